@@ -1,0 +1,67 @@
+import type { Strike } from '../faults/strike.js';
+import { Visibility } from '../faults/visibility.js';
+import type { Quotas, Timing } from '../options.js';
+import { Ec2Error } from '../protocol/errors.js';
+import type { Query } from '../protocol/messages.js';
+import { Params } from '../protocol/params.js';
+import type { XmlFields } from '../protocol/xml.js';
+import { Random } from '../random.js';
+import type { Scheduler } from '../scheduler.js';
+import { ACTIONS } from './actions.js';
+import { addImages } from './compute/images.js';
+import { Market } from './core/market.js';
+import { Region, type World } from './core/region.js';
+import { addDefaultNetwork } from './network/default-network.js';
+
+interface Settings {
+  seed: number;
+  buckets: boolean;
+  timing: Timing;
+  quotas: Quotas;
+}
+
+/** Every account's regions, each made when it is first used. */
+export class Cloud {
+  readonly market = new Market();
+  private readonly world: World;
+  private readonly regions = new Map<string, Region>();
+
+  constructor({ seed, buckets, timing, quotas }: Settings, scheduler: Scheduler) {
+    this.world = {
+      buckets,
+      timing,
+      quotas,
+      scheduler,
+      market: this.market,
+      visibility: new Visibility(),
+      ids: new Random(seed, 'ids'),
+      disorder: new Random(seed, 'disorder'),
+    };
+  }
+
+  region(name: string, account: string): Region {
+    const key = `${account}/${name}`;
+    let region = this.regions.get(key);
+    if (!region) {
+      region = new Region(name, account, this.world);
+      addImages(region);
+      addDefaultNetwork(region);
+      this.regions.set(key, region);
+    }
+    return region;
+  }
+
+  /** Carries out one call, or throws the `Ec2Error` that refuses it. */
+  handle(query: Query, strikes: readonly Strike[]): XmlFields {
+    const { action } = query;
+    const handler = ACTIONS.get(action);
+    if (!handler) throw new Ec2Error('InvalidAction', `The action ${action} is not valid for this web service.`);
+    const region = this.region(query.region, query.account);
+    const params = Params.parse(query.params);
+    region.throttle.takeRequest(action, params);
+    if (params.boolean('DryRun')) {
+      throw new Ec2Error('DryRunOperation', 'Request would have succeeded, but DryRun flag is set.');
+    }
+    return this.world.visibility.during(action, strikes, () => handler(region, params, strikes));
+  }
+}

@@ -1,0 +1,90 @@
+import type { XmlFields } from '../../protocol/xml.js';
+import { ownerAndTags, search } from '../core/describe.js';
+import type { Handlers } from '../core/handler.js';
+import type { Region } from '../core/region.js';
+import type { VolumeShape } from '../storage/model.js';
+import type { Architecture, Image } from './model.js';
+
+export const ROOT_DEVICE = '/dev/xvda';
+export const ROOT_SNAPSHOT_ID = 'snap-0123456789abcdef0';
+export const ROOT_SHAPE: VolumeShape = { type: 'gp3', size: 8, iops: 3000, throughput: 125 };
+
+const AMAZON = { id: '137112412989', alias: 'amazon' };
+const STRANGER = { id: '999999999999' };
+
+const IMAGES: [id: string, name: string, architecture: Architecture, date: string, owner: Image['owner']][] = [
+  ['ami-0123456789abcdef0', 'example-linux-x86_64', 'x86_64', '2024-01-15', AMAZON],
+  ['ami-0a2023000000000a1', 'al2023-ami-2023.5.20240701.0-kernel-6.1-x86_64', 'x86_64', '2024-07-01', AMAZON],
+  ['ami-0a2023000000000a3', 'al2023-ami-2023.7.20250331.0-kernel-6.1-x86_64', 'x86_64', '2025-03-31', AMAZON],
+  ['ami-0a2023000000000a2', 'al2023-ami-2023.6.20241121.0-kernel-6.1-x86_64', 'x86_64', '2024-11-21', AMAZON],
+  ['ami-0a2023000000000b1', 'al2023-ami-2023.6.20241121.0-kernel-6.1-arm64', 'arm64', '2024-11-21', AMAZON],
+  // The newest match for the usual pattern is a stranger's, which catches a lookup that forgets the owner.
+  ['ami-0bad0000000000bad', 'al2023-ami-2023.9.20251201.0-lookalike-x86_64', 'x86_64', '2025-12-01', STRANGER],
+];
+
+export function addImages(region: Region): void {
+  for (const [id, name, architecture, date, owner] of IMAGES) {
+    const createdAt = `${date}T00:00:00.000Z`;
+    region.images.add({ ...region.images.implicitIdentity(), id, name, architecture, createdAt, owner });
+  }
+}
+
+function render(image: Image, region: Region): XmlFields {
+  const ebs = {
+    snapshotId: ROOT_SNAPSHOT_ID,
+    volumeSize: ROOT_SHAPE.size,
+    volumeType: ROOT_SHAPE.type,
+    iops: ROOT_SHAPE.iops,
+    throughput: ROOT_SHAPE.throughput,
+    encrypted: false,
+    deleteOnTermination: true,
+  };
+  return {
+    imageId: image.id,
+    name: image.name,
+    description: image.name,
+    architecture: image.architecture,
+    creationDate: image.createdAt,
+    imageOwnerId: image.owner.id,
+    imageOwnerAlias: image.owner.alias,
+    imageState: 'available',
+    imageType: 'machine',
+    isPublic: true,
+    platformDetails: 'Linux/UNIX',
+    virtualizationType: 'hvm',
+    hypervisor: 'xen',
+    enaSupport: true,
+    rootDeviceType: 'ebs',
+    rootDeviceName: ROOT_DEVICE,
+    blockDeviceMapping: [{ deviceName: ROOT_DEVICE, ebs }],
+    tagSet: ownerAndTags(image, region).tagSet,
+  };
+}
+
+export const imageActions: Handlers = {
+  DescribeImages(region, params) {
+    const { items, nextToken } = search(region, params, {
+      table: () => region.images,
+      idParam: 'ImageId',
+      filters: {
+        'image-id': (image) => image.id,
+        name: (image) => image.name,
+        description: (image) => image.name,
+        architecture: (image) => image.architecture,
+        'creation-date': (image) => image.createdAt,
+        'owner-id': (image) => image.owner.id,
+        'owner-alias': (image) => image.owner.alias,
+        state: () => 'available',
+        'image-type': () => 'machine',
+        'is-public': () => true,
+        'ena-support': () => true,
+        'virtualization-type': () => 'hvm',
+        'root-device-type': () => 'ebs',
+      },
+    });
+    const owners = params.list('Owner');
+    const isWanted = ({ owner }: Image): boolean =>
+      owners.length === 0 || owners.some((wanted) => wanted === owner.id || wanted === owner.alias);
+    return { imagesSet: items.filter(isWanted).map((image) => render(image, region)), nextToken };
+  },
+};

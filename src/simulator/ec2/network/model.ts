@@ -1,0 +1,142 @@
+import type { Instance } from '../compute/model.js';
+import type { Resource } from '../core/table.js';
+import type { AddressPool } from './address-pool.js';
+import type { Cidr } from './cidr.js';
+
+export interface Vpc extends Resource {
+  state: 'pending' | 'available';
+  readonly cidr: Cidr;
+  readonly isDefault: boolean;
+  readonly tenancy: string;
+  readonly attributes: Record<'enableDnsSupport' | 'enableDnsHostnames' | 'enableNetworkAddressUsageMetrics', boolean>;
+}
+
+export interface Subnet extends Resource {
+  state: 'pending' | 'available';
+  readonly vpc: Vpc;
+  readonly cidr: Cidr;
+  readonly zone: string;
+  readonly pool: AddressPool;
+  mapPublicIpOnLaunch: boolean;
+}
+
+export interface CidrReservation extends Resource {
+  readonly subnet: Subnet;
+  readonly cidr: Cidr;
+  readonly type: 'prefix' | 'explicit';
+  readonly description: string | undefined;
+}
+
+export interface InternetGateway extends Resource {
+  attachment?: { readonly vpc: Vpc };
+}
+
+export interface RouteTable extends Resource {
+  readonly vpc: Vpc;
+  /** By destination. */
+  readonly routes: Map<string, Route>;
+  readonly associations: Set<RouteTableAssociation>;
+}
+
+export interface Route {
+  readonly destination: string;
+  readonly implicit: boolean;
+  target: { gatewayId?: string; natGatewayId?: string; networkInterfaceId?: string; instanceId?: string };
+}
+
+export interface RouteTableAssociation {
+  readonly id: string;
+  /** Absent in the association that makes a table its VPC's main one. */
+  readonly subnet: Subnet | undefined;
+}
+
+export interface NetworkAcl extends Resource {
+  readonly vpc: Vpc;
+  readonly entries: Set<AclEntry>;
+  readonly associations: Set<AclAssociation>;
+}
+
+export interface AclEntry {
+  readonly ruleNumber: number;
+  readonly egress: boolean;
+  readonly implicit: boolean;
+  readonly protocol: string;
+  readonly ruleAction: 'allow' | 'deny';
+  readonly cidrBlock?: string;
+  readonly ipv6CidrBlock?: string;
+  readonly portRange?: { from: number; to: number };
+  readonly icmpTypeCode?: { type: number; code: number };
+}
+
+export interface AclAssociation {
+  readonly id: string;
+  readonly subnet: Subnet;
+  /** The association that this one replaced, which a lagging read still shows. */
+  readonly replaced?: { readonly id: string; readonly acl: NetworkAcl };
+}
+
+export interface SecurityGroup extends Resource {
+  readonly vpc: Vpc;
+  readonly name: string;
+  readonly description: string;
+  readonly rules: Set<GroupRule>;
+}
+
+/** A single rule in EC2's normal form: one protocol, one range of ports, one peer. */
+export interface Permission {
+  readonly protocol: string;
+  /** Both are -1 where the protocol has no ports. */
+  readonly fromPort: number;
+  readonly toPort: number;
+  readonly peerKind: 'ipv4' | 'ipv6' | 'group' | 'prefix-list';
+  readonly peer: string;
+  readonly description?: string | undefined;
+}
+
+export interface GroupRule extends Resource {
+  readonly group: SecurityGroup;
+  readonly egress: boolean;
+  permission: Permission;
+}
+
+export interface NetworkInterface extends Resource {
+  readonly subnet: Subnet;
+  readonly privateIp: string;
+  /** A NAT gateway's interface belongs to the service, and callers cannot change it. */
+  readonly type: 'interface' | 'nat_gateway';
+  description: string;
+  groups: readonly SecurityGroup[];
+  sourceDestCheck: boolean;
+  attachment?: InterfaceAttachment;
+  /** The automatically assigned public address, held only while its instance runs. */
+  autoPublicIp?: string;
+  association?: AddressAssociation;
+}
+
+export interface InterfaceAttachment {
+  readonly id: string;
+  readonly at: Date;
+  readonly instance?: Instance;
+  deleteOnTermination: boolean;
+}
+
+export interface Address extends Resource {
+  readonly publicIp: string;
+  association?: AddressAssociation;
+}
+
+export interface AddressAssociation {
+  readonly id: string;
+  readonly address: Address;
+  readonly networkInterface: NetworkInterface;
+}
+
+export interface NatGateway extends Resource {
+  state: 'pending' | 'available' | 'failed' | 'deleting' | 'deleted';
+  readonly subnet: Subnet;
+  readonly createdAt: Date;
+  /** Absent in a private gateway. */
+  readonly address: Address | undefined;
+  networkInterface?: NetworkInterface;
+  failure?: { code: string; message: string };
+}

@@ -1,0 +1,117 @@
+import { Ec2Error } from '../../protocol/errors.js';
+import type { XmlFields } from '../../protocol/xml.js';
+import { tokenMismatch } from '../core/client-tokens.js';
+import { describe, ownerAndTags } from '../core/describe.js';
+import { DONE, type Handlers } from '../core/handler.js';
+import type { Region } from '../core/region.js';
+import type { Volume, VolumeAttachment } from './model.js';
+import { readEncryption, readShape } from './volume-shape.js';
+
+export function attach(attachment: VolumeAttachment): void {
+  attachment.volume.attachment = attachment;
+  attachment.instance.disks.set(attachment.device, attachment);
+}
+
+export function detach({ volume, instance, device }: VolumeAttachment): void {
+  volume.attachment = undefined;
+  instance.disks.delete(device);
+}
+
+/** The state as the current call sees it, which outside a call is the truth. */
+export function volumeStateOf(volume: Volume, region: Region): string {
+  return region.visibility.seen(volume.attachment) ? 'in-use' : volume.state;
+}
+
+export function renderAttachment(attachment: VolumeAttachment): XmlFields {
+  return {
+    volumeId: attachment.volume.id,
+    instanceId: attachment.instance.id,
+    device: attachment.device,
+    status: attachment.state,
+    attachTime: attachment.at,
+    deleteOnTermination: attachment.deleteOnTermination,
+  };
+}
+
+export function volumeInUse(volume: Volume): Ec2Error {
+  return new Ec2Error('VolumeInUse', `Volume ${volume.id} is currently attached to ${volume.attachment?.instance.id}`);
+}
+
+function render(volume: Volume, region: Region): XmlFields {
+  const attachment = region.visibility.shown(volume.attachment);
+  return {
+    volumeId: volume.id,
+    status: volumeStateOf(volume, region),
+    availabilityZone: volume.zone,
+    createTime: volume.createdAt,
+    size: volume.shape.size,
+    volumeType: volume.shape.type,
+    iops: volume.shape.iops,
+    throughput: volume.shape.throughput,
+    encrypted: volume.encrypted,
+    kmsKeyId: volume.kmsKeyId,
+    snapshotId: volume.snapshotId ?? '',
+    multiAttachEnabled: false,
+    attachmentSet: attachment ? [renderAttachment(attachment)] : [],
+    ...ownerAndTags(volume, region),
+  };
+}
+
+function attachmentField(read: (attachment: VolumeAttachment) => string | boolean) {
+  return (volume: Volume, { visibility }: Region) => {
+    const attachment = visibility.seen(volume.attachment);
+    return attachment && read(attachment);
+  };
+}
+
+export const volumeActions: Handlers = {
+  CreateVolume: (region, params) =>
+    region.tokens.once(params, () => {
+      const volume = region.volumes.add({
+        ...region.volumes.identityFrom(params),
+        ...readEncryption(params),
+        state: 'creating',
+        zone: region.zoneFrom(params) ?? params.missing('AvailabilityZone'),
+        createdAt: new Date(),
+        snapshotId: params.text('SnapshotId'),
+        shape: readShape(params, 'Size'),
+        modifications: [],
+      });
+      region.settle(() => {
+        volume.state = 'available';
+      });
+      return () => {
+        // EC2 reports the token of a deleted volume as a mismatch, even with equal parameters.
+        if (!region.volumes.peek(volume.id)) throw tokenMismatch();
+        return render(volume, region);
+      };
+    }),
+
+  DescribeVolumes: describe({
+    table: (region) => region.volumes,
+    idParam: 'VolumeId',
+    resultSet: 'volumeSet',
+    render,
+    filters: {
+      'volume-id': (volume) => volume.id,
+      status: volumeStateOf,
+      'availability-zone': (volume) => volume.zone,
+      size: (volume) => volume.shape.size,
+      'volume-type': (volume) => volume.shape.type,
+      encrypted: (volume) => volume.encrypted,
+      'attachment.instance-id': attachmentField(({ instance }) => instance.id),
+      'attachment.device': attachmentField(({ device }) => device),
+      'attachment.status': attachmentField(({ state }) => state),
+      'attachment.delete-on-termination': attachmentField(({ deleteOnTermination }) => deleteOnTermination),
+    },
+  }),
+
+  DeleteVolume(region, params) {
+    const volume = region.volumes.get(params.required('VolumeId'));
+    if (volume.attachment) throw volumeInUse(volume);
+    if (volume.state !== 'available') throw new Ec2Error('IncorrectState', `Volume ${volume.id} is '${volume.state}'.`);
+    volume.state = 'deleting';
+    region.settle(() => region.volumes.delete(volume));
+    return DONE;
+  },
+};

@@ -1,0 +1,14 @@
+export type { Call } from './call-log.js';
+export type { FaultHandle } from './faults/injector.js';
+export { type Fault, faultSchema } from './faults/schema.js';
+export type { Inventory } from './inventory/inventory.js';
+export {
+  type CapacityPool,
+  capacityPoolSchema,
+  type Quotas,
+  type SimulatorOptions,
+  type SpotPrice,
+  simulatorOptionsSchema,
+  type Timing,
+} from './options.js';
+export { type Simulator, startSimulator } from './simulator.js';

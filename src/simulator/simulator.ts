@@ -1,0 +1,75 @@
+import { type Call, CallLog } from './call-log.js';
+import { Dispatcher } from './dispatcher.js';
+import { Cloud } from './ec2/cloud.js';
+import { type FaultHandle, FaultInjector } from './faults/injector.js';
+import { type Fault, faultSchema } from './faults/schema.js';
+import { type Inventory, inventoryOf } from './inventory/inventory.js';
+import { leftoversOf } from './inventory/leftovers.js';
+import {
+  type CapacityPool,
+  capacityPoolSchema,
+  type SimulatorOptions,
+  type SpotPrice,
+  simulatorOptionsSchema,
+  spotPriceSchema,
+} from './options.js';
+import { DEFAULT_ACCOUNT } from './protocol/messages.js';
+import { serveQueries } from './protocol/server.js';
+import { Scheduler } from './scheduler.js';
+
+const DEFAULT_REGION = 'us-east-1';
+
+export interface Simulator {
+  /** The URL for both EC2 and STS. */
+  readonly endpoint: string;
+  /** Every call so far, in order of arrival. */
+  readonly calls: readonly Call[];
+  /** Copies of what is really there, whatever lag hides, without what EC2 provides unasked. */
+  inventory(region?: string, account?: string): Inventory;
+  /** One line for each thing that a complete clean-up would have removed, such as `vpc vpc-0a1b…`. */
+  leftovers(region?: string, account?: string): string[];
+  /** Resolves when the next such call has been applied or refused. */
+  nextCall(action: string, predicate?: (call: Call) => boolean): Promise<Call>;
+  /** Resolves as soon as the predicate holds. It is tried now, and after every call and every timed change. */
+  until(predicate: () => boolean): Promise<void>;
+  /** Sets how many more instances can run from now on. A stop or a termination gives room back. */
+  setCapacity(pool: CapacityPool): void;
+  setSpotPrice(price: SpotPrice): void;
+  inject(fault: Fault): FaultHandle;
+  /** Removes every fault, releases everything held and ends all lag. */
+  clearFaults(): void;
+  /** Stops listening, and drops open connections and timers. */
+  close(): Promise<void>;
+}
+
+/** Starts an EC2 simulator on the loopback interface. */
+export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
+  const settings = simulatorOptionsSchema.parse(options);
+  const log = new CallLog();
+  const scheduler = new Scheduler(() => log.notify());
+  const cloud = new Cloud(settings, scheduler);
+  const faults = new FaultInjector(settings.seed, scheduler, () => log.notify());
+  const dispatcher = new Dispatcher(cloud, faults, log);
+
+  for (const pool of settings.capacity) cloud.market.setCapacity(pool);
+  for (const price of settings.spotPrices) cloud.market.setSpotPrice(price);
+  for (const fault of settings.faults) faults.inject(fault);
+  const server = await serveQueries(settings.port, (query, link) => dispatcher.receive(query, link));
+
+  return {
+    endpoint: server.endpoint,
+    calls: log.calls,
+    inventory: (region = DEFAULT_REGION, account = DEFAULT_ACCOUNT) => inventoryOf(cloud.region(region, account)),
+    leftovers: (region = DEFAULT_REGION, account = DEFAULT_ACCOUNT) => leftoversOf(cloud.region(region, account)),
+    nextCall: (action, predicate) => log.nextCall(action, predicate),
+    until: (predicate) => log.until(predicate),
+    setCapacity: (pool) => cloud.market.setCapacity(capacityPoolSchema.parse(pool)),
+    setSpotPrice: (price) => cloud.market.setSpotPrice(spotPriceSchema.parse(price)),
+    inject: (fault) => faults.inject(faultSchema.parse(fault)),
+    clearFaults: () => faults.clear(),
+    close() {
+      scheduler.stop();
+      return server.close();
+    },
+  };
+}
