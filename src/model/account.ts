@@ -1,0 +1,52 @@
+import type { Json } from './json.js';
+import type { Key } from './keys.js';
+import type { Failure } from './problem.js';
+
+export type Fate = 'kept' | 'removed' | 'never made' | 'unresolved';
+
+/** The members of a block that met one fate for one reason. */
+export type AccountEntry = {
+  address: string;
+  fate: Fate;
+  reason: string;
+  members: { key: Key; id?: string }[];
+  /** For a create with no known outcome, the `holdfast:attempt` tag that anything it made carries. */
+  attempt?: string;
+};
+
+/** The members of a block whose update in place ended the same way. */
+export type UpdateEntry = {
+  address: string;
+  result: 'updated' | 'restored' | 'unfinished';
+  members: { key: Key; id: string }[];
+};
+
+export type Outcome = 'succeeded' | Failure['kind'] | 'needs-attention';
+
+export type OperationKind = 'apply' | 'destroy';
+
+/** How an operation ended, and what became of everything that it tried to make or delete. */
+export type Account = {
+  stack: string;
+  requestId: string;
+  operation: OperationKind;
+  outcome: Outcome;
+  /** Why it stopped short. `needs-attention` can also follow an operation that did all that it was asked. */
+  failure?: Failure;
+  /** What is unresolved or could not be undone. Not empty exactly when the outcome is `needs-attention`. */
+  attention: string[];
+  entries: AccountEntry[];
+  updates: UpdateEntry[];
+  /** Creates that EC2 refused are counted, not listed. */
+  refusals: { address: string; code: string; count: number }[];
+  /** Blocks that had work to do and were never begun. */
+  skipped: string[];
+  warnings: string[];
+  outputs: Record<string, Json>;
+  startedAt: number;
+  endedAt: number;
+};
+
+export function countFate(account: Account, fate: Fate): number {
+  return account.entries.reduce((sum, entry) => sum + (entry.fate === fate ? entry.members.length : 0), 0);
+}

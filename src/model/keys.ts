@@ -1,0 +1,39 @@
+/** Names one member of a block: an index under `count`, a string, or null where the block is a single resource. */
+export type Key = number | string | null;
+
+export function memberAddress(address: string, key: Key): string {
+  return membersAddress(address, [key]);
+}
+
+/** For example `aws_instance.node[0-199]`. */
+export function membersAddress(address: string, keys: readonly Key[]): string {
+  const ranges = formatKeys(keys);
+  return ranges === '' ? address : `${address}[${ranges}]`;
+}
+
+/** Keys in their order, with runs shortened: `0-3,7`, or `0-8/2` for every second index. */
+export function formatKeys(keys: readonly Key[]): string {
+  const parts: string[] = [];
+  for (let at = 0; at < keys.length; at++) {
+    const [first, second] = [keys[at], keys[at + 1]];
+    const stride = typeof first === 'number' && typeof second === 'number' ? second - first : 0;
+    let length = 1;
+    while (stride > 0 && keys[at + length] === Number(first) + length * stride) length++;
+    if (length > 2 || stride === 1) {
+      at += length - 1;
+      parts.push(`${first}-${keys[at]}${stride > 1 ? `/${stride}` : ''}`);
+    } else if (first !== null) {
+      parts.push(JSON.stringify(first));
+    }
+  }
+  return parts.join(',');
+}
+
+export function compareKeys(a: Key, b: Key): number {
+  if (typeof a === 'number' && typeof b === 'number') return a - b;
+  return a === b ? 0 : String(a) < String(b) ? -1 : 1;
+}
+
+export function typeOfAddress(address: string): string {
+  return address.slice(0, address.indexOf('.'));
+}

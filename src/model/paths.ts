@@ -1,0 +1,41 @@
+// A path names an argument, such as `instance_type`, or one of a nested block, such as `root_block_device.iops`.
+import { definedEntries, equal, isObject, type Json, type JsonObject } from './json.js';
+import { unique } from './lists.js';
+
+/** Tags have the user's own keys, so a tag map is one value and not a nested block. */
+export function isTagMap(name: string): boolean {
+  return name === 'tags' || name === 'volume_tags';
+}
+
+export function pathsOf(args: JsonObject): string[] {
+  return definedEntries(args).flatMap(([name, value]) =>
+    isObject(value) && !isTagMap(name) ? definedEntries(value).map(([inner]) => `${name}.${inner}`) : [name],
+  );
+}
+
+export function valueAt(args: JsonObject, path: string): Json | undefined {
+  const [name = '', inner] = path.split('.');
+  const value = args[name];
+  return inner === undefined ? value : isObject(value) ? value[inner] : undefined;
+}
+
+export function differingPaths(a: JsonObject, b: JsonObject): string[] {
+  return unique([...pathsOf(a), ...pathsOf(b)]).filter((path) => !equal(valueAt(a, path), valueAt(b, path)));
+}
+
+/** `base`, with the values at `paths` taken from `other`. */
+export function overlay(base: JsonObject, other: JsonObject, paths: readonly string[]): JsonObject {
+  const result = { ...base };
+  for (const path of paths) {
+    const [name = '', inner] = path.split('.');
+    const value = valueAt(other, path) ?? undefined;
+    const block = result[name];
+    result[name] = inner === undefined ? value : { ...(isObject(block) ? block : {}), [inner]: value };
+  }
+  return result;
+}
+
+/** Whether `path` is one of `listed`, or lies inside one. */
+export function covers(listed: readonly string[] | undefined, path: string): boolean {
+  return listed?.some((entry) => path === entry || path.startsWith(`${entry}.`)) ?? false;
+}

@@ -1,0 +1,106 @@
+import type { Json, JsonObject } from './json.js';
+import type { Key } from './keys.js';
+import type { Packed } from './pack.js';
+import type { Member, Target, Timeouts } from './record.js';
+
+export type Action = 'create' | 'update' | 'replace' | 'delete';
+
+export type Effect = 'downtime' | 'new public address' | 'data loss' | 'cannot be undone';
+
+/** One argument's old and new value. A value that is not set is left out. */
+export type Difference = {
+  path: string;
+  before?: Json;
+  after?: Json;
+  /** The new value is known only during the apply. */
+  unknown?: boolean;
+  forcesReplacement?: boolean;
+  /** The values differ from member to member, and those shown are the first one's. */
+  varies?: boolean;
+};
+
+/** What an apply does to those members of a block that are treated alike. */
+export type Change = {
+  address: string;
+  action: Action;
+  members: { key: Key; id?: string }[];
+  differences: Difference[];
+  effects: Effect[];
+  /** The old resource goes before anything takes its place, because both cannot exist. */
+  deleteFirst?: boolean;
+  reason?: string;
+};
+
+/** Where EC2 no longer matches the record: `before` is what Holdfast set, and `after` what is there. */
+export type Drift = {
+  address: string;
+  members: { key: Key; id: string }[];
+  gone: boolean;
+  differences: Difference[];
+};
+
+/** What a user approves. */
+export type Plan = {
+  stack: string;
+  target: Target;
+  /** The stack ID and revision of the record that it was made from. */
+  revision: string;
+  /** The result of each lookup. An apply of this plan uses these, and does not look again. */
+  lookups: Record<string, JsonObject>;
+  changes: Change[];
+  drift: Drift[];
+  warnings: string[];
+  /** Stands for the stack file and the changes: an apply that would do anything else is refused. */
+  digest: string;
+};
+
+export type Approval = Pick<Plan, 'revision' | 'lookups' | 'digest'>;
+
+/** Templates with all that evaluating them needs, apart from the stack's own resources. */
+export type Source = {
+  templates: JsonObject;
+  /** The variables and lookups that the templates refer to, by name. */
+  values: JsonObject;
+  files: Record<string, string>;
+  /** What they read of each block, and that block's count. */
+  reads: Record<string, { attributes: string[]; count: number | null }>;
+};
+
+/**
+ * Blocks run stage by stage, so that what cannot be undone runs as late as it can: first what is reversible, then
+ * rolling replacements, then whatever needs an old resource out of its way.
+ */
+export const Stage = { reversible: 0, rolling: 1, afterClearing: 2 } as const;
+
+export type ScheduledBlock = {
+  address: string;
+  source: Source;
+  stackTags: Record<string, string>;
+  /** Null where the block is a single resource. */
+  count: number | null;
+  dependsOn: string[];
+  timeouts: Timeouts;
+  preventDestroy: boolean;
+  rolloutSize: number;
+  stage: number;
+  create: Key[];
+  update: Key[];
+  /** The members with an update that cannot be undone, which waits until all else has worked. */
+  updateLast: Key[];
+  replace: Key[];
+  /** Those of `replace` that must lose their old resource first, in their turn of the rollout. */
+  replaceInTurn: Key[];
+};
+
+/** A plan with what it takes to carry it out. */
+export type Schedule = {
+  plan: Plan;
+  /** In dependency order. */
+  blocks: ScheduledBlock[];
+  outputs: Source;
+  /** The IDs to delete before the last stage. */
+  clear: string[];
+  /** Members that EC2 describes differently from the record, and those proven to be gone. */
+  refreshed: Record<string, Packed<Member>>;
+  gone: string[];
+};

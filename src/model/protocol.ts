@@ -1,0 +1,126 @@
+// The names and messages by which a client, in any language, talks to Holdfast's workflows.
+import type { Account, AccountEntry, OperationKind } from './account.js';
+import type { Json } from './json.js';
+import type { Approval } from './plan.js';
+import type { StackRecord } from './record.js';
+
+export const DEFAULT_TASK_QUEUE = 'holdfast';
+
+export const WorkflowType = {
+  stack: 'holdfastStack',
+  operation: 'holdfastOperation',
+  resource: 'holdfastResource',
+  plan: 'holdfastPlan',
+  ping: 'holdfastPing',
+} as const;
+
+/** The fixed IDs are the lock: Temporal runs at most one workflow under each. */
+export const workflowIds = {
+  stack: (name: string): string => `holdfast/${name}`,
+  operation: (name: string): string => `holdfast/${name}/operation`,
+  resource: (name: string, address: string): string => `holdfast/${name}/resource/${address}`,
+  read: (name: string, purpose: 'plan' | 'ping', id: string): string => `holdfast/${name}/${purpose}/${id}`,
+};
+
+export const Message = {
+  /** Updates of the stack workflow. */
+  apply: 'apply',
+  destroy: 'destroy',
+  /** A signal to the stack workflow, with the ID of the request to cancel. */
+  cancel: 'cancel',
+  /** Queries of the stack workflow. */
+  state: 'state',
+  request: 'request',
+  /** A query of the operation, resource and plan workflows. */
+  progress: 'progress',
+  /** A query of the operation workflow. */
+  plan: 'plan',
+  /** What an operation or resource workflow has done so far. It is read from one that was terminated. */
+  ledger: 'ledger',
+} as const;
+
+/** The `type` of the application failure with which a request is turned down. Nothing was started. */
+export const Refusal = {
+  invalid: 'InvalidStack',
+  busy: 'StackBusy',
+  expired: 'RequestExpired',
+  stale: 'StalePlan',
+  protected: 'StackProtected',
+  noStack: 'StackNotFound',
+  planFailed: 'PlanFailed',
+} as const;
+
+export type FailurePolicy = 'rollback' | 'keep';
+
+/** A stack as its author wrote it. The worker validates and compiles it. */
+export type Submission = {
+  document: Json;
+  variables?: Record<string, Json>;
+  /** The contents of each path that the document passes to `file()`. */
+  files?: Record<string, string>;
+  /** These override the document's own. */
+  deadline?: string;
+  onFailure?: FailurePolicy;
+  /** Go ahead although EC2 holds resources of another stack of this name. They are left alone. */
+  startNew?: boolean;
+};
+
+export type RequestHeader = {
+  /** A request that is sent again under the same ID gets the first one's result. */
+  requestId: string;
+  /** By the Temporal server's clock. A request that no worker takes up by then is never run. */
+  acceptBy: number;
+};
+
+export type ApplyRequest = RequestHeader & { submission: Submission; approval?: Approval };
+export type DestroyRequest = RequestHeader & { keepProtected?: boolean };
+
+/** The request to follow. A destroy that finds another one under way joins it. */
+export type Receipt = { requestId: string };
+
+export type ActiveRequest = { requestId: string; operation: OperationKind; acceptedAt: number };
+
+export type RequestState =
+  | ({ state: 'queued' } & ActiveRequest)
+  | ({ state: 'running'; runId?: string } & ActiveRequest)
+  | { state: 'finished'; requestId: string; account: Account };
+
+/** All that a stack workflow holds, and hands on to its next run. */
+export type StackState = {
+  record: StackRecord;
+  /** The accounts of recent requests, newest first. */
+  accounts: Account[];
+  /** What sweeps have settled since the last operation. */
+  swept: AccountEntry[];
+  running?: ActiveRequest & { operationId: string; runId?: string; addresses: string[] };
+};
+
+export type Wait = { code: string; message: string; nextTryAt?: number };
+
+export type BlockProgress = {
+  address: string;
+  state: 'pending' | 'creating' | 'updating' | 'restoring' | 'removing' | 'done' | 'removed' | 'stopped';
+  wanted: number;
+  /** Of those wanted, how many EC2 has accepted, and how many are finished. */
+  begun: number;
+  finished: number;
+  wait?: Wait;
+  /** When the block times out. */
+  until?: number;
+};
+
+export type Phase = 'planning' | 'applying' | 'undoing' | 'removing';
+
+export type OperationProgress = { phase: Phase; deadlineAt?: number; wait?: Wait; blocks: BlockProgress[] };
+
+export type StackStatusWord = 'applying' | 'destroying' | 'ready' | 'incomplete' | 'needs-attention' | 'destroyed';
+
+/** The stack workflow's memo, which Temporal serves without a worker. */
+export type StackSummary = {
+  name: string;
+  status: StackStatusWord;
+  region?: string;
+  resources: number;
+  unresolved: number;
+  expiresAt?: number;
+};

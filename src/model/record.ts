@@ -1,0 +1,129 @@
+import { type JsonObject, stringsIn } from './json.js';
+import { isTagMap } from './paths.js';
+import { compareKeys, type Key } from './keys.js';
+import { type Packed, unpack } from './pack.js';
+import type { Source } from './plan.js';
+
+/** A member's arguments in normal form. */
+export type Args = JsonObject;
+
+/** One EC2 resource that a stack owns. */
+export type Member = {
+  key: Key;
+  id: string;
+  madeAt: number;
+  /** The arguments that it was last known to have. Secret ones are digests. */
+  args: Args;
+  attributes: JsonObject;
+  /** What its driver must remember to undo it, such as the value that a tag had before. */
+  notes?: JsonObject;
+  /** The IDs of what deleting it would leave behind, such as a disk that is set to be kept. */
+  leaves?: string[];
+  unfinished?: Unfinished;
+  /** Set, to the reason, on what must go however the operation ends: a twin, a late arrival, a dead launch. */
+  stray?: string;
+};
+
+/** Work on a member that was begun and not seen through. The next apply resumes it. */
+export type Unfinished = {
+  /** It was made, and has not yet been seen ready. */
+  fresh: boolean;
+  /** The arguments that EC2 may hold at their old value, at their value in `toward`, or in between. */
+  paths: string[];
+  toward: Args;
+  /** What the steps have observed so far, such as the power state before a resize. */
+  observed: JsonObject;
+};
+
+/** A create that was, or may have been, sent, and whose effect is not fully known. */
+export type Intent = {
+  /** The attempt key, which the request carries as a tag and as its client token. A trailing `*` matches any rest. */
+  attempt: string;
+  keys: Key[];
+  /** The arguments that the request gives each of its members. */
+  args: Args;
+  notes?: JsonObject;
+  sentAt: number;
+  /** How many sendings under this key have no known outcome. */
+  unanswered: number;
+  /** The code of the last unknown outcome. */
+  cause?: string;
+  /** Its resource is accounted for, and it stays open only in case a duplicate shows up. */
+  precaution?: boolean;
+};
+
+export type Timeouts = { create?: number; update?: number; delete?: number };
+
+export type BlockRecord = {
+  /** Where several members that are not strays share a key, the last one has replaced the others. */
+  members: Packed<Member>;
+  intents: Intent[];
+  /** The blocks that must outlive this one. */
+  dependsOn: string[];
+  timeouts: Timeouts;
+  preventDestroy: boolean;
+};
+
+/** Where a stack lives. "Not found" anywhere else says nothing about it. */
+export type Target = { account: string; region: string };
+
+export const RECORD_FORMAT = 1;
+
+export type StackRecord = {
+  format: typeof RECORD_FORMAT;
+  name: string;
+  /** Tells this life of the stack from others of the same name. */
+  stackId: string;
+  /** Rises with each operation, so that a plan made before it is known to be stale. */
+  revision: number;
+  /** Unset until the first plan succeeds. */
+  target?: Target;
+  blocks: Record<string, BlockRecord>;
+  /** Outputs are evaluated when they are asked for, so they always agree with the members. */
+  outputs?: Source;
+  /** When the stack destroys itself. */
+  expiresAt?: number;
+  destroyed: boolean;
+};
+
+export function emptyRecord(name: string, stackId: string): StackRecord {
+  return { format: RECORD_FORMAT, name, stackId, revision: 0, blocks: {}, destroyed: false };
+}
+
+/** Changes with every operation. A stack that has had none has the same revision whatever ID it is about to get. */
+export function revisionOf({ stackId, revision }: StackRecord): string {
+  return revision === 0 ? 'new' : `${stackId}/${revision}`;
+}
+
+export function emptyBlock(): BlockRecord {
+  return { members: { shared: {}, each: [] }, intents: [], dependsOn: [], timeouts: {}, preventDestroy: false };
+}
+
+export function membersOf(block: BlockRecord | undefined): Member[] {
+  return block ? unpack(block.members) : [];
+}
+
+/** The members that references and outputs see, in key order. */
+export function currentMembers(members: readonly Member[]): Member[] {
+  const byKey = new Map(members.filter((member) => !member.stray).map((member) => [member.key, member]));
+  return [...byKey.values()].sort((a, b) => compareKeys(a.key, b.key));
+}
+
+export function isEmptyBlock(block: BlockRecord): boolean {
+  return block.members.each.length === 0 && block.intents.length === 0;
+}
+
+/** What a reference to a member evaluates to. */
+export function memberValue(member: Member): JsonObject {
+  return { ...member.args, id: member.id, ...member.attributes };
+}
+
+/** The IDs by which the arguments of other members can name this one. */
+export function identifiersOf(member: Member, aliases: readonly string[]): string[] {
+  return [member.id, ...stringsIn(aliases.map((name) => member.attributes[name]))];
+}
+
+/** The IDs, and other text, that a member's arguments hold. A mention in a tag ties nothing together. */
+export function textHeldBy(member: Member, ignored: readonly string[] = []): string[] {
+  return stringsIn(Object.entries(member.args).flatMap(([name, value]) => (isTagMap(name) || ignored.includes(name) ? [] : [value])));
+}

@@ -1,0 +1,19 @@
+/** The tags that Holdfast puts on everything that takes them, in the call that makes it. */
+export const OwnerTag = {
+  stack: 'holdfast:stack',
+  stackId: 'holdfast:stack-id',
+  address: 'holdfast:address',
+  attempt: 'holdfast:attempt',
+  /** The keys of the members that the call fills. An instance's launch index picks its own from them. */
+  members: 'holdfast:members',
+} as const;
+
+/** EC2 allows 50 tags on a resource. */
+export const MAX_USER_TAGS = 50 - Object.keys(OwnerTag).length;
+
+export const MAX_TAG_VALUE_LENGTH = 256;
+
+/** Unique to the life of a stack, an operation and one of its blocks. A number after it makes an attempt key. */
+export function attemptPrefix(stackId: string, operationId: string, block?: number): string {
+  return `${stackId}-${operationId}-${block === undefined ? '' : `${block}-`}`;
+}

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { byteLength } from '../model/json.js';
+import type { Effect } from '../model/plan.js';
+import type { Member } from '../model/record.js';
+import { block, flag, id, integer, ipv4, matching, oneOf, setOf, tagMap, text } from './fields.js';
+import { claim, type Kind } from './kind.js';
+
+const MAX_USER_DATA_BYTES = 16 * 1024;
+
+export const volumeType = oneOf('gp2', 'gp3', 'io1', 'io2', 'st1', 'sc1', 'standard');
+
+/** What every way of launching an instance takes. */
+export const launchFields = {
+  ami: id('ami').describe('The image to boot.'),
+  instance_type: matching(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, 'an instance type such as t3.micro').describe(
+    'The instance type.',
+  ),
+  subnet_id: id('subnet').optional().describe("Left unset, one of the default VPC's."),
+  availability_zone: text().optional().describe("Left unset, the subnet's, or one that EC2 picks."),
+  vpc_security_group_ids: setOf(id('sg'))
+    .refine((groups) => groups.length > 0, "must not be empty: leave it out for the VPC's default group")
+    .optional()
+    .describe("Left unset, the VPC's default group."),
+  key_name: text().optional().describe('The key pair to log in with.'),
+  iam_instance_profile: text().optional().describe('The name of an instance profile.'),
+  user_data: text({ min: 0 })
+    .refine((data) => byteLength(data) <= MAX_USER_DATA_BYTES, "is over EC2's limit of 16 KB")
+    .optional()
+    .describe('Plain text, at most 16 KB. Plans and records hold only its digest.'),
+  associate_public_ip_address: flag().optional().describe("Left unset, as the subnet's setting says."),
+  private_ip: ipv4().optional().describe('A fixed address in the subnet.'),
+  monitoring: flag().default(false).describe('Detailed monitoring.'),
+  ebs_optimized: flag().optional().describe('Left unset, as the instance type has it.'),
+  root_block_device: block({
+    volume_size: integer(1, 65536).optional().describe('In GiB.'),
+    volume_type: volumeType.optional().describe('The EBS volume type.'),
+    iops: integer(100, 256000).optional().describe('For gp3, io1 and io2.'),
+    throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
+    encrypted: flag().optional().describe('Whether the disk is encrypted.'),
+    kms_key_id: text().optional().describe('The key to encrypt it with.'),
+    delete_on_termination: flag().optional().describe('If false, the disk outlives the instance and keeps billing.'),
+  })
+    .optional()
+    .describe("The root disk. What is left unset follows the image's."),
+  tags: tagMap(),
+  volume_tags: tagMap("For the disks made at launch, added to the stack's own tags."),
+};
+
+const schema = z.object({
+  ...launchFields,
+  metadata_options: block({
+    http_endpoint: oneOf('enabled', 'disabled').optional().describe('Whether the metadata service answers.'),
+    http_tokens: oneOf('optional', 'required').optional().describe('`required` turns IMDSv1 off.'),
+    http_put_response_hop_limit: integer(1, 64).optional().describe('How far a token may travel.'),
+    http_protocol_ipv6: oneOf('enabled', 'disabled').optional().describe('Whether it answers over IPv6.'),
+    instance_metadata_tags: oneOf('enabled', 'disabled').optional().describe('Whether it serves the tags.'),
+  })
+    .optional()
+    .describe('The instance metadata service.'),
+});
+
+export type InstanceArgs = z.output<typeof schema>;
+
+/** The root disk's arguments that ModifyVolume changes. EC2 allows only a few such changes a day, and no shrinking. */
+export const ROOT_DISK_SHAPE = ['volume_size', 'volume_type', 'iops', 'throughput'].map(
+  (name) => `root_block_device.${name}`,
+);
+
+/** The arguments that EC2 changes only on a stopped instance. */
+export const NEED_A_STOP = ['instance_type', 'ebs_optimized'];
+
+function interruption(member: Member): Effect[] {
+  if (member.attributes.instance_state === 'stopped') return [];
+  return member.attributes.public_ip ? ['downtime', 'new public address'] : ['downtime'];
+}
+
+export const instance: Kind<InstanceArgs> = {
+  type: 'aws_instance',
+  summary: 'An EC2 instance.',
+  schema,
+  attributes: {
+    id: 'The instance ID.',
+    arn: 'Its ARN.',
+    instance_state: 'Its state when it was last read, such as `running`.',
+    availability_zone: 'Its zone.',
+    subnet_id: 'Its subnet.',
+    vpc_security_group_ids: 'Its security groups.',
+    private_ip: 'Its private address.',
+    private_dns: 'Its private DNS name.',
+    public_ip: 'Its public address, or empty text.',
+    public_dns: 'Its public DNS name, or empty text.',
+    primary_network_interface_id: 'Its first network interface.',
+  },
+  createAction: 'RunInstances',
+  repeatGuard: 'token',
+  launchSize: 500,
+  rolls: true,
+  secret: ['user_data'],
+  keptWhenUnset: ['associate_public_ip_address', 'ebs_optimized'],
+  updatable: [
+    ...NEED_A_STOP,
+    ...ROOT_DISK_SHAPE,
+    'root_block_device.delete_on_termination',
+    'vpc_security_group_ids',
+    'iam_instance_profile',
+    'monitoring',
+    'metadata_options',
+    'tags',
+    'volume_tags',
+  ],
+  irreversible: ROOT_DISK_SHAPE,
+  // A gateway cannot be detached while anything in its VPC has a public address.
+  goesBefore: ['aws_internet_gateway'],
+  claims: (args) => claim('private address', args.subnet_id, args.private_ip),
+  forcesReplacement: (path, before, after) =>
+    path === 'root_block_device.volume_size' &&
+    (after.root_block_device?.volume_size ?? Infinity) < (before.root_block_device?.volume_size ?? 0),
+  updateEffects: (paths, member) =>
+    paths.some((path) => NEED_A_STOP.includes(path))
+      ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }
+      : { effects: [] },
+  removalEffects: (member) => [...interruption(member), 'data loss'],
+};

@@ -1,0 +1,108 @@
+import type { z } from 'zod';
+import type { Json, JsonObject } from '../model/json.js';
+import type { Effect } from '../model/plan.js';
+import type { Args, Member } from '../model/record.js';
+import type { Traits } from '../model/work.js';
+
+/** Something that only one resource can have: a name, a device or, within `scope`, a range of addresses. */
+export interface Claim {
+  scope: string;
+  cidr?: string;
+}
+
+/** A fault in the argument of that name. */
+export type Fault = [argument: string, message: string];
+
+/**
+ * Everything about one kind of resource that needs no call to EC2.
+ *
+ * Before an apply some values are unknown. They are left out of each `Partial<A>` below.
+ */
+export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surveyed'>> {
+  type: string;
+  summary: string;
+  /** Parsing gives EC2's normal form, with defaults filled in. */
+  schema: z.ZodType<A> & { shape: Record<string, z.ZodType<Json | undefined>> };
+  /** What a reference can read besides the arguments, each with its description. */
+  attributes: Record<string, string>;
+  repeatGuard: Traits['repeatGuard'];
+  /** The EC2 action that makes one, whose rate limits a large stack. */
+  createAction: string;
+
+  /** The arguments that EC2 can change in place. A change to any other replaces the resource. */
+  updatable?: string[];
+  /** Those of them that cannot be changed back. */
+  irreversible?: string[];
+  /**
+   * The arguments that, left unset, are left alone and not cleared. That also holds for each argument that is an
+   * attribute too, and for each one in a nested block.
+   */
+  keptWhenUnset?: string[];
+  /** The arguments that plans and records hold only as a digest. */
+  secret?: string[];
+  /** The arguments that name resources without keeping them from being deleted. */
+  looseReferences?: string[];
+  /** How many members one create call can make, where they differ only in tags. The default is one. */
+  launchSize?: number;
+  /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */
+  rolls?: boolean;
+  /** The arguments that are set for it whenever another block reads the attribute of this name. */
+  whenRead?: Record<string, JsonObject>;
+
+  /** Rules that span arguments. `isSet` is true for unknown values too. */
+  check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
+  /** Normal form that spans arguments. Returns those to override. */
+  normalise?(args: Partial<A>): Partial<A>;
+  /** The attributes that follow from the arguments, so that a plan knows them. */
+  predict?(args: Partial<A>): JsonObject;
+  claims?(args: Partial<A>): Claim[];
+  /** Picks out the changes to an updatable argument that EC2 cannot make in place after all. */
+  forcesReplacement?(path: string, before: A, after: Partial<A>): boolean;
+  /** What updating these paths does to a member, and which of its attributes change with them. */
+  updateEffects?(paths: string[], member: Member): { effects: Effect[]; changing?: string[] };
+  removalEffects?(member: Member): Effect[];
+}
+
+/** A resource as EC2 describes it. */
+export interface Observation<A extends Args = Args> {
+  id: string;
+  /** `failed` will never be ready and has to be deleted. `deleting` is on its way out for good. */
+  status: 'pending' | 'ready' | 'failed' | 'deleting' | 'gone';
+  /** EC2's own word for the state, and its reason. */
+  code?: string;
+  message?: string;
+  /** In normal form. Null where EC2 holds no value, and left out where this read does not show one. */
+  args: { [Name in keyof A]?: A[Name] | null };
+  attributes: JsonObject;
+  /** All of them, Holdfast's own included. */
+  tags?: Record<string, string>;
+  leaves?: string[];
+}
+
+/** A `data` block. */
+export interface LookupKind<A extends Args = Args> {
+  type: string;
+  summary: string;
+  schema: Kind<A>['schema'];
+  attributes: Record<string, string>;
+  check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
+}
+
+export function needs(condition: boolean, argument: string, message: string): Fault[] {
+  return condition ? [] : [[argument, message]];
+}
+
+export function exactlyOneOf<Name extends string>(names: [Name, ...Name[]], isSet: (name: Name) => boolean): Fault[] {
+  const given = names.filter(isSet);
+  return needs(given.length === 1, given[1] ?? names[0], `set exactly one of ${names.join(', ')}`);
+}
+
+/** A claim on the combination of `parts`, or none while one of them is unset or unknown. */
+export function claim(what: string, ...parts: (string | number | boolean | undefined)[]): Claim[] {
+  return parts.includes(undefined) ? [] : [{ scope: JSON.stringify([what, ...parts]) }];
+}
+
+/** A claim on a range of addresses inside `parent`. */
+export function rangeClaim(what: string, parent: string | undefined, cidr: string | undefined): Claim[] {
+  return cidr === undefined ? [] : claim(what, parent).map(({ scope }) => ({ scope, cidr }));
+}

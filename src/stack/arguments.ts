@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { definedEntries, type Json, type JsonObject } from '../model/json.js';
+import type { Key } from '../model/keys.js';
+import { unique } from '../model/lists.js';
+import { isTagMap } from '../model/paths.js';
+import type { Args } from '../model/record.js';
+import type { Kind, LookupKind } from '../resources/kind.js';
+import type { Scope } from './expression/evaluate.js';
+import { compileTemplate, type Template } from './expression/template.js';
+import { isKnown, isMap, UNKNOWN, type Value, type ValueMap } from './expression/value.js';
+import { Issues, type Path } from './issues.js';
+import { parsePartlyKnown } from './parse-fields.js';
+import { withIndex } from './scope.js';
+
+/** A member's arguments as far as they are known. */
+export interface Desired {
+  args: Args;
+  /** The names of those that are set, to a value not known yet. */
+  unknown: string[];
+}
+
+export interface ArgumentOptions {
+  kind: LookupKind & Pick<Kind, 'secret' | 'normalise'>;
+  path: Path;
+  templates: JsonObject;
+  scope: Scope;
+  stackTags?: Record<string, string>;
+  /** Gives secret arguments as they are, and not as digests. Only the call that sends them needs that. */
+  revealSecrets?: boolean;
+}
+
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+/**
+ * Returns a function that gives each member's arguments in normal form, or throws a StackError. Those that do not
+ * depend on `count.index` are worked out only once.
+ */
+export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOWN) => Desired {
+  const { kind, path, templates, scope, stackTags = {}, revealSecrets } = options;
+  const fields = Object.entries(kind.schema.shape).map(([name, schema]) => {
+    const template = compileTemplate(templates[name] ?? null, [...path, name]);
+    const parse = (memberScope: Scope): Value | undefined => {
+      const written = template.evaluate(memberScope);
+      const value = isTagMap(name) && (written === null || isMap(written)) ? { ...stackTags, ...written } : written;
+      const parsed = parsePartlyKnown(schema, value, [...path, name]);
+      const conceal = typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets;
+      return conceal ? `sha256:${digestOf(parsed)}` : parsed;
+    };
+    return { name, parse: variesByMember(template) ? parse : once(parse) };
+  });
+
+  return (key) => {
+    const memberScope = withIndex(scope, key);
+    const issues = new Issues();
+    const known: [string, Json][] = [];
+    const unknown: string[] = [];
+    for (const { name, parse } of fields) {
+      const value = issues.attempt(() => parse(memberScope));
+      if (!isKnown(value)) unknown.push(name);
+      else if (value !== undefined) known.push([name, value]);
+    }
+    issues.throwIfAny();
+    const args = Object.fromEntries(known);
+    const isSet = (name: string): boolean => name in args || unknown.includes(name);
+    for (const [name, message] of kind.check?.(args, isSet) ?? []) issues.add([...path, name], message);
+    issues.throwIfAny();
+    return { args: Object.fromEntries(definedEntries({ ...args, ...kind.normalise?.(args) })), unknown };
+  };
+}
+
+/** The names that a reference to a member of this kind can read. */
+export function readableNames(kind: LookupKind): string[] {
+  return unique([...Object.keys(kind.attributes), ...Object.keys(kind.schema.shape)]);
+}
+
+/** What a reference sees of a member that does not exist yet. */
+export function promisedValue(kind: Kind, { args, unknown }: Desired): ValueMap {
+  const known = { ...args, ...kind.predict?.(args) };
+  const isOpen = (name: string): boolean => name in kind.attributes || unknown.includes(name);
+  return Object.fromEntries(readableNames(kind).map((name) => [name, known[name] ?? (isOpen(name) ? UNKNOWN : null)]));
+}
+
+function variesByMember(template: Template): boolean {
+  return template.uses.some((use) => use.name === 'count.index');
+}
+
+function once<T>(work: (scope: Scope) => T): (scope: Scope) => T {
+  let done: { result: T } | undefined;
+  return (scope) => {
+    done ??= { result: work(scope) };
+    return done.result;
+  };
+}

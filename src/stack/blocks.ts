@@ -1,0 +1,113 @@
+// Compiles the blocks of a document one by one. What concerns the stack as a whole is in compile.ts.
+import type { z } from 'zod';
+import { type Json, type JsonObject, pick } from '../model/json.js';
+import { unique } from '../model/lists.js';
+import type { Timeouts } from '../model/record.js';
+import type { Kind, LookupKind } from '../resources/kind.js';
+import { metaFields } from './document.js';
+import type { Scope } from './expression/evaluate.js';
+import { compileTemplate, type Template, type Use } from './expression/template.js';
+import { Issues, type Path } from './issues.js';
+import { parseField } from './parse-fields.js';
+import { checkUses, type Names, type Namespace, namespaceOf, namesUsed } from './references.js';
+import { didYouMean } from './suggest.js';
+
+export interface Lookup {
+  /** As references spell it: `data.aws_ami.linux`. */
+  name: string;
+  path: Path;
+  kind: LookupKind;
+  templates: JsonObject;
+  uses: Use[];
+}
+
+export interface Block {
+  address: string;
+  path: Path;
+  kind: Kind;
+  templates: JsonObject;
+  uses: Use[];
+  count?: Template;
+  dependsOn: string[];
+  timeouts: Timeouts;
+  preventDestroy: boolean;
+  rolloutSize: number;
+}
+
+export interface Context {
+  names: Names;
+  /** Holds the variables alone. */
+  scope: Scope;
+  issues: Issues;
+}
+
+export function compileChecked(source: Json, path: Path, allowed: Namespace[], { names }: Context): Template {
+  const template = compileTemplate(source, path);
+  const issues = new Issues();
+  checkUses(template.uses, names, allowed, issues);
+  issues.throwIfAny();
+  return template;
+}
+
+/** The value of a setting that may depend on variables, and on nothing else. */
+export function parseSetting<T>(schema: z.ZodType<T>, source: Json | undefined, path: Path, context: Context): T {
+  return parseField(schema, compileChecked(source ?? null, path, ['var'], context).evaluate(context.scope), path);
+}
+
+export function compileLookup(address: string, kind: LookupKind, body: JsonObject, context: Context): Lookup {
+  const path = ['data', address];
+  refuseUnknownKeys(body, Object.keys(kind.schema.shape), path, context.issues);
+  return { name: `data.${address}`, path, kind, templates: body, uses: usesOf(body, path, ['var', 'data'], context) };
+}
+
+export function compileBlock(address: string, kind: Kind, body: JsonObject, context: Context): Block {
+  const path = ['resources', address];
+  const { issues } = context;
+  const argumentNames = Object.keys(kind.schema.shape);
+  const metaNames = ['count', ...Object.keys(metaFields)].filter((name) => name !== 'rollout' || kind.rolls);
+  refuseUnknownKeys(body, [...argumentNames, ...metaNames], path, issues);
+
+  const meta = <T>(name: string, schema: z.ZodType<T>): T =>
+    issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
+  const { count = null } = body;
+  const templates = pick(body, argumentNames);
+  const uses = usesOf(templates, path, ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])], context);
+  return {
+    address,
+    path,
+    kind,
+    templates,
+    uses,
+    count: count === null ? undefined : issues.attempt(() => compileChecked(count, [...path, 'count'], ['var', 'data'], context)),
+    dependsOn: unique([...namesUsed(uses, 'resource'), ...statedDependencies(body, path, context)]),
+    timeouts: meta('timeouts', metaFields.timeouts),
+    preventDestroy: meta('lifecycle', metaFields.lifecycle).prevent_destroy,
+    rolloutSize: meta('rollout', metaFields.rollout).batch_size,
+  };
+}
+
+export function usesOf(templates: JsonObject, path: Path, allowed: Namespace[], context: Context): Use[] {
+  return Object.entries(templates).flatMap(
+    ([name, source = null]) => context.issues.attempt(() => compileChecked(source, [...path, name], allowed, context))?.uses ?? [],
+  );
+}
+
+function statedDependencies(body: JsonObject, blockPath: Path, { names, issues }: Context): string[] {
+  const path = [...blockPath, 'depends_on'];
+  const entries = issues.attempt(() => parseField(metaFields.depends_on, body.depends_on, path)) ?? [];
+  return entries.flatMap((entry, index) => {
+    const name = entry.replace(/^\$\{\s*(.*?)\s*\}$/, '$1');
+    // Lookups are resolved before anything is made, so depending on one always holds.
+    if (names.has(name) && namespaceOf(name) === 'data') return [];
+    if (names.has(name) && namespaceOf(name) === 'resource') return [name];
+    const blocks = [...names.keys()].filter((candidate) => namespaceOf(candidate) === 'resource');
+    issues.add([...path, index], `${name} is not a block of this stack${didYouMean(name, blocks)}`);
+    return [];
+  });
+}
+
+function refuseUnknownKeys(body: JsonObject, valid: string[], path: Path, issues: Issues): void {
+  for (const key of Object.keys(body).filter((name) => !valid.includes(name))) {
+    issues.add([...path, key], `unknown key${didYouMean(key, valid)}`);
+  }
+}

@@ -1,0 +1,32 @@
+import { byteLength } from '../model/json.js';
+import { StackError } from './issues.js';
+
+/** Within these, a stack's record and each of its messages fit Temporal's payload and history limits. */
+export const LIMITS = {
+  bytes: 1024 * 1024,
+  bytesInWords: '1 MiB',
+  blocks: 500,
+  resources: 2500,
+  nesting: 32,
+} as const;
+
+/**
+ * Refuses values that are together too large, or one that is too deep. It stops at the first excess, so it is safe on
+ * input that shares its parts many times over or refers to itself.
+ *
+ * @throws StackError
+ */
+export function checkExtent(values: unknown[], context = ''): void {
+  let bytes = 0;
+  const visit = (value: unknown, depth: number): void => {
+    bytes += typeof value === 'string' ? byteLength(value) : 1;
+    if (bytes > LIMITS.bytes) throw StackError.at([], `the stack is over the limit of ${LIMITS.bytesInWords}${context}`);
+    if (depth > LIMITS.nesting) throw StackError.at([], `over the limit of ${LIMITS.nesting} levels of nesting${context}`);
+    if (typeof value !== 'object' || value === null) return;
+    for (const [key, inner] of Object.entries(value)) {
+      if (!Array.isArray(value)) bytes += byteLength(key);
+      visit(inner, depth + 1);
+    }
+  };
+  for (const value of values) visit(value, 0);
+}

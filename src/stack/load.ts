@@ -1,0 +1,97 @@
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { definedEntries, isObject, type Json } from '../model/json.js';
+import type { Submission } from '../model/protocol.js';
+import { type CompiledStack, compileStack } from './compile.js';
+import { ExpressionError } from './expression/syntax.js';
+import { type Issue, StackError } from './issues.js';
+import { LIMITS } from './limits.js';
+import { type ParsedFile, parseYaml } from './yaml.js';
+
+export interface LoadOptions extends Omit<Submission, 'document' | 'files'> {
+  /** YAML or JSON files of variables. Later ones win, and `variables` wins over them all. */
+  variableFiles?: string[];
+}
+
+export interface LoadedStack {
+  submission: Submission;
+  stack: CompiledStack;
+}
+
+/**
+ * Reads and checks a stack file, along with every file that it names.
+ *
+ * @throws StackError, with a file and a line for each issue
+ */
+export function loadStackFile(file: string, { variableFiles = [], ...options }: LoadOptions = {}): LoadedStack {
+  const parsed = readYamlFile(file);
+  const origins = new Map<string, ParsedFile>();
+  const fromFiles = variableFiles.flatMap((path) => {
+    const source = readYamlFile(path);
+    const values = source.value ?? {};
+    if (!isObject(values)) throw new StackError([source.locate({ path: [], message: 'expected a map of variables' })]);
+    for (const name of Object.keys(values)) origins.set(name, source);
+    return definedEntries(values);
+  });
+  const variables = { ...Object.fromEntries(fromFiles), ...options.variables };
+
+  const locate = (issue: Issue): Issue => {
+    if (issue.path[0] !== 'options') return parsed.locate(issue);
+    const [, option, ...path] = issue.path;
+    const origin = option === 'variables' ? origins.get(String(path[0])) : undefined;
+    return origin ? origin.locate({ ...issue, path }) : { ...issue, path: issue.path.slice(1) };
+  };
+  try {
+    return loadStack(parsed.value, { ...options, variables }, dirname(file));
+  } catch (error) {
+    throw error instanceof StackError ? new StackError(error.issues.map(locate)) : error;
+  }
+}
+
+/**
+ * Checks a stack given as data, and reads the paths that it passes to `file()` from `directory`.
+ *
+ * @throws StackError
+ */
+export function loadStack(document: Json, options: Omit<LoadOptions, 'variableFiles'>, directory: string): LoadedStack {
+  const files = new Map<string, string>();
+  const readFile = (path: string): string => {
+    try {
+      const text = files.get(path) ?? readText(resolve(directory, path));
+      files.set(path, text);
+      return text;
+    } catch (error) {
+      throw new ExpressionError(`file("${path}"): ${reasonOf(error)}`);
+    }
+  };
+  const stack = compileStack({ ...options, document }, readFile);
+  return { stack, submission: { ...options, document, files: Object.fromEntries(files) } };
+}
+
+/** @throws StackError */
+export function readYamlFile(file: string): ParsedFile {
+  let text: string;
+  try {
+    text = readText(file);
+  } catch (error) {
+    throw new StackError([{ path: [], file, message: reasonOf(error) }]);
+  }
+  return parseYaml(text, file);
+}
+
+/** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */
+function readText(path: string): string {
+  if (statSync(path).size > LIMITS.bytes) throw new Error(`over the limit of ${LIMITS.bytesInWords} for a stack`);
+  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll('\r\n', '\n');
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'no such file',
+  EISDIR: 'is a folder, not a file',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not UTF-8 text: save it as UTF-8',
+};
+
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return ('code' in error && REASONS[String(error.code)]) || error.message;
+}

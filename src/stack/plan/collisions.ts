@@ -1,0 +1,76 @@
+import { cidrsOverlap } from '../../model/cidr.js';
+import { memberAddress } from '../../model/keys.js';
+import { groupBy } from '../../model/lists.js';
+import { identifiersOf, textHeldBy } from '../../model/record.js';
+import type { Claim } from '../../resources/kind.js';
+import { type Draft, type Drafts, draftChanges, type PlanInput } from './draft.js';
+
+export interface Resolved extends Drafts {
+  /** The IDs to delete before what takes their place is made. */
+  clear: Set<string>;
+  /** The drafts that have to wait for that. */
+  waiting: Set<Draft>;
+  /** Replacements that are only in their own way, and so can go first one batch of a rollout at a time. */
+  inTurn: Set<Draft>;
+}
+
+/**
+ * Drafts the plan, and finds where the old and the new cannot both exist. The old one then goes first, and so does
+ * whatever holds on to it. That makes more replacements, which can collide in their turn, so it repeats until nothing
+ * is added.
+ */
+export function resolveCollisions(input: PlanInput): Resolved {
+  const evicted = new Map<string, string>();
+  for (;;) {
+    const result = draftChanges(input, evicted);
+    const { drafts } = result;
+    const clear = new Set(evicted.keys());
+    const waiting = new Set<Draft>();
+    const inTurn = new Set<Draft>();
+    const collisions = findCollisions(drafts);
+    for (const { old, comer } of collisions) {
+      if (old === comer && comer.kind.rolls) inTurn.add(comer);
+      else if (old.member) clear.add(old.member.id);
+    }
+    const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
+    for (const draft of inTurn) if (isCleared(draft)) inTurn.delete(draft);
+    for (const { old, comer } of collisions) if (isCleared(old)) waiting.add(comer);
+    for (const draft of drafts) if (isCleared(draft) && draft.action === 'replace') waiting.add(draft);
+
+    const before = evicted.size;
+    evictHolders(drafts, drafts.filter(isCleared), evicted);
+    if (evicted.size === before) return { ...result, clear, waiting, inTurn };
+  }
+}
+
+function findCollisions(drafts: Draft[]): { old: Draft; comer: Draft }[] {
+  const held = drafts.flatMap((old) => {
+    const isGoing = (old.action === 'replace' || old.action === 'delete') && !old.member?.stray;
+    return isGoing && old.member ? (old.kind.claims?.(old.member.args) ?? []).map((claim) => ({ claim, old })) : [];
+  });
+  const byScope = new Map(groupBy(held, ({ claim }) => claim.scope).map((group) => [group[0].claim.scope, group]));
+  return drafts.flatMap((comer) => {
+    const wanted = comer.action && comer.desired ? (comer.kind.claims?.(comer.desired.args) ?? []) : [];
+    return wanted.flatMap((claim) =>
+      (byScope.get(claim.scope) ?? []).filter((other) => collide(claim, other.claim)).map(({ old }) => ({ old, comer })),
+    );
+  });
+}
+
+function collide(a: Claim, b: Claim): boolean {
+  return a.cidr === undefined || b.cidr === undefined || cidrsOverlap(a.cidr, b.cidr);
+}
+
+function evictHolders(drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
+  const names = new Map(
+    going.flatMap(({ address, key, kind, member }) =>
+      (member ? identifiersOf(member, kind.aliases ?? []) : []).map((id) => [id, memberAddress(address, key)]),
+    ),
+  );
+  if (names.size === 0) return;
+  for (const { kind, member } of drafts) {
+    if (!member || member.stray || evicted.has(member.id)) continue;
+    const held = textHeldBy(member, kind.looseReferences).find((text) => text !== member.id && names.has(text));
+    if (held) evicted.set(member.id, `it uses ${names.get(held)}, which has to be deleted first`);
+  }
+}

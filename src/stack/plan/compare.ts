@@ -1,0 +1,24 @@
+import { unique } from '../../model/lists.js';
+import { covers, differingPaths, pathsOf, valueAt } from '../../model/paths.js';
+import type { Difference } from '../../model/plan.js';
+import type { Member } from '../../model/record.js';
+import type { Kind } from '../../resources/kind.js';
+import type { Desired } from '../arguments.js';
+
+/** What has to change for a member to be as desired. Work that was left unfinished counts, whatever EC2 shows. */
+export function compare(kind: Kind, member: Member, { args, unknown }: Desired): Difference[] {
+  const known = unique([...differingPaths(member.args, args), ...(member.unfinished?.paths ?? [])]);
+  return [...known.filter((path) => !covers(unknown, path)), ...unknown].map((path) => ({
+    path,
+    before: valueAt(member.args, path),
+    ...(unknown.includes(path) ? { unknown: true } : { after: valueAt(args, path) }),
+    ...(!covers(kind.updatable, path) || kind.forcesReplacement?.(path, member.args, args) ? { forcesReplacement: true } : {}),
+  }));
+}
+
+export function describeNew({ args, unknown }: Desired): Difference[] {
+  return [
+    ...pathsOf(args).map((path) => ({ path, after: valueAt(args, path) })),
+    ...unknown.map((path) => ({ path, unknown: true })),
+  ];
+}

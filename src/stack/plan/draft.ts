@@ -1,0 +1,137 @@
+// One pass over the stack, deciding what happens to each member.
+import type { JsonObject } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import { unique } from '../../model/lists.js';
+import { covers } from '../../model/paths.js';
+import type { Action, Difference, Effect } from '../../model/plan.js';
+import { describeProblem } from '../../model/problem.js';
+import { currentMembers, type Member, membersOf, memberValue, type StackRecord } from '../../model/record.js';
+import { kindOf } from '../../resources/index.js';
+import type { Kind, Observation } from '../../resources/kind.js';
+import { argumentsOf, type Desired, promisedValue, readableNames } from '../arguments.js';
+import type { CompiledStack } from '../compile.js';
+import { compileTemplate } from '../expression/template.js';
+import { UNKNOWN, type ValueMap } from '../expression/value.js';
+import { StackError } from '../issues.js';
+import { counter, keysOf } from '../rehearse.js';
+import { scopeOf } from '../scope.js';
+import { compare, describeNew } from './compare.js';
+import { refresh } from './refresh.js';
+
+export interface PlanInput {
+  stack: CompiledStack;
+  record: StackRecord;
+  lookups: Record<string, JsonObject>;
+  /** By ID. A member that is absent here is taken to be as the record has it. */
+  observations: ReadonlyMap<string, Observation>;
+}
+
+export interface Draft {
+  address: string;
+  kind: Kind;
+  key: Key;
+  /** Unset where nothing is to be done. */
+  action?: Action;
+  /** As the record has it, and as EC2 does. */
+  recorded?: Member;
+  member?: Member;
+  desired?: Desired;
+  differences: Difference[];
+  drift: Difference[];
+  effects: Effect[];
+  reason?: string;
+}
+
+export interface Drafts {
+  drafts: Draft[];
+  counts: Map<string, number | null>;
+  /** Members that EC2 shows to be deleted. */
+  gone: { address: string; member: Member }[];
+}
+
+/** @param evicted The members that have to be deleted whether or not their arguments changed, each with its reason. */
+export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, string>): Drafts {
+  const { stack, record, observations } = input;
+  const values: ValueMap = { ...stack.variables, ...input.lookups };
+  const scope = { ...scopeOf(values, {}), readFile: stack.readFile };
+  const countOf = counter(scope);
+  const result: Drafts = { drafts: [], counts: new Map(), gone: [] };
+
+  const draftBlock = (address: string, wanted: Map<Key, Desired>): Draft[] => {
+    const kind = kindOf(address);
+    const living = membersOf(record.blocks[address]).flatMap((member) => {
+      const seen = observations.get(member.id);
+      if (seen?.status === 'failed') return [{ ...member, stray: member.stray ?? failureOf(seen) }];
+      if (member.stray || (seen?.status !== 'gone' && seen?.status !== 'deleting')) return [member];
+      result.gone.push({ address, member });
+      return [];
+    });
+    const current = new Map(currentMembers(living).map((member) => [member.key, member]));
+    const keeps = (member: Member): boolean => wanted.has(member.key) && current.get(member.key) === member;
+    const kept = [...wanted].map(([key, desired]): Draft => {
+      const recorded = current.get(key);
+      const base = { address, kind, key, desired };
+      if (!recorded) return { ...base, action: 'create', differences: describeNew(desired), drift: [], effects: [] };
+      const { member, drift } = refresh(kind, recorded, observations.get(recorded.id), desired);
+      return { ...base, recorded, member, drift, ...decide(kind, member, desired, evicted.get(member.id)) };
+    });
+    const surplus = living.filter((member) => !keeps(member)).map((member): Draft => {
+      const reason = member.stray ?? (wanted.has(member.key) ? 'it has been replaced' : 'the stack no longer has it');
+      const effects = member.stray ? [] : [...(kind.removalEffects?.(member) ?? []), 'cannot be undone' as const];
+      return { address, kind, key: member.key, action: 'delete', member, differences: [], drift: [], effects, reason };
+    });
+    result.drafts.push(...kept, ...surplus);
+    return kept;
+  };
+
+  for (const block of stack.blocks) {
+    const count = countOf(block);
+    if (count === UNKNOWN) throw StackError.at([...block.path, 'count'], 'is not known when the plan is made');
+    const desiredFor = argumentsOf({ ...block, scope, stackTags: stack.tags });
+    const members = draftBlock(block.address, new Map(keysOf(count).map((key) => [key, desiredFor(key)]))).map(valueAfter);
+    values[block.address] = count === null ? members[0] : members;
+    result.counts.set(block.address, count);
+  }
+  for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
+  compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
+  return result;
+}
+
+type Decision = Pick<Draft, 'action' | 'differences' | 'effects' | 'reason'>;
+
+function decide(kind: Kind, member: Member, desired: Desired, eviction: string | undefined): Decision {
+  const differences = compare(kind, member, desired);
+  const isForced = differences.some((difference) => difference.forcesReplacement);
+  if (isForced || eviction) {
+    return { action: 'replace', differences, effects: kind.removalEffects?.(member) ?? [], reason: isForced ? undefined : eviction };
+  }
+  if (differences.length === 0 && !member.unfinished) return { differences, effects: [] };
+  const paths = differences.map(({ path }) => path);
+  const lasting: Effect[] = paths.some((path) => covers(kind.irreversible, path)) ? ['cannot be undone'] : [];
+  return {
+    action: 'update',
+    differences,
+    effects: unique([...(kind.updateEffects?.(paths, member).effects ?? []), ...lasting]),
+    reason: member.unfinished && 'an earlier operation left it unfinished',
+  };
+}
+
+/** What references to a member will see once it has been dealt with. */
+function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences }: Draft): ValueMap {
+  if (!member || action === 'replace' || member.unfinished?.fresh) {
+    return { ...promisedValue(kind, desired), ...(action === 'update' && member ? settledPart(member) : {}) };
+  }
+  const paths = differences.map(({ path }) => path);
+  const changing = [...desired.unknown, ...(kind.updateEffects?.(paths, member).changing ?? [])];
+  const now = { ...memberValue(member), ...desired.args };
+  return Object.fromEntries(readableNames(kind).map((name) => [name, changing.includes(name) ? UNKNOWN : (now[name] ?? null)]));
+}
+
+/** Of a member that was never seen ready, only the ID is certain. */
+function settledPart(member: Member): ValueMap {
+  return { id: memberValue(member).id };
+}
+
+function failureOf({ code = 'failed', message = '' }: Observation): string {
+  return describeProblem({ code, message });
+}

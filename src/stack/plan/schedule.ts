@@ -1,0 +1,129 @@
+import { canonical, equal, type JsonObject, pick } from '../../model/json.js';
+import { type Key, memberAddress } from '../../model/keys.js';
+import { groupBy, unique } from '../../model/lists.js';
+import { pack } from '../../model/pack.js';
+import { covers } from '../../model/paths.js';
+import { type Schedule, type ScheduledBlock, type Source, Stage } from '../../model/plan.js';
+import { revisionOf, type Target } from '../../model/record.js';
+import { kindOf } from '../../resources/index.js';
+import { digestOf, readableNames } from '../arguments.js';
+import type { Block } from '../blocks.js';
+import type { Use } from '../expression/template.js';
+import { StackError } from '../issues.js';
+import { namesUsed } from '../references.js';
+import { type Resolved, resolveCollisions } from './collisions.js';
+import type { Draft, PlanInput } from './draft.js';
+import { rateWarnings } from './launches.js';
+import { grouped, listChanges, listDrift } from './summarise.js';
+
+export interface ScheduleInput extends PlanInput {
+  target: Target;
+  deadlineMs: number;
+  /** What was submitted for `file()`. */
+  files: Record<string, string>;
+}
+
+/**
+ * Works out what an apply does, and in which order.
+ *
+ * @throws StackError
+ */
+export function scheduleApply(input: ScheduleInput): { schedule: Schedule; drafts: Draft[] } {
+  const { stack, record, lookups, target } = input;
+  const resolved = resolveCollisions(input);
+  const { drafts } = resolved;
+  refuseProtected(input, drafts);
+
+  const draftsByBlock = groupBy(drafts, ({ address }) => address);
+  const draftsOf = new Map(draftsByBlock.map((group) => [group[0].address, group]));
+  const stages = new Map<string, number>();
+  const blocks = stack.blocks.map((block) => {
+    const scheduled = scheduleBlock(block, draftsOf.get(block.address) ?? [], resolved, input);
+    scheduled.stage = Math.max(scheduled.stage, ...block.dependsOn.map((address) => stages.get(address) ?? 0));
+    stages.set(block.address, scheduled.stage);
+    return scheduled;
+  });
+
+  const changes = listChanges(resolved);
+  // Sweeps remove strays at any time, which makes no plan stale.
+  const strays = new Set(drafts.flatMap(({ member }) => (member?.stray ? [member.id] : [])));
+  const approved = changes.filter(({ members }) => !members.some(({ id }) => id !== undefined && strays.has(id)));
+  const refreshed = draftsByBlock.flatMap((group) => {
+    const members = group.flatMap(({ member, recorded }) => (member && (member.stray || (recorded && !equal(member, recorded))) ? [member] : []));
+    return members.length > 0 ? [[group[0].address, pack(members)]] : [];
+  });
+  const schedule: Schedule = {
+    plan: {
+      stack: stack.name,
+      target,
+      revision: revisionOf(record),
+      lookups,
+      changes: grouped(changes),
+      drift: grouped(listDrift(resolved)),
+      warnings: rateWarnings(drafts, input.deadlineMs),
+      digest: digestOf(canonical([target, approved, blocks.map(({ source, stackTags }) => [source, stackTags])])),
+    },
+    blocks,
+    outputs: sourceOf(stack.outputs, resolved, input),
+    clear: [...resolved.clear],
+    refreshed: Object.fromEntries(refreshed),
+    gone: resolved.gone.map(({ member }) => member.id),
+  };
+  return { schedule, drafts };
+}
+
+function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input: ScheduleInput): ScheduledBlock {
+  const { address, kind, dependsOn, timeouts, preventDestroy, rolloutSize } = block;
+  const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
+  const isCleared = ({ member }: Draft): boolean => member !== undefined && resolved.clear.has(member.id);
+  const replace = keysWhere((draft) => draft.action === 'replace' && !isCleared(draft));
+  const replaceInTurn = keysWhere((draft) => resolved.inTurn.has(draft));
+  const commitsMidway = replaceInTurn.length > 0 || (kind.rolls && replace.length > rolloutSize);
+  const waits = drafts.some((draft) => resolved.waiting.has(draft));
+  return {
+    address,
+    source: sourceOf(block, resolved, input),
+    stackTags: input.stack.tags,
+    count: resolved.counts.get(address) ?? null,
+    dependsOn,
+    timeouts,
+    preventDestroy,
+    rolloutSize,
+    stage: waits ? Stage.afterClearing : commitsMidway ? Stage.rolling : Stage.reversible,
+    create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
+    update: keysWhere(({ action }) => action === 'update'),
+    updateLast: keysWhere(({ action, differences }) => action === 'update' && differences.some(({ path }) => covers(kind.irreversible, path))),
+    replace,
+    replaceInTurn,
+  };
+}
+
+function sourceOf({ templates, uses }: { templates: JsonObject; uses: Use[] }, { counts }: Resolved, input: ScheduleInput): Source {
+  const reads = namesUsed(uses, 'resource').map((address) => {
+    const attributes = uses.flatMap((use) =>
+      use.is === 'reference' && use.name === address ? (use.attribute ?? readableNames(kindOf(address))) : [],
+    );
+    return [address, { attributes: unique(attributes), count: counts.get(address) ?? null }];
+  });
+  return {
+    templates,
+    values: pick({ ...input.stack.variables, ...input.lookups }, namesUsed(uses, 'var', 'data')),
+    files: pick(input.files, uses.flatMap((use) => (use.is === 'call' && use.name === 'file' ? (use.text ?? Object.keys(input.files)) : []))),
+    reads: Object.fromEntries(reads),
+  };
+}
+
+function refuseProtected({ stack, record }: PlanInput, drafts: Draft[]): void {
+  const stated = new Map(stack.blocks.map((block) => [block.address, block.preventDestroy]));
+  const isProtected = (address: string): boolean => stated.get(address) ?? record.blocks[address]?.preventDestroy ?? false;
+  const refused = drafts.filter(
+    ({ address, action, member }) => (action === 'replace' || action === 'delete') && !member?.stray && isProtected(address),
+  );
+  if (refused.length === 0) return;
+  throw new StackError(
+    groupBy(refused, ({ address }) => address).map(([{ address, key, action }]) => ({
+      path: [],
+      message: `${memberAddress(address, key)} has prevent_destroy, and this plan would ${action} it; to allow that, apply the block with prevent_destroy: false`,
+    })),
+  );
+}

@@ -1,0 +1,65 @@
+import { definedEntries, type Json, jsonBytes, type JsonObject, mapValues, own } from '../model/json.js';
+import type { Source } from '../model/plan.js';
+import { type BlockRecord, currentMembers, membersOf, memberValue, type StackRecord } from '../model/record.js';
+import type { Scope } from './expression/evaluate.js';
+import { ExpressionError } from './expression/syntax.js';
+import { compileTemplate } from './expression/template.js';
+import { isKnown, type Value, type ValueMap } from './expression/value.js';
+import { StackError } from './issues.js';
+import { LIMITS } from './limits.js';
+
+/** A scope over values given by name, and files that were read when the stack was submitted. */
+export function scopeOf(values: ValueMap, files: Readonly<Record<string, string>>): Scope {
+  return {
+    resolve: (name) => own(values, name),
+    readFile: (path) => {
+      const text = own(files, path);
+      if (text === undefined) throw new ExpressionError(`file("${path}") was not submitted with the stack`);
+      return text;
+    },
+  };
+}
+
+export function withIndex(scope: Scope, index: Value): Scope {
+  return { ...scope, resolve: (name) => (name === 'count.index' ? index : scope.resolve(name)) };
+}
+
+/** What a source reads of the recorded members. In a list, a member that is missing below others is all nulls. */
+export function resourceValues({ reads }: Source, blocks: Readonly<Record<string, BlockRecord>>): JsonObject {
+  return mapValues(reads, ({ attributes, count }, address): Json | undefined => {
+    const values = new Map(currentMembers(membersOf(blocks[address])).map((member) => [member.key, memberValue(member)]));
+    const view = (value: JsonObject = {}): Json => Object.fromEntries(attributes.map((name) => [name, value[name] ?? null]));
+    if (count === null) return values.has(null) ? view(values.get(null)) : undefined;
+    const indexes = [...values.keys()].filter((key) => typeof key === 'number').filter((key) => key < count);
+    return Array.from({ length: Math.max(-1, ...indexes) + 1 }, (_, index) => view(values.get(index)));
+  });
+}
+
+export interface Outputs {
+  values: Record<string, Json>;
+  /** Why each of the others has no value. */
+  missing: string[];
+}
+
+/** Outputs travel in every account, which has to fit one payload beside the record. */
+const MAX_OUTPUT_BYTES = LIMITS.bytes / 4;
+
+export function evaluateOutputs({ outputs, blocks }: StackRecord): Outputs {
+  if (!outputs) return { values: {}, missing: [] };
+  const scope = scopeOf({ ...outputs.values, ...resourceValues(outputs, blocks) }, outputs.files);
+  const missing: string[] = [];
+  let bytes = 0;
+  const values = definedEntries(outputs.templates).flatMap(([name, template]): [string, Json][] => {
+    try {
+      const value = compileTemplate(template, ['outputs', name]).evaluate(scope);
+      if (bytes + jsonBytes(value) > MAX_OUTPUT_BYTES) throw StackError.at(['outputs', name], 'outputs are limited to 256 KiB');
+      bytes += jsonBytes(value);
+      return isKnown(value) ? [[name, value]] : [];
+    } catch (error) {
+      if (!(error instanceof StackError)) throw error;
+      missing.push(error.message);
+      return [];
+    }
+  });
+  return { values: Object.fromEntries(values), missing };
+}

@@ -1,0 +1,87 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { isObject, type Json } from '../model/json.js';
+import { type Issue, type Path, StackError } from './issues.js';
+import { LIMITS } from './limits.js';
+
+export interface ParsedFile {
+  value: Json;
+  /** Adds this file and the nearest line to an issue. */
+  locate(issue: Issue): Issue;
+}
+
+/**
+ * Parses YAML, and so JSON too. Aliases are expanded here, against the size limit, before anything else can be made
+ * to walk them.
+ *
+ * @throws StackError
+ */
+export function parseYaml(text: string, file: string): ParsedFile {
+  const lineCounter = new LineCounter();
+  const lineOf = (node: unknown): number | undefined =>
+    isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;
+  const refusal = (message: string, line?: number): StackError => new StackError([{ path: [], message, file, line }]);
+
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, stringKeys: true });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) {
+    const { line } = lineCounter.linePos(fault.pos[0]);
+    throw refusal(explain(fault, text.split('\n')[line - 1] ?? ''), line);
+  }
+
+  const targets = new Map<Node, Node | undefined>();
+  const anchors = new Map<string, Node>();
+  visit(document, {
+    Node: (_key, node) => {
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+
+  let size = 0;
+  const convert = (node: unknown, depth: number): Json => {
+    size += 1 + (isScalar(node) ? String(node.value).length : 0);
+    if (size > LIMITS.bytes) throw refusal(`its aliases expand past the limit of ${LIMITS.bytesInWords} for a stack`);
+    if (depth > LIMITS.nesting) throw refusal(`over the limit of ${LIMITS.nesting} levels of nesting`, lineOf(node));
+    if (isAlias(node)) {
+      if (!targets.get(node)) throw refusal(`*${node.source} names no anchor; quote it if it is text`, lineOf(node));
+      return convert(targets.get(node), depth);
+    }
+    if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1));
+    if (!isMap(node)) return isScalar(node) ? scalarValue(node.value, node.source) : null;
+    const entries = new Map<string, Json>();
+    for (const { key, value } of node.items) {
+      const name = String(convert(key, depth));
+      if (entries.has(name)) throw refusal(`duplicate key "${name}"`, lineOf(key));
+      entries.set(name, convert(value, depth + 1));
+    }
+    const merged = [entries.get('<<') ?? []].flat();
+    if (!merged.every(isObject)) throw refusal('<< merges only maps', lineOf(node));
+    entries.delete('<<');
+    return Object.fromEntries([...merged.reverse().flatMap((map) => Object.entries(map)), ...entries]);
+  };
+
+  const lineAt = (node: unknown, [step, ...rest]: Path): number | undefined => {
+    if (isAlias(node)) return lineAt(targets.get(node), step === undefined ? [] : [step, ...rest]);
+    if (isSeq(node) && typeof step === 'number') return lineAt(node.items[step], rest) ?? lineOf(node.items[step]);
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    return pair && (lineAt(pair.value, rest) ?? lineOf(pair.key));
+  };
+
+  return {
+    value: convert(document.contents, 0),
+    locate: (issue) => ({ ...issue, file, line: lineAt(document.contents, issue.path) ?? 1 }),
+  };
+}
+
+/** `012345678901` and `0.20` keep their digits. Where a number is wanted, the text is read as one later. */
+function scalarValue(value: unknown, source: string | undefined): Json {
+  if (value === null || typeof value === 'string') return value;
+  const isPlain = typeof value === 'boolean' || (typeof value === 'number' && Number.isFinite(value));
+  return isPlain && String(value) === source ? value : (source ?? String(value));
+}
+
+function explain({ code, message }: { code: string; message: string }, line: string): string {
+  if (code === 'MULTIPLE_DOCS') return 'a file holds one document: remove the second "---"';
+  if (code === 'RESOURCE_EXHAUSTION') return `over the limit of ${LIMITS.nesting} levels of nesting`;
+  return /[[{,]\s*(\S+:\s+)?[^"'\s]*\$\{/.test(line) ? `${message}; inside [ ] or { }, put "\${…}" in quotes` : message;
+}
