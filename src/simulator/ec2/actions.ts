@@ -1,14 +1,30 @@
 import { accountActions } from './account.js';
 import { describeInstancesActions } from './compute/describe-instances.js';
 import { imageActions } from './compute/images.js';
+import { instanceAttributeActions } from './compute/instance-attributes.js';
+import { instanceProfileActions } from './compute/instance-profiles.js';
 import { instanceTypeActions } from './compute/instance-types.js';
+import { keyPairActions } from './compute/key-pairs.js';
+import { placementGroupActions } from './compute/placement-groups.js';
 import { powerActions } from './compute/power.js';
 import { runInstancesActions } from './compute/run-instances.js';
+import { spotRequestActions } from './compute/spot-requests.js';
 import type { Handler } from './core/handler.js';
+import { aclEntryActions } from './network/acl-entries.js';
+import { addressActions } from './network/addresses.js';
+import { cidrReservationActions } from './network/cidr-reservations.js';
+import { groupRuleActions } from './network/group-rules.js';
 import { interfaceActions } from './network/interfaces.js';
+import { internetGatewayActions } from './network/internet-gateways.js';
+import { natGatewayActions } from './network/nat-gateways.js';
+import { networkAclActions } from './network/network-acls.js';
+import { routeTableActions } from './network/route-tables.js';
+import { routeActions } from './network/routes.js';
 import { securityGroupActions } from './network/security-groups.js';
 import { subnetActions } from './network/subnets.js';
 import { vpcActions } from './network/vpcs.js';
+import { volumeAttachmentActions } from './storage/volume-attachments.js';
+import { volumeModificationActions } from './storage/volume-modifications.js';
 import { volumeActions } from './storage/volumes.js';
 import { taggingActions } from './tagging.js';
 
@@ -21,11 +37,27 @@ export const ACTIONS: ReadonlyMap<string, Handler> = new Map(
     ...subnetActions,
     ...securityGroupActions,
     ...interfaceActions,
+    ...internetGatewayActions,
+    ...routeTableActions,
+    ...routeActions,
+    ...cidrReservationActions,
+    ...addressActions,
+    ...natGatewayActions,
+    ...groupRuleActions,
+    ...networkAclActions,
+    ...aclEntryActions,
     ...imageActions,
     ...instanceTypeActions,
     ...runInstancesActions,
     ...describeInstancesActions,
     ...powerActions,
+    ...keyPairActions,
+    ...placementGroupActions,
+    ...spotRequestActions,
+    ...instanceAttributeActions,
+    ...instanceProfileActions,
     ...volumeActions,
+    ...volumeAttachmentActions,
+    ...volumeModificationActions,
   }),
 );

@@ -42,6 +42,19 @@ export function invalidCombination(message: string): Ec2Error {
   return new Ec2Error('InvalidParameterCombination', message);
 }
 
+export function notOneAttribute(): Ec2Error {
+  return invalidCombination('Exactly one attribute must be specified.');
+}
+
+export function incorrectState(message: string): Ec2Error {
+  return new Ec2Error('IncorrectState', message);
+}
+
+/** For what belongs to an AWS service, such as a NAT gateway's interface. */
+export function notOurs(): Ec2Error {
+  return new Ec2Error('AuthFailure', 'You do not have permission to access the specified resource.');
+}
+
 export function missingParameter(name: string): Ec2Error {
   return new Ec2Error('MissingParameter', `The request must contain the parameter ${name}`);
 }

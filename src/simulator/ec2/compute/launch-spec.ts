@@ -1,12 +1,15 @@
 import { Ec2Error, notModelled } from '../../protocol/errors.js';
 import { Params } from '../../protocol/params.js';
-import { getByName } from '../core/describe.js';
 import type { Region } from '../core/region.js';
 import { readEncryption, readShape } from '../storage/volume-shape.js';
 import { ROOT_DEVICE, ROOT_SHAPE, ROOT_SNAPSHOT_ID } from './images.js';
+import { keyPairNamed } from './key-pairs.js';
 import { readNetwork } from './launch-network.js';
 import type { DiskSpec, LaunchSpec, PlacementGroup } from './model.js';
+import { placementGroupNamed } from './placement-groups.js';
 import { checkBootable, readProfileArn, readSettings } from './settings.js';
+
+export const MAX_INSTANCES_PER_CALL = 1000;
 
 /** Reads what RunInstances takes at its top level, and RequestSpotInstances under `LaunchSpecification`. */
 export function readLaunchSpec(region: Region, params: Params, tags: LaunchSpec['tags']): LaunchSpec {
@@ -14,14 +17,14 @@ export function readLaunchSpec(region: Region, params: Params, tags: LaunchSpec[
   const image = region.images.get(params.required('ImageId'));
   const settings = readSettings(params);
   checkBootable(image, settings);
-  const keyName = params.text('KeyName') || undefined;
+  const keyName = params.text('KeyName');
   const reservation = params.at('CapacityReservationSpecification');
   return {
     image,
     settings,
     disks: readDisks(params),
     network: readNetwork(region, params),
-    keyName,
+    keyName: keyName ? keyPairNamed(region, keyName).name : undefined,
     profileArn: readProfileArn(region, params),
     placementGroup: readPlacementGroup(region, params.at('Placement')),
     tenancy: params.oneOf('Placement.Tenancy', ['default', 'dedicated', 'host']) ?? 'default',
@@ -38,7 +41,7 @@ function readPlacementGroup(region: Region, placement: Params): PlacementGroup |
   const id = placement.text('GroupId');
   const name = placement.text('GroupName');
   if (id) return region.placementGroups.get(id);
-  return name ? getByName(region.placementGroups, name, (group) => group.name) : undefined;
+  return name ? placementGroupNamed(region, name) : undefined;
 }
 
 /** The image's root disk, with any overrides, and the further disks. Instance-store mappings make no volume. */

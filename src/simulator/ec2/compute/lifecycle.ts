@@ -1,6 +1,6 @@
 import type { Offering } from '../core/market.js';
 import { AFTERLIFE_MS, type Region } from '../core/region.js';
-import { removeInterface } from '../network/interfaces.js';
+import { assignAutoPublicIp, removeInterface } from '../network/interfaces.js';
 import { detach } from '../storage/volumes.js';
 import type { Instance, InstanceState, StateReason } from './model.js';
 import { offeringOf } from './placement.js';
@@ -29,8 +29,7 @@ export function releaseCapacity(region: Region, instance: Instance): void {
 export function boot(region: Region, instances: readonly Instance[], ms = region.world.timing.bootMs): void {
   finishAfter(region, ms, instances, 'pending', (instance) => {
     instance.state = 'running';
-    const eni = instance.networkInterface;
-    if (eni && instance.wantsPublicIp && !eni.association) eni.autoPublicIp = region.newPublicIp();
+    if (instance.networkInterface) assignAutoPublicIp(region, instance.networkInterface);
   });
 }
 

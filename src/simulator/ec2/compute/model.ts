@@ -132,8 +132,10 @@ export interface SpotTerms {
 }
 
 export interface SpotRequest extends Resource {
-  readonly spec: LaunchSpec;
+  spec: LaunchSpec;
   readonly terms: SpotTerms;
+  /** No read shows it. */
+  readonly clientToken: string | undefined;
   readonly createdAt: Date;
   state: 'open' | 'active' | 'disabled' | 'closed' | 'cancelled';
   status: string;

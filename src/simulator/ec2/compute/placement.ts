@@ -25,8 +25,17 @@ export function noCapacity({ instanceType, zone }: Offering): Ec2Error {
   return new Ec2Error('InsufficientInstanceCapacity', message);
 }
 
-/** Finds room for as many as fit, or throws the reason why fewer than `min` do. It takes nothing. */
-export function place(region: Region, spec: LaunchSpec, { min, max, spot }: Demand): Placement {
+/** Finds room for as many as fit, or gives the reason why fewer than `min` do. It takes nothing. */
+export function tryToPlace(region: Region, spec: LaunchSpec, demand: Demand): Placement | Ec2Error {
+  try {
+    return place(region, spec, demand);
+  } catch (error) {
+    if (error instanceof Ec2Error) return error;
+    throw error;
+  }
+}
+
+function place(region: Region, spec: LaunchSpec, { min, max, spot }: Demand): Placement {
   const { market } = region.world;
   const { instanceType } = spec.settings;
   const { subnets, privateIp, existingInterface } = spec.network;

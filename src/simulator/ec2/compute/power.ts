@@ -10,6 +10,10 @@ import { checkBootable } from './settings.js';
 
 const MAX_IDS_PER_CALL = 1000;
 
+export function instanceFrom(region: Region, params: Params): Instance {
+  return region.instances.get(params.required('InstanceId'));
+}
+
 /** One unknown ID fails the whole call. */
 export function instancesFrom(region: Region, params: Params): Instance[] {
   const ids = params.requiredList('InstanceId');
@@ -64,10 +68,8 @@ function stopAll(region: Region, instances: readonly Instance[]): void {
     if (instance.settings.disableApiStop) {
       throw new Ec2Error('OperationNotPermitted', protectedBy('disableApiStop', instance, 'stopped'));
     }
-    if (
-      instance.spotRequest &&
-      (instance.spotRequest.terms.type === 'one-time' || instance.spotRequest.state === 'cancelled')
-    ) {
+    const { spotRequest } = instance;
+    if (spotRequest?.terms.type === 'one-time' || spotRequest?.state === 'cancelled') {
       throw new Ec2Error('UnsupportedOperation', `The Spot Instance '${instance.id}' has no persistent request.`);
     }
   }

@@ -1,32 +1,62 @@
 import { type Strike, strikesOf } from '../../faults/strike.js';
-import { Ec2Error, invalidValue } from '../../protocol/errors.js';
+import { Ec2Error, invalidValue, PartialFailure } from '../../protocol/errors.js';
 import type { Params } from '../../protocol/params.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import type { Handlers } from '../core/handler.js';
+import { KINDS } from '../core/kinds.js';
 import type { Region } from '../core/region.js';
 import { readTagSpecifications } from '../core/tags.js';
 import { renderInstance } from './describe-instances.js';
 import { launch } from './launch.js';
 import { namedZone } from './launch-network.js';
-import { readLaunchSpec } from './launch-spec.js';
+import { MAX_INSTANCES_PER_CALL, readLaunchSpec } from './launch-spec.js';
 import { boot, failToBoot, stateReason } from './lifecycle.js';
 import type { Instance } from './model.js';
-import { place } from './placement.js';
+import { type Demand, tryToPlace } from './placement.js';
+import { HOLDING_STATUSES, markFulfilled, openRequest, type SpotOrder } from './spot-lifecycle.js';
+import { readMarketOptions } from './spot-terms.js';
 
-const MAX_INSTANCES_PER_CALL = 1000;
 const TAGGED_AT_LAUNCH = ['instance', 'volume', 'network-interface'];
+const SPOT_REQUEST = KINDS.spotRequest.type;
 
-function runInstances(region: Region, params: Params): Instance[] {
+function readDemand(params: Params): Demand {
   const min = params.integer('MinCount', 1) ?? params.missing('MinCount');
   const max = params.integer('MaxCount', 1) ?? params.missing('MaxCount');
   if (min > max) throw invalidValue('MinCount must not be greater than MaxCount.');
   if (max > MAX_INSTANCES_PER_CALL) {
     throw new Ec2Error('ResourceCountExceeded', `One call can launch at most ${MAX_INSTANCES_PER_CALL} instances.`);
   }
-  const spec = readLaunchSpec(region, params, readTagSpecifications(params, TAGGED_AT_LAUNCH));
-  const placement = place(region, spec, { min, max, spot: undefined });
+  return { min, max, spot: readMarketOptions(params) };
+}
+
+function runInstances(region: Region, params: Params): Instance[] {
+  const demand = readDemand(params);
+  const tags = readTagSpecifications(params, demand.spot ? [...TAGGED_AT_LAUNCH, SPOT_REQUEST] : TAGGED_AT_LAUNCH);
+  const spec = readLaunchSpec(region, params, tags);
+  const clientToken = params.text('ClientToken');
+  const order = demand.spot && { spec, terms: demand.spot, tags: tags.get(SPOT_REQUEST), clientToken };
+
+  const placement = tryToPlace(region, spec, demand);
+  if (placement instanceof Ec2Error) throw order ? leaveRequestsOpen(region, order, demand.min, placement) : placement;
   region.throttle.takeInstances('RunInstances', placement.privateIps.length);
-  return launch(region, spec, placement, { clientToken: params.text('ClientToken') });
+  const instances = launch(region, spec, placement, {
+    clientToken,
+    spotRequest: order && (() => openRequest(region, order)),
+  });
+  for (const instance of instances) markFulfilled(region, instance);
+  return instances;
+}
+
+/**
+ * AWS does not promise that a spot launch refused for its price or for capacity leaves no request waiting, so here it
+ * leaves some, once for each token. They can still fill.
+ */
+function leaveRequestsOpen(region: Region, order: SpotOrder, count: number, refusal: Ec2Error): Ec2Error {
+  const isRepeat =
+    order.clientToken && region.spotRequests.all().some(({ clientToken }) => clientToken === order.clientToken);
+  if (isRepeat || !HOLDING_STATUSES.has(refusal.code)) return refusal;
+  for (let opened = 0; opened < count; opened++) openRequest(region, order);
+  return new PartialFailure(refusal.code, refusal.message);
 }
 
 /** Faults take their victims from the lowest launch indexes. The rest boot as usual. */

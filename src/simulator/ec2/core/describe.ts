@@ -19,14 +19,14 @@ export interface Search<T extends Resource> {
 
 export interface Listing<T extends Resource> extends Search<T> {
   resultSet: string;
-  render(resource: T, region: Region): XmlFields;
+  render(resource: T, region: Region, params: Params): XmlFields;
 }
 
 /** The handler of an ordinary Describe action. */
 export function describe<T extends Resource>(listing: Listing<T>): Handler {
   return (region, params) => {
     const { items, nextToken } = search(region, params, listing);
-    return { [listing.resultSet]: items.map((item) => listing.render(item, region)), nextToken };
+    return { [listing.resultSet]: items.map((item) => listing.render(item, region, params)), nextToken };
   };
 }
 

@@ -1,4 +1,4 @@
-import { Ec2Error, invalidCombination } from '../../protocol/errors.js';
+import { Ec2Error, notOneAttribute, notOurs } from '../../protocol/errors.js';
 import type { Params } from '../../protocol/params.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { describe, ownerAndTags } from '../core/describe.js';
@@ -7,6 +7,8 @@ import type { Region } from '../core/region.js';
 import { readIp } from './cidr.js';
 import type { NetworkInterface } from './model.js';
 import { groupsFor, renderGroupSet } from './security-groups.js';
+
+const ATTRIBUTES = ['SecurityGroupId', 'SourceDestCheck', 'Description', 'Attachment'];
 
 export function addInterface(region: Region, fields: Omit<NetworkInterface, 'sourceDestCheck'>): NetworkInterface {
   fields.subnet.pool.take(fields.privateIp);
@@ -19,6 +21,13 @@ export function removeInterface(region: Region, eni: NetworkInterface): void {
   eni.association = undefined;
   eni.subnet.pool.release(eni.privateIp);
   region.interfaces.delete(eni);
+}
+
+/** A running instance that asked for a public address gets a new one, unless it has an Elastic IP. */
+export function assignAutoPublicIp(region: Region, eni: NetworkInterface): void {
+  const instance = eni.attachment?.instance;
+  if (instance?.state === 'running' && instance.wantsPublicIp && !eni.association)
+    eni.autoPublicIp = region.newPublicIp();
 }
 
 /** `PrivateIpAddress`, or the first of `PrivateIpAddresses`. */
@@ -130,14 +139,8 @@ export const interfaceActions: Handlers = {
 
   ModifyNetworkInterfaceAttribute(region, params) {
     const eni = region.interfaces.get(params.required('NetworkInterfaceId'));
-    if (eni.type !== 'interface')
-      throw new Ec2Error('AuthFailure', 'You do not have permission to access the resource.');
-    if (
-      ['SecurityGroupId', 'SourceDestCheck', 'Description', 'Attachment'].filter((name) => params.has(name)).length !==
-      1
-    ) {
-      throw invalidCombination('Exactly one attribute must be specified.');
-    }
+    if (eni.type !== 'interface') throw notOurs();
+    if (ATTRIBUTES.filter((name) => params.has(name)).length !== 1) throw notOneAttribute();
     if (params.has('SecurityGroupId')) eni.groups = groupsFor(region, eni.subnet.vpc, params.list('SecurityGroupId'));
     eni.sourceDestCheck = params.boolean('SourceDestCheck.Value') ?? eni.sourceDestCheck;
     eni.description = params.text('Description.Value') ?? eni.description;

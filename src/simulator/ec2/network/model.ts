@@ -54,6 +54,8 @@ export interface NetworkAcl extends Resource {
   readonly vpc: Vpc;
   readonly entries: Set<AclEntry>;
   readonly associations: Set<AclAssociation>;
+  /** Those that were moved away, each with the association that replaced it. */
+  readonly formerAssociations: Map<AclAssociation, AclAssociation>;
 }
 
 export interface AclEntry {
@@ -71,8 +73,6 @@ export interface AclEntry {
 export interface AclAssociation {
   readonly id: string;
   readonly subnet: Subnet;
-  /** The association that this one replaced, which a lagging read still shows. */
-  readonly replaced?: { readonly id: string; readonly acl: NetworkAcl };
 }
 
 export interface SecurityGroup extends Resource {
@@ -122,6 +122,8 @@ export interface InterfaceAttachment {
 
 export interface Address extends Resource {
   readonly publicIp: string;
+  /** The association that was last undone by a call, which may be repeated without an error. */
+  lastDisassociated?: string;
   association?: AddressAssociation;
 }
 

@@ -7,6 +7,7 @@ import type { Resource } from '../core/table.js';
 import { AddressPool } from './address-pool.js';
 import { type Cidr, readNetworkCidr } from './cidr.js';
 import type { Subnet, Vpc } from './model.js';
+import { joinDefaultAcl } from './network-acls.js';
 
 /** An implicit subnet is the default one of its zone. */
 export function addSubnet(region: Region, identity: Resource, vpc: Vpc, cidr: Cidr, zone: string): Subnet {
@@ -19,6 +20,7 @@ export function addSubnet(region: Region, identity: Resource, vpc: Vpc, cidr: Ci
     pool: new AddressPool(cidr),
     mapPublicIpOnLaunch: identity.implicit,
   });
+  joinDefaultAcl(region, subnet);
   return subnet;
 }
 

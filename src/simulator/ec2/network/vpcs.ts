@@ -1,4 +1,4 @@
-import { hasDependencies, invalidCombination, notModelled } from '../../protocol/errors.js';
+import { hasDependencies, notModelled, notOneAttribute } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { describe, ownerAndTags } from '../core/describe.js';
 import { DONE, type Handlers } from '../core/handler.js';
@@ -6,6 +6,8 @@ import type { Region } from '../core/region.js';
 import type { Resource } from '../core/table.js';
 import { type Cidr, readNetworkCidr } from './cidr.js';
 import type { Vpc } from './model.js';
+import { addDefaultAcl } from './network-acls.js';
+import { addMainRouteTable } from './route-tables.js';
 import { addDefaultGroup, removeGroup } from './security-groups.js';
 
 const ATTRIBUTES = [
@@ -26,6 +28,8 @@ export function addVpc(region: Region, identity: Resource, cidr: Cidr, tenancy =
     attributes: { enableDnsSupport: true, enableDnsHostnames: isDefault, enableNetworkAddressUsageMetrics: false },
   });
   addDefaultGroup(region, vpc);
+  addDefaultAcl(region, vpc);
+  addMainRouteTable(region, vpc);
   return vpc;
 }
 
@@ -100,7 +104,7 @@ export const vpcActions: Handlers = {
   ModifyVpcAttribute(region, params) {
     const vpc = region.vpcs.get(params.required('VpcId'));
     const [change, ...others] = ATTRIBUTES.filter(([, param]) => params.has(param));
-    if (!change || others.length > 0) throw invalidCombination('Exactly one attribute must be specified.');
+    if (!change || others.length > 0) throw notOneAttribute();
     const [attribute, param] = change;
     vpc.attributes[attribute] = params.boolean(param) ?? params.missing(param);
     return DONE;

@@ -1,4 +1,4 @@
-import { Ec2Error } from '../../protocol/errors.js';
+import { Ec2Error, incorrectState } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { tokenMismatch } from '../core/client-tokens.js';
 import { describe, ownerAndTags } from '../core/describe.js';
@@ -31,6 +31,10 @@ export function renderAttachment(attachment: VolumeAttachment): XmlFields {
     attachTime: attachment.at,
     deleteOnTermination: attachment.deleteOnTermination,
   };
+}
+
+export function requireSettled({ id, state }: Volume): void {
+  if (state !== 'available') throw incorrectState(`Volume ${id} is '${state}'.`);
 }
 
 export function volumeInUse(volume: Volume): Ec2Error {
@@ -109,7 +113,7 @@ export const volumeActions: Handlers = {
   DeleteVolume(region, params) {
     const volume = region.volumes.get(params.required('VolumeId'));
     if (volume.attachment) throw volumeInUse(volume);
-    if (volume.state !== 'available') throw new Ec2Error('IncorrectState', `Volume ${volume.id} is '${volume.state}'.`);
+    requireSettled(volume);
     volume.state = 'deleting';
     region.settle(() => region.volumes.delete(volume));
     return DONE;
