@@ -1,7 +1,7 @@
 import type { Instance, InstanceState, MetadataOptions } from '../ec2/compute/model.js';
 import type { Region } from '../ec2/core/region.js';
 import { publicIpOf } from '../ec2/network/interfaces.js';
-import { volumeStateOf } from '../ec2/storage/volumes.js';
+import { type StorageFields, storageFields, volumeStateOf } from '../ec2/storage/volumes.js';
 import { copies, type Listed } from './live.js';
 
 interface InstanceFields {
@@ -33,20 +33,16 @@ interface InstanceFields {
 
 export interface ComputeInventory {
   instances: Listed<InstanceFields>;
-  volumes: Listed<{
-    state: string;
-    zone: string;
-    size: number;
-    volumeType: string;
-    iops?: number;
-    throughput?: number;
-    encrypted: boolean;
-    kmsKeyId?: string;
-    instanceId?: string;
-    device?: string;
-    attachmentState?: string;
-    deleteOnTermination: boolean;
-  }>;
+  volumes: Listed<
+    StorageFields & {
+      state: string;
+      zone: string;
+      instanceId?: string;
+      device?: string;
+      attachmentState?: string;
+      deleteOnTermination: boolean;
+    }
+  >;
   keyPairs: Listed<{ name: string; keyType: string; fingerprint: string; publicKey: string }>;
   placementGroups: Listed<{ name: string; strategy: string; partitionCount?: number; spreadLevel?: string }>;
   /** Those that are open, active or disabled. */
@@ -66,12 +62,7 @@ export function computeInventory(region: Region): ComputeInventory {
     volumes: copies(region.volumes, (volume) => ({
       state: volumeStateOf(volume, region),
       zone: volume.zone,
-      size: volume.shape.size,
-      volumeType: volume.shape.type,
-      iops: volume.shape.iops,
-      throughput: volume.shape.throughput,
-      encrypted: volume.encrypted,
-      kmsKeyId: volume.kmsKeyId,
+      ...storageFields(volume),
       instanceId: volume.attachment?.instance.id,
       device: volume.attachment?.device,
       attachmentState: volume.attachment?.state,

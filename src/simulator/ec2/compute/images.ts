@@ -1,7 +1,8 @@
 import type { XmlFields } from '../../protocol/xml.js';
-import { ownerAndTags, search } from '../core/describe.js';
+import { search } from '../core/describe.js';
 import type { Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
+import { renderTags } from '../core/tags.js';
 import type { VolumeShape } from '../storage/model.js';
 import type { Architecture, Image } from './model.js';
 
@@ -57,7 +58,7 @@ function render(image: Image, region: Region): XmlFields {
     rootDeviceType: 'ebs',
     rootDeviceName: ROOT_DEVICE,
     blockDeviceMapping: [{ deviceName: ROOT_DEVICE, ebs }],
-    tagSet: ownerAndTags(image, region).tagSet,
+    tagSet: renderTags(region.visibility, image.tags),
   };
 }
 

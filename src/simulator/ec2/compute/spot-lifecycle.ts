@@ -130,7 +130,7 @@ function afterTermination(region: Region, request: SpotRequest): void {
 
 function expire(region: Region, request: SpotRequest): void {
   if (request.state === 'open') finish(region, request, 'cancelled', 'schedule-expired');
-  else if (request.terms.type === 'persistent') update(request, 'cancelled', request.status);
+  else if (request.terms.type === 'persistent' && request.instance) update(request, 'cancelled', request.status);
 }
 
 function finish(region: Region, request: SpotRequest, state: 'closed' | 'cancelled', status: string): void {

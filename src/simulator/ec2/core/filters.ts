@@ -35,6 +35,15 @@ export function lookupWithTags<T extends Resource>(fields: Fields<T>): FieldLook
       : lookup(name);
 }
 
+/** Makes fields that read the parts of an item, such as a table's routes, passing over those that lag hides. */
+export function partFields<T, Part extends object>(
+  partsOf: (item: T) => Iterable<Part | undefined>,
+): (read: (part: Part) => Scalar) => Field<T> {
+  return (read) =>
+    (item, { visibility }) =>
+      [...partsOf(item)].map((part) => (part && visibility.sees(part) ? read(part) : undefined));
+}
+
 /** An item passes when, for every filter, one of its values matches one of the filter's. */
 export function readFilters<T>(region: Region, params: Params, lookup: FieldLookup<T>): (item: T) => boolean {
   const filters = params.structs('Filter').map((filter) => ({

@@ -3,6 +3,7 @@ import type { Params } from '../../protocol/params.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { requireState } from '../compute/power.js';
 import { describe } from '../core/describe.js';
+import { partFields } from '../core/filters.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
 import { renderTags } from '../core/tags.js';
@@ -56,12 +57,7 @@ function render(address: Address, region: Region): XmlFields {
   };
 }
 
-function associationField(read: (association: AddressAssociation) => string | undefined) {
-  return (address: Address, { visibility }: Region) => {
-    const association = visibility.seen(address.association);
-    return association && read(association);
-  };
-}
+const associationField = partFields((address: Address) => [address.association]);
 
 const addresses = { table: (region: Region) => region.addresses, idParam: 'AllocationId' };
 

@@ -1,6 +1,7 @@
 import { hasDependencies, invalidValue } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { describe, ownerAndTags } from '../core/describe.js';
+import { partFields } from '../core/filters.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
 import type { Resource } from '../core/table.js';
@@ -59,9 +60,7 @@ function render(acl: NetworkAcl, region: Region): XmlFields {
   };
 }
 
-function entryField(name: 'ruleNumber' | 'egress' | 'protocol' | 'ruleAction' | 'cidrBlock') {
-  return (acl: NetworkAcl, { visibility }: Region) => visibility.allSeen(acl.entries).map((entry) => entry[name]);
-}
+const entryField = partFields((acl: NetworkAcl) => acl.entries);
 
 export const networkAclActions: Handlers = {
   CreateNetworkAcl: (region, params) =>
@@ -81,11 +80,11 @@ export const networkAclActions: Handlers = {
       default: (acl) => acl.implicit,
       'association.association-id': (acl, region) => seenAssociations(acl, region).map(({ id }) => id),
       'association.subnet-id': (acl, region) => seenAssociations(acl, region).map(({ subnet }) => subnet.id),
-      'entry.rule-number': entryField('ruleNumber'),
-      'entry.egress': entryField('egress'),
-      'entry.protocol': entryField('protocol'),
-      'entry.rule-action': entryField('ruleAction'),
-      'entry.cidr': entryField('cidrBlock'),
+      'entry.rule-number': entryField((entry) => entry.ruleNumber),
+      'entry.egress': entryField((entry) => entry.egress),
+      'entry.protocol': entryField((entry) => entry.protocol),
+      'entry.rule-action': entryField((entry) => entry.ruleAction),
+      'entry.cidr': entryField((entry) => entry.cidrBlock),
     },
   }),
 

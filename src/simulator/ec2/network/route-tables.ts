@@ -1,11 +1,12 @@
 import { Ec2Error, hasDependencies, invalidValue, notModelled } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { describe, ownerAndTags } from '../core/describe.js';
+import { partFields } from '../core/filters.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
 import type { Resource } from '../core/table.js';
 import { findAssociation } from './associations.js';
-import type { Route, RouteTable, RouteTableAssociation, Subnet, Vpc } from './model.js';
+import type { Route, RouteTable, Subnet, Vpc } from './model.js';
 import { renderRoute } from './routes.js';
 
 const ASSOCIATED = { state: 'associated' };
@@ -48,13 +49,8 @@ function render(table: RouteTable, region: Region): XmlFields {
   };
 }
 
-function routeField(read: (route: Route) => string | undefined) {
-  return (table: RouteTable, { visibility }: Region) => visibility.allSeen(table.routes.values()).map(read);
-}
-
-function associationField(read: (association: RouteTableAssociation) => string | boolean | undefined) {
-  return (table: RouteTable, { visibility }: Region) => visibility.allSeen(table.associations).map(read);
-}
+const routeField = partFields((table: RouteTable) => table.routes.values());
+const associationField = partFields((table: RouteTable) => table.associations);
 
 export const routeTableActions: Handlers = {
   CreateRouteTable: (region, params) =>

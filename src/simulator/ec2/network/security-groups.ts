@@ -2,6 +2,7 @@ import { Ec2Error, invalidValue } from '../../protocol/errors.js';
 import type { Params } from '../../protocol/params.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { describe, getByName, ownerAndTags } from '../core/describe.js';
+import { partFields } from '../core/filters.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
 import type { Resource } from '../core/table.js';
@@ -93,10 +94,7 @@ function render(group: SecurityGroup, region: Region): XmlFields {
   };
 }
 
-function referencedGroups(egress: boolean): (group: SecurityGroup, region: Region) => (string | undefined)[] {
-  return (group, { visibility }) =>
-    inDirection(visibility.allSeen(group.rules), egress).map((permission) => peerOf(permission, 'group'));
-}
+const ruleField = partFields((group: SecurityGroup) => group.rules);
 
 export const securityGroupActions: Handlers = {
   CreateSecurityGroup(region, params) {
@@ -124,8 +122,12 @@ export const securityGroupActions: Handlers = {
       'group-name': (group) => group.name,
       description: (group) => group.description,
       'vpc-id': (group) => group.vpc.id,
-      'ip-permission.group-id': referencedGroups(false),
-      'egress.ip-permission.group-id': referencedGroups(true),
+      'ip-permission.group-id': ruleField(({ egress, permission }) =>
+        egress ? undefined : peerOf(permission, 'group'),
+      ),
+      'egress.ip-permission.group-id': ruleField(({ egress, permission }) =>
+        egress ? peerOf(permission, 'group') : undefined,
+      ),
       'owner-id': (_, region) => region.account,
     },
   }),

@@ -2,10 +2,13 @@ import { Ec2Error, incorrectState } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
 import { tokenMismatch } from '../core/client-tokens.js';
 import { describe, ownerAndTags } from '../core/describe.js';
+import { partFields } from '../core/filters.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
-import type { Volume, VolumeAttachment } from './model.js';
+import type { Volume, VolumeAttachment, VolumeShape } from './model.js';
 import { readEncryption, readShape } from './volume-shape.js';
+
+export type StorageFields = { volumeType: string } & Omit<VolumeShape, 'type'> & Pick<Volume, 'encrypted' | 'kmsKeyId'>;
 
 export function attach(attachment: VolumeAttachment): void {
   attachment.volume.attachment = attachment;
@@ -41,6 +44,11 @@ export function volumeInUse(volume: Volume): Ec2Error {
   return new Ec2Error('VolumeInUse', `Volume ${volume.id} is currently attached to ${volume.attachment?.instance.id}`);
 }
 
+/** How a volume stores its data, under EC2's names. */
+export function storageFields({ shape: { type, ...performance }, encrypted, kmsKeyId }: Volume): StorageFields {
+  return { volumeType: type, ...performance, encrypted, kmsKeyId };
+}
+
 function render(volume: Volume, region: Region): XmlFields {
   const attachment = region.visibility.shown(volume.attachment);
   return {
@@ -48,12 +56,7 @@ function render(volume: Volume, region: Region): XmlFields {
     status: volumeStateOf(volume, region),
     availabilityZone: volume.zone,
     createTime: volume.createdAt,
-    size: volume.shape.size,
-    volumeType: volume.shape.type,
-    iops: volume.shape.iops,
-    throughput: volume.shape.throughput,
-    encrypted: volume.encrypted,
-    kmsKeyId: volume.kmsKeyId,
+    ...storageFields(volume),
     snapshotId: volume.snapshotId ?? '',
     multiAttachEnabled: false,
     attachmentSet: attachment ? [renderAttachment(attachment)] : [],
@@ -61,12 +64,7 @@ function render(volume: Volume, region: Region): XmlFields {
   };
 }
 
-function attachmentField(read: (attachment: VolumeAttachment) => string | boolean) {
-  return (volume: Volume, { visibility }: Region) => {
-    const attachment = visibility.seen(volume.attachment);
-    return attachment && read(attachment);
-  };
-}
+const attachmentField = partFields((volume: Volume) => [volume.attachment]);
 
 export const volumeActions: Handlers = {
   CreateVolume: (region, params) =>
