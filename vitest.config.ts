@@ -1,7 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+const shared = {
+  env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+  globalSetup: ['test/support/temporal.ts'],
+  // The AWS and Temporal SDKs take seconds to load, and Temporal's runtime can be installed only once in a process.
+  isolate: false,
+  testTimeout: 120_000,
+  hookTimeout: 60_000,
+};
+
 export default defineConfig({
   test: {
-    env: { AWS_EC2_METADATA_DISABLED: 'true' },
+    maxWorkers: 2,
+    projects: [
+      {
+        test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/long/**', 'test/peers/**'] },
+      },
+      { test: { ...shared, name: 'long', include: ['test/long/**/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...shared, name: 'peers', include: ['test/peers/**/*.test.ts'], testTimeout: 600_000 } },
+    ],
   },
 });

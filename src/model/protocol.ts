@@ -4,6 +4,8 @@ import type { Json } from './json.js';
 import type { Approval } from './plan.js';
 import type { StackRecord } from './record.js';
 
+export const DEFAULT_ADDRESS = '127.0.0.1:7233';
+
 export const DEFAULT_TASK_QUEUE = 'holdfast';
 
 export const WorkflowType = {
@@ -111,7 +113,14 @@ export type BlockProgress = {
 
 export type Phase = 'planning' | 'applying' | 'undoing' | 'removing';
 
-export type OperationProgress = { phase: Phase; deadlineAt?: number; wait?: Wait; blocks: BlockProgress[] };
+export type OperationProgress = {
+  phase: Phase;
+  deadlineAt?: number;
+  wait?: Wait;
+  blocks: BlockProgress[];
+  /** The blocks whose resource workflows are running. Each has more to say than its entry above. */
+  active: string[];
+};
 
 export type StackStatusWord = 'applying' | 'destroying' | 'ready' | 'incomplete' | 'needs-attention' | 'destroyed';
 

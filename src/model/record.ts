@@ -1,7 +1,7 @@
 import { type JsonObject, stringsIn } from './json.js';
-import { isTagMap } from './paths.js';
 import { compareKeys, type Key } from './keys.js';
 import { type Packed, unpack } from './pack.js';
+import { isTagMap } from './paths.js';
 import type { Source } from './plan.js';
 
 /** A member's arguments in normal form. */
@@ -81,8 +81,8 @@ export type StackRecord = {
   blocks: Record<string, BlockRecord>;
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
-  /** When the stack destroys itself. */
-  expiresAt?: number;
+  /** The stack destroys itself at `expiresAt`. */
+  ttl?: { ms: number; expiresAt: number };
   destroyed: boolean;
 };
 
@@ -125,5 +125,7 @@ export function identifiersOf(member: Member, aliases: readonly string[]): strin
 
 /** The IDs, and other text, that a member's arguments hold. A mention in a tag ties nothing together. */
 export function textHeldBy(member: Member, ignored: readonly string[] = []): string[] {
-  return stringsIn(Object.entries(member.args).flatMap(([name, value]) => (isTagMap(name) || ignored.includes(name) ? [] : [value])));
+  return stringsIn(
+    Object.entries(member.args).flatMap(([name, value]) => (isTagMap(name) || ignored.includes(name) ? [] : [value])),
+  );
 }

@@ -2,10 +2,11 @@
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { Packed } from './pack.js';
-import type { ScheduledBlock } from './plan.js';
+import type { Schedule, ScheduledBlock } from './plan.js';
 import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
-import type { Args, Member, Target } from './record.js';
+import type { FailurePolicy, Submission } from './protocol.js';
+import type { Args, Member, StackRecord, Target } from './record.js';
 
 /** What workflows need to know about a kind. */
 export type Traits = {
@@ -24,6 +25,10 @@ export type Traits = {
   endsWith?: string;
   /** The attributes that hold further IDs of its own. */
   aliases: string[];
+  /** Some of its arguments are recorded only as digests. */
+  hasSecrets: boolean;
+  /** In the order in which they are taken. */
+  steps: StepInfo[];
 };
 
 /** What the worker that admitted an operation told it. */
@@ -38,22 +43,25 @@ export type Owner = { stack: string; stackId: string };
 export type BoundBlock = Pick<ScheduledBlock, 'address' | 'source' | 'stackTags'> & { resources: JsonObject };
 
 /** One checkpointed activity of a transition. */
-export type StepRef = {
+export type StepInfo = {
   name: string;
-  /** The arguments that it works on. */
-  paths: string[];
-  /** It changes something, so that a cancel has to wait for it. Otherwise it reads. */
+  /** It is taken when one of these arguments changes or, with `onCreate`, when the resource is new. */
+  on: string[];
+  onCreate: boolean;
+  /** It changes something, so a cancel has to wait for it. Otherwise it only reads. */
   mutates: boolean;
 };
 
 /** The way from one set of arguments to another. Finishing a create, an update and its undo are each one of these. */
 export type Transition = {
   key: Key;
+  /** Unset until the resource is made. */
+  id?: string;
   fresh: boolean;
   from: Args;
   to: Args;
-  /** The steps still to do. */
-  steps: StepRef[];
+  paths: string[];
+  /** What its steps have seen and need again, such as the power state before a resize. */
   observed: JsonObject;
 };
 
@@ -69,22 +77,53 @@ export type Wave = {
 
 export type Work = { waves: Wave[]; transitions: Packed<Transition> };
 
+/** What a block has to do, by key. */
+export type Orders = Pick<ScheduledBlock, 'create' | 'update' | 'replace' | 'replaceInTurn' | 'rolloutSize'> & {
+  /** Updates that cannot be undone are held back, until a last pass that has this set. */
+  lasting: boolean;
+};
+
 /** A resource that a create returned or a lookup found. `slot` is its place among the keys of the request. */
-export type Arrival = { id: string; slot: number; attributes: JsonObject; gone?: boolean };
+export type Arrival = { id: string; slot: number; gone?: boolean };
 
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
-  Pick<Transition, 'fresh' | 'from' | 'to' | 'observed'>;
+  Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
 
-export type StepResult = { id: string; attributes?: JsonObject; leaves?: string[] } & (
-  | { state: 'done'; observed?: JsonObject }
+export type StepResult = { id: string } & (
+  | { state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> }
   | { state: 'waiting'; code: string; message: string; backTo?: string }
   | { state: 'dead'; code: string; message: string }
   | { state: 'problem'; problem: Problem; changedNothing: boolean }
 );
 
-export type RemovalSubject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes'>;
+/** What a driver needs in order to read or delete a member. */
+export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes'>;
 
-export type RemovalResult = { id: string } & (
-  | { state: 'gone' | 'going' | 'present' }
-  | { state: 'problem'; problem: Problem }
-);
+/** `going` is on its way out. `absent` is not shown by a read, which alone proves nothing. */
+export type Presence = { id: string; state: 'present' | 'going' | 'gone' | 'absent' };
+
+export type RemovalResult = { id: string } & ({ state: 'going' | 'gone' } | { state: 'problem'; problem: Problem });
+
+/** A submission that the worker has found valid, with the settings that it runs under. */
+export type Admission = {
+  settings: Settings;
+  deadlineMs: number;
+  onFailure: FailurePolicy;
+  ttlMs?: number;
+  addresses: string[];
+};
+
+export type PlanRequest = {
+  submission: Submission;
+  record: StackRecord;
+  profile: Profile;
+  deadlineMs: number;
+  /** Lookups that are already resolved. */
+  lookups?: Record<string, JsonObject>;
+  /** IDs that have been absent for long enough to count as deleted. */
+  provenGone: string[];
+};
+
+/** A plan cannot be made while a recorded member is absent and not yet proven gone. */
+export type PlanResult =
+  { schedule: Schedule } | { absent: string[]; target: Target; lookups: Record<string, JsonObject> };

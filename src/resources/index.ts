@@ -1,10 +1,10 @@
 import { typeOfAddress } from '../model/keys.js';
-import { instance } from './instance.js';
+import { COMPUTE_KINDS } from './compute/index.js';
 import type { Kind } from './kind.js';
-import { subnet } from './subnet.js';
-import { vpc } from './vpc.js';
+import { NETWORK_KINDS } from './network/index.js';
+import { RULES_KINDS } from './rules/index.js';
 
-export const KINDS: readonly Kind[] = [vpc, subnet, instance];
+export const KINDS: readonly Kind[] = [...NETWORK_KINDS, ...RULES_KINDS, ...COMPUTE_KINDS];
 
 /** The kind of a block whose address has already been validated. */
 export function kindOf(address: string): Kind {

@@ -18,7 +18,7 @@ export type Fault = [argument: string, message: string];
  *
  * Before an apply some values are unknown. They are left out of each `Partial<A>` below.
  */
-export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surveyed'>> {
+export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surveyed' | 'hasSecrets' | 'steps'>> {
   type: string;
   summary: string;
   /** Parsing gives EC2's normal form, with defaults filled in. */

@@ -71,14 +71,22 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
     issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
   const { count = null } = body;
   const templates = pick(body, argumentNames);
-  const uses = usesOf(templates, path, ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])], context);
+  const uses = usesOf(
+    templates,
+    path,
+    ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])],
+    context,
+  );
   return {
     address,
     path,
     kind,
     templates,
     uses,
-    count: count === null ? undefined : issues.attempt(() => compileChecked(count, [...path, 'count'], ['var', 'data'], context)),
+    count:
+      count === null
+        ? undefined
+        : issues.attempt(() => compileChecked(count, [...path, 'count'], ['var', 'data'], context)),
     dependsOn: unique([...namesUsed(uses, 'resource'), ...statedDependencies(body, path, context)]),
     timeouts: meta('timeouts', metaFields.timeouts),
     preventDestroy: meta('lifecycle', metaFields.lifecycle).prevent_destroy,
@@ -88,7 +96,8 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
 
 export function usesOf(templates: JsonObject, path: Path, allowed: Namespace[], context: Context): Use[] {
   return Object.entries(templates).flatMap(
-    ([name, source = null]) => context.issues.attempt(() => compileChecked(source, [...path, name], allowed, context))?.uses ?? [],
+    ([name, source = null]) =>
+      context.issues.attempt(() => compileChecked(source, [...path, name], allowed, context))?.uses ?? [],
   );
 }
 

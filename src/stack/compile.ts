@@ -73,7 +73,9 @@ export function compileStack(submission: Submission, readFile?: ReadFile): Compi
   const settings = parseSettings(document, context);
 
   const deadlineMs = options.deadline ?? settings.deadlineMs;
-  const orderedBlocks = inOrder(blocks, (block) => [block.address, block.dependsOn]).map((block) => withImpliedArguments(block, blocks));
+  const orderedBlocks = inOrder(blocks, (block) => [block.address, block.dependsOn]).map((block) =>
+    withImpliedArguments(block, blocks),
+  );
   const stack: CompiledStack = {
     ...settings,
     deadlineMs,
@@ -148,8 +150,14 @@ function inOrder<T extends { path: Path }>(items: T[], edges: (item: T) => [name
 
 function withImpliedArguments(block: Block, all: Block[]): Block {
   const isRead = (attribute: string): boolean =>
-    all.some(({ uses }) => uses.some((use) => use.is === 'reference' && use.name === block.address && (use.attribute ?? attribute) === attribute));
-  const implied = Object.entries(block.kind.whenRead ?? {}).flatMap(([attribute, args]) => (isRead(attribute) ? Object.entries(args) : []));
+    all.some(({ uses }) =>
+      uses.some(
+        (use) => use.is === 'reference' && use.name === block.address && (use.attribute ?? attribute) === attribute,
+      ),
+    );
+  const implied = Object.entries(block.kind.whenRead ?? {}).flatMap(([attribute, args]) =>
+    isRead(attribute) ? Object.entries(args) : [],
+  );
   return { ...block, templates: { ...block.templates, ...Object.fromEntries(implied) } };
 }
 
@@ -167,7 +175,10 @@ function checkTimeouts({ blocks, deadlineMs = Infinity }: CompiledStack, issues:
   for (const { path, timeouts } of blocks) {
     for (const [name, ms] of definedEntries({ create: timeouts.create, update: timeouts.update })) {
       if (ms <= deadlineMs) continue;
-      issues.add([...path, 'timeouts', name], `${formatDuration(ms)} is beyond the deadline of ${formatDuration(deadlineMs)}`);
+      issues.add(
+        [...path, 'timeouts', name],
+        `${formatDuration(ms)} is beyond the deadline of ${formatDuration(deadlineMs)}`,
+      );
     }
   }
 }

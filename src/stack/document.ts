@@ -1,7 +1,19 @@
 // The outline of a stack file. What may hold an expression is checked later, once it has been evaluated.
 import { z } from 'zod';
 import type { Json } from '../model/json.js';
-import { block, duration, type Field, flag, integer, listOf, mapOf, matching, oneOf, tagMap, text } from '../resources/fields.js';
+import {
+  block,
+  duration,
+  type Field,
+  flag,
+  integer,
+  listOf,
+  mapOf,
+  matching,
+  oneOf,
+  tagMap,
+  text,
+} from '../resources/fields.js';
 import { LIMITS } from './limits.js';
 
 /** A document has already been through JSON or YAML, so whatever it holds is JSON. */
@@ -59,9 +71,11 @@ export const countField = integer(0, Number.MAX_SAFE_INTEGER).refine(
 /** What every resource takes besides `count` and its own arguments. */
 export const metaFields = {
   depends_on: listOf(text()).default([]),
-  timeouts: block({ create: duration().optional(), update: duration().optional(), delete: duration().optional() }).default(
-    {},
-  ),
+  timeouts: block({
+    create: duration().optional(),
+    update: duration().optional(),
+    delete: duration().optional(),
+  }).default({}),
   lifecycle: block({ prevent_destroy: flag().default(false) }).default({ prevent_destroy: false }),
   rollout: block({ batch_size: integer(1, LIMITS.resources).default(1) }).default({ batch_size: 1 }),
 };

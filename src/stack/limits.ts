@@ -20,8 +20,10 @@ export function checkExtent(values: unknown[], context = ''): void {
   let bytes = 0;
   const visit = (value: unknown, depth: number): void => {
     bytes += typeof value === 'string' ? byteLength(value) : 1;
-    if (bytes > LIMITS.bytes) throw StackError.at([], `the stack is over the limit of ${LIMITS.bytesInWords}${context}`);
-    if (depth > LIMITS.nesting) throw StackError.at([], `over the limit of ${LIMITS.nesting} levels of nesting${context}`);
+    if (bytes > LIMITS.bytes)
+      throw StackError.at([], `the stack is over the limit of ${LIMITS.bytesInWords}${context}`);
+    if (depth > LIMITS.nesting)
+      throw StackError.at([], `over the limit of ${LIMITS.nesting} levels of nesting${context}`);
     if (typeof value !== 'object' || value === null) return;
     for (const [key, inner] of Object.entries(value)) {
       if (!Array.isArray(value)) bytes += byteLength(key);

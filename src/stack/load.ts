@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { definedEntries, isObject, type Json } from '../model/json.js';
+import { definedEntries, isObject, type Json, own } from '../model/json.js';
 import type { Submission } from '../model/protocol.js';
-import { type CompiledStack, compileStack } from './compile.js';
+import { compileStack } from './compile.js';
 import { ExpressionError } from './expression/syntax.js';
 import { type Issue, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
@@ -13,9 +13,12 @@ export interface LoadOptions extends Omit<Submission, 'document' | 'files'> {
   variableFiles?: string[];
 }
 
+/** A stack that has passed every offline check. */
 export interface LoadedStack {
+  name: string;
+  region: string;
+  addresses: string[];
   submission: Submission;
-  stack: CompiledStack;
 }
 
 /**
@@ -39,7 +42,9 @@ export function loadStackFile(file: string, { variableFiles = [], ...options }: 
     if (issue.path[0] !== 'options') return parsed.locate(issue);
     const [, option, ...path] = issue.path;
     const origin = option === 'variables' ? origins.get(String(path[0])) : undefined;
-    return origin ? origin.locate({ ...issue, path }) : { ...issue, path: issue.path.slice(1) };
+    return origin && !own(options.variables ?? {}, String(path[0]))
+      ? origin.locate({ ...issue, path })
+      : { ...issue, path: issue.path.slice(1) };
   };
   try {
     return loadStack(parsed.value, { ...options, variables }, dirname(file));
@@ -53,7 +58,11 @@ export function loadStackFile(file: string, { variableFiles = [], ...options }: 
  *
  * @throws StackError
  */
-export function loadStack(document: Json, options: Omit<LoadOptions, 'variableFiles'>, directory: string): LoadedStack {
+export function loadStack(
+  document: Json,
+  options: Omit<LoadOptions, 'variableFiles'> = {},
+  directory = '.',
+): LoadedStack {
   const files = new Map<string, string>();
   const readFile = (path: string): string => {
     try {
@@ -64,8 +73,9 @@ export function loadStack(document: Json, options: Omit<LoadOptions, 'variableFi
       throw new ExpressionError(`file("${path}"): ${reasonOf(error)}`);
     }
   };
-  const stack = compileStack({ ...options, document }, readFile);
-  return { stack, submission: { ...options, document, files: Object.fromEntries(files) } };
+  const { name, region, blocks } = compileStack({ ...options, document }, readFile);
+  const addresses = blocks.map(({ address }) => address);
+  return { name, region, addresses, submission: { ...options, document, files: Object.fromEntries(files) } };
 }
 
 /** @throws StackError */

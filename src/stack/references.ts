@@ -20,7 +20,11 @@ export function namesUsed(uses: readonly Use[], ...namespaces: Namespace[]): str
 /** Every name that a reference can start with, and the attributes that it has. A variable's are not fixed. */
 export type Names = ReadonlyMap<string, readonly string[] | undefined>;
 
-const PLURALS: Record<Exclude<Namespace, 'count'>, string> = { var: 'a variable', data: 'a lookup', resource: 'a resource' };
+const PLURALS: Record<Exclude<Namespace, 'count'>, string> = {
+  var: 'a variable',
+  data: 'a lookup',
+  resource: 'a resource',
+};
 
 /** Checks names without evaluating anything, so that a branch not taken today is checked too. */
 export function checkUses(uses: readonly Use[], names: Names, allowed: Namespace[], issues: Issues): void {
@@ -51,7 +55,8 @@ function referenceFault(use: Use & { is: 'reference' }, names: Names, allowed: N
 /** Finds the kind that an address such as `aws_vpc.main` names, or says why there is none. */
 export function kindNamed<K extends LookupKind>(address: string, kinds: readonly K[], namePattern: RegExp): K | string {
   const [type = '', ...name] = address.split('.');
-  if (!namePattern.test(name.join('.'))) return 'expected TYPE.NAME, such as aws_vpc.main, with a name of letters, digits, _ and -';
+  if (!namePattern.test(name.join('.')))
+    return 'expected TYPE.NAME, such as aws_vpc.main, with a name of letters, digits, _ and -';
   const types = kinds.map((kind) => kind.type);
   return kinds[types.indexOf(type)] ?? `unknown type "${type}"${didYouMean(type, types)}`;
 }

@@ -21,7 +21,8 @@ export function counter(scope: Scope): (block: Block) => number | null | typeof 
   return ({ count: template, path }) => {
     const count = template ? parsePartlyKnown(countField, template.evaluate(scope), [...path, 'count']) : null;
     total += typeof count === 'number' ? count : 1;
-    if (total > LIMITS.resources) throw StackError.at(['resources'], `over the limit of ${LIMITS.resources} resources in a stack`);
+    if (total > LIMITS.resources)
+      throw StackError.at(['resources'], `over the limit of ${LIMITS.resources} resources in a stack`);
     return count;
   };
 }

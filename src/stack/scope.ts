@@ -1,4 +1,4 @@
-import { definedEntries, type Json, jsonBytes, type JsonObject, mapValues, own } from '../model/json.js';
+import { definedEntries, type Json, type JsonObject, jsonBytes, mapValues, own } from '../model/json.js';
 import type { Source } from '../model/plan.js';
 import { type BlockRecord, currentMembers, membersOf, memberValue, type StackRecord } from '../model/record.js';
 import type { Scope } from './expression/evaluate.js';
@@ -27,8 +27,11 @@ export function withIndex(scope: Scope, index: Value): Scope {
 /** What a source reads of the recorded members. In a list, a member that is missing below others is all nulls. */
 export function resourceValues({ reads }: Source, blocks: Readonly<Record<string, BlockRecord>>): JsonObject {
   return mapValues(reads, ({ attributes, count }, address): Json | undefined => {
-    const values = new Map(currentMembers(membersOf(blocks[address])).map((member) => [member.key, memberValue(member)]));
-    const view = (value: JsonObject = {}): Json => Object.fromEntries(attributes.map((name) => [name, value[name] ?? null]));
+    const values = new Map(
+      currentMembers(membersOf(blocks[address])).map((member) => [member.key, memberValue(member)]),
+    );
+    const view = (value: JsonObject = {}): Json =>
+      Object.fromEntries(attributes.map((name) => [name, value[name] ?? null]));
     if (count === null) return values.has(null) ? view(values.get(null)) : undefined;
     const indexes = [...values.keys()].filter((key) => typeof key === 'number').filter((key) => key < count);
     return Array.from({ length: Math.max(-1, ...indexes) + 1 }, (_, index) => view(values.get(index)));
@@ -52,7 +55,8 @@ export function evaluateOutputs({ outputs, blocks }: StackRecord): Outputs {
   const values = definedEntries(outputs.templates).flatMap(([name, template]): [string, Json][] => {
     try {
       const value = compileTemplate(template, ['outputs', name]).evaluate(scope);
-      if (bytes + jsonBytes(value) > MAX_OUTPUT_BYTES) throw StackError.at(['outputs', name], 'outputs are limited to 256 KiB');
+      if (bytes + jsonBytes(value) > MAX_OUTPUT_BYTES)
+        throw StackError.at(['outputs', name], 'outputs are limited to 256 KiB');
       bytes += jsonBytes(value);
       return isKnown(value) ? [[name, value]] : [];
     } catch (error) {

@@ -52,7 +52,9 @@ function findCollisions(drafts: Draft[]): { old: Draft; comer: Draft }[] {
   return drafts.flatMap((comer) => {
     const wanted = comer.action && comer.desired ? (comer.kind.claims?.(comer.desired.args) ?? []) : [];
     return wanted.flatMap((claim) =>
-      (byScope.get(claim.scope) ?? []).filter((other) => collide(claim, other.claim)).map(({ old }) => ({ old, comer })),
+      (byScope.get(claim.scope) ?? [])
+        .filter((other) => collide(claim, other.claim))
+        .map(({ old }) => ({ old, comer })),
     );
   });
 }

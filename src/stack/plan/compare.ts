@@ -12,7 +12,9 @@ export function compare(kind: Kind, member: Member, { args, unknown }: Desired):
     path,
     before: valueAt(member.args, path),
     ...(unknown.includes(path) ? { unknown: true } : { after: valueAt(args, path) }),
-    ...(!covers(kind.updatable, path) || kind.forcesReplacement?.(path, member.args, args) ? { forcesReplacement: true } : {}),
+    ...(!covers(kind.updatable, path) || kind.forcesReplacement?.(path, member.args, args)
+      ? { forcesReplacement: true }
+      : {}),
   }));
 }
 

@@ -75,11 +75,23 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
       const { member, drift } = refresh(kind, recorded, observations.get(recorded.id), desired);
       return { ...base, recorded, member, drift, ...decide(kind, member, desired, evicted.get(member.id)) };
     });
-    const surplus = living.filter((member) => !keeps(member)).map((member): Draft => {
-      const reason = member.stray ?? (wanted.has(member.key) ? 'it has been replaced' : 'the stack no longer has it');
-      const effects = member.stray ? [] : [...(kind.removalEffects?.(member) ?? []), 'cannot be undone' as const];
-      return { address, kind, key: member.key, action: 'delete', member, differences: [], drift: [], effects, reason };
-    });
+    const surplus = living
+      .filter((member) => !keeps(member))
+      .map((member): Draft => {
+        const reason = member.stray ?? (wanted.has(member.key) ? 'it has been replaced' : 'the stack no longer has it');
+        const effects = member.stray ? [] : [...(kind.removalEffects?.(member) ?? []), 'cannot be undone' as const];
+        return {
+          address,
+          kind,
+          key: member.key,
+          action: 'delete',
+          member,
+          differences: [],
+          drift: [],
+          effects,
+          reason,
+        };
+      });
     result.drafts.push(...kept, ...surplus);
     return kept;
   };
@@ -88,7 +100,9 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
     const count = countOf(block);
     if (count === UNKNOWN) throw StackError.at([...block.path, 'count'], 'is not known when the plan is made');
     const desiredFor = argumentsOf({ ...block, scope, stackTags: stack.tags });
-    const members = draftBlock(block.address, new Map(keysOf(count).map((key) => [key, desiredFor(key)]))).map(valueAfter);
+    const members = draftBlock(block.address, new Map(keysOf(count).map((key) => [key, desiredFor(key)]))).map(
+      valueAfter,
+    );
     values[block.address] = count === null ? members[0] : members;
     result.counts.set(block.address, count);
   }
@@ -103,7 +117,12 @@ function decide(kind: Kind, member: Member, desired: Desired, eviction: string |
   const differences = compare(kind, member, desired);
   const isForced = differences.some((difference) => difference.forcesReplacement);
   if (isForced || eviction) {
-    return { action: 'replace', differences, effects: kind.removalEffects?.(member) ?? [], reason: isForced ? undefined : eviction };
+    return {
+      action: 'replace',
+      differences,
+      effects: kind.removalEffects?.(member) ?? [],
+      reason: isForced ? undefined : eviction,
+    };
   }
   if (differences.length === 0 && !member.unfinished) return { differences, effects: [] };
   const paths = differences.map(({ path }) => path);
@@ -124,7 +143,9 @@ function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] },
   const paths = differences.map(({ path }) => path);
   const changing = [...desired.unknown, ...(kind.updateEffects?.(paths, member).changing ?? [])];
   const now = { ...memberValue(member), ...desired.args };
-  return Object.fromEntries(readableNames(kind).map((name) => [name, changing.includes(name) ? UNKNOWN : (now[name] ?? null)]));
+  return Object.fromEntries(
+    readableNames(kind).map((name) => [name, changing.includes(name) ? UNKNOWN : (now[name] ?? null)]),
+  );
 }
 
 /** Of a member that was never seen ready, only the ID is certain. */

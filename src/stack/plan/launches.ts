@@ -22,7 +22,8 @@ export interface Launch {
 }
 
 export function planLaunches(kind: Kind, wanted: Wanted[]): Launch[] {
-  const withoutTags = ({ args }: Wanted): string => canonical(mapValues(args, (value, name) => (isTagMap(name) ? null : value)));
+  const withoutTags = ({ args }: Wanted): string =>
+    canonical(mapValues(args, (value, name) => (isTagMap(name) ? null : value)));
   return groupBy(wanted, withoutTags)
     .flatMap((alike) => split(alike, kind.launchSize ?? 1))
     .map((members) => ({ members, args: commonPart(members.map(({ args }) => args)) }));
@@ -49,9 +50,14 @@ export function rateWarnings(drafts: Draft[], deadlineMs: number): string[] {
   return groupBy(creates, ({ kind }) => kind.createAction).flatMap((sameAction) => {
     const { kind } = sameAction[0];
     const launches = groupBy(sameAction, ({ address }) => address).flatMap((block) =>
-      planLaunches(kind, block.map(({ key, desired }) => ({ key, args: desired?.args ?? {} }))),
+      planLaunches(
+        kind,
+        block.map(({ key, desired }) => ({ key, args: desired?.args ?? {} })),
+      ),
     );
-    const tagCalls = launches.flatMap(({ members, args }) => members.filter((member) => !equal(member.args.tags, args.tags)));
+    const tagCalls = launches.flatMap(({ members, args }) =>
+      members.filter((member) => !equal(member.args.tags, args.tags)),
+    );
     const perInstance = instanceRate(kind.createAction);
     const leastMs = Math.max(
       leastTimeMs(launches.length, callRate(kind.createAction)),

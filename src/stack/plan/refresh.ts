@@ -25,7 +25,12 @@ export function refresh(kind: Kind, member: Member, seen: Observation | undefine
   const observed = (path: string, ...claimants: Args[]): Json | undefined => {
     if (!isTagMap(path)) return valueAt(seen?.args ?? {}, path);
     const tags = path === 'tags' ? seen?.tags : seen?.args[path];
-    return isObject(tags) ? pick(tags, claimants.flatMap((args) => Object.keys(args[path] ?? {}))) : undefined;
+    return isObject(tags)
+      ? pick(
+          tags,
+          claimants.flatMap((args) => Object.keys(args[path] ?? {})),
+        )
+      : undefined;
   };
 
   let args: Args = {};

@@ -49,7 +49,9 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
   const strays = new Set(drafts.flatMap(({ member }) => (member?.stray ? [member.id] : [])));
   const approved = changes.filter(({ members }) => !members.some(({ id }) => id !== undefined && strays.has(id)));
   const refreshed = draftsByBlock.flatMap((group) => {
-    const members = group.flatMap(({ member, recorded }) => (member && (member.stray || (recorded && !equal(member, recorded))) ? [member] : []));
+    const members = group.flatMap(({ member, recorded }) =>
+      member && (member.stray || (recorded && !equal(member, recorded))) ? [member] : [],
+    );
     return members.length > 0 ? [[group[0].address, pack(members)]] : [];
   });
   const schedule: Schedule = {
@@ -92,13 +94,20 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     stage: waits ? Stage.afterClearing : commitsMidway ? Stage.rolling : Stage.reversible,
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
-    updateLast: keysWhere(({ action, differences }) => action === 'update' && differences.some(({ path }) => covers(kind.irreversible, path))),
+    updateLast: keysWhere(
+      ({ action, differences }) =>
+        action === 'update' && differences.some(({ path }) => covers(kind.irreversible, path)),
+    ),
     replace,
     replaceInTurn,
   };
 }
 
-function sourceOf({ templates, uses }: { templates: JsonObject; uses: Use[] }, { counts }: Resolved, input: ScheduleInput): Source {
+function sourceOf(
+  { templates, uses }: { templates: JsonObject; uses: Use[] },
+  { counts }: Resolved,
+  input: ScheduleInput,
+): Source {
   const reads = namesUsed(uses, 'resource').map((address) => {
     const attributes = uses.flatMap((use) =>
       use.is === 'reference' && use.name === address ? (use.attribute ?? readableNames(kindOf(address))) : [],
@@ -108,16 +117,21 @@ function sourceOf({ templates, uses }: { templates: JsonObject; uses: Use[] }, {
   return {
     templates,
     values: pick({ ...input.stack.variables, ...input.lookups }, namesUsed(uses, 'var', 'data')),
-    files: pick(input.files, uses.flatMap((use) => (use.is === 'call' && use.name === 'file' ? (use.text ?? Object.keys(input.files)) : []))),
+    files: pick(
+      input.files,
+      uses.flatMap((use) => (use.is === 'call' && use.name === 'file' ? (use.text ?? Object.keys(input.files)) : [])),
+    ),
     reads: Object.fromEntries(reads),
   };
 }
 
 function refuseProtected({ stack, record }: PlanInput, drafts: Draft[]): void {
   const stated = new Map(stack.blocks.map((block) => [block.address, block.preventDestroy]));
-  const isProtected = (address: string): boolean => stated.get(address) ?? record.blocks[address]?.preventDestroy ?? false;
+  const isProtected = (address: string): boolean =>
+    stated.get(address) ?? record.blocks[address]?.preventDestroy ?? false;
   const refused = drafts.filter(
-    ({ address, action, member }) => (action === 'replace' || action === 'delete') && !member?.stray && isProtected(address),
+    ({ address, action, member }) =>
+      (action === 'replace' || action === 'delete') && !member?.stray && isProtected(address),
   );
   if (refused.length === 0) return;
   throw new StackError(

@@ -19,16 +19,27 @@ export function listChanges({ drafts, clear, inTurn }: Resolved): Change[] {
 
 export function listDrift({ drafts, gone }: Resolved): Drift[] {
   return [
-    ...gone.map(({ address, member: { key, id } }) => ({ address, members: [{ key, id }], gone: true, differences: [] })),
+    ...gone.map(({ address, member: { key, id } }) => ({
+      address,
+      members: [{ key, id }],
+      gone: true,
+      differences: [],
+    })),
     ...drafts.flatMap(({ address, key, member, drift }) =>
-      member && drift.length > 0 ? [{ address, members: [{ key, id: member.id }], gone: false, differences: drift }] : [],
+      member && drift.length > 0
+        ? [{ address, members: [{ key, id: member.id }], gone: false, differences: drift }]
+        : [],
     ),
   ];
 }
 
 export function grouped<T extends Change | Drift>(entries: T[]): T[] {
   const shapeOf = (entry: T): string =>
-    canonical({ ...entry, members: null, differences: entry.differences.map(({ before: _before, after: _after, ...rest }) => rest) });
+    canonical({
+      ...entry,
+      members: null,
+      differences: entry.differences.map(({ before: _before, after: _after, ...rest }) => rest),
+    });
   return groupBy(entries, shapeOf).flatMap((alike) => {
     const identical = groupBy(alike, ({ differences }) => canonical(differences));
     const isNew = 'action' in alike[0] && alike[0].action === 'create';

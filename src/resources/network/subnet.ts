@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { cidr, flag, id, tagMap, text } from './fields.js';
-import { type Kind, needs, rangeClaim } from './kind.js';
+import { cidr, flag, id, tagMap, text } from '../fields.js';
+import { type Kind, needs, rangeClaim } from '../kind.js';
 
 const schema = z.object({
   vpc_id: id('vpc').describe('The VPC that it is in.'),

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { byteLength } from '../model/json.js';
-import type { Effect } from '../model/plan.js';
-import type { Member } from '../model/record.js';
-import { block, flag, id, integer, ipv4, matching, oneOf, setOf, tagMap, text } from './fields.js';
-import { claim, type Kind } from './kind.js';
+import { byteLength } from '../../model/json.js';
+import type { Effect } from '../../model/plan.js';
+import type { Member } from '../../model/record.js';
+import { block, flag, id, integer, ipv4, matching, oneOf, setOf, tagMap, text } from '../fields.js';
+import { claim, type Kind } from '../kind.js';
 
 const MAX_USER_DATA_BYTES = 16 * 1024;
 
-export const volumeType = oneOf('gp2', 'gp3', 'io1', 'io2', 'st1', 'sc1', 'standard');
+export const VOLUME_TYPES = ['gp2', 'gp3', 'io1', 'io2', 'st1', 'sc1', 'standard'] as const;
 
 /** What every way of launching an instance takes. */
 export const launchFields = {
@@ -33,7 +33,9 @@ export const launchFields = {
   ebs_optimized: flag().optional().describe('Left unset, as the instance type has it.'),
   root_block_device: block({
     volume_size: integer(1, 65536).optional().describe('In GiB.'),
-    volume_type: volumeType.optional().describe('The EBS volume type.'),
+    volume_type: oneOf(...VOLUME_TYPES)
+      .optional()
+      .describe('The EBS volume type.'),
     iops: integer(100, 256000).optional().describe('For gp3, io1 and io2.'),
     throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
     encrypted: flag().optional().describe('Whether the disk is encrypted.'),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { cidr, flag, oneOf, tagMap } from './fields.js';
-import { type Kind, needs } from './kind.js';
+import { cidr, flag, oneOf, tagMap } from '../fields.js';
+import { type Kind, needs } from '../kind.js';
 
 const schema = z.object({
   cidr_block: cidr(4, { min: 16, max: 28 }).describe('The IPv4 range, from /16 to /28.'),

@@ -1,0 +1,79 @@
+// The one place that knows what EC2's error codes mean.
+import { describeProblem, type Problem, type ProblemKind } from '../../model/problem.js';
+
+export class ProblemError extends Error {
+  override name = 'ProblemError';
+  readonly problem: Problem;
+
+  constructor(kind: ProblemKind, code: string, message: string, retryAfterMs?: number) {
+    super(describeProblem({ code, message }));
+    this.problem = { kind, code, message, retryAfterMs };
+  }
+}
+
+const THROTTLED = /^(RequestLimitExceeded|Throttling|ThrottlingException)$/;
+const EXPIRED = /^(RequestExpired|ExpiredToken|ExpiredTokenException)$/;
+
+/** The first match decides. The code comes before the HTTP status, as EC2 sends capacity errors as 500s. */
+const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
+  ['passing', THROTTLED],
+  ['passing', EXPIRED],
+  ['passing', /^(IncorrectInstanceState|IncorrectState|IncorrectModificationState|ConcurrentTagAccess)$/],
+  ['passing', /^(InvalidVpcState|InvalidState|Gateway\.NotAttached)$/],
+  ['passing', /^InvalidParameterValue$/, /Invalid IAM Instance Profile|has no associated IAM Roles/i],
+  ['passing', /^InvalidParameterValue$/, /LaunchPlan instance type does not match/],
+  ['identity', /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|CredentialsProviderError)$/],
+  ['no-room', /^Insufficient\w*(Capacity|CapacityOnHost|FreeAddressesInSubnet)$/],
+  ['no-room', /^(UnfulfillableCapacity|ReservationCapacityExceeded|SpotMaxPriceTooLow)$/],
+  ['no-room', /^(VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded)$/],
+  ['not-found', /NotFound(Exception)?$|^InvalidPlacementGroup\.Unknown$/],
+  ['conflict', /\.(Conflict|Duplicate)$|AlreadyExists(Exception)?$|^Resource\.AlreadyAssociated$/],
+  // An earlier call used the token, and so may have made something.
+  ['conflict', /^Idempotent(ParameterMismatch|InstanceTerminated)$/],
+  ['in-use', /^DependencyViolation$|InUse$/],
+  ['denied', /^(UnauthorizedOperation|AccessDenied|OperationNotPermitted|OptInRequired|PendingVerification|Blocked)$/],
+  ['unknown', /^(InternalError|InternalFailure|ServerInternal|ServiceUnavailable|Unavailable)$/],
+];
+
+/** With these, no connection was made, so EC2 cannot have seen the request. */
+const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
+
+/** Sorts whatever the SDK throws. What is not recognisably a refusal is unknown. */
+export function classify(error: unknown): ProblemError {
+  if (!(error instanceof Error)) return new ProblemError('unknown', 'NoAnswer', String(error));
+  const { name, message } = error;
+  const kind = KINDS.find(([, code, text]) => code.test(name) && (text?.test(message) ?? true))?.[0];
+  if (kind) return new ProblemError(kind, name, message);
+  if ('$fault' in error) return new ProblemError(error.$fault === 'client' ? 'invalid' : 'unknown', name, message);
+  if ('code' in error && NEVER_SENT.test(String(error.code))) {
+    return new ProblemError('passing', 'Unreachable', `cannot connect to AWS (${message || error.code})`);
+  }
+  return new ProblemError('unknown', 'NoAnswer', name === 'AbortError' ? 'the call timed out' : message);
+}
+
+export function isThrottle({ code }: Problem): boolean {
+  return THROTTLED.test(code);
+}
+
+export function needsNewCredentials({ kind, code }: Problem): boolean {
+  return kind === 'identity' || EXPIRED.test(code);
+}
+
+export function isProblem(error: unknown, ...kinds: ProblemKind[]): error is ProblemError {
+  return error instanceof ProblemError && kinds.includes(error.problem.kind);
+}
+
+/** For a call that is done if it had already been done: a duplicate of an addition, say, or a removal of nothing. */
+export async function tolerating<T>(code: RegExp, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof ProblemError && code.test(error.problem.code)) return undefined;
+    throw error;
+  }
+}
+
+/** Ends an attempt that has to wait for something. The workflow shows the reason, and tries again. */
+export function notYet(code: string, message: string): ProblemError {
+  return new ProblemError('passing', code, message);
+}

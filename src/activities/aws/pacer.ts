@@ -1,0 +1,75 @@
+import { callRate, instanceRate, type Rate } from '../../model/rates.js';
+
+/** After a throttle the rate drops by this factor, to no less than the floor, and each success wins some back. */
+const SLOWDOWN = { factor: 0.8, floor: 0.4, recovery: 0.05 };
+
+/** The worker's copy of one of EC2's token buckets. Tokens go negative for calls that are waiting their turn. */
+class Bucket {
+  private tokens: number;
+  private filledAt = Date.now();
+  private share = 1;
+
+  constructor(private readonly rate: Rate) {
+    this.tokens = rate.burst;
+  }
+
+  waitMs(cost: number): number {
+    const perMs = (this.rate.perSecond * this.share) / 1000;
+    const now = Date.now();
+    this.tokens = Math.min(this.rate.burst, this.tokens + (now - this.filledAt) * perMs);
+    this.filledAt = now;
+    return Math.max(0, Math.ceil((cost - this.tokens) / perMs));
+  }
+
+  take(cost: number): void {
+    this.tokens -= cost;
+  }
+
+  /** Others share the account, so EC2's bucket is emptier than this one. */
+  throttled(): void {
+    this.tokens = Math.min(0, this.tokens);
+    this.share = Math.max(SLOWDOWN.floor, this.share * SLOWDOWN.factor);
+  }
+
+  succeeded(): void {
+    this.share = Math.min(1, this.share + SLOWDOWN.recovery);
+  }
+}
+
+export interface Turn {
+  waitMs: number;
+  /** Claims the turn. One that is not claimed costs nothing. */
+  take(): void;
+  succeeded(): void;
+  refused(byThrottle: boolean): void;
+}
+
+/** Holds one region's calls to EC2's rates. */
+export class Pacer {
+  private readonly buckets = new Map<string, Bucket>();
+
+  turn(action: string, instances: number): Turn {
+    const calls = this.bucket(action, callRate(action));
+    const rate = instanceRate(action);
+    const perInstance = rate && this.bucket(`${action} instances`, rate);
+    return {
+      waitMs: Math.max(calls.waitMs(1), perInstance?.waitMs(instances) ?? 0),
+      take: () => {
+        calls.take(1);
+        perInstance?.take(instances);
+      },
+      succeeded: () => calls.succeeded(),
+      refused: (byThrottle) => {
+        // Otherwise a wait for capacity would spend tokens on instances that never were.
+        perInstance?.take(-instances);
+        if (byThrottle) calls.throttled();
+      },
+    };
+  }
+
+  private bucket(name: string, rate: Rate): Bucket {
+    const bucket = this.buckets.get(name) ?? new Bucket(rate);
+    this.buckets.set(name, bucket);
+    return bucket;
+  }
+}

@@ -1,0 +1,74 @@
+import { type JsonObject, pick } from '../model/json.js';
+import { formatKeys } from '../model/keys.js';
+import type { Args, Intent } from '../model/record.js';
+import { OwnerTag } from '../model/tags.js';
+import type { Arrival, BoundBlock, Owner } from '../model/work.js';
+import { boundArguments } from '../stack/plan/waves.js';
+import { naming, problemOf } from './answering.js';
+import type { Ec2 } from './aws/ec2.js';
+import { ProblemError } from './aws/errors.js';
+import { tagList } from './aws/filters.js';
+import type { Attempt, CreateRequest } from './driver.js';
+import { driverOf } from './drivers/index.js';
+
+export interface CreateInput {
+  owner: Owner;
+  intent: Intent;
+  /** Given where the kind has secret arguments, which an intent holds only as digests. */
+  block?: BoundBlock;
+  createBy: number;
+}
+
+function attemptOf(address: string, { attempt, args, notes = {} }: Intent): Attempt<Args> {
+  return { key: attempt, address, args, notes };
+}
+
+export async function survey(ec2: Ec2, address: string, args: Args): Promise<JsonObject> {
+  return (await driverOf(address).survey?.(ec2, args)) ?? {};
+}
+
+/** Sends one create. It fails as `unknown` exactly when that call may have taken effect. */
+export async function create(
+  session: Ec2,
+  address: string,
+  { owner, intent, block, createBy }: CreateInput,
+): Promise<Arrival[]> {
+  const driver = driverOf(address);
+  const secrets =
+    block && pick(boundArguments(driver.kind, block, true)(intent.keys[0] ?? null), driver.kind.secret ?? []);
+  const ownerTags = {
+    [OwnerTag.stack]: owner.stack,
+    [OwnerTag.stackId]: owner.stackId,
+    [OwnerTag.address]: address,
+    [OwnerTag.attempt]: intent.attempt,
+    [OwnerTag.members]: formatKeys(intent.keys),
+  };
+  const request: CreateRequest<Args> = {
+    ...attemptOf(address, intent),
+    args: { ...intent.args, ...secrets },
+    count: intent.keys.length,
+    tagged: (ResourceType, tags) => ({ ResourceType, Tags: tagList({ ...tags, ...ownerTags }) }),
+  };
+
+  const ec2 = session.fork(createBy);
+  try {
+    return (await driver.create(ec2, request)).map(({ id, slot }, at) => ({ id, slot: slot ?? at }));
+  } catch (error) {
+    const met = problemOf(error);
+    const kind = ec2.changedSomething
+      ? 'unknown'
+      : met.kind === 'unknown'
+        ? 'passing'
+        : met.kind === 'in-use'
+          ? 'conflict'
+          : met.kind;
+    const { code, message } =
+      kind === 'conflict' ? await naming(met, 'held by', driver.rivals?.(session, intent.args)) : met;
+    throw new ProblemError(kind, code, message, met.retryAfterMs);
+  }
+}
+
+export async function find(ec2: Ec2, address: string, intent: Intent): Promise<Arrival[]> {
+  const found = await driverOf(address).find(ec2, attemptOf(address, intent));
+  return found.map(({ id, slot = 0, status }) => ({ id, slot, gone: status === 'gone' }));
+}

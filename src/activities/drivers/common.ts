@@ -1,0 +1,79 @@
+// The parts that most drivers share.
+import {
+  CreateTagsCommand,
+  DeleteTagsCommand,
+  DescribeNetworkInterfacesCommand,
+  type Filter,
+} from '@aws-sdk/client-ec2';
+import { own } from '../../model/json.js';
+import type { Args } from '../../model/record.js';
+import { OwnerTag } from '../../model/tags.js';
+import type { Observation } from '../../resources/kind.js';
+import type { Ec2 } from '../aws/ec2.js';
+import { ProblemError } from '../aws/errors.js';
+import { byIds, exactly, tagList } from '../aws/filters.js';
+import type { Action, Attempt, Driver, Verdict, Watch } from '../driver.js';
+
+type Tags = Record<string, string>;
+
+/** A reply without something that EC2 always sends leaves the outcome open. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new ProblemError('unknown', 'IncompleteAnswer', `EC2's answer had no ${what}`);
+  return value;
+}
+
+/** Attempt keys hold no wildcard but the one that Holdfast may put at their end. */
+export function madeBy({ key, address }: Attempt<unknown>): Filter[] {
+  return [{ Name: `tag:${OwnerTag.attempt}`, Values: [key] }, ...exactly({ [`tag:${OwnerTag.address}`]: address })];
+}
+
+/** The reading half of a driver, for a kind whose Describe call filters by tag and by ID. */
+export function describedBy<A extends Args>(
+  idFilter: string,
+  search: (ec2: Ec2, filters: Filter[]) => Promise<Observation<A>[]>,
+): Required<Pick<Driver<A>, 'search' | 'read' | 'find'>> {
+  return {
+    search,
+    read: (ec2, members) =>
+      byIds(
+        idFilter,
+        members.map(({ id }) => id),
+        (filters) => search(ec2, filters),
+      ),
+    find: (ec2, attempt) => search(ec2, madeBy(attempt)),
+  };
+}
+
+export function doneIf(condition: boolean, seen: Pick<Observation, 'code' | 'message' | 'status'>): Verdict {
+  return condition ? { state: 'done' } : { state: 'waiting', code: seen.code ?? seen.status, message: seen.message };
+}
+
+/** Every kind takes this step, as it is what first reads a new resource's attributes. */
+export function waitUntilReady<A extends Args>(): Watch<A> {
+  return { name: 'wait until ready', onCreate: true, until: (seen) => doneIf(seen.status === 'ready', seen) };
+}
+
+export function writeTags<A extends { tags: Tags }>(): Action<A> {
+  return { name: 'tag', on: ['tags'], act: (ec2, { id, from, to }) => retag(ec2, [id], from.tags, to.tags) };
+}
+
+/** Touches only the keys that the stack sets or used to set. */
+export async function retag(ec2: Ec2, Resources: string[], from: Tags = {}, to: Tags = {}): Promise<void> {
+  const changed = tagList(to).filter(({ Key = '', Value }) => own(from, Key) !== Value);
+  const dropped = Object.keys(from).filter((key) => own(to, key) === undefined);
+  // Dropping comes first, so that the two sets together cannot pass the limit on tags.
+  if (dropped.length > 0) await ec2.send(new DeleteTagsCommand({ Resources, Tags: dropped.map((Key) => ({ Key })) }));
+  if (changed.length > 0) await ec2.send(new CreateTagsCommand({ Resources, Tags: changed }));
+}
+
+/** Network interfaces are what usually keeps a subnet or a security group from being deleted. */
+export async function interfacesMatching(ec2: Ec2, Filters: Filter[]): Promise<string[]> {
+  const interfaces = await ec2.list(
+    (NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken }),
+    (page) => page.NetworkInterfaces,
+  );
+  return interfaces.map(({ NetworkInterfaceId, Attachment, Description }) => {
+    const user = Attachment?.InstanceId ?? Description;
+    return `network interface ${NetworkInterfaceId}${user ? ` (${user})` : ''}`;
+  });
+}

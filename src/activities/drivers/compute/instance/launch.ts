@@ -1,0 +1,99 @@
+import {
+  type _InstanceType,
+  type BlockDeviceMapping,
+  DescribeImagesCommand,
+  type InstanceMetadataOptionsRequest,
+  type RunInstancesRequest,
+} from '@aws-sdk/client-ec2';
+import type { InstanceArgs } from '../../../../resources/compute/instance.js';
+import type { Ec2 } from '../../../aws/ec2.js';
+import { ProblemError } from '../../../aws/errors.js';
+
+type LaunchArgs = Omit<InstanceArgs, 'metadata_options'>;
+
+type LaunchSpecification = Pick<
+  RunInstancesRequest,
+  | 'ImageId'
+  | 'InstanceType'
+  | 'KeyName'
+  | 'UserData'
+  | 'EbsOptimized'
+  | 'Monitoring'
+  | 'IamInstanceProfile'
+  | 'Placement'
+  | 'BlockDeviceMappings'
+  | 'NetworkInterfaces'
+  | 'SubnetId'
+  | 'SecurityGroupIds'
+  | 'PrivateIpAddress'
+>;
+
+/** EC2 gains types faster than the SDK's list of them does, so it is EC2 that judges a name. */
+function isInstanceType(name: string): name is _InstanceType {
+  return name.includes('.');
+}
+
+export function instanceTypeOf(name: string): _InstanceType {
+  if (!isInstanceType(name))
+    throw new ProblemError('invalid', 'InvalidInstanceType', `${name} is not an instance type`);
+  return name;
+}
+
+/** What every way of launching an instance sends. */
+export async function launchSpecification(ec2: Ec2, args: LaunchArgs): Promise<LaunchSpecification> {
+  const network = { SubnetId: args.subnet_id, PrivateIpAddress: args.private_ip };
+  const { associate_public_ip_address: AssociatePublicIpAddress, vpc_security_group_ids: Groups } = args;
+  return {
+    ImageId: args.ami,
+    InstanceType: instanceTypeOf(args.instance_type),
+    KeyName: args.key_name,
+    UserData: args.user_data ? Buffer.from(args.user_data).toString('base64') : undefined,
+    EbsOptimized: args.ebs_optimized,
+    Monitoring: { Enabled: args.monitoring },
+    IamInstanceProfile: args.iam_instance_profile ? { Name: args.iam_instance_profile } : undefined,
+    Placement: args.availability_zone ? { AvailabilityZone: args.availability_zone } : undefined,
+    BlockDeviceMappings: await rootDisk(ec2, args),
+    // A public address can be asked for only on an interface, which then has to hold the other settings too.
+    ...(AssociatePublicIpAddress === undefined
+      ? { ...network, SecurityGroupIds: Groups }
+      : {
+          NetworkInterfaces: [
+            { ...network, DeviceIndex: 0, DeleteOnTermination: true, AssociatePublicIpAddress, Groups },
+          ],
+        }),
+  };
+}
+
+async function rootDisk(
+  ec2: Ec2,
+  { ami, root_block_device: disk }: LaunchArgs,
+): Promise<BlockDeviceMapping[] | undefined> {
+  if (!disk || Object.keys(disk).length === 0) return undefined;
+  const { Images } = await ec2.send(new DescribeImagesCommand({ ImageIds: [ami] }));
+  const DeviceName = Images?.[0]?.RootDeviceName;
+  if (!DeviceName) throw new ProblemError('invalid', 'InvalidAMIID.NotFound', `image ${ami} is not available`);
+  const Ebs = {
+    VolumeSize: disk.volume_size,
+    VolumeType: disk.volume_type,
+    Iops: disk.iops,
+    Throughput: disk.throughput,
+    Encrypted: disk.encrypted,
+    KmsKeyId: disk.kms_key_id,
+    DeleteOnTermination: disk.delete_on_termination,
+  };
+  return [{ DeviceName, Ebs }];
+}
+
+export function metadataOptions({
+  metadata_options: options,
+}: InstanceArgs): InstanceMetadataOptionsRequest | undefined {
+  return (
+    options && {
+      HttpEndpoint: options.http_endpoint,
+      HttpTokens: options.http_tokens,
+      HttpPutResponseHopLimit: options.http_put_response_hop_limit,
+      HttpProtocolIpv6: options.http_protocol_ipv6,
+      InstanceMetadataTags: options.instance_metadata_tags,
+    }
+  );
+}

@@ -1,0 +1,138 @@
+import {
+  DescribeInstancesCommand,
+  DescribeVolumesCommand,
+  type Filter,
+  type Instance,
+  type Volume,
+} from '@aws-sdk/client-ec2';
+import { indexById } from '../../../../model/lists.js';
+import { type InstanceArgs, VOLUME_TYPES } from '../../../../resources/compute/instance.js';
+import { asSet } from '../../../../resources/fields.js';
+import type { Observation } from '../../../../resources/kind.js';
+import type { Ec2 } from '../../../aws/ec2.js';
+import { notYet } from '../../../aws/errors.js';
+import { byIds, exactly, tagsFrom } from '../../../aws/filters.js';
+import type { Existing } from '../../../driver.js';
+
+export function describeInstances(ec2: Ec2, Filters: Filter[]): Promise<Instance[]> {
+  return ec2.list(
+    (NextToken) => new DescribeInstancesCommand({ Filters, NextToken }),
+    (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
+  );
+}
+
+export function instancesById(ec2: Ec2, ids: string[]): Promise<Instance[]> {
+  return byIds('instance-id', ids, (filters) => describeInstances(ec2, filters));
+}
+
+export async function visibleInstance(ec2: Ec2, id: string): Promise<Instance> {
+  const [found] = await describeInstances(ec2, exactly({ 'instance-id': id }));
+  if (!found) throw notYet('NotVisible', `EC2 does not show ${id} yet`);
+  return found;
+}
+
+export function volumesById(ec2: Ec2, ids: string[]): Promise<Volume[]> {
+  return byIds('volume-id', ids, (Filters) =>
+    ec2.list(
+      (NextToken) => new DescribeVolumesCommand({ Filters, NextToken }),
+      (page) => page.Volumes,
+    ),
+  );
+}
+
+export function rootDiskOf({ BlockDeviceMappings, RootDeviceName }: Instance): { id?: string; kept: boolean } {
+  const disk = BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === RootDeviceName)?.Ebs;
+  return { id: disk?.VolumeId, kept: disk?.DeleteOnTermination === false };
+}
+
+const STATUSES: Record<string, Observation['status']> = {
+  pending: 'pending',
+  'shutting-down': 'deleting',
+  terminated: 'gone',
+};
+
+export function observeInstance(ec2: Ec2, found: Instance): Observation<InstanceArgs> {
+  const state = found.State?.Name ?? 'pending';
+  const status = STATUSES[state] ?? 'ready';
+  const reason = status === 'deleting' || status === 'gone' ? found.StateReason : undefined;
+  const root = rootDiskOf(found);
+  const metadata = found.MetadataOptions;
+  const placement = {
+    availability_zone: found.Placement?.AvailabilityZone,
+    subnet_id: found.SubnetId,
+    private_ip: found.PrivateIpAddress,
+    vpc_security_group_ids: asSet((found.SecurityGroups ?? []).flatMap(({ GroupId }) => GroupId ?? [])),
+  };
+  return {
+    id: found.InstanceId ?? '',
+    status,
+    code: reason?.Code ?? state,
+    message: reason?.Message?.replace(`${reason.Code}: `, ''),
+    args: {
+      ...placement,
+      ami: found.ImageId,
+      instance_type: found.InstanceType,
+      key_name: found.KeyName ?? null,
+      iam_instance_profile: found.IamInstanceProfile?.Arn?.split('/').at(-1) ?? null,
+      monitoring: ['enabled', 'pending'].includes(found.Monitoring?.State ?? ''),
+      ebs_optimized: found.EbsOptimized,
+      root_block_device: root.id ? { delete_on_termination: !root.kept } : undefined,
+      metadata_options: metadata && {
+        http_endpoint: metadata.HttpEndpoint,
+        http_tokens: metadata.HttpTokens,
+        http_put_response_hop_limit: metadata.HttpPutResponseHopLimit,
+        http_protocol_ipv6: metadata.HttpProtocolIpv6,
+        instance_metadata_tags: metadata.InstanceMetadataTags,
+      },
+    },
+    attributes: {
+      ...placement,
+      arn: ec2.arn(`instance/${found.InstanceId}`),
+      instance_state: state,
+      private_dns: found.PrivateDnsName ?? '',
+      public_ip: found.PublicIpAddress ?? '',
+      public_dns: found.PublicDnsName ?? '',
+      primary_network_interface_id: found.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)
+        ?.NetworkInterfaceId,
+    },
+    tags: tagsFrom(found.Tags),
+    leaves: root.id && root.kept ? [root.id] : undefined,
+  };
+}
+
+/** Also reads the root disks, whose shape and tags are arguments of the instance. */
+export async function inspectInstances(
+  ec2: Ec2,
+  members: Existing<InstanceArgs>[],
+): Promise<Observation<InstanceArgs>[]> {
+  const instances = await instancesById(
+    ec2,
+    members.map(({ id }) => id),
+  );
+  const roots = await volumesById(
+    ec2,
+    instances.flatMap((found) => rootDiskOf(found).id ?? []),
+  );
+  const disks = new Map(roots.map((disk) => [disk.VolumeId, disk]));
+  const recorded = indexById(members);
+  return instances.map((found) => {
+    const seen = observeInstance(ec2, found);
+    const stated = recorded.get(seen.id)?.args;
+    const disk = disks.get(rootDiskOf(found).id);
+    // A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched.
+    const associate_public_ip_address = stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
+    const ofDisk = disk && {
+      volume_tags: tagsFrom(disk.Tags),
+      root_block_device: {
+        ...seen.args.root_block_device,
+        volume_size: disk.Size,
+        volume_type: VOLUME_TYPES.find((type) => type === disk.VolumeType),
+        iops: disk.Iops,
+        throughput: disk.Throughput,
+        // An account that encrypts by default overrides `false`, and a new instance would be no different.
+        encrypted: stated?.root_block_device?.encrypted ?? disk.Encrypted,
+      },
+    };
+    return { ...seen, args: { ...seen.args, associate_public_ip_address, ...ofDisk } };
+  });
+}

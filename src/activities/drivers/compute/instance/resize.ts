@@ -1,0 +1,115 @@
+// Changing what EC2 changes only on a stopped instance. Going back is the same steps, towards the old values.
+import {
+  DescribeInstanceTypesCommand,
+  ModifyInstanceAttributeCommand,
+  StartInstancesCommand,
+  StopInstancesCommand,
+} from '@aws-sdk/client-ec2';
+import { type InstanceArgs, NEED_A_STOP } from '../../../../resources/compute/instance.js';
+import type { Ec2 } from '../../../aws/ec2.js';
+import { byIds } from '../../../aws/filters.js';
+import type { Changing, PlannedUpdate, Step } from '../../../driver.js';
+import { doneIf } from '../../common.js';
+import { instancesById } from './read.js';
+
+const on = NEED_A_STOP;
+
+function wasRunning({ observed }: Changing<InstanceArgs>): boolean {
+  return observed.power === 'running';
+}
+
+export const resizeSteps: Step<InstanceArgs>[] = [
+  {
+    name: 'record the power state',
+    on,
+    // An undo, or an apply that resumes, keeps the first record: by then the instance reads as stopped.
+    until: (seen, { observed }) => {
+      const power = observed.power ?? seen.attributes.instance_state;
+      return power === 'running' || power === 'stopped' ? { state: 'done', observed: { power } } : doneIf(false, seen);
+    },
+  },
+  {
+    name: 'stop',
+    on,
+    async act(ec2, { id }) {
+      await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
+    },
+  },
+  {
+    name: 'wait until stopped',
+    on,
+    until: ({ attributes: { instance_state: state } }) =>
+      state === 'stopped'
+        ? { state: 'done' }
+        : { state: 'waiting', code: String(state), backTo: state === 'running' ? 'stop' : undefined },
+  },
+  {
+    name: 'modify',
+    on,
+    async act(ec2, { id: InstanceId, to, paths }) {
+      if (paths.includes('instance_type')) {
+        await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, InstanceType: { Value: to.instance_type } }));
+      }
+      if (paths.includes('ebs_optimized')) {
+        await ec2.send(
+          new ModifyInstanceAttributeCommand({ InstanceId, EbsOptimized: { Value: to.ebs_optimized ?? false } }),
+        );
+      }
+    },
+  },
+  {
+    name: 'wait until modified',
+    on,
+    until: (seen, { to }) =>
+      seen.args.instance_type === to.instance_type
+        ? { state: 'done' }
+        : { state: 'waiting', code: 'NotModifiedYet', message: `it still reads as ${seen.args.instance_type}` },
+  },
+  {
+    name: 'start',
+    on,
+    async act(ec2, member) {
+      if (wasRunning(member)) await ec2.send(new StartInstancesCommand({ InstanceIds: [member.id] }));
+    },
+  },
+  {
+    name: 'wait until started',
+    on,
+    // A start that EC2 accepted can still fall back to stopped, for want of capacity.
+    until: ({ attributes: { instance_state: state } }, member) =>
+      state === 'running' || !wasRunning(member)
+        ? { state: 'done' }
+        : { state: 'waiting', code: String(state), backTo: state === 'stopped' ? 'start' : undefined },
+  },
+];
+
+/** EC2 would let some of these get as far as an instance that does not start. */
+export async function vetResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs>[]): Promise<string[]> {
+  const resizes = updates.filter(({ paths }) => paths.includes('instance_type'));
+  const [instances, types] = await Promise.all([
+    instancesById(
+      ec2,
+      resizes.map(({ id }) => id),
+    ),
+    byIds(
+      'instance-type',
+      resizes.flatMap(({ to }) => to.instance_type ?? []),
+      (Filters) =>
+        ec2.list(
+          (NextToken) => new DescribeInstanceTypesCommand({ Filters, NextToken }),
+          (page) => page.InstanceTypes,
+        ),
+    ),
+  ]);
+  const byId = new Map(instances.map((found) => [found.InstanceId, found]));
+  return resizes.flatMap(({ address, id, to: { instance_type: name } }) => {
+    const { Architecture, InstanceLifecycle, RootDeviceType } = byId.get(id) ?? {};
+    if (InstanceLifecycle === 'spot') return `${address} is a Spot Instance, whose type cannot be changed`;
+    if (RootDeviceType === 'instance-store') return `${address} boots from an instance store, and cannot be stopped`;
+    if (name === undefined) return [];
+    const runs = types.find(({ InstanceType }) => InstanceType === name)?.ProcessorInfo?.SupportedArchitectures;
+    if (!runs) return `${address} cannot become ${name}: ${ec2.target.region} has no such instance type`;
+    if (!Architecture || runs.includes(Architecture)) return [];
+    return `${address} cannot become ${name}: its architecture is ${Architecture}, and ${name} runs ${runs.join(' or ')}`;
+  });
+}

@@ -1,0 +1,98 @@
+import { ApplicationFailure } from '@temporalio/activity';
+import type { JsonObject } from '../model/json.js';
+import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
+import { type Packed, pack, unpack } from '../model/pack.js';
+import type { Answer } from '../model/problem.js';
+import type { Profile } from '../model/profile.js';
+import { Refusal, type StackState, type Submission } from '../model/protocol.js';
+import type { Args, Intent, Member } from '../model/record.js';
+import type * as work from '../model/work.js';
+import { type CompiledStack, compileStack } from '../stack/compile.js';
+import { StackError } from '../stack/issues.js';
+import { planWaves } from '../stack/plan/waves.js';
+import { answering, problemOf, withHeartbeat } from './answering.js';
+import { type AwsOptions, Connections } from './aws/connections.js';
+import { type CreateInput, create, find, survey } from './creating.js';
+import { driverOf, TRAITS } from './drivers/index.js';
+import { plan } from './planning.js';
+import { checkPresence, remove } from './removing.js';
+import { readLedger, readStackState } from './salvage.js';
+import { takeStep } from './stepping.js';
+
+/** Those that work on EC2 never throw, and Temporal never retries them: they answer, and the workflow decides. */
+export interface Activities {
+  readSettings(): Promise<work.Settings>;
+  admit(name: string, submission: Submission): Promise<work.Admission>;
+  readStackState(name: string, exceptRunId?: string): Promise<StackState | undefined>;
+  salvageOperation(workflowId: string): Promise<OperationLedger | undefined>;
+  salvageResource(workflowId: string): Promise<ResourceLedger | undefined>;
+
+  plan(request: work.PlanRequest): Promise<Answer<work.PlanResult>>;
+  checkAccount(site: Omit<work.Site, 'address'>): Promise<Answer<null>>;
+  prepare(block: work.BoundBlock, orders: work.Orders, members: Packed<Member>): Promise<Answer<work.Work>>;
+  survey(site: work.Site, args: Args): Promise<Answer<JsonObject>>;
+  create(site: work.Site, input: CreateInput): Promise<Answer<work.Arrival[]>>;
+  find(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
+  step(site: work.Site, name: string, subjects: Packed<work.StepSubject>): Promise<Answer<Packed<work.StepResult>>>;
+  remove(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.RemovalResult>>>;
+  checkPresence(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.Presence>>>;
+}
+
+export function createActivities(aws: AwsOptions, profile: Profile): Activities {
+  const connections = new Connections(aws);
+  const settings = { profile, traits: TRAITS };
+  return {
+    readSettings: async () => settings,
+    admit: async (name, submission) => {
+      const stack = admitted(name, submission);
+      return {
+        settings,
+        deadlineMs: stack.deadlineMs ?? profile.defaultDeadlineMs + stack.timeoutChainMs,
+        onFailure: stack.onFailure,
+        ttlMs: stack.ttlMs,
+        addresses: stack.blocks.map(({ address }) => address),
+      };
+    },
+    readStackState: (name, exceptRunId) => withHeartbeat(profile, () => readStackState(name, exceptRunId)),
+    salvageOperation: (workflowId) => withHeartbeat(profile, () => readLedger(workflowId)),
+    salvageResource: (workflowId) => withHeartbeat(profile, () => readLedger(workflowId)),
+
+    plan: async (request) => {
+      const stack = compileStack(request.submission);
+      // A stack that holds nothing is tied to nothing.
+      const account = Object.keys(request.record.blocks).length > 0 ? request.record.target?.account : undefined;
+      return answering(connections, { ...request, target: { region: stack.region, account } }, (ec2) =>
+        plan(ec2, stack, request),
+      );
+    },
+    checkAccount: (site) => answering(connections, site, async () => null),
+    prepare: async (block, orders, members) => {
+      try {
+        return { ok: true, value: planWaves(driverOf(block.address), block, orders, unpack(members)) };
+      } catch (error) {
+        return { ok: false, problem: problemOf(error) };
+      }
+    },
+    survey: (site, args) => answering(connections, site, (ec2) => survey(ec2, site.address, args)),
+    create: (site, input) => answering(connections, site, (ec2) => create(ec2, site.address, input)),
+    find: (site, intent) => answering(connections, site, (ec2) => find(ec2, site.address, intent)),
+    step: (site, name, subjects) =>
+      answering(connections, site, async (ec2) => pack(await takeStep(ec2, site, name, unpack(subjects)))),
+    remove: (site, subjects) =>
+      answering(connections, site, async (ec2) => pack(await remove(ec2, site, unpack(subjects)))),
+    checkPresence: (site, subjects) =>
+      answering(connections, site, async (ec2) => pack(await checkPresence(ec2, site.address, unpack(subjects)))),
+  };
+}
+
+function admitted(name: string, submission: Submission): CompiledStack {
+  try {
+    const stack = compileStack({ ...submission });
+    if (stack.name !== name)
+      throw StackError.at(['name'], `is ${stack.name}, but it was submitted to the stack ${name}`);
+    return stack;
+  } catch (error) {
+    if (!(error instanceof StackError)) throw error;
+    throw ApplicationFailure.nonRetryable(error.message, Refusal.invalid, error.issues);
+  }
+}

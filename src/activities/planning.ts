@@ -1,0 +1,95 @@
+import { DescribeTagsCommand } from '@aws-sdk/client-ec2';
+import { memberAddress, typeOfAddress } from '../model/keys.js';
+import { groupBy, indexById } from '../model/lists.js';
+import { membersOf, type StackRecord } from '../model/record.js';
+import { OwnerTag } from '../model/tags.js';
+import type { PlanRequest, PlanResult } from '../model/work.js';
+import type { Observation } from '../resources/kind.js';
+import type { CompiledStack } from '../stack/compile.js';
+import type { Draft } from '../stack/plan/draft.js';
+import { scheduleApply } from '../stack/plan/schedule.js';
+import { naming } from './answering.js';
+import type { Ec2 } from './aws/ec2.js';
+import { ProblemError } from './aws/errors.js';
+import { exactly } from './aws/filters.js';
+import { DRIVERS, driverOf } from './drivers/index.js';
+import { resolveLookups } from './lookups.js';
+
+/** Reads all that a plan depends on, and works it out. It changes nothing. */
+export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest): Promise<PlanResult> {
+  const { record, submission, deadlineMs, provenGone } = request;
+  const { target } = ec2;
+  const isNewHere = record.target?.region !== target.region || record.target.account !== target.account;
+  if (isNewHere && Object.keys(record.blocks).length > 0) {
+    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
+    throw new ProblemError('invalid', 'WrongRegion', message);
+  }
+  const [lookups, observations] = await Promise.all([
+    resolveLookups(ec2, stack, request.lookups),
+    observe(ec2, record),
+    isNewHere && !stack.startNew ? refuseNamesakes(ec2, stack.name) : undefined,
+  ]);
+
+  for (const id of provenGone) {
+    if (!observations.has(id)) observations.set(id, { id, status: 'gone', args: {}, attributes: {} });
+  }
+  const members = Object.values(record.blocks).flatMap(membersOf);
+  const absent = members.filter(({ id, stray }) => !stray && !observations.has(id)).map(({ id }) => id);
+  if (absent.length > 0) return { absent, target, lookups };
+
+  const files = submission.files ?? {};
+  const { schedule, drafts } = scheduleApply({ stack, record, lookups, observations, target, deadlineMs, files });
+  await vet(ec2, drafts);
+  return { schedule };
+}
+
+/** One batch of reads for each kind, whatever blocks its members are in. */
+async function observe(ec2: Ec2, record: StackRecord): Promise<Map<string, Observation>> {
+  const byType = groupBy(Object.entries(record.blocks), ([address]) => typeOfAddress(address));
+  const observations = byType.map((blocks) => {
+    const driver = driverOf(blocks[0][0]);
+    const members = blocks.flatMap(([, block]) => membersOf(block)).filter(({ stray }) => !stray);
+    return members.length === 0 ? [] : (driver.inspect?.(ec2, members) ?? driver.read(ec2, members));
+  });
+  return indexById((await Promise.all(observations)).flat());
+}
+
+/** With no record, live resources under the stack's name mean that one was lost. An apply would double them. */
+async function refuseNamesakes(ec2: Ec2, name: string): Promise<void> {
+  const Filters = exactly({ key: OwnerTag.stack, value: name });
+  const tags = await ec2.list(
+    (NextToken) => new DescribeTagsCommand({ Filters, NextToken }),
+    (page) => page.Tags,
+  );
+  const drivers = DRIVERS.filter(({ resourceType }) => tags.some(({ ResourceType }) => ResourceType === resourceType));
+  const found = await Promise.all(
+    drivers.map((driver) => driver.search?.(ec2, exactly({ [`tag:${OwnerTag.stack}`]: name })) ?? []),
+  );
+  const live = found.flat().filter(({ status }) => status !== 'gone' && status !== 'deleting');
+  if (live.length === 0) return;
+  const message =
+    `EC2 holds resources of an older stack named ${name}, of which Temporal has no record. ` +
+    'To leave them alone and start afresh beside them, apply with --new';
+  const problem = await naming(
+    { kind: 'invalid', code: 'NameInUse', message },
+    'they are',
+    Promise.resolve(live.map(({ id }) => id)),
+  );
+  throw new ProblemError(problem.kind, problem.code, problem.message);
+}
+
+async function vet(ec2: Ec2, drafts: Draft[]): Promise<void> {
+  const updates = drafts.filter(({ action }) => action === 'update');
+  const obstacles = groupBy(updates, ({ kind }) => kind.type).map((ofKind) => {
+    const planned = ofKind.map(({ address, key, member, desired, differences }) => ({
+      address: memberAddress(address, key),
+      id: member?.id ?? '',
+      to: desired?.args ?? {},
+      paths: differences.map(({ path }) => path),
+    }));
+    return driverOf(ofKind[0].address).vet?.(ec2, planned) ?? [];
+  });
+  const [first, ...more] = (await Promise.all(obstacles)).flat();
+  if (first)
+    throw new ProblemError('invalid', 'CannotUpdate', more.length > 0 ? `${first} (and ${more.length} more)` : first);
+}

@@ -1,0 +1,80 @@
+import { indexById } from '../model/lists.js';
+import { mayPass, type Problem } from '../model/problem.js';
+import type { Presence, RemovalResult, Site, Subject } from '../model/work.js';
+import type { Observation } from '../resources/kind.js';
+import { naming, problemOf } from './answering.js';
+import type { Ec2 } from './aws/ec2.js';
+import type { Driver } from './driver.js';
+import { driverOf } from './drivers/index.js';
+import { forOneSlice } from './stepping.js';
+
+const PRESENCE: Record<Observation['status'], Presence['state']> = {
+  pending: 'present',
+  ready: 'present',
+  failed: 'present',
+  deleting: 'going',
+  gone: 'gone',
+};
+
+export async function checkPresence(ec2: Ec2, address: string, subjects: Subject[]): Promise<Presence[]> {
+  const observations = indexById(await driverOf(address).read(ec2, subjects));
+  return subjects.map(({ id }) => {
+    const seen = observations.get(id);
+    return { id, state: seen ? PRESENCE[seen.status] : 'absent' };
+  });
+}
+
+/** Asks EC2 to delete members of a block. Those that it did not get to have no result. */
+export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise<RemovalResult[]> {
+  const driver = driverOf(site.address);
+  const results: RemovalResult[] = [];
+
+  const removeAll = async (batch: [Subject, ...Subject[]]): Promise<boolean> => {
+    const [first, ...rest] = batch;
+    try {
+      const state = await (driver.removeTogether?.(ec2, batch) ?? driver.remove(ec2, first));
+      results.push(...batch.map(({ id }) => ({ id, state })));
+      return true;
+    } catch (error) {
+      const met = problemOf(error);
+      if (rest.length > 0 && !mayPass(met)) return removeApart(batch, met);
+      const problem = rest.length > 0 ? met : await scrutinise(ec2, site, driver, first, met);
+      results.push(...batch.map(({ id }): RemovalResult => ({ id, state: 'problem', problem })));
+      return !mayPass(problem);
+    }
+  };
+
+  /** One member that is not visible, or is protected, fails a whole call. EC2 usually says which. */
+  const removeApart = async (batch: Subject[], met: Problem): Promise<boolean> => {
+    const named = batch.filter(({ id }) => met.message.includes(id));
+    if (named.length === batch.length && met.kind === 'not-found') {
+      results.push(...batch.map(({ id }): RemovalResult => ({ id, state: 'problem', problem: met })));
+      return true;
+    }
+    const suspects = new Set(
+      named.length > 0 && named.length < batch.length ? named : batch.slice(0, batch.length / 2),
+    );
+    for (const [first, ...rest] of [batch.filter((subject) => !suspects.has(subject)), [...suspects]]) {
+      if (first && !(await removeAll([first, ...rest]))) return false;
+    }
+    return true;
+  };
+
+  const [first, ...rest] = subjects;
+  if (driver.removeTogether && first) await removeAll([first, ...rest]);
+  else await forOneSlice(site, subjects, (subject) => removeAll([subject]));
+  return results;
+}
+
+async function scrutinise(ec2: Ec2, site: Site, driver: Driver, subject: Subject, met: Problem): Promise<Problem> {
+  if (met.kind === 'in-use') return naming(met, 'blocked by', driver.blockers?.(ec2, subject));
+  if (met.kind !== 'denied' && met.kind !== 'identity') return met;
+  // EC2 also answers so for what is already gone: a policy's conditions no longer match, or an address has a new owner.
+  try {
+    const [presence] = await checkPresence(ec2, site.address, [subject]);
+    return presence?.state === 'present' ? { ...met, kind: 'denied' } : { ...met, kind: 'not-found' };
+  } catch (error) {
+    const unread = problemOf(error);
+    return mayPass(unread) ? unread : met;
+  }
+}

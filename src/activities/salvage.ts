@@ -1,0 +1,64 @@
+// Terminating a workflow runs none of its code, but a query replays its history and gets what it knew at the end.
+import { Context, getClient } from '@temporalio/activity';
+import { WorkflowFailedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { Message, type StackState, workflowIds } from '../model/protocol.js';
+
+/** A run that is terminated before it has read its predecessor holds nothing, so several may have to be asked. */
+const MOST_RUNS_ASKED = 20;
+
+/** Waits for a workflow to close, and asks it what it had done. Undefined if Temporal has nothing on it. */
+export async function readLedger<T>(workflowId: string): Promise<T | undefined> {
+  const client = getClient();
+  const handle = client.workflow.getHandle(workflowId);
+  try {
+    await client
+      .withAbortSignal(Context.current().cancellationSignal, () => handle.result())
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowFailedError)) throw error;
+      });
+    return await ask<T>(handle, Message.ledger);
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** What the latest run of a stack that held anything held. */
+export async function readStackState(name: string, exceptRunId?: string): Promise<StackState | undefined> {
+  const client = getClient();
+  const workflowId = workflowIds.stack(name);
+  if (exceptRunId === undefined) {
+    const current = await stateOf(client.workflow.getHandle(workflowId));
+    if (current) return current;
+  }
+  const runs: { runId: string; startTime: Date }[] = [];
+  for await (const run of client.workflow.list({
+    query: `WorkflowId = ${JSON.stringify(workflowId)}`,
+    pageSize: MOST_RUNS_ASKED,
+  })) {
+    if (run.runId !== exceptRunId && runs.push(run) === MOST_RUNS_ASKED) break;
+  }
+  for (const { runId } of runs.sort((a, b) => Number(b.startTime) - Number(a.startTime))) {
+    const state = await stateOf(client.workflow.getHandle(workflowId, runId));
+    if (state) return state;
+  }
+  return undefined;
+}
+
+async function stateOf(handle: WorkflowHandle): Promise<StackState | undefined> {
+  try {
+    // A result needs no worker, and the run may have been on another task queue.
+    const { status } = await handle.describe();
+    return status.name === 'COMPLETED' ? await handle.result() : await ask<StackState>(handle, Message.state);
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+async function ask<T>(handle: WorkflowHandle, query: string): Promise<T | undefined> {
+  const { status, historyLength } = await handle.describe();
+  // It was closed before any worker ran it: started, scheduled and terminated. Temporal cannot query such a run.
+  if (status.name !== 'RUNNING' && historyLength <= 3) return undefined;
+  return handle.query<T | undefined>(query);
+}

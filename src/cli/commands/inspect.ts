@@ -1,0 +1,30 @@
+import { own } from '../../model/json.js';
+import { withClient } from '../connect.js';
+import { Exit, UsageError } from '../exit.js';
+import type { ClientOptions } from '../options.js';
+import { renderList, renderStatus } from '../render/status.js';
+import { renderOutputs } from '../render/text.js';
+import { report } from '../terminal.js';
+
+export async function status(name: string, options: ClientOptions): Promise<number> {
+  report(options.json, await withClient(options, (holdfast) => holdfast.status(name)), renderStatus);
+  return Exit.done;
+}
+
+export async function output(name: string, key: string | undefined, options: ClientOptions): Promise<number> {
+  const outputs = await withClient(options, (holdfast) => holdfast.outputs(name));
+  if (key === undefined) {
+    report(options.json, outputs, renderOutputs);
+    return Exit.done;
+  }
+  const value = own(outputs, key);
+  if (value === undefined)
+    throw new UsageError(`${name} has no output "${key}". It has: ${Object.keys(outputs).join(', ') || 'none'}`);
+  report(options.json, value, () => (typeof value === 'string' ? value : JSON.stringify(value)).split('\n'));
+  return Exit.done;
+}
+
+export async function list(options: ClientOptions): Promise<number> {
+  report(options.json, await withClient(options, (holdfast) => holdfast.list()), renderList);
+  return Exit.done;
+}

@@ -1,0 +1,13 @@
+import { Exit } from '../exit.js';
+import type { ReportOptions, StackOptions } from '../options.js';
+import { plural } from '../render/text.js';
+import { loadFromFlags } from '../stack-input.js';
+import { report } from '../terminal.js';
+
+export function validate(file: string, options: StackOptions & ReportOptions): number {
+  const { name, region, addresses } = loadFromFlags(file, options);
+  report(options.json, { valid: true, name, region, blocks: addresses }, () => [
+    `${name} is valid: ${plural(addresses.length, 'block')} in ${region}`,
+  ]);
+  return Exit.done;
+}

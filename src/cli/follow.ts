@@ -1,0 +1,73 @@
+import type { OperationHandle } from '../client/operation-handle.js';
+import { Exit, exitFor } from './exit.js';
+import type { OperationOptions, ReportOptions } from './options.js';
+import { renderAccount } from './render/account.js';
+import { renderPlan } from './render/plan.js';
+import { progressView } from './render/progress.js';
+import { catchInterrupts, whenAborted } from './signals.js';
+import { note, report } from './terminal.js';
+
+interface Following extends ReportOptions {
+  showPlan?: boolean;
+  cancelOn?: AbortSignal;
+  detachOn: AbortSignal;
+}
+
+/** Shows an operation until it ends, prints its account, and returns the exit code. */
+export async function follow(
+  operation: OperationHandle,
+  { json, showPlan, cancelOn, detachOn }: Following,
+): Promise<number> {
+  const view = progressView();
+  let cancelling: Promise<void> | undefined;
+  const cancel = async (): Promise<void> => {
+    view.say({ text: 'Cancelling. Another Ctrl-C detaches, and the clean-up goes on.', tone: 'yellow' });
+    await operation
+      .cancel()
+      .catch((error: Error) => view.say({ text: `The cancel was not delivered. ${error.message}`, tone: 'red' }));
+  };
+  if (cancelOn) {
+    void whenAborted(cancelOn).then(() => {
+      cancelling = cancel();
+    });
+  }
+
+  let absence: string | undefined;
+  const result = operation.result({
+    signal: detachOn,
+    onPlan: showPlan ? (plan) => view.say(...renderPlan(plan), '') : undefined,
+    onProgress: (progress) => {
+      absence = undefined;
+      if (!detachOn.aborted) view.show(progress);
+    },
+    onUnreachable: ({ message }) => {
+      if (absence !== message) view.say({ text: `${message} The operation goes on from there.`, tone: 'yellow' });
+      absence = message;
+    },
+  });
+  const account = await Promise.race([whenAborted(detachOn), result]).finally(view.close);
+  if (account) {
+    report(json, account, renderAccount);
+    return exitFor(account.outcome);
+  }
+  await cancelling;
+  note(`Detached. "holdfast watch ${operation.stack}" follows it again.`);
+  return Exit.detached;
+}
+
+/** Submits an operation and follows it. A Ctrl-C that comes while it is being submitted cancels it as soon as it can. */
+export async function submitAndFollow(
+  submit: () => Promise<OperationHandle>,
+  options: OperationOptions,
+  showPlan = false,
+): Promise<number> {
+  const { first, second } = catchInterrupts();
+  const operation = await submit();
+  if (!options.detach || first.aborted)
+    return follow(operation, { json: options.json, showPlan, cancelOn: first, detachOn: second });
+  const { stack, requestId } = operation;
+  report(options.json, { stack, requestId }, () => [
+    `Submitted as ${requestId}. "holdfast watch ${stack}" follows it.`,
+  ]);
+  return Exit.done;
+}

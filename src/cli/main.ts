@@ -1,0 +1,169 @@
+#!/usr/bin/env node
+// Each command is imported only when it runs, so that none pays for loading the others.
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError, Option } from 'commander';
+import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
+import { Exit, exitForError } from './exit.js';
+import { note } from './terminal.js';
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+const json = new Option('--json', 'print the result as JSON');
+const taskQueue = new Option('--task-queue <name>', "the task queue of the stack's AWS account")
+  .env('HOLDFAST_TASK_QUEUE')
+  .default(DEFAULT_TASK_QUEUE);
+const timingProfile = new Option('--timing-profile <file>', "override the engine's durations, from YAML or JSON").env(
+  'HOLDFAST_TIMING_PROFILE',
+);
+const CLIENT = [taskQueue, json];
+const STACK = [
+  new Option('--var <name=value>', 'set a variable; can be repeated').argParser(collect),
+  new Option('--var-file <file>', 'set variables from YAML or JSON; can be repeated').argParser(collect),
+  new Option('--deadline <duration>', "override the stack's deadline, such as 10m"),
+  new Option('--on-failure <policy>', "override the stack's on_failure").choices(['rollback', 'keep']),
+];
+const startNew = new Option(
+  '--new',
+  'go ahead beside the resources of an older stack of this name, and leave them alone',
+);
+const OPERATION = [
+  new Option('-y, --yes', 'do not ask'),
+  new Option('--detach', 'return once it has been accepted'),
+  new Option('--request-id <id>', 'submitting again under this ID gives the same operation'),
+];
+const SIMULATOR = [
+  new Option('--config <file>', "the simulator's options, as YAML or JSON"),
+  new Option('--fault <fault>', 'such as "action: RunInstances, kind: drop-reply"; can be repeated').argParser(collect),
+  new Option('--seed <number>', 'the seed of random faults'),
+];
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+const program = new Command('holdfast')
+  .description('Provision EC2 instances and their networks as durable Temporal workflows.')
+  .version(version)
+  .exitOverride();
+
+function command(
+  usage: string,
+  description: string,
+  example: string,
+  options: Option[],
+  run: (command: Command) => Promise<number>,
+): void {
+  const subcommand = program
+    .command(usage)
+    .description(description)
+    .addHelpText('after', `\nExample:\n  holdfast ${example}`);
+  for (const option of options) subcommand.addOption(option);
+  subcommand.action(async () => {
+    process.exitCode = await run(subcommand);
+  });
+}
+
+const first = ({ args }: Command): string => args[0] ?? '';
+
+command(
+  'dev',
+  'run Temporal, its web UI and a worker',
+  'dev --simulate',
+  [
+    new Option('--simulate', 'use the EC2 simulator instead of AWS'),
+    new Option('--port <port>', "Temporal's port").default('7233'),
+    new Option('--ui-port <port>', "the web UI's port").default('8233'),
+    new Option('--db <file>', "Temporal's database, which holds the stacks' records"),
+    ...SIMULATOR,
+    timingProfile,
+    ...CLIENT,
+  ],
+  async (c) => (await import('./commands/dev.js')).dev(c.opts()),
+);
+command(
+  'worker',
+  'run a worker, which alone needs AWS credentials',
+  'worker --task-queue production',
+  [taskQueue, timingProfile],
+  async (c) => (await import('./commands/worker.js')).worker(c.opts()),
+);
+command(
+  'validate <file>',
+  'check a stack file, offline',
+  'validate stack.yaml --var size=4',
+  [...STACK, json],
+  async (c) => (await import('./commands/validate.js')).validate(first(c), c.opts()),
+);
+command(
+  'plan <file>',
+  'read EC2 and show what an apply would do',
+  'plan stack.yaml --check',
+  [new Option('--check', 'exit 1 if there are changes or drift'), ...STACK, startNew, ...CLIENT],
+  async (c) => (await import('./commands/apply.js')).plan(first(c), c.opts()),
+);
+command(
+  'apply <file>',
+  'plan, ask, run and follow; Ctrl-C cancels',
+  'apply stack.yaml --deadline 10m',
+  [...OPERATION, ...STACK, startNew, ...CLIENT],
+  async (c) => (await import('./commands/apply.js')).apply(first(c), c.opts()),
+);
+command(
+  'watch <stack>',
+  'follow the running operation, or show how the last one ended',
+  'watch gpu-lab',
+  CLIENT,
+  async (c) => (await import('./commands/operate.js')).watch(first(c), c.opts()),
+);
+command(
+  'cancel <stack>',
+  'cancel the running operation, and follow its clean-up',
+  'cancel gpu-lab',
+  CLIENT,
+  async (c) => (await import('./commands/operate.js')).cancel(first(c), c.opts()),
+);
+command(
+  'destroy <stack>',
+  'delete all that a stack has made, cancelling a running apply first',
+  'destroy gpu-lab --yes',
+  [...OPERATION, new Option('--keep-protected', 'leave the blocks with prevent_destroy, and what they use'), ...CLIENT],
+  async (c) => (await import('./commands/operate.js')).destroy(first(c), c.opts()),
+);
+command('status <stack>', "show a stack's inventory", 'status gpu-lab --json', CLIENT, async (c) =>
+  (await import('./commands/inspect.js')).status(first(c), c.opts()),
+);
+command(
+  'output <stack> [name]',
+  "show a stack's outputs, or one of them",
+  'output gpu-lab addresses',
+  CLIENT,
+  async (c) => (await import('./commands/inspect.js')).output(first(c), c.args[1], c.opts()),
+);
+command('list', 'show every stack', 'list', CLIENT, async (c) =>
+  (await import('./commands/inspect.js')).list(c.opts()),
+);
+command(
+  'simulate',
+  'run the EC2 simulator alone, on loopback',
+  'simulate --port 4566 --fault "action: RunInstances, kind: drop-reply"',
+  [new Option('--port <port>', 'any free one by default'), ...SIMULATOR, json],
+  async (c) => (await import('./commands/simulate.js')).simulate(c.opts()),
+);
+
+// A reader that has had enough, such as `head`, is no reason to stop following an operation.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.done : Exit.badInput;
+  else if (error instanceof Error) fail(error);
+  else throw error;
+}
+
+function fail(error: Error): void {
+  note(...error.message.split('\n').map((text) => ({ text, tone: 'red' as const })));
+  if (process.argv.includes('--json')) {
+    const type = 'type' in error ? error.type : error.name;
+    const issues = 'issues' in error ? error.issues : undefined;
+    process.stdout.write(`${JSON.stringify({ error: { type, message: error.message, issues } }, null, 2)}\n`);
+  }
+  process.exitCode = exitForError(error);
+}

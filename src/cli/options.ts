@@ -1,0 +1,32 @@
+export interface ReportOptions {
+  json?: boolean;
+}
+
+export interface ClientOptions extends ReportOptions {
+  taskQueue: string;
+}
+
+export interface StackOptions {
+  var?: string[];
+  varFile?: string[];
+  deadline?: string;
+  onFailure?: 'rollback' | 'keep';
+  new?: boolean;
+}
+
+export interface OperationOptions extends ClientOptions {
+  yes?: boolean;
+  detach?: boolean;
+  requestId?: string;
+}
+
+export interface WorkerFlags {
+  taskQueue: string;
+  timingProfile?: string;
+}
+
+export interface SimulatorFlags {
+  config?: string;
+  fault?: string[];
+  seed?: string;
+}

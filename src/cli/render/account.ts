@@ -1,0 +1,72 @@
+import { type Account, type AccountEntry, countFate, type Fate, type Outcome } from '../../model/account.js';
+import { membersAddress } from '../../model/keys.js';
+import type { Failure } from '../../model/problem.js';
+import { formatDuration } from '../../model/profile.js';
+import type { Line, Tone } from '../terminal.js';
+import { abridged, plural, renderOutputs, table } from './text.js';
+
+const FATES: Fate[] = ['kept', 'removed', 'never made', 'unresolved'];
+
+const ENDINGS: Record<Outcome, { words: string; tone: Tone }> = {
+  succeeded: { words: 'succeeded', tone: 'green' },
+  failed: { words: 'failed', tone: 'red' },
+  cancelled: { words: 'was cancelled', tone: 'yellow' },
+  'timed-out': { words: 'ran out of time', tone: 'red' },
+  'needs-attention': { words: 'needs attention', tone: 'red' },
+};
+
+export function describeFailure({ address, message }: Failure): string {
+  return address ? `${address}: ${message}` : message;
+}
+
+export function renderAccount(account: Account): Line[] {
+  const { stack, operation, outcome, failure, entries, updates, refusals, skipped, attention, warnings, outputs } =
+    account;
+  const totals = FATES.map((fate) => `${countFate(account, fate)} ${fate}`).join(', ');
+  const isIdle = entries.length + updates.length === 0;
+  const took = formatDuration(account.endedAt - account.startedAt);
+  return [
+    {
+      text: `The ${operation} of ${stack} ${ENDINGS[outcome].words} after ${took}: ${isIdle ? 'nothing was changed' : totals}`,
+      tone: ENDINGS[outcome].tone,
+    },
+    ...(failure
+      ? describeFailure(failure)
+          .split('\n')
+          .map((line) => `  ${line}`)
+      : []),
+    ...(isIdle ? [] : ['']),
+    ...table([
+      ...entries.map((entry) => entryRow(entry, failure)),
+      ...updates.map(({ result, ...rest }) => [result, ...memberCells(rest), '']),
+    ]),
+    ...refusals.map(
+      ({ address, code, count }): Line => ({
+        text: `  EC2 refused ${address} ${plural(count, 'time')} with ${code}`,
+        tone: 'dim',
+      }),
+    ),
+    ...(skipped.length > 0 ? [`  Skipped: ${abridged(skipped, 20)}`] : []),
+    ...attention.map((item): Line => ({ text: `Attention: ${item}`, tone: 'red' })),
+    ...warnings.map((item): Line => ({ text: `Warning: ${item}`, tone: 'yellow' })),
+    ...(outcome === 'succeeded' && Object.keys(outputs).length > 0
+      ? ['', 'Outputs:', ...renderOutputs(outputs, 100).map((line) => `  ${line}`)]
+      : []),
+  ];
+}
+
+export function entryRow(entry: AccountEntry, failure?: Failure): string[] {
+  return [entry.fate, ...memberCells(entry), entry.reason === failure?.message ? 'see above' : entry.reason];
+}
+
+/** The full lists are in `--json` and, for what is kept, in `status`. */
+function memberCells({ address, members, attempt }: Pick<AccountEntry, 'address' | 'members' | 'attempt'>): string[] {
+  const ids = members.flatMap(({ id }) => id ?? []);
+  return [
+    membersAddress(
+      address,
+      members.map(({ key }) => key),
+    ),
+    attempt ? `attempt ${attempt}` : abridged(ids, 4),
+  ];
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Client,
+  Connection,
+  TimeoutFailure,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { Message, WorkflowType, workflowIds } from '../model/protocol.js';
+import { causesOf, GrpcStatus, grpcStatusOf, RefusedError, refusalIn, UnreachableError } from './errors.js';
+
+/** Long enough for a live worker to take over from one that has just died. */
+const WORKER_WAIT_MS = 5000;
+
+/** The calls to Temporal that the client is made of. Each ends within seconds, with an error that says what is missing. */
+export class Link {
+  constructor(
+    readonly client: Client,
+    readonly taskQueue: string,
+  ) {}
+
+  async within<T>(ms: number, call: () => Promise<T>, taskQueue = this.taskQueue): Promise<T> {
+    try {
+      return await this.client.withDeadline(Date.now() + ms, call);
+    } catch (error) {
+      throw refusalIn(error) ?? (await this.explain(error, taskQueue));
+    }
+  }
+
+  /** Makes a round trip through a worker, and returns the server's time. */
+  ping(name: string): Promise<number> {
+    const options = { taskQueue: this.taskQueue, workflowId: workflowIds.read(name, 'ping', randomUUID()) };
+    return this.within(WORKER_WAIT_MS, () =>
+      this.client.workflow.execute<() => Promise<number>>(WorkflowType.ping, {
+        ...options,
+        workflowExecutionTimeout: WORKER_WAIT_MS,
+        workflowTaskTimeout: WORKER_WAIT_MS / 2,
+      }),
+    );
+  }
+
+  query<T>(workflowId: string, query: string, args: unknown[] = [], taskQueue?: string): Promise<T> {
+    return this.within(
+      WORKER_WAIT_MS,
+      () => this.client.workflow.getHandle(workflowId).query<T, unknown[]>(query, ...args),
+      taskQueue,
+    );
+  }
+
+  /**
+   * Describes a stack's workflow, if it has one. One that was terminated is started again first: the new run takes
+   * over its record, and finds out how its operation ended.
+   */
+  async reachStack(name: string): Promise<WorkflowExecutionDescription | undefined> {
+    const workflowId = workflowIds.stack(name);
+    const described = await this.within(WORKER_WAIT_MS, () =>
+      this.client.workflow.getHandle(workflowId).describe(),
+    ).catch(unlessNotFound);
+    if (described && described.status.name !== 'RUNNING' && described.status.name !== 'COMPLETED') {
+      const options = { workflowId, taskQueue: described.taskQueue, workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+      await this.within(WORKER_WAIT_MS, () => this.client.workflow.start(WorkflowType.stack, options));
+    }
+    return described;
+  }
+
+  /** Asks a stack, which answers nothing while a new run is still reading the record. */
+  async askStack<T>(name: string, query: string, args: unknown[] = []): Promise<T> {
+    for (;;) {
+      const described = await this.reachStack(name);
+      if (!described) throw RefusedError.noStack(name);
+      const answer = await this.query<T | undefined>(described.workflowId, query, args, described.taskQueue);
+      if (answer !== undefined) return answer;
+      await sleep(50);
+    }
+  }
+
+  /** Without a request ID, whatever the stack is running. A stack that has closed is running nothing. */
+  async cancel(name: string, requestId?: string): Promise<void> {
+    const handle = this.client.workflow.getHandle(workflowIds.stack(name));
+    const args = requestId === undefined ? [] : [requestId];
+    await this.within(WORKER_WAIT_MS, () => handle.signal(Message.cancel, ...args)).catch(unlessNotFound);
+  }
+
+  /** Silence can be the server's or the worker's. A call that needs no worker tells which. */
+  private async explain(error: unknown, taskQueue: string): Promise<unknown> {
+    const { deadlineExceeded, failedPrecondition, unavailable, cancelled } = GrpcStatus;
+    const status = grpcStatusOf(error);
+    const isSilence = [deadlineExceeded, failedPrecondition, unavailable, cancelled].some((code) => code === status);
+    if (!isSilence && !causesOf(error).some((cause) => cause instanceof TimeoutFailure)) return error;
+    const { connection, workflowService } = this.client;
+    const isServerUp = await this.client
+      .withDeadline(Date.now() + 1000, () => workflowService.getSystemInfo({}))
+      .catch(() => undefined);
+    const address = connection instanceof Connection ? connection.options.address : 'its address';
+    return isServerUp ? UnreachableError.worker(taskQueue, error) : UnreachableError.temporal(address, error);
+  }
+}
+
+function unlessNotFound(error: unknown): undefined {
+  if (error instanceof WorkflowNotFoundError) return undefined;
+  throw error;
+}

@@ -1,0 +1,143 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowFailedError } from '@temporalio/client';
+import type { Account, OperationKind } from '../model/account.js';
+import type { Plan } from '../model/plan.js';
+import {
+  type BlockProgress,
+  Message,
+  type OperationProgress,
+  Refusal,
+  type RequestState,
+  workflowIds,
+} from '../model/protocol.js';
+import { RefusedError, UnreachableError } from './errors.js';
+import type { Link } from './link.js';
+
+export type Progress = Omit<OperationProgress, 'active'> & { operation: OperationKind };
+
+export interface FollowOptions {
+  onProgress?(progress: Progress): void;
+  /** Called once, with what an apply has decided to do. */
+  onPlan?(plan: Plan): void;
+  /** Called while Temporal or the worker is away. The operation goes on when they are back, and so does following it. */
+  onUnreachable?(error: UnreachableError): void;
+  /** Stops following. The operation goes on. */
+  signal?: AbortSignal;
+}
+
+const POLL_MS = { following: 400, waiting: 2000, closing: 30 };
+
+/** Each block that is asked for its details costs the worker a query. */
+const MOST_BLOCKS_ASKED = 12;
+
+/** One apply or destroy. It runs in Temporal, whether or not anything holds this handle. */
+export class OperationHandle {
+  constructor(
+    private readonly link: Link,
+    readonly stack: string,
+    readonly requestId: string,
+  ) {}
+
+  /** Asks it to stop and compensate. That needs no worker to be there. */
+  async cancel(): Promise<void> {
+    await this.link.cancel(this.stack, this.requestId);
+  }
+
+  /** Undefined once it has finished. */
+  async progress(): Promise<Progress | undefined> {
+    const request = await this.state();
+    return request.state === 'finished' ? undefined : this.progressOf(request);
+  }
+
+  /** Waits for its account, whatever its outcome. */
+  async result(options: FollowOptions = {}): Promise<Account> {
+    const { onProgress, onUnreachable, signal } = options;
+    let { onPlan } = options;
+    const done = new AbortController();
+    const stop = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+    let closing: Promise<void> | undefined;
+    let isClosed = false;
+    try {
+      for (;;) {
+        signal?.throwIfAborted();
+        try {
+          const request = await this.state();
+          if (request.state === 'finished') return request.account;
+          if (request.state === 'running' && request.runId) {
+            closing ??= this.closed(request.runId, stop).then(() => {
+              isClosed = true;
+            });
+          }
+          const progress = onProgress || onPlan ? await this.progressOf(request) : undefined;
+          const plan =
+            onPlan && progress?.operation === 'apply' && progress.phase !== 'planning' ? await this.plan() : undefined;
+          if (plan) {
+            onPlan?.(plan);
+            onPlan = undefined;
+          }
+          if (progress) onProgress?.(progress);
+        } catch (error) {
+          if (!(error instanceof UnreachableError)) throw error;
+          onUnreachable?.(error);
+        }
+        // Once it has closed, its account reaches the stack within moments.
+        const pause = isClosed || !closing ? POLL_MS.closing : onProgress ? POLL_MS.following : POLL_MS.waiting;
+        const elapsed = sleep(pause, undefined, { signal: stop }).catch(() => undefined);
+        await (closing && !isClosed ? Promise.race([elapsed, closing]) : elapsed);
+      }
+    } finally {
+      done.abort();
+    }
+  }
+
+  private async state(): Promise<RequestState> {
+    const request = await this.link.askStack<RequestState | null>(this.stack, Message.request, [this.requestId]);
+    if (!request)
+      throw new RefusedError(Refusal.noStack, `${this.stack} no longer remembers the request ${this.requestId}`);
+    return request;
+  }
+
+  /** Resolves when the operation's workflow closes, and never if that cannot be seen: polling covers that. */
+  private closed(runId: string, signal: AbortSignal): Promise<void> {
+    const { client } = this.link;
+    const handle = client.workflow.getHandle(workflowIds.operation(this.stack), runId);
+    return new Promise((resolve) => {
+      client
+        .withAbortSignal(signal, () => handle.result())
+        .then(resolve, (error: unknown) => {
+          if (error instanceof WorkflowFailedError) resolve();
+        });
+    });
+  }
+
+  private plan(): Promise<Plan | undefined> {
+    return this.link.query<Plan | undefined>(workflowIds.operation(this.stack), Message.plan);
+  }
+
+  private async progressOf(request: Exclude<RequestState, { state: 'finished' }>): Promise<Progress> {
+    const { operation } = request;
+    const idle: Progress = { operation, phase: operation === 'apply' ? 'planning' : 'removing', blocks: [] };
+    if (request.state === 'queued')
+      return { ...idle, wait: { code: 'Queued', message: 'waiting for what is running to stop' } };
+    if (!request.runId) return idle;
+
+    const overall = await this.link
+      .query<OperationProgress>(workflowIds.operation(this.stack), Message.progress)
+      .catch(unlessUnasked);
+    if (!overall) return idle;
+    const { active, blocks, ...rest } = overall;
+    const asked = new Set(active.slice(0, MOST_BLOCKS_ASKED));
+    const detail = async (block: BlockProgress): Promise<BlockProgress> =>
+      (asked.has(block.address) &&
+        (await this.link
+          .query<BlockProgress>(workflowIds.resource(this.stack, block.address), Message.progress)
+          .catch(unlessUnasked))) ||
+      block;
+    return { ...rest, operation, blocks: await Promise.all(blocks.map(detail)) };
+  }
+}
+
+/** A workflow that is only just starting, or was terminated before it ran, cannot be asked. Progress does without it. */
+function unlessUnasked(): undefined {
+  return undefined;
+}

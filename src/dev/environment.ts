@@ -1,0 +1,46 @@
+import type { Simulator } from '../simulator/index.js';
+import { type AwsOptions, createWorker, type WorkerOptions } from '../worker.js';
+import { startTemporalServer, type TemporalServerOptions } from './temporal-server.js';
+
+export interface EnvironmentOptions extends TemporalServerOptions, Pick<WorkerOptions, 'taskQueue' | 'profile'> {
+  /** Without one, the worker talks to AWS. */
+  simulator?: Simulator;
+}
+
+export interface Environment {
+  address: string;
+  /** Rejects if the worker fails. */
+  running: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export function simulatedAws({ endpoint }: Pick<Simulator, 'endpoint'>): AwsOptions {
+  return { endpoint, credentials: { accessKeyId: 'simulated', secretAccessKey: 'simulated' } };
+}
+
+/** A Temporal server and a worker for it. */
+export async function startEnvironment({
+  simulator,
+  taskQueue,
+  profile,
+  ...serverOptions
+}: EnvironmentOptions): Promise<Environment> {
+  const server = await startTemporalServer(serverOptions);
+  try {
+    const worker = await createWorker({
+      connection: server.connection,
+      taskQueue,
+      profile,
+      aws: simulator && simulatedAws(simulator),
+    });
+    const running = worker.run();
+    const stop = async (): Promise<void> => {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      await running.finally(() => server.stop());
+    };
+    return { address: server.address, running, stop };
+  } catch (error) {
+    await server.stop();
+    throw error;
+  }
+}

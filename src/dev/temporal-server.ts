@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { TestWorkflowEnvironment } from '@temporalio/testing';
+import type { NativeConnection } from '@temporalio/worker';
+import { findTemporalCli } from './temporal-cli.js';
+
+export interface TemporalServerOptions {
+  /** Any free one by default. */
+  port?: number;
+  /** Without it there is no web UI. */
+  uiPort?: number;
+  /** Without it nothing outlives the server. */
+  database?: string;
+  dynamicConfig?: Record<string, string | number | boolean>;
+}
+
+export interface TemporalServer {
+  address: string;
+  connection: NativeConnection;
+  stop(): Promise<void>;
+}
+
+const DYNAMIC_CONFIG = {
+  // Otherwise every timer takes about a second, however short it is.
+  'history.timerProcessorMaxTimeShift': '10ms',
+  'frontend.enableServerVersionCheck': false,
+};
+
+/** Starts Temporal's development server on loopback. */
+export async function startTemporalServer({
+  port,
+  uiPort,
+  database,
+  dynamicConfig,
+}: TemporalServerOptions = {}): Promise<TemporalServer> {
+  const path = await findTemporalCli();
+  const settings = Object.entries({ ...DYNAMIC_CONFIG, ...dynamicConfig });
+  const environment = await TestWorkflowEnvironment.createLocal({
+    server: {
+      executable: path ? { type: 'existing-path', path } : undefined,
+      ip: '127.0.0.1',
+      port,
+      ui: uiPort !== undefined,
+      uiPort,
+      dbFilename: database,
+      startupTimeout: '60s',
+      log: { format: 'pretty', level: 'never' },
+      extraArgs: settings.flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
+    },
+  });
+  return { address: environment.address, connection: environment.nativeConnection, stop: () => environment.teardown() };
+}
+
+/** The port if it is free on loopback, and otherwise undefined. Port 0 gives any free one. */
+export async function freePort(port: number): Promise<number | undefined> {
+  const probe = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(probe, 'listening');
+  } catch {
+    return undefined;
+  }
+  const address = probe.address();
+  await once(probe.close(), 'close');
+  return typeof address === 'object' ? address?.port : undefined;
+}

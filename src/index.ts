@@ -1,0 +1,16 @@
+export { RefusedError, UnreachableError } from './client/errors.js';
+export {
+  type ApplyOptions,
+  type ConnectOptions,
+  type DestroyOptions,
+  Holdfast,
+  type PlanOptions,
+} from './client/holdfast.js';
+export { type FollowOptions, OperationHandle, type Progress } from './client/operation-handle.js';
+export type { ResourceStatus, StackStatus } from './client/status.js';
+export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/account.js';
+export type { Change, Difference, Drift, Plan } from './model/plan.js';
+export type { Failure } from './model/problem.js';
+export { type BlockProgress, Refusal, type StackSummary, type Submission, type Wait } from './model/protocol.js';
+export { type Issue, StackError } from './stack/issues.js';
+export { type LoadedStack, type LoadOptions, loadStack, loadStackFile } from './stack/load.js';

@@ -1,0 +1,80 @@
+// What a running operation keeps. Its closing account, and the stack's next record, are drawn from this.
+
+import type { UpdateEntry } from './account.js';
+import type { JsonObject } from './json.js';
+import type { Key } from './keys.js';
+import type { Packed } from './pack.js';
+import type { Failure } from './problem.js';
+import type { BlockProgress } from './protocol.js';
+import type { Args, BlockRecord, StackRecord } from './record.js';
+
+/** An update in place, with what it takes to undo it. */
+export type UpdateNote = {
+  key: Key;
+  id: string;
+  from: Args;
+  to: Args;
+  /** Only those that a call has, or may have, changed. */
+  paths: string[];
+  observed: JsonObject;
+  result: UpdateEntry['result'];
+  /** Its wave of the rollout. An undo rolls through the same waves, backwards. */
+  wave: number;
+  lasting: boolean;
+  /** Why it could not be undone. */
+  obstacle?: string;
+};
+
+/** What one operation has done to one block. */
+export type BlockLog = {
+  /** The IDs of the members that it made and that are still recorded. */
+  made: string[];
+  removed: Packed<{ key: Key; id: string; reason: string; leaves?: string[] }>;
+  /** The members that it failed to delete. `doubted` ones are too new for "not found" to prove them gone. */
+  stuck: Packed<{ id: string; reason: string; doubted?: boolean }>;
+  neverMade: { keys: Key[]; reason: string }[];
+  refusals: Record<string, number>;
+  updates: Packed<UpdateNote>;
+  /** It has begun something that cannot be undone. */
+  committed: boolean;
+};
+
+export type Ledger = { block: BlockRecord; log: BlockLog };
+
+export function emptyLog(): BlockLog {
+  const none = { shared: {}, each: [] };
+  return { made: [], removed: none, stuck: none, neverMade: [], refusals: {}, updates: none, committed: false };
+}
+
+/** What a resource workflow returns, or is found to hold after it was terminated. */
+export type ResourceLedger = Ledger & {
+  /** Tells this start of the workflow from others under the same ID. */
+  ticket: string;
+  failure?: Failure;
+  progress: BlockProgress;
+};
+
+/** A resource workflow that has been started and has not returned. */
+export type Errand = {
+  address: string;
+  ticket: string;
+  /** What the keys of its attempts start with, if it creates anything that carries them. */
+  attempts?: string;
+};
+
+export type OperationLedger = {
+  operationId: string;
+  /** With the blocks as they are now. */
+  record: StackRecord;
+  logs: Record<string, BlockLog>;
+  errands: Errand[];
+  skipped: string[];
+  warnings: string[];
+  failure?: Failure;
+  /** Something that no log shows was left for a person to deal with. */
+  attention: string[];
+  /** The blocks that a destroy leaves on purpose, each with the reason. */
+  spared: Record<string, string>;
+  /** The operation ran to its end. */
+  isClosed: boolean;
+};

@@ -1,0 +1,165 @@
+import type { Account, AccountEntry, OperationKind, UpdateEntry } from '../model/account.js';
+import { compareKeys, type Key, memberAddress, membersAddress } from '../model/keys.js';
+import { emptyLog, type OperationLedger } from '../model/ledger.js';
+import { groupBy, indexById } from '../model/lists.js';
+import { emptyBlock } from '../model/record.js';
+import { attemptPrefix } from '../model/tags.js';
+import { evaluateOutputs } from '../stack/scope.js';
+import { Book } from './book.js';
+
+export interface Heading {
+  requestId: string;
+  operationId: string;
+  operation: OperationKind;
+  startedAt: number;
+}
+
+/** Says what became of everything that an operation tried to make, change or delete. */
+export function closeAccount(
+  { requestId, operationId, operation, startedAt }: Heading,
+  ledger: OperationLedger,
+): Account {
+  const { record, failure, skipped } = ledger;
+  const ourAttempts = attemptPrefix(record.stackId, operationId);
+  const books = booksOf(ledger);
+  const entries = books.flatMap(([address, book]) => entriesOf(address, book, ourAttempts, ledger));
+  const updates = books.flatMap(([address, book]) => updatesOf(address, book));
+  const attention = [
+    ...ledger.attention,
+    ...books.flatMap(([address, book]) => attentionOf(address, book, ourAttempts)),
+  ];
+  const outputs = evaluateOutputs(record);
+  return {
+    stack: record.name,
+    requestId,
+    operation,
+    outcome: attention.length > 0 ? 'needs-attention' : (failure?.kind ?? 'succeeded'),
+    failure,
+    attention,
+    entries,
+    updates,
+    refusals: books.flatMap(([address, book]) =>
+      Object.entries(book.refusals).map(([code, count]) => ({ address, code, count })),
+    ),
+    skipped,
+    warnings: [
+      ...ledger.warnings,
+      ...books.flatMap(([address, book]) => warningsOf(address, book, ourAttempts)),
+      ...(failure || operation === 'destroy' ? [] : outputs.missing),
+    ],
+    outputs: outputs.values,
+    startedAt,
+    endedAt: Date.now(),
+  };
+}
+
+export function booksOf({ record, logs }: Pick<OperationLedger, 'record' | 'logs'>): [string, Book][] {
+  return Object.keys({ ...logs, ...record.blocks }).map((address) => [
+    address,
+    new Book({ block: record.blocks[address] ?? emptyBlock(), log: logs[address] ?? emptyLog() }),
+  ]);
+}
+
+type Line = Omit<AccountEntry, 'address' | 'members'> & { key: Key; id?: string };
+
+/** What has been settled one way or the other. This is also all that a sweep has to report. */
+export function settledEntries(address: string, book: Book): AccountEntry[] {
+  return gather(address, [
+    ...book.removed.map(({ key, id, reason }): Line => ({ key, id, fate: 'removed', reason })),
+    ...book.neverMade.flatMap(({ keys, reason }) => keys.map((key): Line => ({ key, fate: 'never made', reason }))),
+  ]);
+}
+
+function entriesOf(
+  address: string,
+  book: Book,
+  ourAttempts: string,
+  { failure, spared }: OperationLedger,
+): AccountEntry[] {
+  const remaining = [...book.members.values()].flatMap(({ key, id, unfinished, stray }): Line[] => {
+    const stuck = book.stuck.get(id);
+    if (stuck?.doubted) return [{ key, id, fate: 'unresolved', reason: stuck.reason }];
+    if (stuck) return [{ key, id, fate: 'kept', reason: `it could not be deleted: ${stuck.reason}` }];
+    const whyMade = stray
+      ? `it is yet to be deleted: ${stray}`
+      : unfinished
+        ? 'made, and not finished'
+        : failure
+          ? 'made, and not rolled back'
+          : 'made';
+    const reason = book.made.has(id) ? whyMade : spared[address];
+    return reason === undefined ? [] : [{ key, id, fate: 'kept', reason }];
+  });
+  const open = unresolvedIntents(book, ourAttempts).map(({ attempt, keys, cause }): AccountEntry => {
+    const reason = `no answer (${cause ?? 'WorkflowTerminated'}), and lookups have found nothing yet`;
+    return { address, fate: 'unresolved', reason, attempt, members: keys.map((key) => ({ key })) };
+  });
+  return [...gather(address, remaining), ...settledEntries(address, book), ...open];
+}
+
+function gather(address: string, lines: Line[]): AccountEntry[] {
+  return groupBy(lines, ({ fate, reason }) => `${fate} ${reason}`).map((alike) => ({
+    address,
+    fate: alike[0].fate,
+    reason: alike[0].reason,
+    members: alike.map(({ key, id }) => ({ key, id })).sort((a, b) => compareKeys(a.key, b.key)),
+  }));
+}
+
+function unresolvedIntents(book: Book, ourAttempts: string): Book['intents'] {
+  return book.intents.filter(({ attempt, precaution }) => !precaution && attempt.startsWith(ourAttempts));
+}
+
+/** Each member's last word, leaving out updates that were given up before they changed anything. */
+function lastUpdates(book: Book): Book['updates'] {
+  const notes = book.updates.filter(
+    ({ id, paths, result }) => book.members.has(id) && (paths.length > 0 || result === 'updated'),
+  );
+  return [...indexById(notes).values()];
+}
+
+function updatesOf(address: string, book: Book): UpdateEntry[] {
+  return groupBy(lastUpdates(book), ({ result }) => result).map((alike) => ({
+    address,
+    result: alike[0].result,
+    members: alike.map(({ key, id }) => ({ key, id })),
+  }));
+}
+
+function attentionOf(address: string, book: Book, ourAttempts: string): string[] {
+  const stuck = [...book.stuck.values()].flatMap(({ id, reason }) => {
+    const member = book.members.get(id);
+    return member ? [{ key: member.key, id, reason }] : [];
+  });
+  const halfDone = lastUpdates(book).filter(({ result, lasting }) => result === 'unfinished' && !lasting);
+  return [
+    ...unresolvedIntents(book, ourAttempts).map(
+      ({ keys }) =>
+        `${membersAddress(address, keys)}: a create went unanswered. The stack goes on looking, and removes what it finds`,
+    ),
+    ...groupBy(stuck, ({ reason }) => reason).map((alike) => {
+      const subject = membersAddress(
+        address,
+        alike.map(({ key }) => key),
+      );
+      return `${subject}${alike.length === 1 ? ` (${alike[0].id})` : ''} is not known to be deleted: ${alike[0].reason}`;
+    }),
+    ...halfDone.map(
+      ({ key, id, obstacle }) =>
+        `${memberAddress(address, key)} (${id}) is in the middle of an update${obstacle ? `: ${obstacle}` : ''}. The next apply resumes it`,
+    ),
+  ];
+}
+
+function warningsOf(address: string, book: Book, ourAttempts: string): string[] {
+  const left = book.removed.flatMap(({ leaves = [] }) => leaves);
+  const earlier = book.intents.filter(({ attempt, precaution }) => !precaution && !attempt.startsWith(ourAttempts));
+  return [
+    ...(left.length > 0
+      ? [`${address} has left behind what was set to be kept, which goes on billing: ${left.join(', ')}`]
+      : []),
+    ...(earlier.length > 0
+      ? [`${address} has an unanswered create from an earlier operation, which is still being looked for`]
+      : []),
+  ];
+}

@@ -1,0 +1,114 @@
+import type { Key } from '../model/keys.js';
+import type { BlockLog, Ledger, UpdateNote } from '../model/ledger.js';
+import { indexById } from '../model/lists.js';
+import { pack, unpack } from '../model/pack.js';
+import type { Intent, Member } from '../model/record.js';
+import type { Arrival, Traits } from '../model/work.js';
+
+type Unpacked<P> = P extends { item?: infer T } ? T : never;
+
+/** The ledger of one block, opened for writing. Nothing enters or leaves a stack's record but through here. */
+export class Book {
+  readonly members: Map<string, Member>;
+  readonly intents: Intent[];
+  readonly made: Set<string>;
+  readonly removed: Unpacked<BlockLog['removed']>[];
+  readonly stuck: Map<string, Unpacked<BlockLog['stuck']>>;
+  readonly updates: UpdateNote[];
+  readonly neverMade: BlockLog['neverMade'];
+  readonly refusals: BlockLog['refusals'];
+  committed: boolean;
+
+  constructor(private readonly opened: Ledger) {
+    const { block, log } = opened;
+    this.members = indexById(unpack(block.members));
+    this.intents = block.intents.map((intent) => ({ ...intent }));
+    this.made = new Set(log.made);
+    this.removed = unpack(log.removed);
+    this.stuck = indexById(unpack(log.stuck));
+    this.updates = unpack(log.updates);
+    this.neverMade = [...log.neverMade];
+    this.refusals = { ...log.refusals };
+    this.committed = log.committed;
+  }
+
+  get ledger(): Ledger {
+    return {
+      block: { ...this.opened.block, members: pack([...this.members.values()]), intents: this.intents },
+      log: {
+        made: [...this.made],
+        removed: pack(this.removed),
+        stuck: pack([...this.stuck.values()]),
+        neverMade: this.neverMade,
+        refusals: this.refusals,
+        updates: pack(this.updates),
+        committed: this.committed,
+      },
+    };
+  }
+
+  get strays(): Member[] {
+    return [...this.members.values()].filter((member) => member.stray);
+  }
+
+  amend(id: string, changes: Partial<Member>): void {
+    const member = this.members.get(id);
+    if (member) this.members.set(id, { ...member, ...changes });
+  }
+
+  add(member: Member): void {
+    this.members.set(member.id, member);
+    this.made.add(member.id);
+  }
+
+  /** For a member that is known to be deleted. */
+  strike(id: string, reason: string): void {
+    const member = this.members.get(id);
+    if (!member) return;
+    this.removed.push({ key: member.key, id, reason: member.stray ?? reason, leaves: member.leaves });
+    this.members.delete(id);
+    this.made.delete(id);
+    this.stuck.delete(id);
+  }
+
+  close(intent: Intent): void {
+    const at = this.intents.indexOf(intent);
+    if (at >= 0) this.intents.splice(at, 1);
+  }
+
+  /**
+   * Takes note of what a lookup found for an intent. The intent closes once nothing more can come of it. Otherwise it
+   * stays open as a precaution, since a lookup may show only part of a launch, and a second sending may still land.
+   */
+  account(intent: Intent, found: number, guard: Traits['repeatGuard']): void {
+    if (found === 0 || intent.attempt.endsWith('*')) return;
+    const isWhole = guard !== 'token' || found >= intent.keys.length;
+    if (isWhole) intent.unanswered = guard === 'token' ? 0 : intent.unanswered - found;
+    if (intent.unanswered <= 0) this.close(intent);
+    else intent.precaution = true;
+  }
+
+  /** Records what an intent that was given up on turns out to have made, so that it is removed. */
+  addStrays(intent: Intent, arrivals: Arrival[], guard: Traits['repeatGuard'], isKnown: (id: string) => boolean): void {
+    const known = new Set([...this.members.keys(), ...this.removed.map(({ id }) => id)]);
+    const late = arrivals.filter(({ id, gone }) => !known.has(id) && !isKnown(id) && !(gone && intent.precaution));
+    for (const { id, slot, gone } of late) {
+      const stray = 'it was made by a call that had been given up on';
+      this.add({
+        key: keyOfSlot(intent, slot),
+        id,
+        madeAt: Date.now(),
+        args: intent.args,
+        attributes: {},
+        notes: intent.notes,
+        stray,
+      });
+      if (gone) this.strike(id, stray);
+    }
+    this.account(intent, late.length, guard);
+  }
+}
+
+export function keyOfSlot({ keys }: Intent, slot: number): Key {
+  return keys[slot] ?? null;
+}

@@ -1,0 +1,60 @@
+import { ActivityCancellationType, ActivityFailure, proxyActivities, TimeoutFailure } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import type { Answer } from '../model/problem.js';
+import { activityLimitMs, type Profile } from '../model/profile.js';
+import type { Submission } from '../model/protocol.js';
+import type { Admission } from '../model/work.js';
+
+/**
+ * Runs one activity that answers with a value. Temporal's retries are off, as they would repeat a create out of
+ * sight. If the activity gives no answer, because its worker died, the outcome is unknown.
+ */
+export async function ask<T>(
+  profile: Profile,
+  summary: string,
+  call: (activities: Activities) => Promise<Answer<T>>,
+): Promise<Answer<T>> {
+  const activities = proxyActivities<Activities>({
+    summary,
+    retry: { maximumAttempts: 1 },
+    startToCloseTimeout: activityLimitMs(profile),
+    heartbeatTimeout: profile.heartbeatMs,
+    // The default, whatever its documentation says, drops the result of a call that is in flight at a cancel.
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+  try {
+    return await call(activities);
+  } catch (error) {
+    if (!(error instanceof ActivityFailure)) throw error;
+    const message =
+      error.cause instanceof TimeoutFailure ? 'the worker stopped answering' : String(error.cause?.message);
+    return { ok: false, problem: { kind: 'unknown', code: 'WorkerLost', message } };
+  }
+}
+
+/** For the activities that do not touch EC2, and run before a profile is known. They are safe to retry. */
+export const quickly = proxyActivities<Pick<Activities, 'admit' | 'readSettings'>>({
+  startToCloseTimeout: '10s',
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+});
+
+/** For those that read other workflows, and may have to wait for one to close. They are retried until they succeed. */
+export function patiently(
+  profile: Profile,
+): Pick<Activities, 'readStackState' | 'salvageOperation' | 'salvageResource'> {
+  return proxyActivities<Activities>({
+    startToCloseTimeout: '1h',
+    heartbeatTimeout: profile.heartbeatMs,
+    retry: { initialInterval: profile.firstRetryMs, maximumInterval: profile.longestRetryMs },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+/** Has the worker validate a submission. A refusal is passed on as it is, for the client to recognise. */
+export async function admit(name: string, submission: Submission): Promise<Admission> {
+  try {
+    return await quickly.admit(name, submission);
+  } catch (error) {
+    throw error instanceof ActivityFailure && error.cause ? error.cause : error;
+  }
+}

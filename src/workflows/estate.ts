@@ -1,0 +1,155 @@
+import { condition, uuid4 } from '@temporalio/workflow';
+import { mapValues } from '../model/json.js';
+import { typeOfAddress } from '../model/keys.js';
+import { type BlockLog, type Errand, emptyLog, type Ledger, type ResourceLedger } from '../model/ledger.js';
+import type { Failure } from '../model/problem.js';
+import type { Profile } from '../model/profile.js';
+import { type BlockProgress, WorkflowType, workflowIds } from '../model/protocol.js';
+import { type BlockRecord, emptyBlock, isEmptyBlock, type StackRecord } from '../model/record.js';
+import type { Settings, Site, Traits } from '../model/work.js';
+import { Book } from './book.js';
+import { patiently } from './calls.js';
+import { seeThrough, startWhenVacant } from './children.js';
+import type { holdfastResource } from './resource/index.js';
+import type { ResourceTask } from './resource/task.js';
+
+/** Children that are started in one workflow task, which has to fit one message to the server. */
+const STARTS_AT_ONCE = 20;
+
+/** A stack's record while it is being worked on. Each block is in the hands of at most one resource workflow. */
+export class Estate {
+  readonly errands = new Map<string, Errand>();
+  readonly progress = new Map<string, BlockProgress>();
+  private readonly ledgers: Map<string, Ledger>;
+  private starting = 0;
+
+  constructor(
+    public header: Omit<StackRecord, 'blocks'>,
+    blocks: Record<string, BlockRecord>,
+    private readonly settings: Settings,
+    logs: Record<string, BlockLog> = {},
+  ) {
+    const addresses = Object.keys({ ...blocks, ...logs });
+    this.ledgers = new Map(
+      addresses.map((address) => [
+        address,
+        { block: blocks[address] ?? emptyBlock(), log: logs[address] ?? emptyLog() },
+      ]),
+    );
+  }
+
+  get profile(): Profile {
+    return this.settings.profile;
+  }
+
+  get addresses(): string[] {
+    return [...this.ledgers.keys()];
+  }
+
+  get record(): StackRecord {
+    const blocks = [...this.ledgers].flatMap(([address, { block }]) => (isEmptyBlock(block) ? [] : [[address, block]]));
+    return { ...this.header, blocks: Object.fromEntries(blocks) };
+  }
+
+  get logs(): Record<string, BlockLog> {
+    return mapValues(Object.fromEntries(this.ledgers), ({ log }) => log);
+  }
+
+  ledger(address: string): Ledger {
+    return this.ledgers.get(address) ?? { block: emptyBlock(), log: emptyLog() };
+  }
+
+  /** A copy to read. */
+  book(address: string): Book {
+    return new Book(this.ledger(address));
+  }
+
+  write(address: string, change: (book: Book) => void): void {
+    const book = this.book(address);
+    change(book);
+    this.ledgers.set(address, book.ledger);
+  }
+
+  configure(address: string, settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy'>>): void {
+    const { block, log } = this.ledger(address);
+    this.ledgers.set(address, { block: { ...block, ...settings }, log });
+  }
+
+  traits(address: string): Traits {
+    const traits = this.settings.traits[typeOfAddress(address)];
+    if (!traits) throw new Error(`This worker does not know the type of ${address}`);
+    return traits;
+  }
+
+  site(address: string): Site {
+    const { target } = this.header;
+    if (!target) throw new Error('A stack that is tied to no account holds nothing');
+    return { target, profile: this.profile, address };
+  }
+
+  /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */
+  async dispatch(address: string, job: ResourceTask['job'], shouldStop: () => boolean): Promise<Failure | undefined> {
+    const isFree = (): boolean => !this.errands.has(address) && this.starting < STARTS_AT_ONCE;
+    while (!isFree()) await condition(isFree);
+    if (shouldStop()) return { kind: 'cancelled', address, message: 'it was cancelled' };
+
+    const traits = this.traits(address);
+    const errand = {
+      address,
+      ticket: uuid4(),
+      attempts: job.to === 'converge' && !traits.surveyed ? job.attempts : undefined,
+    };
+    const task: ResourceTask = {
+      site: this.site(address),
+      traits,
+      ticket: errand.ticket,
+      ledger: this.ledger(address),
+      job,
+    };
+    const workflowId = workflowIds.resource(this.header.name, address);
+    this.errands.set(address, errand);
+    this.starting++;
+    const child = await startWhenVacant<typeof holdfastResource>(WorkflowType.resource, {
+      workflowId,
+      args: [task],
+      summary: `${job.to === 'converge' ? 'apply' : 'remove or restore'} \`${address}\``,
+      awaitVacancy: () => patiently(this.profile).salvageResource(workflowId),
+    });
+    this.starting--;
+
+    const ending = await seeThrough(child, shouldStop);
+    if ('result' in ending) return this.takeBack(address, ending.result).failure;
+    await this.salvage(errand);
+    return { kind: 'failed', address, code: 'WorkflowTerminated', message: 'its workflow was terminated' };
+  }
+
+  /** Recovers what a resource workflow did, after it or its parent was closed without running any code. */
+  async salvage({ address, ticket, attempts }: Errand): Promise<void> {
+    const ledger = await patiently(this.profile).salvageResource(workflowIds.resource(this.header.name, address));
+    if (ledger?.ticket === ticket) this.takeBack(address, ledger);
+    else if (attempts !== undefined) this.suspect(address, attempts);
+    this.errands.delete(address);
+  }
+
+  /** Where nothing is known of what was done, the sweeps look for whatever carries one of these attempt keys. */
+  suspect(address: string, attempts: string): void {
+    const intent = {
+      attempt: `${attempts}*`,
+      keys: [],
+      args: {},
+      sentAt: Date.now(),
+      unanswered: 1,
+      cause: 'WorkflowTerminated',
+    };
+    this.write(address, (book) => book.intents.push(intent));
+  }
+
+  private takeBack(address: string, ledger: ResourceLedger): ResourceLedger {
+    const { block, log, progress } = ledger;
+    const state = progress.finished < progress.wanted ? 'stopped' : progress.state === 'removing' ? 'removed' : 'done';
+    this.ledgers.set(address, { block, log });
+    this.progress.set(address, { ...progress, state, wait: undefined, until: undefined });
+    this.errands.delete(address);
+    return ledger;
+  }
+}

@@ -1,0 +1,188 @@
+import { walkGraph } from '../../model/graph.js';
+import { unique } from '../../model/lists.js';
+import { unpack } from '../../model/pack.js';
+import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
+import { Refusal } from '../../model/protocol.js';
+import { currentMembers, type Member } from '../../model/record.js';
+import { attemptPrefix } from '../../model/tags.js';
+import { resourceValues } from '../../stack/scope.js';
+import type { Book } from '../book.js';
+import { makeSchedule } from '../planning.js';
+import { sweep, tearDown } from '../teardown.js';
+import { compensate } from './compensate.js';
+import type { ApplyOrder, Operation } from './state.js';
+
+/** Does what can be undone first, and what cannot as late as it can. */
+export async function apply(operation: Operation, order: ApplyOrder): Promise<void> {
+  const schedule = await plan(operation, order);
+  if (!schedule) return;
+  const { estate } = operation;
+  adopt(operation, order, schedule);
+  operation.phase = 'applying';
+
+  operation.fail(await sweep(estate, operation.shouldStop));
+  await converge(operation, schedule, ({ stage }) => stage === Stage.reversible);
+  await converge(operation, schedule, ({ stage }) => stage === Stage.rolling);
+  const clear = new Set(schedule.clear);
+  await remove(operation, 'it was in the way of its replacement', () => clear);
+  await converge(operation, schedule, ({ stage }) => stage === Stage.afterClearing);
+  await converge(operation, schedule, ({ updateLast }) => updateLast.length > 0, true);
+  const counts = new Map(schedule.blocks.map(({ address, count }) => [address, count]));
+  await remove(operation, 'the stack no longer has it', (book, address) => surplus(book, counts.get(address)));
+
+  const isRolledBack = operation.failure !== undefined && (await compensate(operation, order));
+  if (!operation.failure) await sweep(estate, () => false);
+  if (isRolledBack) restoreSettings(operation);
+  else keepSettings(operation, schedule);
+}
+
+async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule | undefined> {
+  const { submission, approval, deadlineMs } = order;
+  const { record, settings } = operation.input;
+  const answer = await makeSchedule(operation.waiter, {
+    submission,
+    record,
+    profile: settings.profile,
+    deadlineMs,
+    lookups: approval?.lookups,
+  });
+  if (!answer) operation.fail(operation.interruption);
+  else if (!answer.ok) operation.failOn(answer.problem);
+  else if (approval && approval.digest !== answer.value.plan.digest) {
+    operation.failOn({
+      code: Refusal.stale,
+      message: 'the stack or EC2 has changed since the plan was approved; plan again',
+    });
+  } else return answer.value;
+  return undefined;
+}
+
+/** Brings the record in line with what the plan read, and ties the stack to where it was read. */
+function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule): void {
+  const { estate } = operation;
+  const { ttl } = estate.header;
+  operation.plan = schedule.plan;
+  operation.warnings.push(...schedule.plan.warnings);
+  estate.header = {
+    ...estate.header,
+    target: schedule.plan.target,
+    // Applying again with the same ttl does not extend it.
+    ttl: ttlMs === undefined ? undefined : ttl?.ms === ttlMs ? ttl : { ms: ttlMs, expiresAt: Date.now() + ttlMs },
+  };
+  for (const address of estate.addresses) {
+    estate.write(address, (book) => {
+      for (const member of unpack(schedule.refreshed[address] ?? { shared: {}, each: [] }))
+        book.members.set(member.id, member);
+      for (const id of schedule.gone) book.members.delete(id);
+    });
+  }
+  for (const { address, dependsOn, timeouts, create, update, replace } of schedule.blocks) {
+    // Until the old members are gone, what they used has to outlive them too.
+    estate.configure(address, {
+      timeouts,
+      dependsOn: unique([...dependsOn, ...estate.ledger(address).block.dependsOn]),
+    });
+    const work = create.length + update.length + replace.length;
+    if (work > 0) operation.pending.set(address, work);
+  }
+}
+
+/** Runs the chosen blocks, each as soon as those that it depends on are done. */
+async function converge(
+  operation: Operation,
+  { blocks }: Schedule,
+  isChosen: (block: ScheduledBlock) => boolean,
+  lasting = false,
+): Promise<void> {
+  const { estate, input, deadlineAt = Infinity } = operation;
+  const byAddress = new Map(blocks.map((block, index) => [block.address, { block, index }]));
+  let isCutShort = false;
+
+  await walkGraph(new Map(blocks.map(({ address, dependsOn }) => [address, dependsOn])), async (address) => {
+    const { block, index } = byAddress.get(address) ?? {};
+    if (!block || !isChosen(block) || !(lasting || operation.pending.has(address))) return;
+    if (operation.shouldStop()) {
+      isCutShort = true;
+      return;
+    }
+    const { source, stackTags, create, update, replace, replaceInTurn, rolloutSize } = block;
+    const used = Object.fromEntries(Object.keys(source.reads).map((name) => [name, estate.ledger(name).block]));
+    const orders = lasting
+      ? { create: [], update: block.updateLast, replace: [], replaceInTurn: [], rolloutSize, lasting }
+      : { create, update, replace, replaceInTurn, rolloutSize, lasting };
+    const { name: stack, stackId } = estate.header;
+    operation.pending.delete(address);
+    const failure = await estate.dispatch(
+      address,
+      {
+        to: 'converge',
+        owner: { stack, stackId },
+        block: { address, source, stackTags, resources: resourceValues(source, used) },
+        orders,
+        attempts: attemptPrefix(stackId, input.operationId, index),
+        deadlineAt,
+        followsClearing: operation.hasDeleted || replaceInTurn.length > 0,
+      },
+      operation.shouldStopBlocks,
+    );
+    operation.fail(failure);
+  });
+  if (isCutShort) operation.fail(operation.interruption);
+}
+
+/** Deletes members that earlier operations made. From here on there is no going back. */
+async function remove(
+  operation: Operation,
+  reason: string,
+  choose: (book: Book, address: string) => Set<string>,
+): Promise<void> {
+  const { estate } = operation;
+  if (operation.failure) return;
+  const chosen = new Map(estate.addresses.map((address) => [address, choose(estate.book(address), address)]));
+  const left = (): { address: string; book: Book; id: string }[] =>
+    estate.addresses.flatMap((address) => {
+      const book = estate.book(address);
+      return [...book.members.values()]
+        .filter(({ id, stray }) => !stray && chosen.get(address)?.has(id))
+        .map(({ id }) => ({ address, book, id }));
+    });
+  if (left().length === 0) return;
+  if (!operation.shouldStop()) {
+    operation.hasDeleted = true;
+    const isChosen = ({ id }: Member, _book: Book, address: string): boolean => chosen.get(address)?.has(id) ?? false;
+    operation.fail(await tearDown(estate, { remove: isChosen, reason, shouldStop: operation.shouldStop }));
+  }
+  const [survivor] = left();
+  if (!survivor) return;
+  const { address, book, id } = survivor;
+  const message = `${id} could not be deleted: ${book.stuck.get(id)?.reason}`;
+  operation.fail(
+    operation.shouldStop() ? operation.interruption : { kind: 'failed', address, code: 'CannotDelete', message },
+  );
+}
+
+/** The members that have been replaced, or that the stack has no place for. */
+function surplus(book: Book, count: number | null | undefined): Set<string> {
+  const isWanted = ({ key }: Member): boolean => (typeof key === 'number' ? key < (count ?? 0) : count === null);
+  const kept = new Set(
+    currentMembers([...book.members.values()])
+      .filter(isWanted)
+      .map(({ id }) => id),
+  );
+  return new Set([...book.members.keys()].filter((id) => !kept.has(id)));
+}
+
+function keepSettings({ estate, failure }: Operation, { blocks, outputs }: Schedule): void {
+  estate.header = { ...estate.header, outputs };
+  for (const { address, dependsOn, preventDestroy } of blocks) {
+    estate.configure(address, failure ? { preventDestroy } : { preventDestroy, dependsOn });
+  }
+}
+
+function restoreSettings({ estate, input: { record } }: Operation): void {
+  estate.header = {
+    ...estate.header,
+    ttl: record.ttl ?? (Object.keys(record.blocks).length > 0 ? undefined : estate.header.ttl),
+  };
+  for (const [address, { timeouts }] of Object.entries(record.blocks)) estate.configure(address, { timeouts });
+}

@@ -1,0 +1,37 @@
+import { ApplicationFailure, defineQuery, setHandler } from '@temporalio/workflow';
+import type { Account } from '../../model/account.js';
+import type { OperationLedger } from '../../model/ledger.js';
+import type { Plan } from '../../model/plan.js';
+import { Message, type OperationProgress } from '../../model/protocol.js';
+import type { StackRecord } from '../../model/record.js';
+import { closeAccount } from '../account.js';
+import { shielded } from '../waiting.js';
+import { apply } from './apply.js';
+import { destroy } from './destroy.js';
+import { Operation, type OperationInput } from './state.js';
+
+export type OperationResult = { account: Account; record: StackRecord };
+
+/**
+ * One apply or destroy. Unless it succeeds it closes as failed, with its outcome as the failure's type and its result
+ * as the details. That goes for a cancel too: a workflow that closes as cancelled can carry no details.
+ */
+export function holdfastOperation(input: OperationInput): Promise<OperationResult> {
+  return shielded(async (isCancelled) => {
+    const operation = new Operation(input, isCancelled);
+    setHandler(defineQuery<OperationProgress>(Message.progress), () => operation.progress);
+    setHandler(defineQuery<Plan | undefined>(Message.plan), () => operation.plan);
+    setHandler(defineQuery<OperationLedger>(Message.ledger), () => operation.ledger);
+
+    const { order, requestId, operationId } = input;
+    if (order.operation === 'apply') await apply(operation, order);
+    else await destroy(operation, order);
+
+    operation.isClosed = true;
+    const { ledger, startedAt } = operation;
+    const account = closeAccount({ requestId, operationId, operation: order.operation, startedAt }, ledger);
+    const result = { account, record: ledger.record };
+    if (account.outcome === 'succeeded') return result;
+    throw ApplicationFailure.nonRetryable(account.failure?.message ?? account.attention[0], account.outcome, result);
+  });
+}

@@ -1,0 +1,120 @@
+import type { OperationLedger } from '../../model/ledger.js';
+import type { Approval, Plan } from '../../model/plan.js';
+import { describeProblem, type Failure, type Problem } from '../../model/problem.js';
+import type { OperationProgress, Phase, Submission } from '../../model/protocol.js';
+import type { StackRecord } from '../../model/record.js';
+import type { Admission, Settings } from '../../model/work.js';
+import { Estate } from '../estate.js';
+import { Waiter, wakeAt } from '../waiting.js';
+
+export type ApplyOrder = { operation: 'apply'; submission: Submission; approval?: Approval } & Omit<
+  Admission,
+  'settings'
+>;
+export type DestroyOrder = { operation: 'destroy'; keepProtected: boolean; reason: string };
+
+export type OperationInput = {
+  requestId: string;
+  /** Part of every attempt key. */
+  operationId: string;
+  record: StackRecord;
+  settings: Settings;
+  order: ApplyOrder | DestroyOrder;
+};
+
+/** The state of one apply or destroy. */
+export class Operation {
+  readonly estate: Estate;
+  readonly waiter: Waiter;
+  readonly startedAt = Date.now();
+  readonly deadlineAt?: number;
+  readonly warnings: string[] = [];
+  readonly attention: string[] = [];
+  readonly spared: Record<string, string> = {};
+  /** The blocks that have work to do, and have not begun it. */
+  readonly pending = new Map<string, number>();
+  phase: Phase = 'planning';
+  plan?: Plan;
+  failure?: Failure;
+  /** It has begun a deletion of its own accord, which cannot be undone. */
+  hasDeleted = false;
+  isClosed = false;
+
+  constructor(
+    readonly input: OperationInput,
+    private readonly isCancelled: () => boolean,
+  ) {
+    const { record, settings, order } = input;
+    const { blocks, ...header } = record;
+    this.estate = new Estate(header, blocks, settings);
+    this.waiter = new Waiter(settings.profile, this.shouldStop);
+    if (order.operation === 'apply') {
+      this.deadlineAt = this.startedAt + order.deadlineMs;
+      wakeAt(this.deadlineAt, 'deadline');
+    }
+  }
+
+  readonly shouldStop = (): boolean => this.failure !== undefined || this.isCancelled() || this.isPastDeadline;
+
+  /** Blocks keep the deadline themselves, so that each can say what it was waiting for. */
+  readonly shouldStopBlocks = (): boolean => this.failure !== undefined || this.isCancelled();
+
+  private get isPastDeadline(): boolean {
+    return Date.now() >= (this.deadlineAt ?? Infinity);
+  }
+
+  /** The first failure is the cause. Blocks that are stopped because of it report only that they were cancelled. */
+  fail(failure: Failure | undefined): void {
+    this.failure ??= failure?.kind === 'cancelled' && this.isCancelled() ? this.interruption : failure;
+  }
+
+  failOn(problem: Pick<Problem, 'code' | 'message'>): void {
+    this.fail({ kind: 'failed', code: problem.code, message: describeProblem(problem) });
+  }
+
+  /** Why it has stopped with work left, when nothing failed. */
+  get interruption(): Failure {
+    if (this.isCancelled() || !this.isPastDeadline) return { kind: 'cancelled', message: 'it was cancelled' };
+    const { wait } = this.waiter;
+    return {
+      kind: 'timed-out',
+      code: wait?.code,
+      message: `the deadline passed${wait ? `: ${describeProblem(wait)}` : ''}`,
+    };
+  }
+
+  get progress(): OperationProgress {
+    const { estate, pending, phase } = this;
+    const addresses = new Set([...estate.progress.keys(), ...estate.errands.keys(), ...pending.keys()]);
+    const blocks = estate.addresses
+      .filter((address) => addresses.has(address))
+      .map((address) => {
+        const waiting = {
+          address,
+          state: 'pending' as const,
+          wanted: pending.get(address) ?? 0,
+          begun: 0,
+          finished: 0,
+        };
+        return estate.errands.has(address) ? waiting : (estate.progress.get(address) ?? waiting);
+      });
+    const deadlineAt = phase === 'undoing' ? undefined : this.deadlineAt;
+    return { phase, deadlineAt, wait: this.waiter.wait, blocks, active: [...estate.errands.keys()] };
+  }
+
+  get ledger(): OperationLedger {
+    const { estate, warnings, attention, spared, failure, isClosed } = this;
+    return {
+      operationId: this.input.operationId,
+      record: estate.record,
+      logs: estate.logs,
+      errands: [...estate.errands.values()],
+      skipped: [...this.pending.keys()],
+      warnings,
+      attention,
+      spared,
+      failure,
+      isClosed,
+    };
+  }
+}

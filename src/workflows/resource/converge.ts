@@ -1,0 +1,111 @@
+import { type Key, memberAddress } from '../../model/keys.js';
+import { inParallel } from '../../model/lists.js';
+import { pack, unpack } from '../../model/pack.js';
+import { currentMembers } from '../../model/record.js';
+import type { Wave } from '../../model/work.js';
+import { advance } from './advance.js';
+import { make, settle } from './create.js';
+import { removeMembers } from './remove.js';
+import type { BlockRun } from './run.js';
+import type { Converge } from './task.js';
+
+/** Creates that one block has in flight at a time. */
+const LAUNCH_LANES = 8;
+
+/** Makes and updates the members of a block, one wave after another. */
+export async function converge(run: BlockRun, job: Converge): Promise<void> {
+  if (run.at.waves.length === 0) await prepare(run, job);
+  for (let wave = run.at.waves[run.at.wave]; wave && !run.isHalted; wave = run.at.waves[run.at.wave]) {
+    if (run.at.until === undefined) begin(run, job, wave);
+    await retire(run, wave.removeFirst);
+
+    let isLaunching = true;
+    const launching = inParallel(run.at.launches, LAUNCH_LANES, (launch) => make(run, job, launch)).then(() => {
+      isLaunching = false;
+    });
+    await Promise.all([launching, advance(run, () => isLaunching)]);
+
+    const isComplete = run.moving.size === 0 && run.at.launches.every(({ keys }) => keys.length === 0);
+    if (isComplete && (await retire(run, wave.removeAfter))) {
+      run.at.wave++;
+      run.at.until = undefined;
+    }
+  }
+}
+
+/** For a run that has stopped: settles its open attempts, and writes down what it never made. */
+export async function concede(run: BlockRun): Promise<void> {
+  const reason = run.failure?.message ?? '';
+  await Promise.all(run.at.launches.map((launch) => settle(run, launch)));
+  const { job } = run.task;
+  const open = run.book.intents.filter(
+    ({ attempt, precaution }) => job.to === 'converge' && attempt.startsWith(job.attempts) && !precaution,
+  );
+  const unresolved = new Set(open.flatMap(({ keys }) => keys));
+  const keys = [...run.queued.values()]
+    .filter(({ id, key }) => id === undefined && !unresolved.has(key))
+    .map(({ key }) => key);
+  if (keys.length > 0) run.book.neverMade.push({ keys, reason });
+}
+
+async function prepare(run: BlockRun, { block, orders }: Converge): Promise<void> {
+  const updating = new Set(orders.update);
+  const members = currentMembers([...run.book.members.values()]).filter(({ key }) => updating.has(key));
+  run.at.wanted = orders.create.length + orders.replace.length + members.length;
+  const answer = await run.waiting(
+    (waiter) => waiter.persist(() => run.ask('work out the arguments', (a) => a.prepare(block, orders, pack(members)))),
+    () => run.isStopped,
+  );
+  if (!answer) return;
+  if (!answer.ok) return run.fail(answer.problem);
+  for (const transition of unpack(answer.value.transitions)) run.queued.set(transition.key, transition);
+  run.at.waves = answer.value.waves;
+  run.at.wanted = run.queued.size;
+}
+
+function begin(run: BlockRun, job: Converge, wave: Wave): void {
+  const { timeouts } = run.task.ledger.block;
+  const limitMs = (wave.launches.length > 0 ? timeouts.create : timeouts.update) ?? Infinity;
+  run.limitTo(Math.min(job.deadlineAt, Date.now() + limitMs));
+  run.at.obstacle = undefined;
+  run.at.launches = wave.launches.map((keys) => ({ keys, tries: 0 }));
+  for (const key of wave.updates) {
+    const transition = run.queued.get(key);
+    if (transition?.id === undefined) continue;
+    const { id, from, to, observed } = transition;
+    const note =
+      run.book.updates.push({
+        key,
+        id,
+        from,
+        to,
+        observed,
+        paths: [],
+        result: 'unfinished',
+        wave: run.at.wave,
+        lasting: job.orders.lasting,
+      }) - 1;
+    run.queued.delete(key);
+    run.moving.set(id, { ...transition, id, step: 0, note });
+  }
+}
+
+/** Deletes the resources that these keys had before this operation. That commits it. Returns whether they are gone. */
+async function retire(run: BlockRun, keys: Key[]): Promise<boolean> {
+  const { book } = run;
+  const old = () =>
+    [...book.members.values()].filter(({ key, id, stray }) => keys.includes(key) && !stray && !book.made.has(id));
+  if (old().length > 0 && !run.isHalted) {
+    book.committed = true;
+    await removeMembers(
+      run,
+      old().map(({ id }) => id),
+      'it was replaced',
+    );
+    for (const { id, key } of old()) {
+      const stuck = book.stuck.get(id);
+      if (stuck) run.fail({ code: 'CannotDelete', message: stuck.reason }, memberAddress(run.task.site.address, key));
+    }
+  }
+  return old().length === 0 && run.failure?.kind !== 'failed';
+}

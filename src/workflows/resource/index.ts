@@ -1,0 +1,31 @@
+import { continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
+import type { ResourceLedger } from '../../model/ledger.js';
+import { type BlockProgress, Message } from '../../model/protocol.js';
+import { shielded } from '../waiting.js';
+import { concede, converge } from './converge.js';
+import { BlockRun } from './run.js';
+import type { Position, ResourceTask } from './task.js';
+import { unwind } from './unwind.js';
+
+/**
+ * Does one job for one block. However it ends, it returns its ledger as a value: the operation decides what has to be
+ * undone.
+ */
+export function holdfastResource(task: ResourceTask, position?: Position): Promise<ResourceLedger> {
+  return shielded(async (isCancelled) => {
+    const run = new BlockRun(task, isCancelled, position);
+    setHandler(defineQuery<BlockProgress>(Message.progress), () => run.progress);
+    setHandler(defineQuery<ResourceLedger>(Message.ledger), () => run.result);
+
+    const { job } = task;
+    if (job.to === 'converge') await converge(run, job);
+    else await unwind(run, job);
+
+    const hasWorkLeft = job.to === 'converge' ? run.at.wave < run.at.waves.length : run.at.finished < run.at.wanted;
+    if (hasWorkLeft && run.isStopped) await concede(run);
+    else if (hasWorkLeft && run.isYielding) {
+      await continueAsNew<typeof holdfastResource>({ ...task, ledger: run.book.ledger }, run.position);
+    }
+    return run.result;
+  });
+}

@@ -1,0 +1,69 @@
+import type { Key } from '../../model/keys.js';
+import type { Ledger } from '../../model/ledger.js';
+import type { Packed } from '../../model/pack.js';
+import type { Problem } from '../../model/problem.js';
+import type { BoundBlock, Orders, Owner, Site, Traits, Transition, Wave } from '../../model/work.js';
+
+/** Make and update members. */
+export type Converge = {
+  to: 'converge';
+  owner: Owner;
+  block: BoundBlock;
+  orders: Orders;
+  /** What the key of each attempt starts with. */
+  attempts: string;
+  deadlineAt: number;
+  /** Something that stood in its way has only just been deleted. */
+  followsClearing: boolean;
+};
+
+/** Undo updates and delete members. Compensation, a destroy and a sweep are all this. */
+export type Unwind = {
+  to: 'unwind';
+  /** Indexes into the log's updates. */
+  undo: number[];
+  remove: string[];
+  reason: string;
+};
+
+export type ResourceTask = { site: Site; traits: Traits; ticket: string; ledger: Ledger; job: Converge | Unwind };
+
+/** A transition that is under way. */
+export type Moving = Transition & {
+  id: string;
+  /** The index, among the kind's steps, of the next one to consider. */
+  step: number;
+  /** For an update or its undo, the index of its note in the log. */
+  note?: number;
+  /** Since when EC2 has been answering "not found". */
+  unseenSince?: number;
+};
+
+export type Launch = {
+  /** The members still to be made. */
+  keys: Key[];
+  /** The key of its open attempt. */
+  attempt?: string;
+  tries: number;
+  /** Since when it has been refused for a reason that lag could explain. */
+  doubtfulSince?: number;
+};
+
+export type Obstacle = Pick<Problem, 'code' | 'message'> & Partial<Pick<Problem, 'kind'>>;
+
+/** Where a resource workflow stands. With the ledger, this is all that it carries over when it continues as new. */
+export type Position = {
+  waves: Wave[];
+  wave: number;
+  /** When the current wave times out. Unset between waves. */
+  until?: number;
+  /** The transitions that have not begun. */
+  queued: Packed<Transition>;
+  moving: Packed<Moving>;
+  launches: Launch[];
+  attempts: number;
+  wanted: number;
+  finished: number;
+  /** What best explains a timeout. */
+  obstacle?: Obstacle;
+};

@@ -1,0 +1,131 @@
+import { ApplicationFailure, condition } from '@temporalio/workflow';
+import { isObject } from '../../model/json.js';
+import {
+  type ActiveRequest,
+  type ApplyRequest,
+  type DestroyRequest,
+  type Receipt,
+  Refusal,
+  type RequestHeader,
+  type RequestState,
+  type StackState,
+} from '../../model/protocol.js';
+import { revisionOf } from '../../model/record.js';
+import { protectedAddresses } from '../../model/stack-state.js';
+import type { Settings } from '../../model/work.js';
+import { admit, quickly } from '../calls.js';
+import type { OperationInput } from '../operation/state.js';
+
+export type Accepted = ActiveRequest & Pick<OperationInput, 'order'> & { settings: Settings };
+
+/** Takes requests for a stack, or says why not. It runs none of them. */
+export class Desk {
+  /** Until the predecessor's state has been read, `state` says nothing. */
+  isLoaded = false;
+  /** It is finding out what became of an operation that a terminated run left behind. */
+  isRecovering = false;
+  readonly queue: Accepted[] = [];
+  readonly cancelled = new Set<string>();
+
+  constructor(public state: StackState) {}
+
+  private get name(): string {
+    return this.state.record.name;
+  }
+
+  /** As a validator this leaves no trace in the history. It runs again after each wait, as time has passed. */
+  checkHeader(request: RequestHeader): void {
+    if (
+      !isObject(request) ||
+      typeof request.requestId !== 'string' ||
+      !/^[\w.:-]{1,100}$/.test(request.requestId) ||
+      typeof request.acceptBy !== 'number'
+    ) {
+      throw refusal(
+        Refusal.invalid,
+        'a request needs a requestId of up to 100 letters, digits and _.:- and an acceptBy in epoch milliseconds',
+      );
+    }
+    if (Date.now() > request.acceptBy && !this.find(request.requestId)) {
+      throw refusal(Refusal.expired, 'no worker took the request up in time, so it was not run');
+    }
+  }
+
+  async apply(request: ApplyRequest): Promise<Receipt> {
+    const { requestId, submission, approval } = request;
+    const [{ settings, ...admission }] = await Promise.all([admit(this.name, submission), this.ready(request)]);
+    if (this.find(requestId)) return { requestId };
+    this.checkHeader(request);
+    const [active] = this.active;
+    if (active)
+      throw refusal(Refusal.busy, `${this.name} is busy with ${active.operation} ${active.requestId}`, active);
+    if (approval && approval.revision !== revisionOf(this.state.record)) {
+      throw refusal(Refusal.stale, 'another operation has run since the plan was made; plan again');
+    }
+    return this.accept(requestId, settings, { operation: 'apply', submission, approval, ...admission });
+  }
+
+  async destroy(request: DestroyRequest): Promise<Receipt> {
+    const { requestId, keepProtected = false } = request;
+    const [settings] = await Promise.all([quickly.readSettings(), this.ready(request)]);
+    const { record, accounts } = this.state;
+    if (this.find(requestId)) return { requestId };
+    this.checkHeader(request);
+    const joined = this.active.find(
+      ({ operation, requestId: id }) => operation === 'destroy' && !this.cancelled.has(id),
+    );
+    if (joined) return { requestId: joined.requestId };
+    if (accounts.length === 0 && this.active.length === 0)
+      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+    const guarded = keepProtected ? [] : protectedAddresses(record);
+    if (guarded.length > 0) {
+      throw refusal(
+        Refusal.protected,
+        `${guarded.join(', ')} has prevent_destroy; destroy --keep-protected removes all else`,
+        guarded,
+      );
+    }
+    this.cancel();
+    return this.accept(requestId, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
+  }
+
+  accept(requestId: string, settings: Settings, order: Accepted['order']): Receipt {
+    this.queue.push({ requestId, operation: order.operation, acceptedAt: Date.now(), settings, order });
+    return { requestId };
+  }
+
+  /** Without an ID, whatever is running or waiting to. */
+  cancel(requestId?: string): void {
+    for (const active of this.active)
+      if ((requestId ?? active.requestId) === active.requestId) this.cancelled.add(active.requestId);
+  }
+
+  /** Without an ID, the latest request. */
+  find(requestId?: string): RequestState | undefined {
+    const { running, accounts } = this.state;
+    const requests: RequestState[] = [
+      ...this.queue.map((queued): RequestState => ({ state: 'queued', ...headingOf(queued) })).reverse(),
+      ...(running ? [{ state: 'running' as const, ...headingOf(running), runId: running.runId }] : []),
+      ...accounts.map((account): RequestState => ({ state: 'finished', requestId: account.requestId, account })),
+    ];
+    return requests.find((request) => (requestId ?? request.requestId) === request.requestId);
+  }
+
+  private get active(): ActiveRequest[] {
+    return [this.state.running ?? [], this.queue].flat().map(headingOf);
+  }
+
+  /** Recovery usually takes a moment, and a request should not be refused as a second operation for that. */
+  private async ready({ acceptBy }: RequestHeader): Promise<void> {
+    await condition(() => this.isLoaded);
+    if (this.isRecovering) await condition(() => !this.isRecovering, Math.max(1, (acceptBy - Date.now()) / 2));
+  }
+}
+
+function headingOf({ requestId, operation, acceptedAt }: ActiveRequest): ActiveRequest {
+  return { requestId, operation, acceptedAt };
+}
+
+function refusal(type: string, message: string, ...details: unknown[]): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(message, type, ...details);
+}

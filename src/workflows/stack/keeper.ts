@@ -1,0 +1,139 @@
+import { upsertMemo, uuid4, workflowInfo } from '@temporalio/workflow';
+import { type StackState, workflowIds } from '../../model/protocol.js';
+import { emptyRecord, membersOf } from '../../model/record.js';
+import { remember, summarise } from '../../model/stack-state.js';
+import type { Settings } from '../../model/work.js';
+import { booksOf, settledEntries } from '../account.js';
+import { patiently, quickly } from '../calls.js';
+import { Estate } from '../estate.js';
+import type { OperationResult } from '../operation/index.js';
+import { sweep } from '../teardown.js';
+import { type Accepted, Desk } from './desk.js';
+import { operate, salvage } from './operate.js';
+
+/** Starting a workflow and sending it an update are not one step, so a stack that has had no request waits a little. */
+const FIRST_REQUEST_WAIT_MS = 60_000;
+
+const MOST_SWEPT_ENTRIES = 50;
+
+function randomId(length: number): string {
+  return uuid4().replaceAll('-', '').slice(-length);
+}
+
+/** Looks after the record: it runs what the desk accepts, sweeps, and knows when each is due. */
+export class Keeper {
+  readonly desk: Desk;
+  private knownSettings?: Settings;
+  private lastSweepAt = 0;
+  private nextSweepAt = 0;
+  private lingersUntil: number;
+
+  constructor(carried?: StackState) {
+    const name = workflowInfo().workflowId.slice(workflowIds.stack('').length);
+    this.desk = new Desk(carried ?? { record: emptyRecord(name, randomId(12)), accounts: [], swept: [] });
+    this.desk.isLoaded = carried !== undefined;
+    this.lingersUntil = carried ? 0 : Date.now() + FIRST_REQUEST_WAIT_MS;
+  }
+
+  private get state(): StackState {
+    return this.desk.state;
+  }
+
+  private get settings(): Settings {
+    if (!this.knownSettings) throw new Error('The stack has not been opened');
+    return this.knownSettings;
+  }
+
+  /** A fresh run takes over from the one before it, which may have been terminated in the middle of an operation. */
+  async open(): Promise<void> {
+    const { desk } = this;
+    const settings = await quickly.readSettings();
+    this.knownSettings = settings;
+    if (desk.isLoaded) return;
+    const inherited = await patiently(settings.profile).readStackState(this.state.record.name, workflowInfo().runId);
+    desk.isLoaded = true;
+    if (!inherited) return;
+    this.write(inherited);
+    if (!inherited.running) return;
+    desk.isRecovering = true;
+    this.conclude(await salvage(inherited.record, inherited.running, settings));
+    desk.isRecovering = false;
+  }
+
+  async run({ order, settings, ...request }: Accepted): Promise<void> {
+    const { desk } = this;
+    const { record: before } = this.state;
+    const isReborn = before.destroyed && order.operation === 'apply';
+    const record = {
+      ...before,
+      revision: before.revision + 1,
+      ...(isReborn && { stackId: randomId(12), destroyed: false }),
+    };
+    const running = {
+      ...request,
+      operationId: randomId(8),
+      addresses: order.operation === 'apply' ? order.addresses : [],
+    };
+    this.knownSettings = settings;
+    this.lingersUntil = 0;
+    this.write({ record, running, swept: [] });
+    const input = { requestId: request.requestId, operationId: running.operationId, record, settings, order };
+    this.conclude(await operate(input, running, () => desk.cancelled.has(request.requestId)));
+  }
+
+  /** It gives way to a request: the operation does its own sweep. */
+  async sweep(): Promise<void> {
+    const { blocks, ...header } = this.state.record;
+    const estate = new Estate(header, blocks, this.settings);
+    this.lastSweepAt = Date.now();
+    await sweep(estate, () => this.desk.queue.length > 0);
+    const settled = booksOf(estate).flatMap(([address, book]) => settledEntries(address, book));
+    this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
+    this.write({ record: estate.record, swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES) });
+  }
+
+  /** The ttl is spent now, so that a destroy that cannot finish is not started over and over. */
+  expire(): void {
+    this.write({ record: { ...this.state.record, ttl: undefined } });
+    this.desk.accept(`ttl-${randomId(8)}`, this.settings, {
+      operation: 'destroy',
+      keepProtected: true,
+      reason: 'its ttl ran out',
+    });
+  }
+
+  get expiresAt(): number {
+    return this.state.record.ttl?.expiresAt ?? Infinity;
+  }
+
+  /** Intents are swept until they close. A stray that will not go is left to the next operation after as long. */
+  get sweepsAt(): number {
+    const blocks = Object.values(this.state.record.blocks);
+    const since = this.state.accounts[0]?.endedAt ?? 0;
+    const isWorthSweeping =
+      blocks.some(({ intents }) => intents.length > 0) ||
+      blocks
+        .flatMap(membersOf)
+        .some(
+          ({ stray, madeAt }) => stray && this.lastSweepAt < Math.max(since, madeAt) + this.settings.profile.sweepMs,
+        );
+    return isWorthSweeping ? this.nextSweepAt : Infinity;
+  }
+
+  get closesAt(): number {
+    const { record, accounts } = this.state;
+    const isOver = (record.destroyed || accounts.length === 0) && Object.keys(record.blocks).length === 0;
+    return isOver ? this.lingersUntil : Infinity;
+  }
+
+  private conclude({ record, account }: OperationResult): void {
+    this.desk.cancelled.delete(account.requestId);
+    this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
+    this.write({ record, accounts: remember(this.state.accounts, account), running: undefined });
+  }
+
+  private write(changes: Partial<StackState>): void {
+    this.desk.state = { ...this.state, ...changes };
+    upsertMemo({ holdfast: summarise(this.state) });
+  }
+}

@@ -1,0 +1,112 @@
+import { walkGraph } from '../model/graph.js';
+import type { UpdateNote } from '../model/ledger.js';
+import type { Failure } from '../model/problem.js';
+import { identifiersOf, type Member, textHeldBy } from '../model/record.js';
+import type { Book } from './book.js';
+import type { Estate } from './estate.js';
+import { hasOpenIntents, lookUpIntents } from './sweep.js';
+import { teardownOrder, usersOf } from './teardown-order.js';
+import { pollDelay, Waiter } from './waiting.js';
+
+export interface Teardown {
+  /** Strays go in any case. */
+  remove(member: Member, book: Book, address: string): boolean;
+  undo?(note: UpdateNote): boolean;
+  reason: string;
+  shouldStop(): boolean;
+}
+
+/**
+ * Undoes and deletes in reverse order. A destroy, a compensation and a sweep all come here. What cannot be deleted
+ * holds back only what it uses.
+ *
+ * @returns The failure of a resource workflow that was cancelled or terminated from outside.
+ */
+export async function tearDown(estate: Estate, teardown: Teardown): Promise<Failure | undefined> {
+  const { reason, shouldStop } = teardown;
+  await lookUpIntents(estate, shouldStop);
+
+  const doomed = new Map<string, Member[]>();
+  const undone = new Map<string, number[]>();
+  for (const address of estate.addresses) {
+    const book = estate.book(address);
+    const members = [...book.members.values()].filter(
+      (member) => member.stray || teardown.remove(member, book, address),
+    );
+    const isKept = (id: string): boolean => book.members.has(id) && !members.some((member) => member.id === id);
+    doomed.set(address, members);
+    undone.set(
+      address,
+      book.updates.flatMap((note, at) =>
+        note.paths.length > 0 && teardown.undo?.(note) && isKept(note.id) ? [at] : [],
+      ),
+    );
+  }
+
+  let interference: Failure | undefined;
+  const unwind = async (address: string, remove: string[], undo: number[]): Promise<void> => {
+    if (remove.length + undo.length === 0) return;
+    const failure = await estate.dispatch(address, { to: 'unwind', remove, undo, reason }, shouldStop);
+    if (failure && failure.kind !== 'timed-out' && !shouldStop()) interference ??= failure;
+  };
+  const users = usersOf(estate);
+  const walking = walkGraph(teardownOrder(estate, doomed), (address) => {
+    const remove = releasable(estate, address, doomed.get(address) ?? [], users.get(address) ?? []);
+    return unwind(address, remove, undone.get(address) ?? []);
+  });
+
+  // What an unanswered call made may be the very thing that blocks a deletion, so the lookups go on meanwhile.
+  let isWalked = false;
+  const sweepUp = async (): Promise<void> => {
+    const waiter = new Waiter(estate.profile, () => isWalked || shouldStop());
+    for (const since = Date.now(); hasOpenIntents(estate) && !waiter.isOver(); ) {
+      await waiter.pause(4 * pollDelay(estate.profile, since), { code: 'sweeping', message: '' });
+      const finds = await lookUpIntents(estate, shouldStop);
+      await Promise.all(
+        finds.map((address) =>
+          unwind(
+            address,
+            estate.book(address).strays.map(({ id }) => id),
+            [],
+          ),
+        ),
+      );
+    }
+  };
+  const finish = walking.then(() => {
+    isWalked = true;
+  });
+  await Promise.all([finish, sweepUp()]);
+  return interference;
+}
+
+/** Finds and removes what no member accounts for, and touches nothing else. */
+export function sweep(estate: Estate, shouldStop: () => boolean): Promise<Failure | undefined> {
+  return tearDown(estate, { remove: () => false, reason: 'swept', shouldStop });
+}
+
+/** The IDs of those members that nothing stuck still uses. The others are marked stuck in their turn. */
+function releasable(estate: Estate, address: string, doomed: Member[], users: string[]): string[] {
+  if (doomed.length === 0) return [];
+  const { aliases } = estate.traits(address);
+  const all = [...estate.book(address).members.values()];
+  const held = new Map<string, string>();
+  for (const user of users.filter((other) => estate.ledger(other).log.stuck.each.length > 0)) {
+    const book = estate.book(user);
+    const survivors = [...book.stuck.values()].flatMap(({ id, doubted }) =>
+      doubted ? [] : (book.members.get(id) ?? []),
+    );
+    const texts = new Set(survivors.flatMap((member) => textHeldBy(member)));
+    const named = all.filter((member) => identifiersOf(member, aliases).some((id) => texts.has(id)));
+    // A tie that no ID shows, such as depends_on, holds the whole block.
+    for (const { id, stray } of survivors.length > 0 && named.length === 0 ? all : named)
+      if (!stray) held.set(id, user);
+  }
+  const blocked = doomed.filter(({ id }) => held.has(id));
+  if (blocked.length > 0 && !estate.errands.has(address)) {
+    estate.write(address, (book) => {
+      for (const { id } of blocked) book.stuck.set(id, { id, reason: `${held.get(id)} still uses it` });
+    });
+  }
+  return doomed.filter(({ id }) => !held.has(id)).map(({ id }) => id);
+}

@@ -1,0 +1,3 @@
+import { instance } from './instance.js';
+
+export const computeCases = [instance];

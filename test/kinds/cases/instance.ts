@@ -1,0 +1,97 @@
+import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import { expect } from 'vitest';
+import { NETWORK } from '../../support/stacks.js';
+import { AMI } from '../../support/world.js';
+import { tagChange } from './common.js';
+
+const change = (how, to, instance, from) => ({
+  how,
+  from,
+  to,
+  inventory: { instances: [{ state: 'running', ...instance }] },
+});
+const diskChange = (how, from, to, disk) => ({
+  how,
+  from: { root_block_device: from },
+  to: { root_block_device: to },
+  inventory: { volumes: [disk] },
+});
+
+export const instance = {
+  type: 'aws_instance',
+  base: NETWORK,
+  args: { ami: AMI, instance_type: 'm5.large', subnet_id: '${aws_subnet.main.id}' },
+  inventory: { instances: [{ state: 'running', instanceType: 'm5.large', imageId: AMI }] },
+  deleteOutside: (ec2, { instances }) => ec2.send(new TerminateInstancesCommand({ InstanceIds: [instances[0].id] })),
+  changes: {
+    ami: {
+      data: {
+        'aws_ami.linux': {
+          owners: ['amazon'],
+          most_recent: true,
+          filter: { name: 'name', values: ['al2023-ami-*-x86_64'] },
+        },
+      },
+      ...change('replace', { ami: '${data.aws_ami.linux.id}' }, { imageId: expect.not.stringMatching(AMI) }),
+    },
+    instance_type: change('update', { instance_type: 'c5.large' }, { instanceType: 'c5.large' }),
+    subnet_id: {
+      base: { 'aws_subnet.b': { vpc_id: '${aws_vpc.main.id}', cidr_block: '10.0.2.0/24' } },
+      ...change('replace', { subnet_id: '${aws_subnet.b.id}' }, { privateIp: expect.stringMatching(/^10\.0\.2\./) }),
+    },
+    availability_zone: change('replace', { subnet_id: null, availability_zone: 'us-east-1b' }, { zone: 'us-east-1b' }),
+    vpc_security_group_ids: {
+      base: { 'aws_security_group.web': { name: 'web', vpc_id: '${aws_vpc.main.id}' } },
+      to: { vpc_security_group_ids: ['${aws_security_group.web.id}'] },
+      how: 'update',
+      inventory: ({ instances, securityGroups }) =>
+        expect(instances[0].securityGroupIds).toEqual([securityGroups[0].id]),
+    },
+    key_name: {
+      base: {
+        'aws_key_pair.lab': { key_name: 'lab', public_key: `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}` },
+      },
+      ...change('replace', { key_name: '${aws_key_pair.lab.key_name}' }, { keyName: 'lab' }),
+    },
+    iam_instance_profile: [
+      change('update', { iam_instance_profile: 'app' }, { iamInstanceProfile: 'app' }),
+      change('update', { iam_instance_profile: 'web' }, { iamInstanceProfile: 'web' }, { iam_instance_profile: 'app' }),
+    ],
+    user_data: change(
+      'replace',
+      { user_data: '#!/bin/sh\necho é $${HOME}\n' },
+      { userData: '#!/bin/sh\necho é ${HOME}\n' },
+    ),
+    associate_public_ip_address: change(
+      'replace',
+      { associate_public_ip_address: true },
+      { publicIp: expect.any(String) },
+    ),
+    private_ip: change('replace', { private_ip: '10.0.1.77' }, { privateIp: '10.0.1.77' }),
+    monitoring: change('update', { monitoring: true }, { monitoring: true }),
+    ebs_optimized: change('update', { ebs_optimized: true }, { ebsOptimized: true }, { ebs_optimized: false }),
+    root_block_device: [
+      diskChange(
+        'update',
+        { volume_size: 20, volume_type: 'gp2' },
+        { volume_size: 40, volume_type: 'gp3' },
+        { size: 40, volumeType: 'gp3' },
+      ),
+      diskChange('replace', { volume_size: 40 }, { volume_size: 20 }, { size: 20 }),
+      diskChange('replace', null, { encrypted: true }, { encrypted: true }),
+      diskChange(
+        'update',
+        { delete_on_termination: false },
+        { delete_on_termination: true },
+        { deleteOnTermination: true },
+      ),
+    ],
+    metadata_options: change(
+      'update',
+      { metadata_options: { http_put_response_hop_limit: 3 } },
+      { metadataOptions: { httpPutResponseHopLimit: 3 } },
+    ),
+    tags: tagChange('instances'),
+    volume_tags: tagChange('volumes', 'volume_tags'),
+  },
+};
