@@ -24,7 +24,7 @@ export function runCli(args, env = {}) {
     /** Resolves with the match once the process has printed it. */
     async prints(pattern) {
       const ended = done.then(() => 'ended');
-      for (let last; ; last = await Promise.race([once(child, 'output'), ended])) {
+      for (let last = 'started'; ; last = await Promise.race([once(child, 'output'), ended])) {
         const match = pattern.exec(output.stdout + output.stderr);
         if (match) return match;
         if (last === 'ended')

@@ -35,7 +35,7 @@ const PROFILE = {
 
 const TIMING = { bootMs: 100, stopMs: 50, terminateMs: 50, settleMs: 20, launchPlanMs: 100 };
 
-let connections;
+let connections = null;
 
 function connect() {
   if (!connections) installRuntime('ERROR');
