@@ -23,6 +23,14 @@ export interface TemporalServer {
 const DYNAMIC_CONFIG = {
   // Otherwise every timer takes about a second, however short it is.
   'history.timerProcessorMaxTimeShift': '10ms',
+  // This server has one shard, and by default a shard looks for new tasks only 20 times a second.
+  'history.transferProcessorMaxPollRPS': 1000,
+  'history.timerProcessorMaxPollRPS': 1000,
+  // Workflow IDs are fixed, and by default one cannot be used again within a second.
+  'history.workflowIdReuseMinimalInterval': '0s',
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+  'system.enableActivityEagerExecution': true,
   'frontend.enableServerVersionCheck': false,
 };
 
