@@ -1,0 +1,129 @@
+import { WithStartWorkflowOperation } from '@temporalio/client';
+import { expect } from 'vitest';
+import { cluster, NETWORK, nodes, VPC } from '../support/stacks.js';
+import { eventually, test } from '../support/world.js';
+
+/** As a client in another language would. */
+function submit(world, request) {
+  const startWorkflowOperation = new WithStartWorkflowOperation('holdfastStack', {
+    workflowId: `holdfast/${world.name}`,
+    taskQueue: world.name,
+    workflowIdConflictPolicy: 'USE_EXISTING',
+  });
+  const args = [{ requestId: 'raw', acceptBy: Date.now() + 60_000, ...request }];
+  const outcome = world.temporal.workflow.executeUpdateWithStart('apply', { args, startWorkflowOperation });
+  return outcome.catch(({ cause }) => ({ refusal: cause.type, message: cause.message }));
+}
+
+test('of two applies at once, one is refused, naming the other', async ({ newWorld }) => {
+  const world = await newWorld();
+  const held = world.sim.inject({ action: 'CreateVpc', kind: 'stall' });
+  const stack = world.stack(cluster());
+
+  const results = await Promise.allSettled(
+    ['one', 'two'].map((requestId) => world.holdfast.apply(stack, { requestId })),
+  );
+
+  const { value: winner } = results.find(({ status }) => status === 'fulfilled');
+  const { reason } = results.find(({ status }) => status === 'rejected');
+  expect(reason).toMatchObject({ type: 'StackBusy', message: expect.stringContaining(`apply ${winner.requestId}`) });
+  await held.fired;
+  held.release();
+  await winner.result();
+  expect(world.sim.inventory()).toMatchObject({ vpcs: [{}], instances: [{}] });
+  await world.expectRecovery(stack);
+});
+
+test('one request is one operation, whether it is sent again during it, after it, or after the stack has closed', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const stack = world.stack(nodes({ count: 2 }));
+  const send = () => world.apply(stack, { requestId: 'once' });
+
+  const [first, during] = await Promise.all([send(), send()]);
+  const after = await send();
+  await world.expectCleanDestroy();
+  await world.temporal.workflow.getHandle(`holdfast/${world.name}`).result();
+  const afterClosing = await send();
+
+  expect([during, after, afterClosing]).toEqual([first, first, first]);
+  expect(world.callsTo('RunInstances')).toHaveLength(1);
+  await world.expectRecovery(stack);
+});
+
+test('a stack keeps its record and its recent requests when it continues as new', async ({ newWorld }) => {
+  const world = await newWorld();
+  const stack = world.stack(NETWORK);
+  const first = await world.apply(stack, { requestId: 'first' });
+  const workflow = world.temporal.workflow.getHandle(`holdfast/${world.name}`);
+  const { runId } = await workflow.describe();
+
+  while ((await workflow.describe()).runId === runId) await world.converge(stack);
+
+  expect(await world.apply(stack, { requestId: 'first' })).toEqual(first);
+  expect(await world.holdfast.list()).toContainEqual(
+    expect.objectContaining({ name: world.name, status: 'ready', resources: 2 }),
+  );
+  await world.expectCleanDestroy();
+});
+
+test('a request that no worker took up in time is not run when one appears', async ({ newWorld }) => {
+  const world = await newWorld({ worker: false });
+  const acceptBy = Date.now() + 200;
+  const outcome = submit(world, { acceptBy, submission: { document: world.document(VPC) } });
+  await eventually(() => expect(Date.now()).toBeGreaterThan(acceptBy));
+
+  await world.startWorker();
+
+  expect(await outcome).toMatchObject({ refusal: 'RequestExpired' });
+  expect(world.sim.calls).toEqual([]);
+  await world.expectRecovery(world.stack(VPC));
+});
+
+test('the worker validates what another client submits, and runs what is valid', async ({ newWorld }) => {
+  const world = await newWorld();
+  const refusals = [
+    [{ submission: { document: world.document({ 'aws_vpc.main': { cidr_blok: '10.0.0.0/16' } }) } }, 'cidr_block'],
+    [{ submission: { document: { ...world.document(VPC), name: 'another' } } }, 'submitted to the stack'],
+    [
+      { submission: { document: world.document(nodes({ user_data: '${file("/etc/hostname")}' })) } },
+      'was not submitted',
+    ],
+    [{ submission: 'text' }, 'unknown key'],
+    [{ requestId: null }, 'requestId'],
+    [{}, 'is required'],
+  ];
+  for (const [request, cause] of refusals) {
+    expect(await submit(world, request)).toEqual({ refusal: 'InvalidStack', message: expect.stringContaining(cause) });
+  }
+  expect(world.sim.calls).toEqual([]);
+
+  expect(await submit(world, { submission: { document: world.document(VPC) } })).toEqual({ requestId: 'raw' });
+  await (await world.holdfast.operation(world.name)).result();
+  expect(world.sim.inventory().vpcs).toHaveLength(1);
+});
+
+test('a plan changes nothing, and creates no stack', async ({ newWorld }) => {
+  const world = await newWorld();
+
+  const { changes } = await world.holdfast.plan(world.stack(cluster({ count: 2 })));
+
+  expect(changes.map(({ action, address, members }) => [action, address, members.length])).toEqual([
+    ['create', 'aws_vpc.main', 1],
+    ['create', 'aws_subnet.main', 1],
+    ['create', 'aws_instance.node', 2],
+  ]);
+  expect(world.mutations()).toEqual([]);
+  await expect(world.status()).rejects.toMatchObject({ type: 'StackNotFound' });
+});
+
+test('an approved plan is refused once another operation has run', async ({ newWorld }) => {
+  const world = await newWorld();
+  const approval = await world.holdfast.plan(world.stack(nodes()));
+  await world.converge(world.stack(VPC));
+
+  await expect(world.apply(world.stack(nodes()), { approval })).rejects.toMatchObject({ type: 'StalePlan' });
+
+  expect(world.sim.inventory()).toMatchObject({ vpcs: [{}], instances: [] });
+});
