@@ -3,7 +3,7 @@ import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy, unique } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
 import { covers } from '../../model/paths.js';
-import { type Schedule, type ScheduledBlock, type Source, Stage } from '../../model/plan.js';
+import { type Difference, type Schedule, type ScheduledBlock, type Source, Stage } from '../../model/plan.js';
 import { revisionOf, type Target } from '../../model/record.js';
 import { kindOf } from '../../resources/index.js';
 import { digestOf, readableNames } from '../arguments.js';
@@ -78,6 +78,8 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
   const { address, kind, dependsOn, timeouts, preventDestroy, rolloutSize } = block;
   const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
   const isCleared = ({ member }: Draft): boolean => member !== undefined && resolved.clear.has(member.id);
+  const isLasting = ({ path, forcesReplacement }: Difference): boolean =>
+    !forcesReplacement && covers(kind.irreversible, path);
   const replace = keysWhere((draft) => draft.action === 'replace' && !isCleared(draft));
   const replaceInTurn = keysWhere((draft) => resolved.inTurn.has(draft));
   const commitsMidway = replaceInTurn.length > 0 || (kind.rolls && replace.length > rolloutSize);
@@ -94,10 +96,7 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     stage: waits ? Stage.afterClearing : commitsMidway ? Stage.rolling : Stage.reversible,
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
-    updateLast: keysWhere(
-      ({ action, differences }) =>
-        action === 'update' && differences.some(({ path }) => covers(kind.irreversible, path)),
-    ),
+    updateLast: keysWhere(({ member, differences }) => member !== undefined && differences.some(isLasting)),
     replace,
     replaceInTurn,
   };

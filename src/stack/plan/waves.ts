@@ -33,10 +33,10 @@ export function boundArguments(kind: Kind, block: BoundBlock, revealSecrets = fa
 }
 
 /**
- * @param updated The members that `orders` says to update.
+ * @param members Those that `orders` says to update or replace.
  * @throws StackError
  */
-export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, updated: Member[]): Work {
+export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, members: Member[]): Work {
   const { kind } = maker;
   const argsFor = boundArguments(kind, block);
   const transitions: Transition[] = [];
@@ -46,26 +46,40 @@ export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, updat
     planLaunches(
       kind,
       keys.map((key) => ({ key, args: argsFor(key) })),
-    ).map(({ members, args }) => {
+    ).map(({ members: launched, args }) => {
       const from = maker.asCreated?.(args) ?? args;
-      for (const { key, args: to } of members) {
+      for (const { key, args: to } of launched) {
         transitions.push({ key, fresh: true, from, to, paths: differingPaths(from, to), observed: {} });
       }
-      return members.map(({ key }) => key);
+      return launched.map(({ key }) => key);
     });
 
+  const inTurn = new Set(orders.replaceInTurn);
+  const toReplace = new Set(orders.replace);
   const quiet: Key[] = [];
   const disruptive: Key[] = [];
-  for (const member of updated) {
-    const transition = updateOf(kind, block.address, member, argsFor(member.key), orders.lasting);
-    if (transition.paths.length === 0 && !transition.fresh) continue;
-    transitions.push(transition);
-    const hasDowntime = kind.updateEffects?.(transition.paths, member).effects.includes('downtime');
+  for (const recorded of members.filter(({ key }) => !inTurn.has(key))) {
+    const desired = { args: argsFor(recorded.key), unknown: [] };
+    const { member } = refresh(kind, recorded, undefined, desired);
+    const differences = compare(kind, member, desired);
+    const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
+    if (forced && toReplace.has(member.key)) continue;
+    if (forced) {
+      const message = 'its value turns out to need a replacement, which the plan did not show; apply again to see it';
+      throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
+    }
+    // The plan had to assume that an unknown value would differ. Where it does not, a new one would only collide.
+    toReplace.delete(member.key);
+    const paths = differences
+      .map(({ path }) => path)
+      .filter((path) => orders.lasting || !covers(kind.irreversible, path));
+    if (paths.length === 0 && !member.unfinished?.fresh) continue;
+    transitions.push(updateOf(member, desired.args, paths));
+    const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
     (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
   }
 
-  const inTurn = new Set(orders.replaceInTurn);
-  const replacements = chunks(orders.replace, kind.rolls ? orders.rolloutSize : Math.max(1, orders.replace.length));
+  const replacements = chunks([...toReplace], kind.rolls ? orders.rolloutSize : Math.max(1, toReplace.size));
   const waves: Wave[] = [
     { ...idle, launches: launching(orders.create) },
     ...[quiet, ...chunks(disruptive, orders.rolloutSize)].map((updates) => ({ ...idle, updates })),
@@ -83,24 +97,7 @@ export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, updat
   };
 }
 
-function updateOf(kind: Kind, address: string, recorded: Member, args: Args, lasting: boolean): Transition {
-  const desired = { args, unknown: [] };
-  const { member } = refresh(kind, recorded, undefined, desired);
-  const differences = compare(kind, member, desired);
-  const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
-  if (forced) {
-    const message = `its value turns out to need a replacement, which the plan did not show; apply again to see it`;
-    throw StackError.at([memberAddress(address, member.key), forced.path], message);
-  }
-  const paths = differences.map(({ path }) => path).filter((path) => lasting || !covers(kind.irreversible, path));
-  const { fresh = false, observed = {} } = member.unfinished ?? {};
-  return {
-    key: member.key,
-    id: member.id,
-    fresh,
-    from: member.args,
-    to: overlay(member.args, args, paths),
-    paths,
-    observed,
-  };
+function updateOf({ key, id, args: from, unfinished }: Member, args: Args, paths: string[]): Transition {
+  const { fresh = false, observed = {} } = unfinished ?? {};
+  return { key, id, fresh, from, to: overlay(from, args, paths), paths, observed };
 }

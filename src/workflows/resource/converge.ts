@@ -49,9 +49,9 @@ export async function concede(run: BlockRun): Promise<void> {
 }
 
 async function prepare(run: BlockRun, { block, orders }: Converge): Promise<void> {
-  const updating = new Set(orders.update);
-  const members = currentMembers([...run.book.members.values()]).filter(({ key }) => updating.has(key));
-  run.at.wanted = orders.create.length + orders.replace.length + members.length;
+  const changing = new Set([...orders.update, ...orders.replace]);
+  const members = currentMembers([...run.book.members.values()]).filter(({ key }) => changing.has(key));
+  run.at.wanted = orders.create.length + members.length;
   const answer = await run.waiting(
     (waiter) => waiter.persist(() => run.ask('work out the arguments', (a) => a.prepare(block, orders, pack(members)))),
     () => run.isStopped,

@@ -1,0 +1,88 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { classify } from '../../src/activities/aws/errors.js';
+import { Pacer } from '../../src/activities/aws/pacer.js';
+import { canonical } from '../../src/model/json.js';
+import { formatKeys } from '../../src/model/keys.js';
+import { pack, unpack } from '../../src/model/pack.js';
+import { instance } from '../../src/resources/compute/instance.js';
+import { planLaunches } from '../../src/stack/plan/launches.js';
+
+const overTheWire = (value) => JSON.parse(JSON.stringify(value));
+
+test('packing loses nothing', () => {
+  const { map } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 3 }, fc.constantFrom(null, 1, 'x', [], [1]), tie('map')),
+    map: fc
+      .array(fc.tuple(fc.constantFrom('a', 'b', '__proto__', 'constructor'), tie('value')), { maxLength: 4 })
+      .map(Object.fromEntries),
+  }));
+  fc.assert(
+    fc.property(
+      fc.array(map, { maxLength: 3 }),
+      (items) => canonical(unpack(overTheWire(pack(items)))) === canonical(items),
+    ),
+    { numRuns: 3000 },
+  );
+});
+
+test('packing writes what members share once', () => {
+  const members = [0, 1].map((key) => ({ key, args: { ami: 'ami-1', tags: { team: 'ml', Name: `n${key}` } } }));
+  expect(pack(members).each[1]).toEqual({ key: 1, args: { tags: { Name: 'n1' } } });
+});
+
+test.for([
+  [[null], ''],
+  [[0, 1, 2, 3, 7], '0-3,7'],
+  [[1, 3, 5, 6], '1-5/2,6'],
+  [[2, 9], '2,9'],
+  [['a"b'], '"a\\"b"'],
+])('the keys %j are written %s', ([keys, text]) => {
+  expect(formatKeys(keys)).toBe(text);
+});
+
+test('a launch has at most 500 members, whose keys fit one tag however scattered they are', () => {
+  fc.assert(
+    fc.property(fc.uniqueArray(fc.nat(2499), { maxLength: 1200, size: 'max' }), (keys) => {
+      const launches = planLaunches(
+        instance,
+        keys.sort((a, b) => a - b).map((key) => ({ key, args: {} })),
+      );
+      const batches = launches.map(({ members }) => members.map(({ key }) => key));
+      return (
+        canonical(batches.flat()) === canonical(keys) &&
+        batches.every((batch) => batch.length <= 500 && formatKeys(batch).length <= 256)
+      );
+    }),
+    { numRuns: 20 },
+  );
+});
+
+test.for([
+  ['InsufficientInstanceCapacity', 'server', 'no-room'],
+  ['RequestLimitExceeded', 'server', 'passing'],
+  ['Unavailable', 'server', 'unknown'],
+  ['SomethingNew', 'server', 'unknown'],
+  ['SomethingNew', 'client', 'invalid'],
+  ['InvalidSubnetId.NotFound', 'client', 'not-found'],
+  ['IdempotentInstanceTerminated', 'client', 'conflict'],
+  ['AbortError', undefined, 'unknown'],
+])('%s, a %s fault, is %s', ([name, $fault, kind]) => {
+  expect(classify(Object.assign(new Error('text'), { name }, $fault && { $fault })).problem.kind).toBe(kind);
+});
+
+test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
+  const waits = (pacer, action, instances, calls) =>
+    Array.from({ length: calls }, () => {
+      const turn = pacer.turn(action, instances);
+      turn.take();
+      return turn.waitMs > 0;
+    });
+  expect(waits(new Pacer(), 'RunInstances', 1, 6)).toEqual([false, false, false, false, false, true]);
+  expect(waits(new Pacer(), 'RunInstances', 500, 3)).toEqual([false, false, true]);
+
+  const pacer = new Pacer();
+  pacer.turn('CreateNatGateway', 0).refused(true);
+  expect(pacer.turn('CreateNatGateway', 0).waitMs).toBeGreaterThan(0);
+  expect(pacer.turn('CreateVpc', 0).waitMs).toBe(0);
+});

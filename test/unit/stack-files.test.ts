@@ -1,0 +1,239 @@
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { loadStackFile } from '../../src/index.js';
+import { emptyRecord } from '../../src/model/record.js';
+import { compileStack } from '../../src/stack/compile.js';
+import { scheduleApply } from '../../src/stack/plan/schedule.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'holdfast-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function write(name, content) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+const HEAD = 'name: lab\nregion: us-east-1\n';
+const node = (...lines) =>
+  `resources:\n  aws_instance.node:\n    ami: ami-1\n    instance_type: t3.micro\n${lines.map((line) => `    ${line}\n`).join('')}`;
+const load = (text, options) => loadStackFile(write('stack.yaml', text), options);
+
+/** The plan of a first apply, which shows every argument as EC2 would get it. */
+function planOf(text, options, deadlineMs = Infinity) {
+  const { submission } = load(text, options);
+  const input = {
+    stack: compileStack(submission),
+    record: emptyRecord('lab', ''),
+    lookups: {},
+    observations: new Map(),
+    target: {},
+    files: submission.files,
+  };
+  return scheduleApply({ ...input, deadlineMs }).schedule.plan;
+}
+
+function argumentsOf(text, options) {
+  return Object.fromEntries(planOf(text, options).changes[0].differences.map(({ path, after }) => [path, after]));
+}
+
+test.for(readdirSync(new URL('../../examples', import.meta.url)).filter((name) => name.endsWith('.yaml')))(
+  'examples/%s is valid',
+  (name) => {
+    expect(loadStackFile(join(import.meta.dirname, '../../examples', name)).addresses).not.toEqual([]);
+  },
+);
+
+describe('a file as people save and type it', () => {
+  const clean =
+    HEAD + node('count: 2', 'monitoring: true', 'root_block_device: { volume_size: 40 }', 'user_data: |', '  a', '  b');
+  test.for([
+    ['with a BOM and CRLF', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
+    [
+      'with quoted numbers and booleans',
+      clean.replace('count: 2', 'count: "2"').replace('true', "'True'").replace('40', '"40"'),
+    ],
+    ['with yes for true', clean.replace('true', 'yes')],
+    ['with a null for what is unset', `${clean}    key_name:\n    tags: ~\n`],
+    [
+      'with a merged anchor',
+      `variables: { base: &base { monitoring: true, count: 9 } }\n${clean.replace('monitoring: true', '<<: *base')}`,
+    ],
+    [
+      'as JSON with tabs',
+      JSON.stringify(
+        {
+          name: 'lab',
+          region: 'us-east-1',
+          resources: {
+            'aws_instance.node': {
+              ami: 'ami-1',
+              instance_type: 't3.micro',
+              count: 2,
+              monitoring: true,
+              root_block_device: { volume_size: 40 },
+              user_data: 'a\nb\n',
+            },
+          },
+        },
+        null,
+        '\t',
+      ),
+    ],
+  ])('means the same %s', ([, text]) => {
+    expect(planOf(text).changes).toEqual(planOf(clean).changes);
+  });
+
+  test('keeps the digits of an account ID, a price and a version, and the spelling of True', () => {
+    const { tags } = argumentsOf(
+      HEAD +
+        node('tags: { account: 012345678901, price: 0.20, version: 1.10, big: 12345678901234567890, on: True, 7: x }'),
+    );
+    expect(tags).toEqual({
+      account: '012345678901',
+      price: '0.20',
+      version: '1.10',
+      big: '12345678901234567890',
+      on: 'True',
+      7: 'x',
+    });
+  });
+
+  test('reads file() beside the stack, the same with a BOM and CRLF', () => {
+    write('boot.sh', '\uFEFFa\r\nb\r\n');
+    expect(argumentsOf(HEAD + node('user_data: ${file("boot.sh")}')).user_data).toBe(argumentsOf(clean).user_data);
+  });
+});
+
+test('variables come from the stack, then from files, then from options', () => {
+  const text = `${HEAD}variables: { a: 1, b: 1, c: 1 }\n${node('tags: { all: "${var.a}${var.b}${var.c}" }')}`;
+  const variableFiles = [write('vars.yaml', '\uFEFFb: 2\r\nc: 2\r\n')];
+  expect(argumentsOf(text, { variableFiles, variables: { c: 3 } }).tags).toEqual({ all: '123' });
+  expect(() => load(text, { variableFiles: [write('vars.yaml', 'a: 1\nbb: 2\n')] })).toThrow(
+    /vars\.yaml:2: bb: .*did you mean "b"/,
+  );
+});
+
+test('a block with no members may refer to another that has none', () => {
+  const vpc = '  aws_vpc.optional: { count: 0, cidr_block: 10.0.0.0/16 }\n';
+  expect(planOf(HEAD + node('count: 0', 'tags: { vpc: "${aws_vpc.optional[0].id}" }') + vpc).changes).toEqual([]);
+});
+
+test('the default deadline allows for the longest chain of timeouts', () => {
+  const vpcs = [
+    'a: { timeouts: { create: 1h30m }',
+    'b: { timeouts: { create: 2h }',
+    'c: { timeouts: { create: 1h }, depends_on: [aws_vpc.a]',
+  ];
+  const { submission } = load(
+    `${HEAD}resources:\n${vpcs.map((vpc) => `  aws_vpc.${vpc}, cidr_block: 10.0.0.0/16 }\n`).join('')}`,
+  );
+  expect(compileStack(submission).timeoutChainMs).toBe(150 * 60_000);
+});
+
+test("the plan warns when EC2's rates cannot meet the deadline", () => {
+  const text = HEAD + node('count: 2000');
+  expect(planOf(text, {}, 5 * 60_000).warnings).toEqual([expect.stringContaining('at least 8m20s')]);
+  expect(planOf(text, {}, 10 * 60_000).warnings).toEqual([]);
+});
+
+const vpcs = (count) =>
+  `resources:\n${Array.from({ length: count }, (_, n) => `  aws_vpc.v${n}: { cidr_block: 10.0.0.0/16 }\n`).join('')}`;
+const laughs = Array.from({ length: 12 }, (_, n) => `  l${n + 1}: &l${n + 1} [${`*l${n}, `.repeat(9)}]\n`).join('');
+
+test.for([
+  ['an unknown top-level key', 'resourcs: {}', ':3: resourcs: unknown key; did you mean "resources"?'],
+  [
+    'an unknown type',
+    'resources:\n  aws_vcp.main: {}',
+    ':4: aws_vcp.main: unknown type "aws_vcp"; did you mean "aws_vpc"?',
+  ],
+  [
+    'an unknown nested key',
+    node('root_block_device:', '  size: 9', '  volume_sise: 9'),
+    ':9: aws_instance.node.root_block_device.volume_sise: unknown key; did you mean "volume_size"?',
+  ],
+  [
+    'an unknown key beside an unknown value',
+    `${node('metadata_options: { http_token: "${aws_vpc.v0.id}" }')}${vpcs(1).slice(11)}`,
+    'did you mean "http_tokens"?',
+  ],
+  ['a missing argument', 'resources:\n  aws_vpc.main:', ':4: aws_vpc.main.cidr_block: is required'],
+  ['a duplicate key', node('ami: ami-2'), ':7: duplicate key "ami"'],
+  ['an unquoted expression in braces', node('tags: { Name: ${var.x} }'), 'put "${…}" in quotes'],
+  [
+    'a misspelt attribute',
+    `${vpcs(1)}outputs:\n  x: \${aws_vpc.v0.idd}`,
+    ':6: outputs.x: aws_vpc.v0 has no attribute "idd"; did you mean "id"?',
+  ],
+  [
+    'a misspelt function in a branch not taken',
+    node('key_name: \'${true ? "a" : lenght("b")}\''),
+    'did you mean "length"?',
+  ],
+  [
+    'a misspelt depends_on',
+    `${node('depends_on: [aws_vpc.vo]')}${vpcs(1).slice(11)}`,
+    ':7: aws_instance.node.depends_on[0]: aws_vpc.vo is not a block of this stack; did you mean "aws_vpc.v0"?',
+  ],
+  [
+    'an index past the count',
+    `${node('count: 2')}outputs:\n  x: \${aws_instance.node[2].id}`,
+    'past the end of a list of 2',
+  ],
+  ['a bad value for one member', node('count: 300', 'private_ip: 10.0.0.${count.index}'), 'found "10.0.0.256"'],
+  ['count.index without a count', node('key_name: k${count.index}'), 'only in the arguments of a block with a count'],
+  [
+    'a count that depends on a resource',
+    `${node('count: ${length(aws_vpc.v0.id)}')}${vpcs(1).slice(11)}`,
+    'count: cannot depend on a resource (aws_vpc.v0)',
+  ],
+  [
+    'a lookup that depends on a resource',
+    `${vpcs(1)}data:\n  aws_vpc.x: { id: "\${aws_vpc.v0.id}" }`,
+    'cannot depend on a resource',
+  ],
+  [
+    'the newest image of any owner',
+    'data:\n  aws_ami.x: { most_recent: true }',
+    'owners: is required with most_recent',
+  ],
+  [
+    'a timeout beyond the deadline',
+    `deadline: 5m\n${node('timeouts: { create: 10m }')}`,
+    ':8: aws_instance.node.timeouts.create: 10m is beyond the deadline of 5m',
+  ],
+  ['a duration without a unit', 'deadline: 600', ':3: deadline: expected a duration with its unit'],
+  ['a reserved tag', node('tags: { "holdfast:stack": x }'), 'reserved'],
+  [
+    'a rollout on a kind that has none',
+    'resources:\n  aws_vpc.x: { cidr_block: 10.0.0.0/16, rollout: {} }',
+    'rollout: unknown key',
+  ],
+  ['a file that is not there', node('user_data: ${file("nowhere.sh")}'), 'file("nowhere.sh"): no such file'],
+  ['too many resources', node('count: 2501'), 'limit of 2500 resources'],
+  ['too many blocks', vpcs(501), 'limit of 500 blocks'],
+  ['too large a file', `# ${'x'.repeat(1024 * 1024)}`, 'limit of 1 MiB'],
+  ['aliases that expand too far', `variables:\n  l0: &l0 x\n${laughs}`, 'aliases expand past the limit of 1 MiB'],
+  [
+    'variables that expand too far',
+    `variables: { big: ${'x'.repeat(16_000)} }\nresources:\n${Array.from({ length: 70 }, (_, n) => `  aws_instance.n${n}: { ami: ami-1, instance_type: t3.micro, user_data: "\${var.big}" }\n`).join('')}`,
+    '1 MiB once its files and variables are expanded',
+  ],
+  ['too deep a nesting', `variables: { x: ${'['.repeat(40)}${']'.repeat(40)} }`, 'limit of 32 levels'],
+  ['far too deep a nesting', `variables: { x: ${'['.repeat(20_000)}${']'.repeat(20_000)} }`, 'limit of 32 levels'],
+  ['an alias of itself', 'variables: &x { x: *x }', 'limit of 32 levels'],
+])('%s is refused by name', ([, text, message]) => {
+  expect(() => load(HEAD + text)).toThrow(message);
+});
+
+test('a file in UTF-16 is refused with the cause', () => {
+  expect(() => load(Buffer.from(`\uFEFF${HEAD}`, 'utf16le'))).toThrow('save it as UTF-8');
+});
+
+test('every fault of a file is reported at once', () => {
+  expect(() => load(`${HEAD}ttl: soon\n${node('key_nam: k', 'subnet_id: ${aws_subnet.x.id}')}`)).toThrow(
+    /key_nam.*\n.*aws_subnet\.x.*\n.*ttl/,
+  );
+});
