@@ -18,6 +18,8 @@ export interface WorkerOptions {
 
 /** For a process that is Holdfast's alone. It decides itself what a signal means, so the SDK handles none. */
 export function installRuntime(level: LogLevel): void {
+  // The AWS SDK's notice is about its own future releases, which a user of Holdfast can do nothing about.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   Runtime.install({
     logger: new DefaultLogger(level),
     shutdownSignals: [],

@@ -73,7 +73,7 @@ command(
     new Option('--db <file>', "Temporal's database, which holds the stacks' records"),
     ...SIMULATOR,
     timingProfile,
-    ...CLIENT,
+    taskQueue,
   ],
   async (c) => (await import('./commands/dev.js')).dev(c.opts()),
 );

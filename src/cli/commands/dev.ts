@@ -6,13 +6,13 @@ import { freePort } from '../../dev/temporal-server.js';
 import { DEFAULT_ADDRESS } from '../../model/protocol.js';
 import { installRuntime } from '../../worker.js';
 import { Exit, UsageError } from '../exit.js';
-import type { ReportOptions, SimulatorFlags, WorkerFlags } from '../options.js';
+import type { SimulatorFlags, WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
-import { report } from '../terminal.js';
+import { print } from '../terminal.js';
 import { parsePort, startFromFlags } from './simulate.js';
 
-interface DevFlags extends WorkerFlags, SimulatorFlags, ReportOptions {
+interface DevFlags extends WorkerFlags, SimulatorFlags {
   simulate?: boolean;
   port: string;
   uiPort: string;
@@ -29,7 +29,7 @@ export async function dev(flags: DevFlags): Promise<number> {
   const database = flags.db ?? (flags.simulate ? undefined : defaultDatabase());
   if (database) mkdirSync(dirname(database), { recursive: true });
 
-  installRuntime('WARN');
+  installRuntime('ERROR');
   const stopped = shutdownRequested();
   const simulator = flags.simulate ? await startFromFlags(flags) : undefined;
   try {
@@ -43,7 +43,7 @@ export async function dev(flags: DevFlags): Promise<number> {
     });
     const { address } = environment;
     const ui = `http://127.0.0.1:${uiPort}`;
-    report(flags.json, { address, ui, database, simulator: simulator?.endpoint }, () => [
+    print([
       `Temporal  ${address}, ${database ? `keeping its records in ${database}` : 'keeping nothing once it stops'}`,
       `Web UI    ${ui}`,
       `EC2       ${simulator ? `the simulator at ${simulator.endpoint}` : 'AWS, with the credentials of this shell'}`,

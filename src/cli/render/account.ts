@@ -30,7 +30,7 @@ export function renderAccount(account: Account): Line[] {
       text: `The ${operation} of ${stack} ${ENDINGS[outcome].words} after ${took}: ${isIdle ? 'nothing was changed' : totals}`,
       tone: ENDINGS[outcome].tone,
     },
-    ...(failure
+    ...(failure && (failure.kind !== 'cancelled' || outcome !== 'cancelled')
       ? describeFailure(failure)
           .split('\n')
           .map((line) => `  ${line}`)
@@ -56,7 +56,11 @@ export function renderAccount(account: Account): Line[] {
 }
 
 export function entryRow(entry: AccountEntry, failure?: Failure): string[] {
-  return [entry.fate, ...memberCells(entry), entry.reason === failure?.message ? 'see above' : entry.reason];
+  return [
+    entry.fate,
+    ...memberCells(entry),
+    entry.reason === failure?.message && failure.kind !== 'cancelled' ? 'see above' : entry.reason,
+  ];
 }
 
 /** The full lists are in `--json` and, for what is kept, in `status`. */

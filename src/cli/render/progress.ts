@@ -1,6 +1,5 @@
 import { createLogUpdate } from 'log-update';
 import type { Progress } from '../../client/operation-handle.js';
-import { describeProblem } from '../../model/problem.js';
 import { formatDuration } from '../../model/profile.js';
 import type { BlockProgress, Wait } from '../../model/protocol.js';
 import { type Line, note, paint, type Tone } from '../terminal.js';
@@ -22,29 +21,28 @@ const TONES: Partial<Record<BlockProgress['state'], Tone>> = {
   stopped: 'yellow',
 };
 
-export function describeWait(wait: Wait, withTime = true): string {
-  const next =
-    withTime && wait.nextTryAt && wait.nextTryAt > Date.now()
-      ? `; next try in ${formatDuration(wait.nextTryAt - Date.now())}`
-      : '';
-  return `${describeProblem(wait)}${next}`;
+/** The times come before EC2's message, which can be longer than the line. */
+function describeWait(wait: Wait | undefined, until: number | undefined, withTimes: boolean): string {
+  const nextInMs = (wait?.nextTryAt ?? 0) - Date.now();
+  const times = [
+    ...(nextInMs > 0 ? [`next try in ${formatDuration(nextInMs)}`] : []),
+    ...(until === undefined ? [] : [`${formatDuration(until - Date.now())} left`]),
+  ];
+  const brief = [...(wait ? [wait.code] : []), ...(withTimes ? times : [])].join(', ');
+  return wait?.message ? `${brief}: ${wait.message}` : brief;
 }
 
-function timeLeft(until: number | undefined): string {
-  return until === undefined ? '' : `${formatDuration(until - Date.now())} left`;
-}
-
-function cellsOf({ address, state, wanted, begun, finished, wait, until }: BlockProgress, withTime: boolean): string[] {
+function cellsOf(
+  { address, state, wanted, begun, finished, wait, until }: BlockProgress,
+  withTimes: boolean,
+): string[] {
   const counts = `${finished}/${wanted}${begun > finished ? `, ${begun - finished} under way` : ''}`;
-  const detail = [wait ? describeWait(wait, withTime) : '', withTime && wait ? timeLeft(until) : '']
-    .filter(Boolean)
-    .join('; ');
-  return [address, state, counts, detail];
+  return [address, state, counts, wait ? describeWait(wait, until, withTimes) : ''];
 }
 
-function headingOf({ phase, wait, deadlineAt }: Progress, withTime: boolean): string {
-  const details = [wait ? describeWait(wait, withTime) : '', withTime ? timeLeft(deadlineAt) : ''].filter(Boolean);
-  return `${phase[0]?.toUpperCase()}${phase.slice(1)}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
+function headingOf({ phase, wait, deadlineAt }: Progress, withTimes: boolean): string {
+  const details = describeWait(wait, deadlineAt, withTimes);
+  return `${phase[0]?.toUpperCase()}${phase.slice(1)}${details ? ` (${details})` : ''}`;
 }
 
 export function progressView(): ProgressView {

@@ -1,0 +1,50 @@
+import { expect } from 'vitest';
+import { nodes, VPC } from '../support/stacks.js';
+import { AMI, idsOf, test } from '../support/world.js';
+
+function blocks(count, block) {
+  return Object.fromEntries(Array.from({ length: count }, (_, n) => block(n)));
+}
+
+test('2,500 members of one block are made, changed and destroyed', async ({ newWorld }) => {
+  const world = await newWorld({ profile: { sliceMs: 5000 } });
+  const fleet = (team) =>
+    world.stack(nodes({ count: 2500, tags: { Name: 'node-${count.index}', team } }), {
+      outputs: { ids: '${aws_instance.node[*].id}' },
+    });
+
+  const { outputs } = await world.converge(fleet('ml'));
+  await world.converge(fleet('ops'));
+
+  const { instances } = world.sim.inventory();
+  expect(idsOf(instances)).toEqual(outputs.ids.sort());
+  expect(new Set(instances.map(({ tags }) => `${tags.Name} ${tags.team}`))).toEqual(
+    new Set(instances.map((_, n) => `node-${n} ops`)),
+  );
+  expect(world.callsTo('RunInstances')).toHaveLength(5);
+  await world.expectCleanDestroy();
+});
+
+test('500 blocks, with a chain 100 deep and 16 KB of user data on 50 of them, are made and destroyed', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const chain = blocks(99, (n) => [
+    `aws_subnet.s${n}`,
+    { vpc_id: '${aws_vpc.main.id}', cidr_block: `10.0.${n}.0/24`, depends_on: n > 0 ? [`aws_subnet.s${n - 1}`] : [] },
+  ]);
+  const machines = blocks(400, (n) => [
+    `aws_instance.n${n}`,
+    { ami: AMI, instance_type: 't3.micro', user_data: n < 50 ? String(n).padEnd(16_384, 'x') : null },
+  ]);
+
+  await world.converge(world.stack({ ...VPC, ...chain, ...machines }));
+
+  const { subnets, instances } = world.sim.inventory();
+  expect([
+    subnets.length,
+    instances.length,
+    instances.filter(({ userData }) => userData?.length === 16_384).length,
+  ]).toEqual([99, 400, 50]);
+  await world.expectCleanDestroy();
+});
