@@ -1,7 +1,9 @@
 import { DeleteSubnetCommand, DeleteVpcCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
 import { VPC } from '../../support/stacks.js';
+import { addressCases } from './addresses.js';
 import { tagChange } from './common.js';
+import { routingCases } from './routing.js';
 
 const vpc = {
   type: 'aws_vpc',
@@ -77,4 +79,4 @@ const subnet = {
   },
 };
 
-export const networkCases = [vpc, subnet];
+export const networkCases = [vpc, subnet, ...routingCases, ...addressCases];

@@ -1,0 +1,33 @@
+// What the drivers of route tables, routes and associations share.
+import { DescribeRouteTablesCommand, type Filter, type Route, type RouteTable } from '@aws-sdk/client-ec2';
+import type { RouteTarget } from '../../../resources/network/route-target.js';
+import type { Ec2 } from '../../aws/ec2.js';
+
+export function describeRouteTables(ec2: Ec2, Filters: Filter[]): Promise<RouteTable[]> {
+  return ec2.list(
+    (NextToken) => new DescribeRouteTablesCommand({ Filters, NextToken }),
+    (page) => page.RouteTables,
+  );
+}
+
+/** Empty for a target that a stack cannot name, such as `local` or a peering connection. */
+export function targetOf({ GatewayId, NatGatewayId, NetworkInterfaceId }: Route): RouteTarget {
+  if (NatGatewayId) return { nat_gateway_id: NatGatewayId };
+  if (NetworkInterfaceId) return { network_interface_id: NetworkInterfaceId };
+  return GatewayId?.startsWith('igw-') ? { gateway_id: GatewayId } : {};
+}
+
+type RouteRequest = Pick<Route, 'DestinationCidrBlock' | 'GatewayId' | 'NatGatewayId' | 'NetworkInterfaceId'> & {
+  RouteTableId: string;
+};
+
+/** The parameters of CreateRoute and of ReplaceRoute. */
+export function routeRequest(RouteTableId: string, DestinationCidrBlock: string, target: RouteTarget): RouteRequest {
+  return {
+    RouteTableId,
+    DestinationCidrBlock,
+    GatewayId: target.gateway_id,
+    NatGatewayId: target.nat_gateway_id,
+    NetworkInterfaceId: target.network_interface_id,
+  };
+}
