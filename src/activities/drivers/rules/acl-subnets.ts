@@ -1,0 +1,151 @@
+// A subnet always has an ACL, so joining one takes it from another. The ACL that each subnet came from, its origin, is
+// recorded before it moves: sending it to the default ACL instead would open it to all traffic.
+import { type NetworkAcl, ReplaceNetworkAclAssociationCommand } from '@aws-sdk/client-ec2';
+import { definedEntries, isObject, type JsonObject } from '../../../model/json.js';
+import { indexById } from '../../../model/lists.js';
+import type { Observation } from '../../../resources/kind.js';
+import type { NetworkAclArgs } from '../../../resources/rules/network-acl.js';
+import type { Ec2 } from '../../aws/ec2.js';
+import { notYet, tolerating } from '../../aws/errors.js';
+import { byIds, exactly } from '../../aws/filters.js';
+import type { Changing, Existing, Step } from '../../driver.js';
+import { doneIf } from '../common.js';
+import { describeAcls } from './acl-entries.js';
+import { notShown } from './not-shown.js';
+
+type Seen = Observation<NetworkAclArgs>;
+
+export interface Association {
+  id: string;
+  subnetId: string;
+  aclId: string;
+  vpcId: string;
+}
+
+export function associationsIn({ Associations = [], NetworkAclId = '', VpcId = '' }: NetworkAcl): Association[] {
+  return Associations.map(({ NetworkAclAssociationId: id = '', SubnetId: subnetId = '' }) => ({
+    id,
+    subnetId,
+    aclId: NetworkAclId,
+    vpcId: VpcId,
+  }));
+}
+
+async function associationsOf(ec2: Ec2, subnetIds: string[]): Promise<Association[]> {
+  const acls = await byIds('association.subnet-id', subnetIds, (filters) => describeAcls(ec2, filters));
+  return [...indexById(acls.flatMap(associationsIn)).values()].filter(({ subnetId }) => subnetIds.includes(subnetId));
+}
+
+/** By subnet. */
+function originsIn({ subnet_origins }: JsonObject): Map<string, string> {
+  const origins = definedEntries(isObject(subnet_origins) ? subnet_origins : {});
+  return new Map(origins.map(([subnetId, aclId]) => [subnetId, String(aclId)]));
+}
+
+function withOrigins(seen: Seen, origins: Iterable<[string, string]>): Seen {
+  return { ...seen, attributes: { ...seen.attributes, subnet_origins: Object.fromEntries(origins) } };
+}
+
+/** Adds to the recorded origins where each subnet that has yet to join is now. */
+export async function noteOrigins(ec2: Ec2, members: Existing<NetworkAclArgs>[], acls: Seen[]): Promise<Seen[]> {
+  const recorded = indexById(members);
+  const toJoin = ({ id, args }: Seen): string[] =>
+    (recorded.get(id)?.args.subnet_ids ?? []).filter((subnetId) => !args.subnet_ids?.includes(subnetId));
+  const elsewhere = await associationsOf(ec2, acls.flatMap(toJoin));
+  return acls.map((seen) => {
+    const origins = originsIn(recorded.get(seen.id)?.attributes ?? {});
+    const joining = toJoin(seen);
+    for (const { subnetId, aclId } of elsewhere) {
+      if (joining.includes(subnetId) && aclId !== seen.id) origins.set(subnetId, aclId);
+    }
+    return withOrigins(seen, origins);
+  });
+}
+
+/**
+ * Another ACL of the stack is an origin only for undoing the operation that took the subnet from it. By the next plan
+ * it has given the subnet up, so its own origin for the subnet takes over.
+ */
+export function settleOrigins(acls: Seen[]): Seen[] {
+  const ours = new Map(acls.map(({ id, attributes }) => [id, originsIn(attributes)]));
+  return acls.map((seen) => {
+    const settled = [...originsIn(seen.attributes)].flatMap(([subnetId, aclId]): [string, string][] => {
+      if (!seen.args.subnet_ids?.includes(subnetId)) return [];
+      const origin = ours.has(aclId) ? ours.get(aclId)?.get(subnetId) : aclId;
+      return origin === undefined || ours.has(origin) ? [] : [[subnetId, origin]];
+    });
+    return withOrigins(seen, settled);
+  });
+}
+
+/** An association's ID changes with every move, so EC2 refuses one that rests on a stale read. */
+async function move(ec2: Ec2, { id: AssociationId, subnetId }: Association, NetworkAclId: string): Promise<true> {
+  const command = new ReplaceNetworkAclAssociationCommand({ AssociationId, NetworkAclId });
+  if (await tolerating(/^InvalidAssociationID\.NotFound$/, ec2.send(command))) return true;
+  throw notYet('SubnetMoving', `EC2 does not yet show which ACL ${subnetId} has`);
+}
+
+async function sendBack(ec2: Ec2, association: Association, origin: string | undefined): Promise<void> {
+  if (origin && (await tolerating(/^InvalidNetworkAclID\.NotFound$/, move(ec2, association, origin)))) return;
+  const [fallback] = await describeAcls(ec2, exactly({ 'vpc-id': association.vpcId, default: true }));
+  if (!fallback?.NetworkAclId) throw notYet('NotVisible', `EC2 does not show the default ACL of ${association.vpcId}`);
+  await move(ec2, association, fallback.NetworkAclId);
+}
+
+/** Frees an ACL of the subnets that the stack put in it. One that someone else put there stays, and blocks it. */
+export async function sendAllBack(ec2: Ec2, { id, args, attributes }: Existing<NetworkAclArgs>): Promise<void> {
+  const origins = originsIn(attributes);
+  const acls = await describeAcls(ec2, exactly({ 'network-acl-id': id }));
+  for (const association of acls.flatMap(associationsIn)) {
+    const origin = origins.get(association.subnetId);
+    if (origin || args.subnet_ids?.includes(association.subnetId)) await sendBack(ec2, association, origin);
+  }
+}
+
+function leaving({ from, to }: Changing<NetworkAclArgs>): string[] {
+  return (from.subnet_ids ?? []).filter((subnetId) => !to.subnet_ids?.includes(subnetId));
+}
+
+async function moveSubnets(ec2: Ec2, member: Changing<NetworkAclArgs>): Promise<void> {
+  const { id, to, attributes } = member;
+  const wanted = to.subnet_ids ?? [];
+  const origins = originsIn(attributes);
+  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)]);
+  for (const subnetId of wanted) {
+    const association = associations.find((candidate) => candidate.subnetId === subnetId);
+    if (!association) throw notShown(subnetId);
+    if (association.aclId !== id) await move(ec2, association, id);
+  }
+  for (const association of associations.filter(({ subnetId }) => !wanted.includes(subnetId))) {
+    const origin = origins.get(association.subnetId);
+    // One that shows at its origin may have joined, and be lagging. Moving it to where it seems to be finds that out.
+    if (association.aclId === id || association.aclId === origin) await sendBack(ec2, association, origin);
+  }
+}
+
+const on = ['subnet_ids'];
+
+export const subnetSteps: Step<NetworkAclArgs>[] = [
+  {
+    name: 'note where the subnets are',
+    on,
+    until(seen, { to }) {
+      const origins = originsIn(seen.attributes);
+      const unseen = to.subnet_ids?.find(
+        (subnetId) => !origins.has(subnetId) && !seen.args.subnet_ids?.includes(subnetId),
+      );
+      if (unseen) throw notShown(unseen);
+      return { state: 'done' };
+    },
+  },
+  { name: 'move subnets', on, act: moveSubnets },
+  {
+    name: 'wait for the subnets',
+    on,
+    until(seen, member) {
+      const isIn = (subnetId: string): boolean => seen.args.subnet_ids?.includes(subnetId) ?? false;
+      const haveMoved = (member.to.subnet_ids ?? []).every(isIn) && !leaving(member).some(isIn);
+      return doneIf(haveMoved, { ...seen, code: 'SubnetMoving' });
+    },
+  },
+];

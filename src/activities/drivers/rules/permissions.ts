@@ -1,0 +1,130 @@
+// The calls on a security group's rules. Each names one permission: EC2 does not say what becomes of the others in a
+// call that it refuses for one of them.
+import {
+  AuthorizeSecurityGroupEgressCommand,
+  AuthorizeSecurityGroupIngressCommand,
+  DescribeSecurityGroupRulesCommand,
+  type Filter,
+  type IpPermission,
+  RevokeSecurityGroupEgressCommand,
+  RevokeSecurityGroupIngressCommand,
+  type TagSpecification,
+  UpdateSecurityGroupRuleDescriptionsEgressCommand,
+  UpdateSecurityGroupRuleDescriptionsIngressCommand,
+} from '@aws-sdk/client-ec2';
+import {
+  normalPorts,
+  type PeerSort,
+  type Permission,
+  permissionKey,
+  sortOfPeer,
+  type Traffic,
+} from '../../../resources/rules/permission.js';
+import { type Direction, protocolName } from '../../../resources/rules/traffic.js';
+import type { Ec2 } from '../../aws/ec2.js';
+import { exactly, tagsFrom } from '../../aws/filters.js';
+
+export const ALREADY_ALLOWED = /^InvalidPermission\.Duplicate$/;
+export const ALREADY_REVOKED = /^Invalid(Permission|SecurityGroupRuleId)\.NotFound$/;
+
+/** One direction of one group. */
+export interface Side {
+  groupId: string;
+  direction: Direction;
+}
+
+export interface GroupRule extends Side {
+  id: string;
+  permission: Permission;
+  tags: Record<string, string>;
+}
+
+function toIpPermission({ protocol, from_port, to_port, peer, description: Description }: Permission): IpPermission {
+  const peers: Record<PeerSort, IpPermission> = {
+    ipv4: { IpRanges: [{ CidrIp: peer, Description }] },
+    ipv6: { Ipv6Ranges: [{ CidrIpv6: peer, Description }] },
+    'prefix list': { PrefixListIds: [{ PrefixListId: peer, Description }] },
+    group: { UserIdGroupPairs: [{ GroupId: peer, Description }] },
+  };
+  return { IpProtocol: protocol, FromPort: from_port, ToPort: to_port, ...peers[sortOfPeer(peer)] };
+}
+
+function trafficOf({ IpProtocol = '-1', FromPort, ToPort }: IpPermission): Traffic {
+  const protocol = protocolName(IpProtocol);
+  return { protocol, ...normalPorts(protocol, { from_port: FromPort, to_port: ToPort }) };
+}
+
+export function fromIpPermissions(merged: IpPermission[] = []): Permission[] {
+  return merged.flatMap((entry) =>
+    [
+      ...(entry.IpRanges ?? []).map(({ CidrIp, Description }) => [CidrIp, Description]),
+      ...(entry.Ipv6Ranges ?? []).map(({ CidrIpv6, Description }) => [CidrIpv6, Description]),
+      ...(entry.PrefixListIds ?? []).map(({ PrefixListId, Description }) => [PrefixListId, Description]),
+      ...(entry.UserIdGroupPairs ?? []).map(({ GroupId, Description }) => [GroupId, Description]),
+    ].map(([peer = '', description]) => ({ ...trafficOf(entry), peer, description: description || undefined })),
+  );
+}
+
+export async function describeRules(ec2: Ec2, Filters: Filter[]): Promise<GroupRule[]> {
+  const rules = await ec2.list(
+    (NextToken) => new DescribeSecurityGroupRulesCommand({ Filters, NextToken }),
+    (page) => page.SecurityGroupRules,
+  );
+  return rules.map((rule) => ({
+    id: rule.SecurityGroupRuleId ?? '',
+    groupId: rule.GroupId ?? '',
+    direction: rule.IsEgress ? 'egress' : 'ingress',
+    permission: {
+      ...trafficOf(rule),
+      peer: rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId ?? '',
+      description: rule.Description || undefined,
+    },
+    tags: tagsFrom(rule.Tags),
+  }));
+}
+
+/** Tells whether EC2 would take a permission for one of these. */
+export function isAmong(permissions: Permission[]): (permission: Permission) => boolean {
+  const keys = new Set(permissions.map(permissionKey));
+  return (permission) => keys.has(permissionKey(permission));
+}
+
+/** The rules that these permissions would be duplicates of. */
+export async function rulesMatching(ec2: Ec2, side: Side, permissions: Permission[]): Promise<GroupRule[]> {
+  const isWanted = isAmong(permissions);
+  const rules = await describeRules(ec2, exactly({ 'group-id': side.groupId }));
+  return rules.filter(({ direction, permission }) => direction === side.direction && isWanted(permission));
+}
+
+export async function authorize(
+  ec2: Ec2,
+  { groupId: GroupId, direction }: Side,
+  permission: Permission,
+  tags?: TagSpecification,
+): Promise<{ id?: string }> {
+  const input = { GroupId, IpPermissions: [toIpPermission(permission)], TagSpecifications: tags && [tags] };
+  const { SecurityGroupRules } = await (direction === 'egress'
+    ? ec2.send(new AuthorizeSecurityGroupEgressCommand(input))
+    : ec2.send(new AuthorizeSecurityGroupIngressCommand(input)));
+  return { id: SecurityGroupRules?.[0]?.SecurityGroupRuleId };
+}
+
+/** Given a rule's ID, it cannot hit an equal rule that someone else has made since. */
+export async function revoke(
+  ec2: Ec2,
+  { groupId: GroupId, direction }: Side,
+  rule: Permission | string,
+): Promise<void> {
+  const input =
+    typeof rule === 'string'
+      ? { GroupId, SecurityGroupRuleIds: [rule] }
+      : { GroupId, IpPermissions: [toIpPermission({ ...rule, description: undefined })] };
+  if (direction === 'egress') await ec2.send(new RevokeSecurityGroupEgressCommand(input));
+  else await ec2.send(new RevokeSecurityGroupIngressCommand(input));
+}
+
+export async function setDescription(ec2: Ec2, side: Side, permission: Permission): Promise<void> {
+  const input = { GroupId: side.groupId, IpPermissions: [toIpPermission(permission)] };
+  if (side.direction === 'egress') await ec2.send(new UpdateSecurityGroupRuleDescriptionsEgressCommand(input));
+  else await ec2.send(new UpdateSecurityGroupRuleDescriptionsIngressCommand(input));
+}

@@ -1,0 +1,162 @@
+// EC2 holds one rule, here called a part, for each peer. Every part is made with a tag that holds the member's ID, and
+// only parts with that tag are ever changed or revoked.
+import type { TagSpecification } from '@aws-sdk/client-ec2';
+import { groupBy, unique } from '../../../model/lists.js';
+import type { Observation } from '../../../resources/kind.js';
+import { type Permission, peerListsOf, peersOfSort, permissionKey } from '../../../resources/rules/permission.js';
+import {
+  PEER_ARGUMENTS,
+  peersOf,
+  permissionsOf,
+  type SecurityGroupRuleArgs,
+  securityGroupRule,
+} from '../../../resources/rules/security-group-rule.js';
+import { digestOf } from '../../../stack/arguments.js';
+import type { Ec2 } from '../../aws/ec2.js';
+import { notYet, ProblemError, tolerating } from '../../aws/errors.js';
+import { byIds, tagList } from '../../aws/filters.js';
+import type { Changing, Driver, Existing } from '../../driver.js';
+import { doneIf, madeBy, required } from '../common.js';
+import { notShown } from './not-shown.js';
+import {
+  ALREADY_ALLOWED,
+  ALREADY_REVOKED,
+  authorize,
+  describeRules,
+  type GroupRule,
+  isAmong,
+  revoke,
+  rulesMatching,
+  type Side,
+  setDescription,
+} from './permissions.js';
+
+type RuleArgs = SecurityGroupRuleArgs;
+
+const PART_OF = 'holdfast:rule';
+
+function sideOf(args: RuleArgs): Side {
+  return { groupId: args.security_group_id, direction: args.type };
+}
+
+function partsOf(ec2: Ec2, ...ids: string[]): Promise<GroupRule[]> {
+  return byIds(`tag:${PART_OF}`, ids, (filters) => describeRules(ec2, filters));
+}
+
+function takenBy({ id, groupId, permission }: GroupRule): ProblemError {
+  const message = `${groupId} already has a rule for ${permissionKey(permission)} (held by ${id})`;
+  return new ProblemError('conflict', 'InvalidPermission.Duplicate', message);
+}
+
+/** A part whose traffic someone has changed no longer counts for its peer, so the next apply puts that right. */
+function observe({ id, args }: Existing<RuleArgs>, parts: GroupRule[]): Observation<RuleArgs> {
+  const intact = parts
+    .map(({ permission }) => permission)
+    .filter((part) => permissionKey(part) === permissionKey({ ...args, peer: part.peer }));
+  const peers = intact.map(({ peer }) => peer);
+  const { security_group_id: own, source_security_group_id: source } = args;
+  const groups = peersOfSort(peers, 'group');
+  const reworded = intact.find(({ description }) => description !== args.description);
+  return {
+    id,
+    status: 'ready',
+    args: {
+      security_group_id: own,
+      ...peerListsOf(peers),
+      self: groups.includes(own) && (args.self || source !== own),
+      source_security_group_id:
+        groups.find((group) => group === source) ?? groups.find((group) => group !== own) ?? null,
+      description: (reworded ?? args).description ?? null,
+    },
+    attributes: { security_group_rule_id: parts.length === 1 ? parts[0]?.id : '' },
+  };
+}
+
+/** The create call makes only the first part. */
+function partsToAdd({ from, to, fresh }: Changing<RuleArgs>): Permission[] {
+  const isMade = isAmong(permissionsOf(from).slice(0, fresh ? 1 : undefined));
+  return permissionsOf(to).filter((permission) => !isMade(permission));
+}
+
+async function addParts(ec2: Ec2, member: Changing<RuleArgs>): Promise<void> {
+  const side = sideOf(member.to);
+  const tags: TagSpecification = { ResourceType: 'security-group-rule', Tags: tagList({ [PART_OF]: member.id }) };
+  for (const permission of partsToAdd(member)) {
+    if (await tolerating(ALREADY_ALLOWED, authorize(ec2, side, permission, tags))) continue;
+    const [holder] = await rulesMatching(ec2, side, [permission]);
+    if (!holder) throw notYet('RulesPending', `EC2 does not yet show whose the rule for ${permission.peer} is`);
+    if (holder.tags[PART_OF] !== member.id) throw takenBy(holder);
+  }
+}
+
+async function revokeParts(ec2: Ec2, parts: GroupRule[]): Promise<void> {
+  for (const part of parts) await tolerating(ALREADY_REVOKED, revoke(ec2, part, part.id));
+}
+
+export const securityGroupRuleDriver: Driver<RuleArgs> = {
+  kind: securityGroupRule,
+
+  // The tags prove what is ours. This only keeps a rule that cannot be made whole from being made in part.
+  async survey(ec2, args) {
+    const [holder] = await rulesMatching(ec2, sideOf(args), permissionsOf(args));
+    if (holder) throw takenBy(holder);
+    return {};
+  },
+  async create(ec2, { key, args, tagged }) {
+    const id = `sgrule-${digestOf(key).slice(0, 17)}`;
+    const first = required(permissionsOf(args)[0], 'peer');
+    await authorize(ec2, sideOf(args), first, tagged('security-group-rule', { [PART_OF]: id }));
+    return [{ id }];
+  },
+  async find(ec2, attempt) {
+    const parts = await describeRules(ec2, madeBy(attempt));
+    return unique(parts.flatMap(({ tags }) => tags[PART_OF] ?? [])).map((id) => ({ id, status: 'ready' }));
+  },
+  async read(ec2, members) {
+    const found = groupBy(await partsOf(ec2, ...members.map(({ id }) => id)), ({ tags }) => tags[PART_OF] ?? '');
+    const byMember = new Map(found.map((parts) => [parts[0].tags[PART_OF], parts]));
+    return members.flatMap((member) => {
+      const parts = byMember.get(member.id);
+      return parts ? [observe(member, parts)] : [];
+    });
+  },
+
+  steps: [
+    { name: 'add peers', on: PEER_ARGUMENTS, onCreate: true, act: addParts },
+    {
+      name: 'wait for the new peers',
+      on: PEER_ARGUMENTS,
+      onCreate: true,
+      until(seen, member) {
+        const shown = peersOf(seen.args);
+        const areShown = partsToAdd(member).every(({ peer }) => shown.includes(peer));
+        return doneIf(areShown, { ...seen, code: 'RulesPending' });
+      },
+    },
+    {
+      name: 'revoke old peers',
+      on: PEER_ARGUMENTS,
+      async act(ec2, { id, to }) {
+        const isWanted = isAmong(permissionsOf(to));
+        const old = (await partsOf(ec2, id)).filter(({ permission }) => !isWanted(permission));
+        await revokeParts(ec2, old);
+      },
+    },
+    {
+      name: 'set the description',
+      on: ['description'],
+      async act(ec2, { id, to: { description } }) {
+        for (const part of await partsOf(ec2, id)) await setDescription(ec2, part, { ...part.permission, description });
+      },
+    },
+    { name: 'read the rule back', on: PEER_ARGUMENTS, until: () => ({ state: 'done' }) },
+  ],
+
+  async remove(ec2, { id, args }) {
+    const parts = await partsOf(ec2, id);
+    await revokeParts(ec2, parts);
+    // A part that does not show may only be lagging.
+    if (parts.length < Math.max(1, peersOf(args).length)) throw notShown(`every rule of ${id}`);
+    return 'gone';
+  },
+};

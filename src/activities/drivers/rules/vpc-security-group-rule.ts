@@ -1,0 +1,90 @@
+import { ModifySecurityGroupRulesCommand } from '@aws-sdk/client-ec2';
+import type { Kind, Observation } from '../../../resources/kind.js';
+import { type PeerSort, sortOfPeer } from '../../../resources/rules/permission.js';
+import type { Direction } from '../../../resources/rules/traffic.js';
+import {
+  permissionsOf,
+  RULE_CONTENT,
+  type VpcRuleArgs,
+  vpcEgressRule,
+  vpcIngressRule,
+} from '../../../resources/rules/vpc-security-group-rule.js';
+import type { Ec2 } from '../../aws/ec2.js';
+import type { Changing, Driver } from '../../driver.js';
+import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
+import { notShown } from './not-shown.js';
+import { authorize, describeRules, type GroupRule, revoke, rulesMatching, type Side } from './permissions.js';
+
+function observe(ec2: Ec2, { id, groupId, permission, tags }: GroupRule): Observation<VpcRuleArgs> {
+  const peerIf = (sort: PeerSort): string | null => (sortOfPeer(permission.peer) === sort ? permission.peer : null);
+  return {
+    id,
+    status: 'ready',
+    args: {
+      security_group_id: groupId,
+      ip_protocol: permission.protocol,
+      from_port: permission.from_port ?? null,
+      to_port: permission.to_port ?? null,
+      cidr_ipv4: peerIf('ipv4'),
+      cidr_ipv6: peerIf('ipv6'),
+      prefix_list_id: peerIf('prefix list'),
+      referenced_security_group_id: peerIf('group'),
+      description: permission.description ?? null,
+    },
+    attributes: { security_group_rule_id: id, arn: ec2.arn(`security-group-rule/${id}`) },
+    tags,
+  };
+}
+
+async function modify(ec2: Ec2, { id, to }: Changing<VpcRuleArgs>): Promise<void> {
+  const SecurityGroupRule = {
+    IpProtocol: to.ip_protocol,
+    FromPort: to.from_port,
+    ToPort: to.to_port,
+    CidrIpv4: to.cidr_ipv4,
+    CidrIpv6: to.cidr_ipv6,
+    PrefixListId: to.prefix_list_id,
+    ReferencedGroupId: to.referenced_security_group_id,
+    Description: to.description,
+  };
+  await ec2.send(
+    new ModifySecurityGroupRulesCommand({
+      GroupId: to.security_group_id,
+      SecurityGroupRules: [{ SecurityGroupRuleId: id, SecurityGroupRule }],
+    }),
+  );
+}
+
+function ruleDriver(kind: Kind<VpcRuleArgs>, direction: Direction): Driver<VpcRuleArgs> {
+  const sideOf = (args: VpcRuleArgs): Side => ({ groupId: args.security_group_id, direction });
+  const described = describedBy<VpcRuleArgs>('security-group-rule-id', async (ec2, filters) =>
+    (await describeRules(ec2, filters))
+      .filter((rule) => rule.direction === direction)
+      .map((rule) => observe(ec2, rule)),
+  );
+  return {
+    kind,
+    resourceType: 'security-group-rule',
+    ...described,
+
+    async create(ec2, { args, tagged }) {
+      const permission = required(permissionsOf(args)[0], 'peer');
+      const { id } = await authorize(ec2, sideOf(args), permission, tagged('security-group-rule', args.tags));
+      return [{ id: required(id, 'rule ID') }];
+    },
+    rivals: async (ec2, args) => (await rulesMatching(ec2, sideOf(args), permissionsOf(args))).map(({ id }) => id),
+
+    steps: [waitUntilReady(), { name: 'change the rule', on: RULE_CONTENT, act: modify }, writeTags()],
+
+    async remove(ec2, member) {
+      // One that a sweep found by its tags alone has no arguments to say which group it is in.
+      const groupId = member.args.security_group_id ?? (await described.read(ec2, [member]))[0]?.args.security_group_id;
+      if (!groupId) throw notShown(member.id);
+      await revoke(ec2, { groupId, direction }, member.id);
+      return 'gone';
+    },
+  };
+}
+
+export const vpcIngressRuleDriver = ruleDriver(vpcIngressRule, 'ingress');
+export const vpcEgressRuleDriver = ruleDriver(vpcEgressRule, 'egress');
