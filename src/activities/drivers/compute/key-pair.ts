@@ -1,0 +1,50 @@
+import { DeleteKeyPairCommand, DescribeKeyPairsCommand, type Filter, ImportKeyPairCommand } from '@aws-sdk/client-ec2';
+import { type KeyPairArgs, keyPair, withoutComment } from '../../../resources/compute/key-pair.js';
+import type { Observation } from '../../../resources/kind.js';
+import type { Ec2 } from '../../aws/ec2.js';
+import { exactly, tagsFrom } from '../../aws/filters.js';
+import type { Driver } from '../../driver.js';
+import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
+
+async function search(ec2: Ec2, Filters: Filter[]): Promise<Observation<KeyPairArgs>[]> {
+  const { KeyPairs = [] } = await ec2.send(new DescribeKeyPairsCommand({ Filters, IncludePublicKey: true }));
+  return KeyPairs.map((found) => ({
+    id: found.KeyPairId ?? '',
+    status: 'ready',
+    args: { key_name: found.KeyName, public_key: found.PublicKey && withoutComment(found.PublicKey) },
+    attributes: {
+      id: found.KeyName,
+      key_pair_id: found.KeyPairId,
+      arn: ec2.arn(`key-pair/${found.KeyName}`),
+      key_type: found.KeyType,
+      fingerprint: found.KeyFingerprint,
+    },
+    tags: tagsFrom(found.Tags),
+  }));
+}
+
+export const keyPairDriver: Driver<KeyPairArgs> = {
+  kind: keyPair,
+  resourceType: 'key-pair',
+  ...describedBy('key-pair-id', search),
+
+  async create(ec2, { args, tagged }) {
+    const { KeyPairId } = await ec2.send(
+      new ImportKeyPairCommand({
+        KeyName: args.key_name,
+        PublicKeyMaterial: Buffer.from(args.public_key),
+        TagSpecifications: [tagged('key-pair', args.tags)],
+      }),
+    );
+    return [{ id: required(KeyPairId, 'key pair ID') }];
+  },
+  rivals: async (ec2, args) => (await search(ec2, exactly({ 'key-name': args.key_name }))).map(({ id }) => id),
+
+  steps: [waitUntilReady(), writeTags()],
+
+  async remove(ec2, { id }) {
+    // By ID, as the name may since have passed to someone else's key.
+    await ec2.send(new DeleteKeyPairCommand({ KeyPairId: id }));
+    return 'gone';
+  },
+};
