@@ -1,0 +1,91 @@
+import {
+  CancelSpotInstanceRequestsCommand,
+  RequestSpotInstancesCommand,
+  type RequestSpotLaunchSpecification,
+  TerminateInstancesCommand,
+} from '@aws-sdk/client-ec2';
+import {
+  type SpotInstanceRequestArgs,
+  spotInstanceRequest,
+} from '../../../../resources/compute/spot-instance-request.js';
+import type { Observation } from '../../../../resources/kind.js';
+import type { Ec2 } from '../../../aws/ec2.js';
+import { notYet, tolerating } from '../../../aws/errors.js';
+import type { Driver } from '../../../driver.js';
+import { describedBy, doneIf, required, writeTags } from '../../common.js';
+import { launchSpecification } from '../instance/launch.js';
+import { BY_REQUEST, describeBids, inspectBids, observeBid, statusOf, visibleBid } from './read.js';
+import { tagTheInstance } from './tagging.js';
+
+async function spotSpecification(ec2: Ec2, args: SpotInstanceRequestArgs): Promise<RequestSpotLaunchSpecification> {
+  const { PrivateIpAddress, SubnetId, SecurityGroupIds, ...launch } = await launchSpecification(ec2, args);
+  // A spot request takes a fixed address only on an interface.
+  const eni = { DeviceIndex: 0, DeleteOnTermination: true, PrivateIpAddress, SubnetId, Groups: SecurityGroupIds };
+  return {
+    ...launch,
+    ...(PrivateIpAddress ? { NetworkInterfaces: [eni] } : { SubnetId, SecurityGroupIds }),
+    Placement: { AvailabilityZone: args.availability_zone, GroupName: args.placement_group },
+  };
+}
+
+/** EC2 has looked at it, and cannot fill it for now. */
+function isHolding({ attributes: { spot_request_state, spot_bid_status } }: Observation): boolean {
+  return spot_request_state === 'open' && !String(spot_bid_status).startsWith('pending-');
+}
+
+export const spotInstanceRequestDriver: Driver<SpotInstanceRequestArgs> = {
+  kind: spotInstanceRequest,
+  resourceType: 'spot-instances-request',
+  ...describedBy(BY_REQUEST, async (ec2, filters) =>
+    (await describeBids(ec2, filters)).map((bid) => observeBid(ec2, bid)),
+  ),
+  inspect: inspectBids,
+
+  async create(ec2, { key, args, tagged }) {
+    const { SpotInstanceRequests } = await ec2.send(
+      new RequestSpotInstancesCommand({
+        LaunchSpecification: await spotSpecification(ec2, args),
+        SpotPrice: args.spot_price,
+        Type: args.spot_type,
+        InstanceInterruptionBehavior: args.instance_interruption_behavior,
+        ValidFrom: args.valid_from ? new Date(args.valid_from) : undefined,
+        ValidUntil: args.valid_until ? new Date(args.valid_until) : undefined,
+        ClientToken: key,
+        TagSpecifications: [tagged('spot-instances-request', args.tags)],
+      }),
+    );
+    return [{ id: required(SpotInstanceRequests?.[0]?.SpotInstanceRequestId, 'request ID') }];
+  },
+
+  steps: [
+    {
+      name: 'wait until it is filled',
+      on: ['wait_for_fulfillment'],
+      onCreate: true,
+      // A bid that fills at once is seen through even without `wait_for_fulfillment`, so that its instance is tagged.
+      until: (seen, { to }) => doneIf(seen.status === 'ready' || (!to.wait_for_fulfillment && isHolding(seen)), seen),
+    },
+    writeTags(),
+    tagTheInstance,
+  ],
+
+  async remove(ec2, { id }) {
+    // Cancelling comes first, as a persistent request replaces an instance that is terminated.
+    await tolerating(
+      /^IncorrectSpotRequestState$/,
+      ec2.send(new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [id] })),
+    );
+    // It may have been filled just before the cancel, or may be yet. From here on, nothing unseen is taken for gone.
+    const bid = await visibleBid(ec2, id);
+    if (statusOf(bid) === 'gone') return 'gone';
+    const instanceId = bid.instance?.InstanceId ?? bid.request.InstanceId;
+    const accepted =
+      instanceId &&
+      (await tolerating(
+        /^InvalidInstanceID\.NotFound$/,
+        ec2.send(new TerminateInstancesCommand({ InstanceIds: [instanceId] })),
+      ));
+    if (!accepted) throw notYet('cancelled', `looking for an instance that ${id} may have launched as it ended`);
+    return 'going';
+  },
+};

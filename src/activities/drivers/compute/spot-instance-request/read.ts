@@ -1,0 +1,119 @@
+// A request and its instance are one member, which lasts for as long as either does.
+import {
+  DescribeSpotInstanceRequestsCommand,
+  type Filter,
+  type Instance,
+  type SpotInstanceRequest,
+} from '@aws-sdk/client-ec2';
+import { own, pick } from '../../../../model/json.js';
+import { groupBy } from '../../../../model/lists.js';
+import {
+  INSTANCE_ATTRIBUTES,
+  type SpotInstanceRequestArgs,
+} from '../../../../resources/compute/spot-instance-request.js';
+import type { Observation } from '../../../../resources/kind.js';
+import type { Ec2 } from '../../../aws/ec2.js';
+import { notYet } from '../../../aws/errors.js';
+import { byIds, exactly, tagsFrom } from '../../../aws/filters.js';
+import { describeInstances, observeInstance, rootDiskOf, volumesById } from '../instance/read.js';
+
+type Seen = Observation<SpotInstanceRequestArgs>;
+
+export const BY_REQUEST = 'spot-instance-request-id';
+
+/** How long after a request ends unfilled its instance is still looked for. AWS states no bound. */
+const LATE_FILL_MS = 5000;
+
+export interface Bid {
+  request: SpotInstanceRequest;
+  /** The latest that it launched, if EC2 shows it. */
+  instance?: Instance;
+}
+
+export async function describeBids(ec2: Ec2, Filters: Filter[]): Promise<Bid[]> {
+  const requests = await ec2.list(
+    (NextToken) => new DescribeSpotInstanceRequestsCommand({ Filters, NextToken }),
+    (page) => page.SpotInstanceRequests,
+  );
+  // Either side can show the tie first, so instances are searched for by request.
+  const instances = await byIds(
+    BY_REQUEST,
+    requests.flatMap(({ SpotInstanceRequestId }) => SpotInstanceRequestId ?? []),
+    (filters) => describeInstances(ec2, filters),
+  );
+  const groups = groupBy(instances, ({ SpotInstanceRequestId = '' }) => SpotInstanceRequestId);
+  const launched = new Map(groups.map((group) => [group[0].SpotInstanceRequestId, group]));
+  return requests.map((request) => {
+    const all = launched.get(request.SpotInstanceRequestId) ?? [];
+    return { request, instance: all.find(isAlive) ?? all.find(({ InstanceId }) => InstanceId === request.InstanceId) };
+  });
+}
+
+export async function visibleBid(ec2: Ec2, id: string): Promise<Bid> {
+  const [bid] = await describeBids(ec2, exactly({ [BY_REQUEST]: id }));
+  if (!bid) throw notYet('NotVisible', `EC2 does not show ${id} yet`);
+  return bid;
+}
+
+export function isAlive({ State }: Instance): boolean {
+  return State?.Name !== 'shutting-down' && State?.Name !== 'terminated';
+}
+
+export function statusOf({ request, instance }: Bid): Seen['status'] {
+  const { State, Type, InstanceId, Status: { Code = '', UpdateTime } = {} } = request;
+  if (instance && isAlive(instance)) return instance.State?.Name === 'pending' ? 'pending' : 'ready';
+  const hasEnded = State === 'cancelled' || State === 'closed' || State === 'failed';
+  if (!hasEnded && (State === 'open' || Type === 'persistent' || !instance)) return 'pending';
+
+  const endedUnfilled = Code === 'canceled-before-fulfillment' || Code === 'schedule-expired';
+  if (endedUnfilled && Date.now() < Number(UpdateTime) + LATE_FILL_MS) return 'deleting';
+  if (instance) return instance.State?.Name === 'terminated' ? 'gone' : 'deleting';
+  // An instance that does not show is either too new or long terminated, and the request's status tells which.
+  const mayHaveInstance = InstanceId !== undefined || Code === 'request-canceled-and-instance-running';
+  return mayHaveInstance && !endedUnfilled && !Code.includes('instance-terminated') ? 'pending' : 'gone';
+}
+
+export function observeBid(ec2: Ec2, bid: Bid): Seen {
+  const { request, instance } = bid;
+  const id = request.SpotInstanceRequestId ?? '';
+  const status = statusOf(bid);
+  // Between two instances of a persistent request, the attributes stay those of the last.
+  const host = instance && (isAlive(instance) || status !== 'pending') ? observeInstance(ec2, instance) : undefined;
+  const { availability_zone, subnet_id, private_ip } = host?.args ?? {};
+  const { code, message } = host ?? { code: request.Status?.Code ?? request.State, message: request.Status?.Message };
+  return {
+    id,
+    status,
+    code,
+    message,
+    args: { availability_zone, subnet_id, private_ip },
+    attributes: {
+      ...(host && { ...pick(host.attributes, INSTANCE_ATTRIBUTES), spot_instance_id: host.id }),
+      arn: ec2.arn(`spot-instances-request/${id}`),
+      spot_request_state: request.State,
+      spot_bid_status: request.Status?.Code,
+    },
+    tags: tagsFrom(request.Tags),
+    leaves: host?.leaves,
+  };
+}
+
+/** A tag counts only if the instance has it too. One that was launched since the last apply has none. */
+export async function inspectBids(ec2: Ec2, members: { id: string }[]): Promise<Seen[]> {
+  const ids = members.map(({ id }) => id);
+  const bids = await byIds(BY_REQUEST, ids, (filters) => describeBids(ec2, filters));
+  const rootIds = bids.flatMap(({ instance }) => (instance && rootDiskOf(instance).id) ?? []);
+  const disks = new Map((await volumesById(ec2, rootIds)).map((disk) => [disk.VolumeId, disk]));
+  return bids.map((bid) => {
+    const seen = observeBid(ec2, bid);
+    if (!bid.instance || !isAlive(bid.instance)) return seen;
+    const onInstance = tagsFrom(bid.instance.Tags);
+    const onBoth = Object.entries(seen.tags ?? {}).filter(([key, value]) => own(onInstance, key) === value);
+    const disk = disks.get(rootDiskOf(bid.instance).id);
+    return {
+      ...seen,
+      tags: Object.fromEntries(onBoth),
+      args: { ...seen.args, volume_tags: disk && tagsFrom(disk.Tags) },
+    };
+  });
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { mapValues } from '../../model/json.js';
+import { flag, matching, oneOf, tagMap, text } from '../fields.js';
+import { claim, type Kind, needs } from '../kind.js';
+import { instance, launchFields } from './instance.js';
+
+const price = matching(/^(?=.*[1-9])\d{1,6}(\.\d{1,6})?$/, 'a price above zero, with at most six decimals').transform(
+  (dollars) => Number(dollars).toFixed(6),
+);
+
+const time = z.iso
+  .datetime({ offset: true, error: 'expected a time such as 2030-01-31T18:00:00Z' })
+  .transform((written) => new Date(written).toISOString());
+
+const schema = z.object({
+  ...launchFields,
+  placement_group: text().optional().describe('The name of a placement group.'),
+  spot_price: price.optional().describe('The most to pay, in dollars an hour. Left unset, the on-demand price.'),
+  spot_type: oneOf('persistent', 'one-time')
+    .default('persistent')
+    .describe('A persistent request launches again whenever its instance is terminated.'),
+  instance_interruption_behavior: oneOf('terminate', 'stop', 'hibernate')
+    .default('terminate')
+    .describe('What an interruption does to the instance. All but `terminate` need a persistent request.'),
+  valid_from: time.optional().describe('It launches nothing before this time.'),
+  valid_until: time.optional().describe('It expires at this time. Left unset, a one-time request lasts 7 days.'),
+  wait_for_fulfillment: flag()
+    .default(false)
+    .describe('Wait until it has a running instance. That is implied when another block refers to the instance.'),
+  tags: tagMap("For the request and its instance, added to the stack's own tags."),
+});
+
+export type SpotInstanceRequestArgs = z.output<typeof schema>;
+
+/** What is known only once the request has an instance. */
+const OF_THE_INSTANCE = {
+  spot_instance_id: 'The ID of its instance.',
+  instance_state: "The instance's state when it was last read.",
+  availability_zone: "The instance's zone.",
+  subnet_id: "The instance's subnet.",
+  private_ip: "The instance's private address.",
+  private_dns: "The instance's private DNS name.",
+  public_ip: "The instance's public address, or empty text.",
+  public_dns: "The instance's public DNS name, or empty text.",
+  primary_network_interface_id: "The instance's first network interface.",
+};
+
+export const INSTANCE_ATTRIBUTES = Object.keys(OF_THE_INSTANCE);
+
+export const spotInstanceRequest: Kind<SpotInstanceRequestArgs> = {
+  type: 'aws_spot_instance_request',
+  summary: 'A request for a spot instance, together with the instance that it launches.',
+  schema,
+  attributes: {
+    id: 'The request ID.',
+    arn: 'Its ARN.',
+    spot_request_state: 'Its state when it was last read, such as `open` or `active`.',
+    spot_bid_status: 'Its status when it was last read, such as `price-too-low` or `fulfilled`.',
+    ...OF_THE_INSTANCE,
+  },
+  createAction: 'RequestSpotInstances',
+  repeatGuard: 'token',
+  secret: ['user_data'],
+  keptWhenUnset: instance.keptWhenUnset,
+  // A request's launch specification is fixed, so its next instance would lose any other change.
+  updatable: ['tags', 'volume_tags', 'wait_for_fulfillment'],
+  discardUnready: true,
+  aliases: ['spot_instance_id'],
+  goesBefore: instance.goesBefore,
+  whenRead: mapValues(OF_THE_INSTANCE, () => ({ wait_for_fulfillment: true })),
+  check: ({ spot_type, instance_interruption_behavior = 'terminate', valid_from, valid_until }) => [
+    ...needs(
+      spot_type !== 'one-time' || instance_interruption_behavior === 'terminate',
+      'instance_interruption_behavior',
+      'needs spot_type: persistent',
+    ),
+    ...needs(!valid_from || !valid_until || valid_from < valid_until, 'valid_until', 'must be after valid_from'),
+  ],
+  claims: (args) => claim('private address', args.subnet_id, args.private_ip),
+  updateEffects: (paths, { attributes }) => ({
+    effects: [],
+    changing: paths.includes('wait_for_fulfillment') && !attributes.spot_instance_id ? INSTANCE_ATTRIBUTES : [],
+  }),
+  removalEffects: (member) => (member.attributes.spot_instance_id ? (instance.removalEffects?.(member) ?? []) : []),
+};
