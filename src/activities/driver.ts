@@ -110,6 +110,8 @@ interface StepBase {
   on?: string[];
   /** Every new resource takes this step. */
   onCreate?: boolean;
+  /** A new resource takes this step if its kind's `carriesOver` gave it something of this name. */
+  ifObserved?: string;
 }
 
 export interface Action<A> extends StepBase {

@@ -6,6 +6,9 @@ import { Message, type StackState, workflowIds } from '../model/protocol.js';
 /** A run that is terminated before it has read its predecessor holds nothing, so several may have to be asked. */
 const MOST_RUNS_ASKED = 20;
 
+/** A run with more events than this has certainly been run. */
+const SHORT_HISTORY = 100;
+
 /** Waits for a workflow to close, and asks it what it had done. Undefined if Temporal has nothing on it. */
 export async function readLedger<T>(workflowId: string): Promise<T | undefined> {
   const client = getClient();
@@ -56,9 +59,13 @@ async function stateOf(handle: WorkflowHandle): Promise<StackState | undefined> 
   }
 }
 
+/** Temporal cannot query a run that was closed before any worker ran it. The run that it continued knows as much. */
 async function ask<T>(handle: WorkflowHandle, query: string): Promise<T | undefined> {
-  const { status, historyLength } = await handle.describe();
-  // It was closed before any worker ran it: started, scheduled and terminated. Temporal cannot query such a run.
-  if (status.name !== 'RUNNING' && historyLength <= 3) return undefined;
-  return handle.query<T | undefined>(query);
+  const { status, historyLength, workflowId } = await handle.describe();
+  const events =
+    status.name !== 'RUNNING' && historyLength <= SHORT_HISTORY ? (await handle.fetchHistory()).events : undefined;
+  if (!events || events.some((event) => event.workflowTaskCompletedEventAttributes))
+    return handle.query<T | undefined>(query);
+  const previous = events[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+  return previous ? ask(getClient().workflow.getHandle(workflowId, previous), query) : undefined;
 }

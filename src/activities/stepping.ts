@@ -41,13 +41,9 @@ async function act(session: Ec2, site: Site, step: Action<Args>, subjects: StepS
       results.push({ id: subject.id, state: 'done' });
       return true;
     } catch (error) {
-      results.push({
-        id: subject.id,
-        state: 'problem',
-        problem: problemOf(error),
-        changedNothing: !ec2.changedSomething,
-      });
-      return false;
+      const problem = problemOf(error);
+      results.push({ id: subject.id, state: 'problem', problem, changedNothing: !ec2.changedSomething });
+      return problem.kind === 'no-room';
     }
   });
   return results;

@@ -91,7 +91,8 @@ export class Holdfast {
   /** Reads EC2 and says what an apply would do. It changes nothing. */
   async plan({ name, submission }: LoadedStack, { onWait, signal }: PlanOptions = {}): Promise<Plan> {
     const { link } = this;
-    await Promise.all([link.ping(name), link.reachStack(name)]);
+    await link.reachOwnStack(name);
+    await link.ping(name);
     const workflowId = workflowIds.read(name, 'plan', randomUUID());
     const options = {
       workflowId,
@@ -121,14 +122,18 @@ export class Holdfast {
   }
 
   /** Returns as soon as the stack has accepted it. */
-  apply({ name, submission }: LoadedStack, { approval: plan, requestId }: ApplyOptions = {}): Promise<OperationHandle> {
+  async apply(
+    { name, submission }: LoadedStack,
+    { approval: plan, requestId }: ApplyOptions = {},
+  ): Promise<OperationHandle> {
+    await this.link.reachOwnStack(name);
     const approval = plan && { revision: plan.revision, lookups: plan.lookups, digest: plan.digest };
     return this.submit<ApplyRequest>(name, Message.apply, requestId, { submission, approval });
   }
 
   /** Cancels a running apply first. */
   async destroy(name: string, { requestId, keepProtected }: DestroyOptions = {}): Promise<OperationHandle> {
-    if (!(await this.link.reachStack(name))) throw RefusedError.noStack(name);
+    if (!(await this.link.reachOwnStack(name))) throw RefusedError.noStack(name);
     return this.submit<DestroyRequest>(name, Message.destroy, requestId, { keepProtected });
   }
 

@@ -7,7 +7,7 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { Message, WorkflowType, workflowIds } from '../model/protocol.js';
+import { Message, Refusal, WorkflowType, workflowIds } from '../model/protocol.js';
 import { causesOf, GrpcStatus, grpcStatusOf, RefusedError, refusalIn, UnreachableError } from './errors.js';
 
 /** Long enough for a live worker to take over from one that has just died. */
@@ -62,6 +62,16 @@ export class Link {
       await this.within(WORKER_WAIT_MS, () => this.client.workflow.start(WorkflowType.stack, options));
     }
     return described;
+  }
+
+  /** An open stack takes a request whichever queue it names, and would run it with another account's credentials. */
+  async reachOwnStack(name: string): Promise<WorkflowExecutionDescription | undefined> {
+    const described = await this.reachStack(name);
+    if (!described || described.status.name === 'COMPLETED' || described.taskQueue === this.taskQueue) return described;
+    throw new RefusedError(
+      Refusal.wrongQueue,
+      `${name} is on the task queue "${described.taskQueue}", not on "${this.taskQueue}"`,
+    );
   }
 
   /** Asks a stack, which answers nothing while a new run is still reading the record. */

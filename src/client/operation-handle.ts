@@ -25,7 +25,9 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
-const POLL_MS = { following: 400, waiting: 2000, closing: 30 };
+const POLL_MS = { following: 400, waiting: 2000, hurried: 30 };
+
+const MOST_HURRIED_POLLS = 20;
 
 /** Each block that is asked for its details costs the worker a query. */
 const MOST_BLOCKS_ASKED = 12;
@@ -57,6 +59,7 @@ export class OperationHandle {
     const stop = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
     let closing: Promise<void> | undefined;
     let isClosed = false;
+    let hurried = 0;
     try {
       for (;;) {
         signal?.throwIfAborted();
@@ -66,6 +69,7 @@ export class OperationHandle {
           if (request.state === 'running' && request.runId) {
             closing ??= this.closed(request.runId, stop).then(() => {
               isClosed = true;
+              hurried = 0;
             });
           }
           const progress = onProgress || onPlan ? await this.progressOf(request) : undefined;
@@ -80,8 +84,9 @@ export class OperationHandle {
           if (!(error instanceof UnreachableError)) throw error;
           onUnreachable?.(error);
         }
-        // Once it has closed, its account reaches the stack within moments.
-        const pause = isClosed || !closing ? POLL_MS.closing : onProgress ? POLL_MS.following : POLL_MS.waiting;
+        // It usually starts within moments of being accepted, and its account follows as soon after it has closed.
+        const steady = onProgress || !closing ? POLL_MS.following : POLL_MS.waiting;
+        const pause = (isClosed || !closing) && hurried++ < MOST_HURRIED_POLLS ? POLL_MS.hurried : steady;
         const elapsed = sleep(pause, undefined, { signal: stop }).catch(() => undefined);
         await (closing && !isClosed ? Promise.race([elapsed, closing]) : elapsed);
       }

@@ -2,7 +2,7 @@ import type { Account, AccountEntry } from '../model/account.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';
 import type { ActiveRequest, StackState, StackSummary } from '../model/protocol.js';
-import { currentMembers, type Member, membersOf } from '../model/record.js';
+import { currentMembers, isUnresolved, type Member, membersOf } from '../model/record.js';
 import { summarise } from '../model/stack-state.js';
 import { evaluateOutputs } from '../stack/scope.js';
 
@@ -40,7 +40,7 @@ export function statusOf(state: StackState): StackStatus {
     inventory: blocks.flatMap(([address, block]) => inventoryOf(address, membersOf(block))),
     openIntents: blocks.flatMap(([address, { intents }]) =>
       intents
-        .filter(({ precaution }) => !precaution)
+        .filter(isUnresolved)
         .map(({ keys, attempt, sentAt }) => ({ address: membersAddress(address, keys), attempt, sentAt })),
     ),
     swept,

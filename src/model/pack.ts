@@ -1,24 +1,62 @@
 import { definedEntries, equal, isObject, type JsonObject, own } from './json.js';
+import { groupBy } from './lists.js';
 
 /**
  * A list with what all its items have in common written once. The members of a block differ in little but their IDs,
  * so this is what keeps 2,500 of them within one Temporal payload.
  */
-export interface Packed<T> {
+export type Packed<T> = {
   shared: JsonObject;
+  /** What some of the items have in common besides, and which of these each item has. */
+  variants?: { parts: JsonObject[]; of: number[] };
   each: JsonObject[];
   /** Never set: it only carries the item type. */
   item?: T;
-}
+};
+
+/** A value that fewer items than this have is not worth a variant. */
+const VARIANT_SIZE = 8;
 
 export function pack<T extends JsonObject>(items: readonly T[]): Packed<T> {
   const shared = items.length > 1 ? commonPart(items) : {};
-  return { shared, each: items.map((item) => without(item, shared)) };
+  const each = items.map((item) => without(item, shared));
+  const groups = items.length > VARIANT_SIZE ? groupAlike(each) : [];
+  if (groups.length <= 1) return { shared, each };
+
+  const variants: Packed<T>['variants'] = { parts: [], of: [] };
+  for (const group of groups) {
+    const part = commonPart(group.map(({ item }) => item));
+    for (const { item, at } of group) {
+      each[at] = without(item, part);
+      variants.of[at] = variants.parts.length;
+    }
+    variants.parts.push(part);
+  }
+  return { shared, variants, each };
 }
 
 export function unpack<T extends JsonObject>(packed: Packed<T>): T[];
-export function unpack({ shared, each }: Packed<JsonObject>): JsonObject[] {
-  return each.map((rest) => merged(shared, rest));
+export function unpack({ shared, variants, each }: Packed<JsonObject>): JsonObject[] {
+  return each.map((rest, at) => merged(shared, merged(variants?.parts[variants.of[at] ?? -1] ?? {}, rest)));
+}
+
+/** Groups the items that differ only in rare values: the finished and the unfinished, say, or the old and the new. */
+function groupAlike(items: JsonObject[]): { item: JsonObject; at: number }[][] {
+  const described = items.map((item, at) => ({ item, at, leaves: leavesOf(item, '') }));
+  const counts = new Map<string, number>();
+  for (const { leaves } of described) for (const leaf of leaves) counts.set(leaf, (counts.get(leaf) ?? 0) + 1);
+  return groupBy(described, ({ leaves }) =>
+    leaves
+      .filter((leaf) => (counts.get(leaf) ?? 0) >= VARIANT_SIZE)
+      .sort()
+      .join(),
+  );
+}
+
+function leavesOf(object: JsonObject, prefix: string): string[] {
+  return definedEntries(object).flatMap(([key, value]) =>
+    isObject(value) ? leavesOf(value, `${prefix}${key}.`) : `${prefix}${key}=${JSON.stringify(value)}`,
+  );
 }
 
 /** What every one of `objects` holds, however deep. */

@@ -49,6 +49,8 @@ export type Plan = {
   lookups: Record<string, JsonObject>;
   changes: Change[];
   drift: Drift[];
+  /** Changes to `ttl` and `prevent_destroy`, which touch nothing in EC2 today. */
+  settings: Difference[];
   warnings: string[];
   /** Stands for the stack file and the changes: an apply that would do anything else is refused. */
   digest: string;
@@ -90,6 +92,8 @@ export type ScheduledBlock = {
   replace: Key[];
   /** Those of `replace` that must lose their old resource first, in their turn of the rollout. */
   replaceInTurn: Key[];
+  /** What replacements take over from their predecessors. */
+  carried: Packed<{ key: Key; observed: JsonObject }>;
 };
 
 /** A plan with what it takes to carry it out. */
@@ -104,3 +108,7 @@ export type Schedule = {
   refreshed: Record<string, Packed<Member>>;
   gone: string[];
 };
+
+export function changesAnything({ changes, settings }: Plan): boolean {
+  return changes.length + settings.length > 0;
+}

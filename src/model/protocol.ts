@@ -49,6 +49,7 @@ export const Refusal = {
   stale: 'StalePlan',
   protected: 'StackProtected',
   noStack: 'StackNotFound',
+  wrongQueue: 'WrongTaskQueue',
   planFailed: 'PlanFailed',
 } as const;
 
@@ -77,7 +78,6 @@ export type RequestHeader = {
 export type ApplyRequest = RequestHeader & { submission: Submission; approval?: Approval };
 export type DestroyRequest = RequestHeader & { keepProtected?: boolean };
 
-/** The request to follow. A destroy that finds another one under way joins it. */
 export type Receipt = { requestId: string };
 
 export type ActiveRequest = { requestId: string; operation: OperationKind; acceptedAt: number };

@@ -48,8 +48,8 @@ export type Intent = {
   unanswered: number;
   /** The code of the last unknown outcome. */
   cause?: string;
-  /** Its resource is accounted for, and it stays open only in case a duplicate shows up. */
-  precaution?: boolean;
+  /** Those of `keys` that have been seen made. With all of them, it stays open only in case a duplicate shows up. */
+  found?: Key[];
 };
 
 export type Timeouts = { create?: number; update?: number; delete?: number };
@@ -128,4 +128,24 @@ export function textHeldBy(member: Member, ignored: readonly string[] = []): str
   return stringsIn(
     Object.entries(member.args).flatMap(([name, value]) => (isTagMap(name) || ignored.includes(name) ? [] : [value])),
   );
+}
+
+/** The members of an intent that may or may not exist. */
+export function unfoundKeys({ keys, found }: Intent): Key[] {
+  const seen = new Set(found);
+  return keys.filter((key) => !seen.has(key));
+}
+
+/** It stands for whatever a terminated workflow may have sent, and so can never be fully found. */
+export function isBlanket({ attempt }: Intent): boolean {
+  return attempt.endsWith('*');
+}
+
+export function isUnresolved(intent: Intent): boolean {
+  return isBlanket(intent) || unfoundKeys(intent).length > 0;
+}
+
+/** A ttl runs only while the stack holds something. */
+export function liveTtl({ ttl, blocks }: StackRecord): StackRecord['ttl'] {
+  return Object.values(blocks).some(({ members }) => members.each.length > 0) ? ttl : undefined;
 }

@@ -2,7 +2,7 @@
 import type { Account } from './account.js';
 import { jsonBytes } from './json.js';
 import type { StackState, StackStatusWord, StackSummary } from './protocol.js';
-import { membersOf, type StackRecord } from './record.js';
+import { isUnresolved, membersOf, type StackRecord } from './record.js';
 
 /** The accounts share a payload with the record. The last one is always whole. */
 const RECENT = { accounts: 50, bytes: 128 * 1024 };
@@ -34,11 +34,19 @@ export function protectedAddresses({ blocks }: StackRecord): string[] {
   );
 }
 
+/** Why a plain destroy is refused, if it is. */
+export function protectionOf(record: StackRecord): string | undefined {
+  const guarded = protectedAddresses(record);
+  return guarded.length > 0
+    ? `${guarded.join(', ')} has prevent_destroy; destroy --keep-protected removes all else`
+    : undefined;
+}
+
 export function summarise({ record, accounts: [last], running }: StackState): StackSummary {
   const blocks = Object.values(record.blocks);
   const members = blocks.flatMap(membersOf);
   const strays = members.filter(({ stray }) => stray).length;
-  const unresolved = strays + blocks.flatMap(({ intents }) => intents).filter(({ precaution }) => !precaution).length;
+  const unresolved = strays + blocks.flatMap(({ intents }) => intents).filter(isUnresolved).length;
   const status = (): StackStatusWord => {
     if (running) return running.operation === 'apply' ? 'applying' : 'destroying';
     // An operation that failed in no other way is in order once the sweeps have settled what it left open.

@@ -48,6 +48,8 @@ export type StepInfo = {
   /** It is taken when one of these arguments changes or, with `onCreate`, when the resource is new. */
   on: string[];
   onCreate: boolean;
+  /** A new resource also takes it if this was observed of the one that it replaces. */
+  ifObserved?: string;
   /** It changes something, so a cancel has to wait for it. Otherwise it only reads. */
   mutates: boolean;
 };
@@ -78,7 +80,10 @@ export type Wave = {
 export type Work = { waves: Wave[]; transitions: Packed<Transition> };
 
 /** What a block has to do, by key. */
-export type Orders = Pick<ScheduledBlock, 'create' | 'update' | 'replace' | 'replaceInTurn' | 'rolloutSize'> & {
+export type Orders = Pick<
+  ScheduledBlock,
+  'create' | 'update' | 'replace' | 'replaceInTurn' | 'carried' | 'rolloutSize'
+> & {
   /** Updates that cannot be undone are held back, until a last pass that has this set. */
   lasting: boolean;
 };

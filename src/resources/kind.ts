@@ -60,6 +60,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   forcesReplacement?(path: string, before: A, after: Partial<A>): boolean;
   /** What updating these paths does to a member, and which of its attributes change with them. */
   updateEffects?(paths: string[], member: Member): { effects: Effect[]; changing?: string[] };
+  /** What its replacement has to take over besides the arguments, if anything. Its steps see that as `observed`. */
+  carriesOver?(member: Member): JsonObject | undefined;
   removalEffects?(member: Member): Effect[];
 }
 

@@ -77,5 +77,5 @@ export const metaFields = {
     delete: duration().optional(),
   }).default({}),
   lifecycle: block({ prevent_destroy: flag().default(false) }).default({ prevent_destroy: false }),
-  rollout: block({ batch_size: integer(1, LIMITS.resources).default(1) }).default({ batch_size: 1 }),
+  rollout: block({ batch_size: integer(1, LIMITS.rolloutSize).default(1) }).default({ batch_size: 1 }),
 };

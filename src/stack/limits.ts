@@ -7,6 +7,8 @@ export const LIMITS = {
   bytesInWords: '1 MiB',
   blocks: 500,
   resources: 2500,
+  /** The old and the new members of a batch are both in the record. */
+  rolloutSize: 500,
   nesting: 32,
 } as const;
 

@@ -32,7 +32,10 @@ export function resourceValues({ reads }: Source, blocks: Readonly<Record<string
     );
     const view = (value: JsonObject = {}): Json =>
       Object.fromEntries(attributes.map((name) => [name, value[name] ?? null]));
-    if (count === null) return values.has(null) ? view(values.get(null)) : undefined;
+    // After an apply that added or removed `count` has been rolled back, the one member has the other's key.
+    const first = values.get(null) ?? values.get(0);
+    if (first) values.set(0, first);
+    if (count === null) return first && view(first);
     const indexes = [...values.keys()].filter((key) => typeof key === 'number').filter((key) => key < count);
     return Array.from({ length: Math.max(-1, ...indexes) + 1 }, (_, index) => view(values.get(index)));
   });

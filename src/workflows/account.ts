@@ -2,7 +2,7 @@ import type { Account, AccountEntry, OperationKind, UpdateEntry } from '../model
 import { compareKeys, type Key, memberAddress, membersAddress } from '../model/keys.js';
 import { emptyLog, type OperationLedger } from '../model/ledger.js';
 import { groupBy, indexById } from '../model/lists.js';
-import { emptyBlock } from '../model/record.js';
+import { emptyBlock, type Intent, isUnresolved, unfoundKeys } from '../model/record.js';
 import { attemptPrefix } from '../model/tags.js';
 import { evaluateOutputs } from '../stack/scope.js';
 import { Book } from './book.js';
@@ -106,8 +106,9 @@ function gather(address: string, lines: Line[]): AccountEntry[] {
   }));
 }
 
-function unresolvedIntents(book: Book, ourAttempts: string): Book['intents'] {
-  return book.intents.filter(({ attempt, precaution }) => !precaution && attempt.startsWith(ourAttempts));
+function unresolvedIntents(book: Book, ourAttempts: string): Intent[] {
+  const ours = book.intents.filter((intent) => isUnresolved(intent) && intent.attempt.startsWith(ourAttempts));
+  return ours.map((intent) => ({ ...intent, keys: unfoundKeys(intent) }));
 }
 
 /** Each member's last word, leaving out updates that were given up before they changed anything. */
@@ -131,6 +132,7 @@ function attentionOf(address: string, book: Book, ourAttempts: string): string[]
     const member = book.members.get(id);
     return member ? [{ key: member.key, id, reason }] : [];
   });
+  const notUndone = lastUpdates(book).filter(({ result, obstacle }) => result === 'updated' && obstacle);
   const halfDone = lastUpdates(book).filter(({ result, lasting }) => result === 'unfinished' && !lasting);
   return [
     ...unresolvedIntents(book, ourAttempts).map(
@@ -144,6 +146,10 @@ function attentionOf(address: string, book: Book, ourAttempts: string): string[]
       );
       return `${subject}${alike.length === 1 ? ` (${alike[0].id})` : ''} is not known to be deleted: ${alike[0].reason}`;
     }),
+    ...notUndone.map(
+      ({ key, id, obstacle }) =>
+        `${memberAddress(address, key)} (${id}) keeps its new values, as it could not go back: ${obstacle}`,
+    ),
     ...halfDone.map(
       ({ key, id, obstacle }) =>
         `${memberAddress(address, key)} (${id}) is in the middle of an update${obstacle ? `: ${obstacle}` : ''}. The next apply resumes it`,
@@ -153,7 +159,7 @@ function attentionOf(address: string, book: Book, ourAttempts: string): string[]
 
 function warningsOf(address: string, book: Book, ourAttempts: string): string[] {
   const left = book.removed.flatMap(({ leaves = [] }) => leaves);
-  const earlier = book.intents.filter(({ attempt, precaution }) => !precaution && !attempt.startsWith(ourAttempts));
+  const earlier = book.intents.filter((intent) => isUnresolved(intent) && !intent.attempt.startsWith(ourAttempts));
   return [
     ...(left.length > 0
       ? [`${address} has left behind what was set to be kept, which goes on billing: ${left.join(', ')}`]

@@ -1,8 +1,8 @@
 import type { Key } from '../model/keys.js';
 import type { BlockLog, Ledger, UpdateNote } from '../model/ledger.js';
-import { indexById } from '../model/lists.js';
+import { indexById, unique } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
-import type { Intent, Member } from '../model/record.js';
+import { type Intent, isBlanket, isUnresolved, type Member, unfoundKeys } from '../model/record.js';
 import type { Arrival, Traits } from '../model/work.js';
 
 type Unpacked<P> = P extends { item?: infer T } ? T : never;
@@ -77,21 +77,24 @@ export class Book {
   }
 
   /**
-   * Takes note of what a lookup found for an intent. The intent closes once nothing more can come of it. Otherwise it
-   * stays open as a precaution, since a lookup may show only part of a launch, and a second sending may still land.
+   * Takes note of what an intent is found to have made, and closes it once nothing more can come of it. A lookup may
+   * show only part of a launch, and without a token a second sending may still land.
    */
-  account(intent: Intent, found: number, guard: Traits['repeatGuard']): void {
-    if (found === 0 || intent.attempt.endsWith('*')) return;
-    const isWhole = guard !== 'token' || found >= intent.keys.length;
-    if (isWhole) intent.unanswered = guard === 'token' ? 0 : intent.unanswered - found;
-    if (intent.unanswered <= 0) this.close(intent);
-    else intent.precaution = true;
+  account(intent: Intent, arrivals: Arrival[], guard: Traits['repeatGuard']): void {
+    if (arrivals.length === 0 || isBlanket(intent)) return;
+    intent.found = unique([...(intent.found ?? []), ...arrivals.map(({ slot }) => keyOfSlot(intent, slot))]);
+    if (guard !== 'token') intent.unanswered -= arrivals.length;
+    if (guard === 'token' ? !isUnresolved(intent) : intent.unanswered <= 0) this.close(intent);
   }
 
   /** Records what an intent that was given up on turns out to have made, so that it is removed. */
   addStrays(intent: Intent, arrivals: Arrival[], guard: Traits['repeatGuard'], isKnown: (id: string) => boolean): void {
     const known = new Set([...this.members.keys(), ...this.removed.map(({ id }) => id)]);
-    const late = arrivals.filter(({ id, gone }) => !known.has(id) && !isKnown(id) && !(gone && intent.precaution));
+    // What is already deleted stays visible for a while, and is news only the first time.
+    const unfound = new Set(unfoundKeys(intent));
+    const late = arrivals.filter(
+      ({ id, slot, gone }) => !known.has(id) && !isKnown(id) && (!gone || unfound.has(keyOfSlot(intent, slot))),
+    );
     for (const { id, slot, gone } of late) {
       const stray = 'it was made by a call that had been given up on';
       this.add({
@@ -105,7 +108,7 @@ export class Book {
       });
       if (gone) this.strike(id, stray);
     }
-    this.account(intent, late.length, guard);
+    this.account(intent, late, guard);
   }
 }
 

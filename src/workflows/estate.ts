@@ -1,5 +1,5 @@
 import { condition, uuid4 } from '@temporalio/workflow';
-import { mapValues } from '../model/json.js';
+import { jsonBytes, mapValues } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import { type BlockLog, type Errand, emptyLog, type Ledger, type ResourceLedger } from '../model/ledger.js';
 import type { Failure } from '../model/problem.js';
@@ -13,15 +13,15 @@ import { seeThrough, startWhenVacant } from './children.js';
 import type { holdfastResource } from './resource/index.js';
 import type { ResourceTask } from './resource/task.js';
 
-/** Children that are started in one workflow task, which has to fit one message to the server. */
-const STARTS_AT_ONCE = 20;
+/** The children that are started in one workflow task have to fit one message to the server, of 4 MiB. */
+const STARTING_BYTES = 1024 * 1024;
 
 /** A stack's record while it is being worked on. Each block is in the hands of at most one resource workflow. */
 export class Estate {
   readonly errands = new Map<string, Errand>();
   readonly progress = new Map<string, BlockProgress>();
   private readonly ledgers: Map<string, Ledger>;
-  private starting = 0;
+  private startingBytes = 0;
 
   constructor(
     public header: Omit<StackRecord, 'blocks'>,
@@ -89,7 +89,7 @@ export class Estate {
 
   /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */
   async dispatch(address: string, job: ResourceTask['job'], shouldStop: () => boolean): Promise<Failure | undefined> {
-    const isFree = (): boolean => !this.errands.has(address) && this.starting < STARTS_AT_ONCE;
+    const isFree = (): boolean => !this.errands.has(address) && this.startingBytes < STARTING_BYTES;
     while (!isFree()) await condition(isFree);
     if (shouldStop()) return { kind: 'cancelled', address, message: 'it was cancelled' };
 
@@ -108,14 +108,15 @@ export class Estate {
     };
     const workflowId = workflowIds.resource(this.header.name, address);
     this.errands.set(address, errand);
-    this.starting++;
+    const bytes = jsonBytes(task);
+    this.startingBytes += bytes;
     const child = await startWhenVacant<typeof holdfastResource>(WorkflowType.resource, {
       workflowId,
       args: [task],
       summary: `${job.to === 'converge' ? 'apply' : 'remove or restore'} \`${address}\``,
       awaitVacancy: () => patiently(this.profile).salvageResource(workflowId),
     });
-    this.starting--;
+    this.startingBytes -= bytes;
 
     const ending = await seeThrough(child, shouldStop);
     if ('result' in ending) return this.takeBack(address, ending.result).failure;

@@ -1,3 +1,4 @@
+import { workflowInfo } from '@temporalio/workflow';
 import { chunks } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
 import type { Schedule } from '../model/plan.js';
@@ -13,6 +14,11 @@ export function mayPassAtOutset(problem: Problem): boolean {
   return mayPass(problem) && problem.kind !== 'identity';
 }
 
+/** Each try writes the stack and its record to the history, and Temporal terminates a workflow at 50 MiB. */
+function mayTryAgain(problem: Problem): boolean {
+  return mayPassAtOutset(problem) && workflowInfo().historySize < 20 * 1024 * 1024;
+}
+
 /** Plans an apply. Undefined if the waiter's time ran out first. */
 export async function makeSchedule(
   waiter: Waiter,
@@ -22,7 +28,7 @@ export async function makeSchedule(
   for (;;) {
     const answer = await waiter.persist(
       () => ask(request.profile, 'read EC2 and plan', (a) => a.plan(request)),
-      mayPassAtOutset,
+      mayTryAgain,
     );
     if (!answer?.ok) return answer;
     if ('schedule' in answer.value) return { ok: true, value: answer.value.schedule };

@@ -1,5 +1,5 @@
 import { inParallel } from '../model/lists.js';
-import { membersOf } from '../model/record.js';
+import { membersOf, unfoundKeys } from '../model/record.js';
 import { ask } from './calls.js';
 import type { Estate } from './estate.js';
 import { Waiter } from './waiting.js';
@@ -43,7 +43,8 @@ export async function lookUpIntents(estate: Estate, shouldStop: () => boolean): 
       else if (isLastLook && book.intents.includes(current)) {
         book.close(current);
         const reason = 'no lookup found anything that its unanswered call made';
-        if (!current.precaution && current.keys.length > 0) book.neverMade.push({ keys: current.keys, reason });
+        const keys = unfoundKeys(current);
+        if (keys.length > 0) book.neverMade.push({ keys, reason });
       }
     });
   });

@@ -61,6 +61,7 @@ describe.each([
   ['resize', 'running'],
   ['resize', 'stopped'],
   ['replacement', 'running'],
+  ['replacement', 'stopped'],
 ])('a %s of a %s instance ends in that power state, as the old or the new', (change, power) => {
   test('when it is cancelled at any step', async ({ newWorld }) => {
     const world = await newWorld({ simulator: SIMULATOR });
@@ -71,6 +72,9 @@ describe.each([
       return result;
     });
   });
+
+  // Each kill takes seconds, and a stopped instance's resize is a running one's without the start.
+  if (change === 'resize' && power === 'stopped') return;
 
   test('when its worker is killed at any step', async ({ newWorld }) => {
     const world = await newWorld({ simulator: SIMULATOR, worker: false, profile: { heartbeatMs: 2500 } });

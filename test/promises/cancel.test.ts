@@ -134,3 +134,19 @@ test("an operation that does not succeed closes as failed, with its account in t
   expect(cause.details[0].account).toEqual(await operation.result());
   expect(world.sim.leftovers()).toEqual([]);
 });
+
+test('a destroy is accepted while a stack that Temporal has cancelled is still compensating', async ({ newWorld }) => {
+  const world = await newWorld();
+  const booting = world.sim.inject({ action: 'RunInstances', kind: 'stay-pending' });
+  const undoing = world.sim.inject({ action: 'TerminateInstances', kind: 'stall' });
+  await world.holdfast.apply(world.stack(nodes()));
+  await booting.fired;
+  await world.temporal.workflow.getHandle(`holdfast/${world.name}`).cancel();
+  await undoing.fired;
+
+  const destroy = await world.holdfast.destroy(world.name);
+  undoing.release();
+
+  expect((await destroy.result()).outcome).toBe('succeeded');
+  expect(world.sim.leftovers()).toEqual([]);
+});

@@ -1,4 +1,4 @@
-import { CreateTagsCommand, ModifySubnetAttributeCommand } from '@aws-sdk/client-ec2';
+import { CreateTagsCommand, ModifySubnetAttributeCommand, ModifyVolumeCommand } from '@aws-sdk/client-ec2';
 import { describe, expect } from 'vitest';
 import { stateOf } from '../support/inventory.js';
 import { cluster, failingAfter, NETWORK, nodes, VPC } from '../support/stacks.js';
@@ -51,7 +51,45 @@ test('a failure elsewhere comes before any deletion or disk growth, and leaves E
   expect(stateOf(world.sim.inventory())).toEqual(before);
 });
 
+test('a single resource that gains a count keeps its ID, and so it does when it loses the count again', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const [{ id }] = withFate(await world.converge(world.stack(nodes())), 'kept');
+
+  await world.converge(world.stack(nodes({ count: 2 })));
+  expect((await world.status()).inventory).toMatchObject([{ address: 'aws_instance.node[0]', id }, {}]);
+  await world.converge(world.stack(nodes()));
+
+  expect(idsOf(world.sim.inventory().instances)).toEqual([id]);
+});
+
 describe('a replacement', () => {
+  const fixed = (world, user_data, args) => world.stack(cluster({ user_data, private_ip: '10.0.1.10', ...args }));
+
+  test('does not spend its timeouts.create on waiting for the old one to go', async ({ newWorld }) => {
+    const world = await newWorld({ simulator: { timing: { terminateMs: 6000 } } });
+    await world.converge(fixed(world, 'old'));
+
+    await world.converge(fixed(world, 'new', { timeouts: { create: '5s' } }));
+
+    expect(userData(world)).toEqual(['new']);
+  });
+
+  test('that is cancelled while the old one shuts down is finished by the next apply', async ({ newWorld }) => {
+    const world = await newWorld({ simulator: { timing: { terminateMs: 5000 } } });
+    await world.converge(fixed(world, 'old'));
+    const terminating = world.sim.nextCall('TerminateInstances');
+    const operation = await world.holdfast.apply(fixed(world, 'new'));
+    await terminating;
+    await operation.cancel();
+    await operation.result();
+
+    await world.converge(fixed(world, 'new'));
+
+    expect(userData(world)).toEqual(['new']);
+  });
+
   test('makes the new ones first and deletes the old ones last, through a chain of dependents', async ({
     newWorld,
   }) => {
@@ -217,6 +255,20 @@ describe('drift', () => {
     expect(subnet.tags).not.toHaveProperty('team');
   });
 
+  test('that only a replacement could put right is refused, where that would lose data', async ({ newWorld }) => {
+    const world = await newWorld();
+    const sized = (volume_size) => world.stack(nodes({ root_block_device: { volume_size } }));
+    await world.converge(sized(20));
+    await world.ec2.send(new ModifyVolumeCommand({ VolumeId: world.sim.inventory().volumes[0].id, Size: 50 }));
+    await world.sim.until(() => world.sim.inventory().volumes[0].size === 50);
+    const since = world.sim.calls.length;
+
+    expect((await world.apply(sized(20))).failure.message).toContain('was changed to 50 outside Holdfast');
+    await world.converge(sized(50));
+
+    expect(world.mutations(since)).toEqual([]);
+  });
+
   test('after a plan was approved makes it stale, and nothing runs', async ({ newWorld }) => {
     const world = await newWorld();
     await world.converge(world.stack(NETWORK));
@@ -249,6 +301,27 @@ describe('prevent_destroy', () => {
 
     expect(world.mutations(since)).toEqual([]);
     await world.expectRecovery(world.stack(nodes({ count: 2 })));
+  });
+
+  test('shows in the plan when it changes, as does a ttl', async ({ newWorld }) => {
+    const world = await newWorld();
+    await world.converge(world.stack(nodes({ lifecycle })));
+
+    expect((await world.holdfast.plan(world.stack(nodes(), { ttl: '1h' }))).settings).toEqual([
+      { path: 'ttl', after: '1h' },
+      { path: 'aws_instance.node.prevent_destroy', before: true, after: false },
+    ]);
+  });
+
+  test('stops a destroy that was waiting for the apply that set it', async ({ newWorld }) => {
+    const world = await newWorld();
+    const booting = world.sim.inject({ action: 'RunInstances', kind: 'stay-pending' });
+    await world.holdfast.apply(world.stack(nodes({ lifecycle }), { on_failure: 'keep' }));
+    await booting.fired;
+
+    expect((await world.destroy()).failure.code).toBe('StackProtected');
+
+    expect(world.sim.inventory().instances).toHaveLength(1);
   });
 
   test('refuses a destroy, unless that is to keep what is protected and what it uses', async ({ newWorld }) => {

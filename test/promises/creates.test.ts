@@ -161,6 +161,24 @@ describe('a create whose outcome is unknown', () => {
     await world.expectRecovery(stack);
   });
 
+  test('members that a lookup does not show are unresolved, as it may have shown only part of their launch', async ({
+    newWorld,
+  }) => {
+    const world = await newWorld({ simulator: { capacity: [{ instanceType: 't3.micro', room: 2 }] } });
+    const dropped = world.sim.inject({ action: 'RunInstances', kind: 'drop-reply' });
+    world.sim.inject({ action: 'RunInstances', kind: 'refuse', code: 'RequestLimitExceeded', nth: 2, times: 'always' });
+    const operation = await world.holdfast.apply(world.stack(nodes({ count: 3 })));
+    await dropped.fired;
+
+    await operation.cancel();
+
+    const account = await operation.result();
+    expect(
+      ['removed', 'unresolved', 'never made'].map((fate) => withFate(account, fate).map(({ key }) => key)),
+    ).toEqual([[0, 1], [2], []]);
+    expect(world.sim.leftovers()).toEqual([]);
+  });
+
   test('a launch that lands after its members were made under another token is removed, but a console copy is not', async ({
     newWorld,
   }) => {

@@ -7,7 +7,7 @@ import {
   ModifyInstanceAttributeCommand,
 } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { cluster, NETWORK, nodes, VPC } from '../support/stacks.js';
+import { cluster, failingAfter, NETWORK, nodes, VPC } from '../support/stacks.js';
 import { idsOf, test, withFate } from '../support/world.js';
 
 test.for([
@@ -173,4 +173,34 @@ test('a stack with a ttl destroys itself', async ({ newWorld }) => {
   await world.sim.until(() => world.sim.leftovers().length === 0);
 
   expect(world.callsTo('TerminateInstances')[0].at - world.callsTo('DescribeTags')[0].at).toBeGreaterThanOrEqual(3000);
+});
+
+test('a ttl whose destroy fails tries again', async ({ newWorld }) => {
+  const world = await newWorld({ profile: { sweepMs: 1000 } });
+  world.sim.inject({ action: 'DeleteVpc', kind: 'refuse', code: 'UnauthorizedOperation' });
+  await world.converge(world.stack(VPC, { ttl: '1s' }));
+
+  await world.sim.until(() => world.sim.leftovers().length === 0);
+
+  expect(world.callsTo('DeleteVpc')).toHaveLength(2);
+});
+
+test('an apply that is rolled back does not start the ttl', async ({ newWorld }) => {
+  const world = await newWorld();
+  const { endedAt } = await world.apply(world.stack({ ...VPC, ...failingAfter('aws_vpc.main') }, { ttl: '1h' }));
+
+  await world.converge(world.stack(VPC, { ttl: '1h' }));
+
+  expect((await world.status()).expiresAt).toBeGreaterThanOrEqual(endedAt + 3_600_000);
+});
+
+test("a request on another account's task queue does not reach the stack", async ({ newWorld }) => {
+  const [production, staging] = [await newWorld(), await newWorld()];
+  await production.converge(production.stack(VPC));
+
+  const refusal = { type: 'WrongTaskQueue' };
+  await expect(staging.holdfast.destroy(production.name)).rejects.toMatchObject(refusal);
+  await expect(staging.holdfast.apply(production.stack({}))).rejects.toMatchObject(refusal);
+
+  expect(production.sim.inventory().vpcs).toHaveLength(1);
 });

@@ -1,6 +1,6 @@
 import { StopInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { nodes } from '../support/stacks.js';
+import { failingAfter, nodes } from '../support/stacks.js';
 import { idsOf, test, withFate } from '../support/world.js';
 
 const [OLD, NEW] = ['m5.large', 'c5.large'];
@@ -75,7 +75,12 @@ test.for(['rollback', 'keep'])(
   async (on_failure, { newWorld }) => {
     const world = await newWorld();
     await world.converge(sized(world, OLD));
-    world.sim.inject({ action: 'ModifyInstanceAttribute', kind: 'refuse', code: 'InvalidInstanceAttributeValue' });
+    world.sim.inject({
+      action: 'ModifyInstanceAttribute',
+      kind: 'refuse',
+      code: 'InvalidInstanceAttributeValue',
+      times: 'always',
+    });
 
     const account = await world.apply(sized(world, NEW, {}, { on_failure }));
 
@@ -178,4 +183,53 @@ test('a block rolls a batch at a time, halts at the first failure, and rolls bac
   await world.converge(fleet(NEW));
   expect(states(world)).toEqual(Array(6).fill(`${NEW} running`));
   expect(mostDown).toBe(2);
+});
+
+test('an undo that finds no room on the old type ends running on the new one', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(sized(world, OLD));
+  const failure = world.sim.inject({ action: 'CreateSubnet', kind: 'stall' });
+  const operation = await world.holdfast.apply(
+    world.stack({ ...nodes({ instance_type: NEW }), ...failingAfter('aws_instance.node') }),
+  );
+  await failure.fired;
+  world.sim.setCapacity({ instanceType: OLD, room: 0 });
+  failure.release();
+
+  expect(await operation.result()).toMatchObject({
+    outcome: 'needs-attention',
+    attention: [expect.stringContaining('keeps its new values')],
+  });
+  expect(states(world)).toEqual([`${NEW} running`]);
+  expect(await world.holdfast.plan(sized(world, NEW))).toMatchObject({ changes: [], drift: [] });
+});
+
+test('members that cannot start do not keep the others of their batch stopped', async ({ newWorld }) => {
+  const world = await newWorld();
+  const fleet = (type) => sized(world, type, { count: 12, rollout: { batch_size: 12 } });
+  const members = withFate(await world.converge(fleet(OLD)), 'kept');
+  for (const { id } of members.slice(0, 9)) {
+    world.sim.inject({
+      action: 'StartInstances',
+      kind: 'refuse',
+      code: 'InternalError',
+      times: 'always',
+      where: { 'InstanceId.1': id },
+    });
+  }
+  const operation = await world.holdfast.apply(fleet(NEW));
+
+  await world.sim.until(() => states(world).filter((state) => state === `${NEW} running`).length === 3);
+
+  world.sim.clearFaults();
+  expect((await operation.result()).outcome).toBe('succeeded');
+});
+
+test('a timeouts.update that runs out during a slow stop still leaves the undo its time', async ({ newWorld }) => {
+  const world = await newWorld({ simulator: { timing: { stopMs: 5000 } } });
+  await world.converge(sized(world, OLD));
+
+  expect((await world.apply(sized(world, NEW, { timeouts: { update: '2s' } }))).outcome).toBe('timed-out');
+
+  expect(states(world)).toEqual([`${OLD} running`]);
 });

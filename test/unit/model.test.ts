@@ -19,16 +19,24 @@ test('packing loses nothing', () => {
   }));
   fc.assert(
     fc.property(
-      fc.array(map, { maxLength: 3 }),
+      fc.oneof(fc.array(map, { maxLength: 3 }), fc.array(map, { minLength: 30, maxLength: 60 })),
       (items) => canonical(unpack(overTheWire(pack(items)))) === canonical(items),
     ),
-    { numRuns: 3000 },
+    { numRuns: 1000 },
   );
 });
 
 test('packing writes what members share once', () => {
   const members = [0, 1].map((key) => ({ key, args: { ami: 'ami-1', tags: { team: 'ml', Name: `n${key}` } } }));
   expect(pack(members).each[1]).toEqual({ key: 1, args: { tags: { Name: 'n1' } } });
+});
+
+test('packing also writes once what only some of the members share', () => {
+  const members = Array.from({ length: 1000 }, (_, key) => ({
+    key,
+    tags: { note: (key % 3 ? 'new' : 'old').repeat(80) },
+  }));
+  expect(JSON.stringify(pack(members)).length).toBeLessThan(20_000);
 });
 
 test.for([

@@ -138,6 +138,14 @@ test("the plan warns when EC2's rates cannot meet the deadline", () => {
   expect(planOf(text, {}, 10 * 60_000).warnings).toEqual([]);
 });
 
+test('a stack whose record would not fit a payload is refused by its plan', () => {
+  const tags = (value) => `tags: { ${Array.from({ length: 8 }, (_, n) => `t${n}: "${'x'.repeat(200)}${value}"`)} }`;
+  expect(planOf(HEAD + node('count: 2500', tags(''))).changes).toHaveLength(1);
+  expect(() => planOf(HEAD + node('count: 2500', tags('${count.index}')))).toThrow(
+    'the record would be over the limit',
+  );
+});
+
 const vpcs = (count) =>
   `resources:\n${Array.from({ length: count }, (_, n) => `  aws_vpc.v${n}: { cidr_block: 10.0.0.0/16 }\n`).join('')}`;
 const laughs = Array.from({ length: 12 }, (_, n) => `  l${n + 1}: &l${n + 1} [${`*l${n}, `.repeat(9)}]\n`).join('');

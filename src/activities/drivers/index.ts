@@ -28,6 +28,7 @@ export const TRAITS: Record<string, Traits> = mapValues(BY_TYPE, ({ kind, survey
     name: step.name,
     on: step.on ?? [],
     onCreate: step.onCreate ?? false,
+    ifObserved: step.ifObserved,
     mutates: 'act' in step,
   })),
 }));

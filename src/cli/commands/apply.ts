@@ -1,5 +1,5 @@
 import type { Holdfast } from '../../client/holdfast.js';
-import type { Plan } from '../../model/plan.js';
+import { changesAnything, type Plan } from '../../model/plan.js';
 import type { LoadedStack } from '../../stack/load.js';
 import { withClient } from '../connect.js';
 import { Exit, UsageError } from '../exit.js';
@@ -15,7 +15,7 @@ export function plan(file: string, options: StackOptions & ClientOptions & { che
   return withClient(options, async (holdfast) => {
     const planned = await planShowingWaits(holdfast, stack);
     report(options.json, planned, renderPlan);
-    return options.check && planned.changes.length + planned.drift.length > 0 ? Exit.failed : Exit.done;
+    return options.check && (changesAnything(planned) || planned.drift.length > 0) ? Exit.failed : Exit.done;
   });
 }
 
@@ -26,7 +26,7 @@ export function apply(file: string, options: StackOptions & OperationOptions): P
   return withClient(options, async (holdfast) => {
     const approval = options.yes ? undefined : await planShowingWaits(holdfast, stack);
     if (approval) note(...renderPlan(approval), '');
-    if (approval && approval.changes.length > 0 && !(await confirm('Apply this plan?'))) {
+    if (approval && changesAnything(approval) && !(await confirm('Apply this plan?'))) {
       note('Nothing was submitted.');
       return Exit.failed;
     }

@@ -12,7 +12,7 @@ const LOOKS: Record<Action, { mark: string; tone: Tone }> = {
   delete: { mark: '-', tone: 'red' },
 };
 
-export function renderPlan({ stack, target, changes, drift, warnings }: Plan): Line[] {
+export function renderPlan({ stack, target, changes, drift, settings, warnings }: Plan): Line[] {
   const totals = Object.keys(LOOKS).flatMap((action) => {
     const count = changes.reduce((sum, change) => sum + (change.action === action ? change.members.length : 0), 0);
     return count > 0 ? [`${count} to ${action}`] : [];
@@ -22,10 +22,12 @@ export function renderPlan({ stack, target, changes, drift, warnings }: Plan): L
       ? [{ text: 'Changed outside Holdfast:', tone: 'bold' as const }, ...drift.flatMap(renderDrift), '']
       : []),
     {
-      text: `Plan for ${stack} in ${target.region}, account ${target.account}: ${totals.join(', ') || 'no changes'}`,
+      text: `Plan for ${stack} in ${target.region}, account ${target.account}: ${totals.join(', ') || (settings.length > 0 ? 'only settings change' : 'no changes')}`,
       tone: 'bold',
     },
     ...changes.flatMap(renderChange),
+    ...(settings.length > 0 ? [{ text: '  ~ settings', tone: 'yellow' as const }] : []),
+    ...settings.flatMap((setting) => renderDifference(setting, false)),
     ...warnings.map((warning): Line => ({ text: `Warning: ${warning}`, tone: 'yellow' })),
   ];
 }

@@ -121,5 +121,6 @@ export const instance: Kind<InstanceArgs> = {
     paths.some((path) => NEED_A_STOP.includes(path))
       ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }
       : { effects: [] },
+  carriesOver: ({ attributes }) => (/^stop/.test(String(attributes.instance_state)) ? { dormant: true } : undefined),
   removalEffects: (member) => [...interruption(member), 'data loss'],
 };

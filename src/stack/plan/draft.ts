@@ -1,7 +1,7 @@
 // One pass over the stack, deciding what happens to each member.
-import type { JsonObject } from '../../model/json.js';
-import type { Key } from '../../model/keys.js';
-import { unique } from '../../model/lists.js';
+import { equal, type JsonObject } from '../../model/json.js';
+import { type Key, memberAddress } from '../../model/keys.js';
+import { indexById, unique } from '../../model/lists.js';
 import { covers } from '../../model/paths.js';
 import type { Action, Difference, Effect } from '../../model/plan.js';
 import { describeProblem } from '../../model/problem.js';
@@ -45,8 +45,8 @@ export interface Draft {
 export interface Drafts {
   drafts: Draft[];
   counts: Map<string, number | null>;
-  /** Members that EC2 shows to be deleted. */
-  gone: { address: string; member: Member }[];
+  /** Members that EC2 shows to be deleted or, unless `isOver`, on their way. */
+  gone: { address: string; member: Member; isOver: boolean }[];
 }
 
 /** @param evicted The members that have to be deleted whether or not their arguments changed, each with its reason. */
@@ -59,12 +59,13 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
 
   const draftBlock = (address: string, wanted: Map<Key, Desired>): Draft[] => {
     const kind = kindOf(address);
-    const living = membersOf(record.blocks[address]).flatMap((member) => {
+    const originals = indexById(membersOf(record.blocks[address]));
+    const living = rekeyed([...originals.values()], wanted).flatMap((member) => {
       const seen = observations.get(member.id);
-      if (seen?.status === 'failed') return [{ ...member, stray: member.stray ?? failureOf(seen) }];
-      if (member.stray || (seen?.status !== 'gone' && seen?.status !== 'deleting')) return [member];
-      result.gone.push({ address, member });
-      return [];
+      if (member.stray || !seen || seen.status === 'ready' || seen.status === 'pending') return [member];
+      if (seen.status !== 'failed') result.gone.push({ address, member, isOver: seen.status === 'gone' });
+      // One that is still being deleted is waited for, as it holds on to its address or its name until it is gone.
+      return seen.status === 'gone' ? [] : [{ ...member, stray: failureOf(seen) }];
     });
     const current = new Map(currentMembers(living).map((member) => [member.key, member]));
     const keeps = (member: Member): boolean => wanted.has(member.key) && current.get(member.key) === member;
@@ -73,7 +74,15 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
       const base = { address, kind, key, desired };
       if (!recorded) return { ...base, action: 'create', differences: describeNew(desired), drift: [], effects: [] };
       const { member, drift } = refresh(kind, recorded, observations.get(recorded.id), desired);
-      return { ...base, recorded, member, drift, ...decide(kind, member, desired, evicted.get(member.id)) };
+      const draft = {
+        ...base,
+        recorded: originals.get(member.id),
+        member,
+        drift,
+        ...decide(kind, member, desired, evicted.get(member.id)),
+      };
+      refuseDestructiveRepair(draft);
+      return draft;
     });
     const surplus = living
       .filter((member) => !keeps(member))
@@ -85,6 +94,7 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
           kind,
           key: member.key,
           action: 'delete',
+          recorded: originals.get(member.id),
           member,
           differences: [],
           drift: [],
@@ -109,6 +119,27 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
   for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
   compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
   return result;
+}
+
+/** As in Terraform, a single resource that gains a `count` becomes member 0, and the other way round. */
+function rekeyed(members: Member[], wanted: ReadonlyMap<Key, Desired>): Member[] {
+  const [from, to] = wanted.has(null) ? [0, null] : [null, 0];
+  if (!wanted.has(to) || members.some(({ key }) => key === to)) return members;
+  return members.map((member) => (member.key === from ? { ...member, key: to } : member));
+}
+
+/** A disk that someone has grown reads as one to shrink. An unchanged file must not cost its data. */
+function refuseDestructiveRepair({ address, key, differences, drift, effects }: Draft): void {
+  const forced = differences.filter(({ forcesReplacement }) => forcesReplacement);
+  const repairs = drift.filter(({ path, before }) =>
+    forced.some((change) => change.path === path && equal(change.after, before)),
+  );
+  const [repair] = repairs;
+  if (!repair || repairs.length < forced.length || !effects.includes('data loss')) return;
+  throw StackError.at(
+    [memberAddress(address, key), repair.path],
+    `was changed to ${JSON.stringify(repair.after)} outside Holdfast, and only a replacement could put it back; set the stack to that value`,
+  );
 }
 
 type Decision = Pick<Draft, 'action' | 'differences' | 'effects' | 'reason'>;
@@ -153,6 +184,6 @@ function settledPart(member: Member): ValueMap {
   return { id: memberValue(member).id };
 }
 
-function failureOf({ code = 'failed', message = '' }: Observation): string {
+function failureOf({ status, code = status, message = '' }: Observation): string {
   return describeProblem({ code, message });
 }

@@ -13,8 +13,9 @@ import { StackError } from '../issues.js';
 import { namesUsed } from '../references.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
 import type { Draft, PlanInput } from './draft.js';
+import { checkFit } from './fit.js';
 import { rateWarnings } from './launches.js';
-import { grouped, listChanges, listDrift } from './summarise.js';
+import { grouped, listChanges, listDrift, listSettings } from './summarise.js';
 
 export interface ScheduleInput extends PlanInput {
   target: Target;
@@ -45,13 +46,12 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
   });
 
   const changes = listChanges(resolved);
+  const settings = listSettings(input, resolved);
   // Sweeps remove strays at any time, which makes no plan stale.
   const strays = new Set(drafts.flatMap(({ member }) => (member?.stray ? [member.id] : [])));
   const approved = changes.filter(({ members }) => !members.some(({ id }) => id !== undefined && strays.has(id)));
   const refreshed = draftsByBlock.flatMap((group) => {
-    const members = group.flatMap(({ member, recorded }) =>
-      member && (member.stray || (recorded && !equal(member, recorded))) ? [member] : [],
-    );
+    const members = group.flatMap(({ member, recorded }) => (member && !equal(member, recorded) ? [member] : []));
     return members.length > 0 ? [[group[0].address, pack(members)]] : [];
   });
   const schedule: Schedule = {
@@ -62,15 +62,19 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
       lookups,
       changes: grouped(changes),
       drift: grouped(listDrift(resolved)),
+      settings,
       warnings: rateWarnings(drafts, input.deadlineMs),
-      digest: digestOf(canonical([target, approved, blocks.map(({ source, stackTags }) => [source, stackTags])])),
+      digest: digestOf(
+        canonical([target, approved, settings, blocks.map(({ source, stackTags }) => [source, stackTags])]),
+      ),
     },
     blocks,
     outputs: sourceOf(stack.outputs, resolved, input),
     clear: [...resolved.clear],
     refreshed: Object.fromEntries(refreshed),
-    gone: resolved.gone.map(({ member }) => member.id),
+    gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };
+  checkFit(schedule, drafts);
   return { schedule, drafts };
 }
 
@@ -99,6 +103,12 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     updateLast: keysWhere(({ member, differences }) => member !== undefined && differences.some(isLasting)),
     replace,
     replaceInTurn,
+    carried: pack(
+      drafts.flatMap(({ key, action, member }) => {
+        const observed = action === 'replace' && member && kind.carriesOver?.(member);
+        return observed ? [{ key, observed }] : [];
+      }),
+    ),
   };
 }
 

@@ -1,8 +1,12 @@
 // Turns one draft for each member into the short lists that a user reads.
+
 import { canonical, equal } from '../../model/json.js';
 import { groupBy, unique } from '../../model/lists.js';
 import type { Change, Difference, Drift } from '../../model/plan.js';
+import { formatDuration } from '../../model/profile.js';
+import { liveTtl } from '../../model/record.js';
 import type { Resolved } from './collisions.js';
+import type { PlanInput } from './draft.js';
 
 /** Up to this many members of a block are shown with their own values. */
 const MOST_SHOWN_APART = 20;
@@ -31,6 +35,20 @@ export function listDrift({ drafts, gone }: Resolved): Drift[] {
         : [],
     ),
   ];
+}
+
+export function listSettings({ stack, record }: PlanInput, { counts }: Resolved): Difference[] {
+  const [before, after] = [liveTtl(record)?.ms, stack.ttlMs].map((ms) =>
+    ms === undefined ? undefined : formatDuration(ms),
+  );
+  const protections = stack.blocks
+    .filter(({ address }) => counts.get(address) !== 0)
+    .map(({ address, preventDestroy }) => ({
+      path: `${address}.prevent_destroy`,
+      before: record.blocks[address]?.preventDestroy ?? false,
+      after: preventDestroy,
+    }));
+  return [{ path: 'ttl', before, after }, ...protections].filter((setting) => setting.before !== setting.after);
 }
 
 export function grouped<T extends Change | Drift>(entries: T[]): T[] {

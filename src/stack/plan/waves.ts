@@ -1,7 +1,7 @@
 // The plan of one block, made again when its turn comes and every value is known.
 import { type Key, memberAddress } from '../../model/keys.js';
 import { chunks } from '../../model/lists.js';
-import { pack } from '../../model/pack.js';
+import { pack, unpack } from '../../model/pack.js';
 import { covers, differingPaths, overlay } from '../../model/paths.js';
 import type { Args, Member } from '../../model/record.js';
 import type { BoundBlock, Orders, Transition, Wave, Work } from '../../model/work.js';
@@ -39,6 +39,7 @@ export function boundArguments(kind: Kind, block: BoundBlock, revealSecrets = fa
 export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, members: Member[]): Work {
   const { kind } = maker;
   const argsFor = boundArguments(kind, block);
+  const carried = new Map(unpack(orders.carried).map(({ key, observed }) => [key, observed]));
   const transitions: Transition[] = [];
   const idle: Wave = { removeFirst: [], launches: [], updates: [], removeAfter: [] };
 
@@ -49,7 +50,14 @@ export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, membe
     ).map(({ members: launched, args }) => {
       const from = maker.asCreated?.(args) ?? args;
       for (const { key, args: to } of launched) {
-        transitions.push({ key, fresh: true, from, to, paths: differingPaths(from, to), observed: {} });
+        transitions.push({
+          key,
+          fresh: true,
+          from,
+          to,
+          paths: differingPaths(from, to),
+          observed: carried.get(key) ?? {},
+        });
       }
       return launched.map(({ key }) => key);
     });

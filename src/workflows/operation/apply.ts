@@ -3,7 +3,7 @@ import { unique } from '../../model/lists.js';
 import { unpack } from '../../model/pack.js';
 import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
 import { Refusal } from '../../model/protocol.js';
-import { currentMembers, type Member } from '../../model/record.js';
+import { currentMembers, liveTtl, type Member } from '../../model/record.js';
 import { attemptPrefix } from '../../model/tags.js';
 import { resourceValues } from '../../stack/scope.js';
 import type { Book } from '../book.js';
@@ -60,7 +60,7 @@ async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule |
 /** Brings the record in line with what the plan read, and ties the stack to where it was read. */
 function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule): void {
   const { estate } = operation;
-  const { ttl } = estate.header;
+  const ttl = liveTtl(estate.record);
   operation.plan = schedule.plan;
   operation.warnings.push(...schedule.plan.warnings);
   estate.header = {
@@ -73,7 +73,7 @@ function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule):
     estate.write(address, (book) => {
       for (const member of unpack(schedule.refreshed[address] ?? { shared: {}, each: [] }))
         book.members.set(member.id, member);
-      for (const id of schedule.gone) book.members.delete(id);
+      for (const id of schedule.gone) book.strike(id, 'it had been deleted outside Holdfast');
     });
   }
   for (const { address, dependsOn, timeouts, create, update, replace } of schedule.blocks) {
@@ -105,11 +105,12 @@ async function converge(
       isCutShort = true;
       return;
     }
-    const { source, stackTags, create, update, replace, replaceInTurn, rolloutSize } = block;
+    const { source, stackTags, create, update, replace, replaceInTurn, carried, rolloutSize } = block;
     const used = Object.fromEntries(Object.keys(source.reads).map((name) => [name, estate.ledger(name).block]));
-    const orders = lasting
-      ? { create: [], update: block.updateLast, replace: [], replaceInTurn: [], rolloutSize, lasting }
-      : { create, update, replace, replaceInTurn, rolloutSize, lasting };
+    const keys = lasting
+      ? { create: [], update: block.updateLast, replace: [], replaceInTurn: [] }
+      : { create, update, replace, replaceInTurn };
+    const orders = { ...keys, carried, rolloutSize, lasting };
     const { name: stack, stackId } = estate.header;
     operation.pending.delete(address);
     const failure = await estate.dispatch(
@@ -180,9 +181,6 @@ function keepSettings({ estate, failure }: Operation, { blocks, outputs }: Sched
 }
 
 function restoreSettings({ estate, input: { record } }: Operation): void {
-  estate.header = {
-    ...estate.header,
-    ttl: record.ttl ?? (Object.keys(record.blocks).length > 0 ? undefined : estate.header.ttl),
-  };
+  estate.header = { ...estate.header, ttl: record.ttl };
   for (const [address, { timeouts }] of Object.entries(record.blocks)) estate.configure(address, { timeouts });
 }

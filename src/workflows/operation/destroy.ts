@@ -1,4 +1,6 @@
+import { Refusal } from '../../model/protocol.js';
 import { membersOf } from '../../model/record.js';
+import { protectedAddresses, protectionOf } from '../../model/stack-state.js';
 import { ask } from '../calls.js';
 import { mayPassAtOutset } from '../planning.js';
 import { tearDown } from '../teardown.js';
@@ -7,6 +9,9 @@ import type { DestroyOrder, Operation } from './state.js';
 export async function destroy(operation: Operation, { keepProtected, reason }: DestroyOrder): Promise<void> {
   const { estate, waiter } = operation;
   const { profile, header } = estate;
+  // The apply that ran while this waited its turn may have protected something.
+  const protection = keepProtected ? undefined : protectionOf(estate.record);
+  if (protection) return operation.failOn({ code: Refusal.protected, message: protection });
   if (header.target && estate.addresses.length > 0) {
     const site = { target: header.target, profile };
     const answer = await waiter.persist(
@@ -45,11 +50,7 @@ export async function destroy(operation: Operation, { keepProtected, reason }: D
 
 /** The blocks with `prevent_destroy`, and all that they use, each with the reason for sparing it. */
 function protectedBlocks({ estate }: Operation): Map<string, string> {
-  const holdsMembers = (address: string): boolean => estate.ledger(address).block.members.each.length > 0;
-  const stated = estate.addresses.filter(
-    (address) => estate.ledger(address).block.preventDestroy && holdsMembers(address),
-  );
-  const spared = new Map(stated.map((address) => [address, 'it has prevent_destroy']));
+  const spared = new Map(protectedAddresses(estate.record).map((address) => [address, 'it has prevent_destroy']));
   for (const [address] of spared) {
     for (const used of estate.ledger(address).block.dependsOn)
       if (!spared.has(used)) spared.set(used, `${address} uses it, and stays`);

@@ -1,14 +1,13 @@
 // Takes members through the steps of their transitions. All the members at one step share its activities.
-import { memberAddress } from '../../model/keys.js';
-import { chunks, groupBy, unique } from '../../model/lists.js';
+import { chunks, groupBy } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
-import { covers, overlay } from '../../model/paths.js';
-import { describeProblem, mayPass, type Problem } from '../../model/problem.js';
+import type { Problem } from '../../model/problem.js';
 import type { Wait } from '../../model/protocol.js';
-import type { StepInfo, StepResult, StepSubject, Transition } from '../../model/work.js';
+import type { StepInfo, StepResult, StepSubject } from '../../model/work.js';
 import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
 import type { BlockRun } from './run.js';
 import type { Moving } from './task.js';
+import { finish, markTouched, pathsAt, recordResult, takes } from './transition.js';
 
 /** Members in one activity. One that changes them gets through fewer than this in its slice of time. */
 const BATCH = { reading: 600, changing: 200 };
@@ -53,9 +52,7 @@ function groupByStep(run: BlockRun): Map<StepInfo, Moving[]> {
   const { steps } = run.task.traits;
   const groups = new Map<StepInfo, Moving[]>();
   for (const moving of [...run.moving.values()]) {
-    moving.step = steps.findIndex(
-      (step, at) => at >= moving.step && ((moving.fresh && step.onCreate) || pathsAt(step, moving).length > 0),
-    );
+    moving.step = steps.findIndex((step, at) => at >= moving.step && takes(step, moving));
     if (moving.step < 0) finish(run, moving);
   }
   for (const members of groupBy(run.moving.values(), ({ step }) => String(step))) {
@@ -63,10 +60,6 @@ function groupByStep(run: BlockRun): Map<StepInfo, Moving[]> {
     if (step) groups.set(step, members);
   }
   return groups;
-}
-
-function pathsAt(step: StepInfo, { paths }: Transition): string[] {
-  return paths.filter((path) => covers(step.on, path));
 }
 
 async function takeStep(
@@ -83,7 +76,7 @@ async function takeStep(
   rhythm.wait = undefined;
   for (const result of results) {
     const moving = run.moving.get(result.id);
-    if (moving) record(run, moving, result);
+    if (moving) recordResult(run, step, moving, result);
     if (result.state === 'problem') problem = result.problem;
     if (result.state === 'waiting') rhythm.wait = { code: result.code, message: result.message };
   }
@@ -123,76 +116,4 @@ async function runBatch(run: BlockRun, step: StepInfo, batch: Moving[], waiter: 
   for (const result of results) if (result.state !== 'problem' || !result.changedNothing) retractions.delete(result.id);
   for (const retract of retractions.values()) retract();
   return results;
-}
-
-/** Notes that these paths may no longer be as recorded. Returns a function that takes the note back. */
-function markTouched(run: BlockRun, moving: Moving, paths: string[]): () => void {
-  const { book } = run;
-  const member = book.members.get(moving.id);
-  const note = book.updates[moving.note ?? -1];
-  if (!member || !note || run.task.job.to === 'unwind') return () => undefined;
-  const before = { paths: note.paths, unfinished: member.unfinished };
-  const unsettled = unique([...(member.unfinished?.paths ?? []), ...paths]);
-  const { fresh, observed } = moving;
-  Object.assign(note, { paths: unique([...note.paths, ...paths]), observed });
-  book.amend(moving.id, {
-    unfinished: {
-      fresh,
-      paths: unsettled,
-      toward: overlay(member.unfinished?.toward ?? {}, moving.to, paths),
-      observed,
-    },
-  });
-  return () => {
-    note.paths = before.paths;
-    book.amend(moving.id, { unfinished: before.unfinished });
-  };
-}
-
-function record(run: BlockRun, moving: Moving, result: StepResult): void {
-  if (result.state !== 'problem') moving.unseenSince = undefined;
-  switch (result.state) {
-    case 'done':
-      moving.step++;
-      moving.observed = { ...moving.observed, ...result.observed };
-      if (result.seen) {
-        const attributes = { ...run.book.members.get(moving.id)?.attributes, ...result.seen.attributes };
-        run.book.amend(moving.id, { attributes, leaves: result.seen.leaves });
-      }
-      return;
-    case 'waiting':
-      if (result.backTo) moving.step = run.task.traits.steps.findIndex(({ name }) => name === result.backTo);
-      return;
-    case 'dead':
-      run.book.amend(moving.id, { stray: describeProblem(result) });
-      giveUp(run, moving, result);
-      return;
-    case 'problem':
-      if (!isWorthWaitingOut(run, moving, result.problem)) giveUp(run, moving, result.problem);
-  }
-}
-
-function isWorthWaitingOut(run: BlockRun, moving: Moving, problem: Problem): boolean {
-  if (mayPass(problem) || problem.kind === 'no-room') return true;
-  moving.unseenSince ??= Date.now();
-  return run.mayBeLag(problem, moving.to, moving.id) && Date.now() < moving.unseenSince + run.profile.consistencyMs;
-}
-
-/** Going forward, one member's failure stops the block. Going back, the others still have to be restored. */
-function giveUp(run: BlockRun, moving: Moving, problem: Pick<Problem, 'code' | 'message'>): void {
-  run.moving.delete(moving.id);
-  const note = run.book.updates[moving.note ?? -1];
-  if (run.task.job.to === 'converge') run.fail(problem, memberAddress(run.task.site.address, moving.key));
-  else if (note) note.obstacle = describeProblem(problem);
-}
-
-function finish(run: BlockRun, { id, to, fresh, paths, note: at }: Moving): void {
-  const { book } = run;
-  const was = book.members.get(id)?.unfinished;
-  const rest = was && { ...was, fresh: was.fresh && !fresh, paths: was.paths.filter((path) => !paths.includes(path)) };
-  book.amend(id, { args: to, unfinished: rest && (rest.fresh || rest.paths.length > 0) ? rest : undefined });
-  const note = book.updates[at ?? -1];
-  if (note) note.result = run.task.job.to === 'converge' ? 'updated' : 'restored';
-  run.moving.delete(id);
-  run.at.finished++;
 }

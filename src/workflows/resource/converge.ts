@@ -1,7 +1,7 @@
 import { type Key, memberAddress } from '../../model/keys.js';
 import { inParallel } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
-import { currentMembers } from '../../model/record.js';
+import { currentMembers, type Member, unfoundKeys } from '../../model/record.js';
 import type { Wave } from '../../model/work.js';
 import { advance } from './advance.js';
 import { make, settle } from './create.js';
@@ -12,43 +12,44 @@ import type { Converge } from './task.js';
 /** Creates that one block has in flight at a time. */
 const LAUNCH_LANES = 8;
 
-/** Makes and updates the members of a block, one wave after another. */
-export async function converge(run: BlockRun, job: Converge): Promise<void> {
+/** Makes and updates the members of a block, one wave after another. Returns whether it has to go on in a new run. */
+export async function converge(run: BlockRun, job: Converge): Promise<boolean> {
   if (run.at.waves.length === 0) await prepare(run, job);
   for (let wave = run.at.waves[run.at.wave]; wave && !run.isHalted; wave = run.at.waves[run.at.wave]) {
-    if (run.at.until === undefined) begin(run, job, wave);
-    await retire(run, wave.removeFirst);
-
+    if (!run.at.isWaveBegun) {
+      if (!(await retire(run, wave.removeFirst))) continue;
+      begin(run, job, wave);
+    }
     let isLaunching = true;
     const launching = inParallel(run.at.launches, LAUNCH_LANES, (launch) => make(run, job, launch)).then(() => {
       isLaunching = false;
     });
     await Promise.all([launching, advance(run, () => isLaunching)]);
+    if (run.hasFailed || run.moving.size > 0 || run.at.launches.some(({ keys }) => keys.length > 0)) continue;
 
-    const isComplete = run.moving.size === 0 && run.at.launches.every(({ keys }) => keys.length === 0);
-    if (isComplete && (await retire(run, wave.removeAfter))) {
-      run.at.wave++;
-      run.at.until = undefined;
-    }
+    run.limitTo(job.deadlineAt);
+    if (!(await retire(run, wave.removeAfter))) continue;
+    run.at.wave++;
+    run.at.isWaveBegun = false;
   }
+  if (run.isStopped) await concede(run, job);
+  return !run.isStopped && run.at.wave < run.at.waves.length;
 }
 
 /** For a run that has stopped: settles its open attempts, and writes down what it never made. */
-export async function concede(run: BlockRun): Promise<void> {
+async function concede(run: BlockRun, job: Converge): Promise<void> {
   const reason = run.failure?.message ?? '';
   await Promise.all(run.at.launches.map((launch) => settle(run, launch)));
-  const { job } = run.task;
-  const open = run.book.intents.filter(
-    ({ attempt, precaution }) => job.to === 'converge' && attempt.startsWith(job.attempts) && !precaution,
-  );
-  const unresolved = new Set(open.flatMap(({ keys }) => keys));
+  const open = run.book.intents.filter(({ attempt }) => attempt.startsWith(job.attempts));
+  const unresolved = new Set(open.flatMap(unfoundKeys));
   const keys = [...run.queued.values()]
     .filter(({ id, key }) => id === undefined && !unresolved.has(key))
     .map(({ key }) => key);
   if (keys.length > 0) run.book.neverMade.push({ keys, reason });
 }
 
-async function prepare(run: BlockRun, { block, orders }: Converge): Promise<void> {
+async function prepare(run: BlockRun, { block, orders, deadlineAt }: Converge): Promise<void> {
+  run.limitTo(deadlineAt);
   const changing = new Set([...orders.update, ...orders.replace]);
   const members = currentMembers([...run.book.members.values()]).filter(({ key }) => changing.has(key));
   run.at.wanted = orders.create.length + members.length;
@@ -67,6 +68,7 @@ function begin(run: BlockRun, job: Converge, wave: Wave): void {
   const { timeouts } = run.task.ledger.block;
   const limitMs = (wave.launches.length > 0 ? timeouts.create : timeouts.update) ?? Infinity;
   run.limitTo(Math.min(job.deadlineAt, Date.now() + limitMs));
+  run.at.isWaveBegun = true;
   run.at.obstacle = undefined;
   run.at.launches = wave.launches.map((keys) => ({ keys, tries: 0 }));
   for (const key of wave.updates) {
@@ -93,7 +95,7 @@ function begin(run: BlockRun, job: Converge, wave: Wave): void {
 /** Deletes the resources that these keys had before this operation. That commits it. Returns whether they are gone. */
 async function retire(run: BlockRun, keys: Key[]): Promise<boolean> {
   const { book } = run;
-  const old = () =>
+  const old = (): Member[] =>
     [...book.members.values()].filter(({ key, id, stray }) => keys.includes(key) && !stray && !book.made.has(id));
   if (old().length > 0 && !run.isHalted) {
     book.committed = true;
@@ -101,11 +103,12 @@ async function retire(run: BlockRun, keys: Key[]): Promise<boolean> {
       run,
       old().map(({ id }) => id),
       'it was replaced',
+      () => run.isHalted,
     );
     for (const { id, key } of old()) {
       const stuck = book.stuck.get(id);
       if (stuck) run.fail({ code: 'CannotDelete', message: stuck.reason }, memberAddress(run.task.site.address, key));
     }
   }
-  return old().length === 0 && run.failure?.kind !== 'failed';
+  return old().length === 0;
 }

@@ -75,7 +75,7 @@ async function send(run: BlockRun, job: Converge, launch: Launch, intent: Intent
   if (answer.ok) {
     // Under a token, every sending is the same launch. Otherwise an earlier one could still land once this one is gone.
     intent.unanswered = traits.repeatGuard === 'token' ? 0 : intent.unanswered - 1;
-    intent.precaution = true;
+    intent.found = intent.keys;
     adopt(run, launch, intent, answer.value);
   } else if (answer.problem.kind === 'unknown') {
     intent.cause = answer.problem.code;
@@ -138,7 +138,7 @@ function lookFor(run: BlockRun, launch: Launch, intent: Intent): Promise<boolean
       await waiter.pause(Math.min(left, 2 * pollDelay(run.profile, since)), wait);
     }
     launch.attempt = undefined;
-    run.book.account(intent, found.length, traits.repeatGuard);
+    run.book.account(intent, found, traits.repeatGuard);
     if (found.length > 0) adopt(run, launch, intent, found);
     return found.length > 0;
   };
@@ -182,5 +182,6 @@ async function clearLateArrivals(run: BlockRun, intents: Intent[]): Promise<void
     run,
     run.book.strays.map(({ id }) => id),
     'it was in the way',
+    () => run.isHalted,
   );
 }

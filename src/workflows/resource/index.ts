@@ -2,7 +2,7 @@ import { continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
 import type { ResourceLedger } from '../../model/ledger.js';
 import { type BlockProgress, Message } from '../../model/protocol.js';
 import { shielded } from '../waiting.js';
-import { concede, converge } from './converge.js';
+import { converge } from './converge.js';
 import { BlockRun } from './run.js';
 import type { Position, ResourceTask } from './task.js';
 import { unwind } from './unwind.js';
@@ -18,14 +18,8 @@ export function holdfastResource(task: ResourceTask, position?: Position): Promi
     setHandler(defineQuery<ResourceLedger>(Message.ledger), () => run.result);
 
     const { job } = task;
-    if (job.to === 'converge') await converge(run, job);
-    else await unwind(run, job);
-
-    const hasWorkLeft = job.to === 'converge' ? run.at.wave < run.at.waves.length : run.at.finished < run.at.wanted;
-    if (hasWorkLeft && run.isStopped) await concede(run);
-    else if (hasWorkLeft && run.isYielding) {
-      await continueAsNew<typeof holdfastResource>({ ...task, ledger: run.book.ledger }, run.position);
-    }
+    const goesOn = job.to === 'converge' ? await converge(run, job) : await unwind(run, job);
+    if (goesOn) await continueAsNew<typeof holdfastResource>({ ...task, ledger: run.book.ledger }, run.position);
     return run.result;
   });
 }

@@ -4,8 +4,9 @@ import { describeProblem, mayPass, type Problem } from '../../model/problem.js';
 import type { Wait } from '../../model/protocol.js';
 import type { Member } from '../../model/record.js';
 import type { RemovalResult, Subject } from '../../model/work.js';
-import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
+import { pollDelay, retryDelay, type Waiter, wakeAt } from '../waiting.js';
 import type { BlockRun } from './run.js';
+import type { RemovalState } from './task.js';
 
 /** Half of what EC2's bucket for terminations holds. */
 const BATCH = 500;
@@ -14,25 +15,46 @@ export function subjectOf({ id, args, attributes, notes }: Member): Subject {
   return { id, args, attributes, notes };
 }
 
-/** Deletes members, and strikes each from the book once it is known to be gone. Those that will not go are marked stuck. */
-export function removeMembers(run: BlockRun, ids: string[], reason: string, isOver?: () => boolean): Promise<void> {
-  return run.waiting((waiter) => new Removal(run, ids, reason, waiter).complete(), isOver);
+/**
+ * Deletes members, and strikes each from the book once it is known to be gone. Those that will not go in the time
+ * that a deletion has are marked stuck.
+ */
+export async function removeMembers(
+  run: BlockRun,
+  ids: string[],
+  reason: string,
+  isOver: () => boolean,
+): Promise<void> {
+  const present = ids.filter((id) => run.book.members.has(id));
+  if (present.length === 0) return;
+  const limitMs = run.task.ledger.block.timeouts.delete ?? run.profile.removalMs;
+  const state = run.at.removal ?? { until: Date.now() + limitMs, going: [], refusedSince: {} };
+  run.at.removal = state;
+  wakeAt(state.until, 'time limit of the deletion');
+  await run.waiting(
+    (waiter) => new Removal(run, present, state, reason, waiter).complete(),
+    () => isOver() || Date.now() >= state.until,
+  );
+  const goesOn = run.isYielding && present.some((id) => run.book.members.has(id) && !run.book.stuck.has(id));
+  if (!goesOn) run.at.removal = undefined;
 }
 
 class Removal {
   /** Members that EC2 has yet to agree to delete, and those that it is deleting. */
   private readonly toAsk: Set<string>;
-  private readonly going = new Set<string>();
-  private readonly refusedSince = new Map<string, number>();
+  private readonly going: Set<string>;
   private readonly lastRefusal = new Map<string, Problem>();
 
   constructor(
     private readonly run: BlockRun,
     ids: string[],
+    private readonly state: RemovalState,
     private readonly reason: string,
     private readonly waiter: Waiter,
   ) {
-    this.toAsk = new Set(ids.filter((id) => run.book.members.has(id)));
+    const accepted = new Set(state.going);
+    this.going = new Set(ids.filter((id) => accepted.has(id)));
+    this.toAsk = new Set(ids.filter((id) => !accepted.has(id)));
   }
 
   async complete(): Promise<void> {
@@ -53,10 +75,12 @@ class Removal {
       run.noteObstacle(wait);
       await waiter.pause(delay, wait);
     }
+    this.state.going = [...going];
+    if (Date.now() < this.state.until) return;
     for (const id of [...toAsk, ...going]) {
       const refusal = going.has(id) ? undefined : this.lastRefusal.get(id);
       const reason = refusal ? describeProblem(refusal) : 'it was not seen to go in time';
-      if (run.isTimeUp) run.book.stuck.set(id, { id, reason });
+      run.book.stuck.set(id, { id, reason });
     }
   }
 
@@ -105,8 +129,8 @@ class Removal {
     const { book, profile, task } = this.run;
     this.lastRefusal.set(id, problem);
     if (mayPass(problem)) return true;
-    const since = this.refusedSince.get(id) ?? Date.now();
-    this.refusedSince.set(id, since);
+    const since = this.state.refusedSince[id] ?? Date.now();
+    this.state.refusedSince[id] = since;
     const member = book.members.get(id);
 
     if (problem.kind === 'not-found') {

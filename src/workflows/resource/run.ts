@@ -19,6 +19,7 @@ const NOTHING = { shared: {}, each: [] };
 const START: Position = {
   waves: [],
   wave: 0,
+  isWaveBegun: false,
   queued: NOTHING,
   moving: NOTHING,
   launches: [],
@@ -46,7 +47,7 @@ export class BlockRun {
     this.at = { ...at };
     this.queued = new Map(unpack(queued).map((transition) => [transition.key, transition]));
     this.moving = indexById(unpack(moving));
-    if (at.until !== undefined) this.limitTo(at.until);
+    if (at.until !== undefined) wakeAt(at.until, 'time limit');
   }
 
   get profile(): Profile {
@@ -61,9 +62,13 @@ export class BlockRun {
     return Date.now() >= (this.at.until ?? Infinity);
   }
 
+  get hasFailed(): boolean {
+    return this.ownFailure !== undefined;
+  }
+
   /** It will not finish its work. */
   get isStopped(): boolean {
-    return this.ownFailure !== undefined || this.isCancelled() || this.isTimeUp;
+    return this.hasFailed || this.isCancelled() || this.isTimeUp;
   }
 
   /** Its history has grown long, and it goes on in a new run. */
@@ -76,8 +81,8 @@ export class BlockRun {
   }
 
   limitTo(until: number): void {
+    if (until !== this.at.until) wakeAt(until, 'time limit');
     this.at.until = until;
-    wakeAt(until, 'time limit');
   }
 
   ask<T>(summary: string, call: (activities: Activities) => Promise<Answer<T>>): Promise<Answer<T>> {
@@ -135,7 +140,7 @@ export class BlockRun {
 
   get progress(): BlockProgress {
     const { job, site } = this.task;
-    const { wanted, finished, until } = this.at;
+    const { wanted, finished, removal, until = removal?.until } = this.at;
     const creates = job.to === 'converge' && job.orders.create.length + job.orders.replace.length > 0;
     const state =
       job.to === 'converge' ? (creates ? 'creating' : 'updating') : job.remove.length > 0 ? 'removing' : 'restoring';

@@ -35,8 +35,10 @@ export type Moving = Transition & {
   step: number;
   /** For an update or its undo, the index of its note in the log. */
   note?: number;
-  /** Since when EC2 has been answering "not found". */
-  unseenSince?: number;
+  /** Since when its step has been refused. */
+  refusedSince?: number;
+  /** Its undo met an obstacle, and it is heading for the new values again. */
+  turned?: boolean;
 };
 
 export type Launch = {
@@ -49,14 +51,18 @@ export type Launch = {
   doubtfulSince?: number;
 };
 
+export type RemovalState = { until: number; going: string[]; refusedSince: Record<string, number> };
+
 export type Obstacle = Pick<Problem, 'code' | 'message'> & Partial<Pick<Problem, 'kind'>>;
 
 /** Where a resource workflow stands. With the ledger, this is all that it carries over when it continues as new. */
 export type Position = {
   waves: Wave[];
   wave: number;
-  /** When the current wave times out. Unset between waves. */
+  isWaveBegun: boolean;
+  /** When what it is doing times out. A deletion has its own limit. */
   until?: number;
+  removal?: RemovalState;
   /** The transitions that have not begun. */
   queued: Packed<Transition>;
   moving: Packed<Moving>;

@@ -1,5 +1,4 @@
-import type { UpdateNote } from '../../model/ledger.js';
-import { groupBy } from '../../model/lists.js';
+import { groupBy, unique } from '../../model/lists.js';
 import { overlay } from '../../model/paths.js';
 import { describeProblem } from '../../model/problem.js';
 import { advance } from './advance.js';
@@ -7,17 +6,18 @@ import { removeMembers } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Unwind } from './task.js';
 
-/** Deletes members and undoes updates, side by side, so that a slow restart does not keep anything else billing. */
-export async function unwind(run: BlockRun, job: Unwind): Promise<void> {
-  const { timeouts } = run.task.ledger.block;
+/**
+ * Deletes members and undoes updates, side by side, so that a slow restart does not keep anything else billing.
+ * Returns whether it has to go on in a new run.
+ */
+export async function unwind(run: BlockRun, job: Unwind): Promise<boolean> {
   run.at.wanted = job.remove.length + job.undo.length;
-  if (run.at.until === undefined) {
-    const limits = [job.remove.length > 0 ? timeouts.delete : 0, job.undo.length > 0 ? timeouts.update : 0];
-    const [removalMs = run.profile.removalMs, waveMs = run.profile.removalMs] = limits;
-    run.limitTo(Date.now() + Math.max(removalMs, waveMs * undoWaves(run, job).length));
-  }
   const doomed = job.remove.filter((id) => !run.book.stuck.has(id));
-  await Promise.all([removeMembers(run, doomed, job.reason), restore(run, job)]);
+  await Promise.all([
+    removeMembers(run, doomed, job.reason, () => run.isCancelled() || run.isYielding),
+    restore(run, job),
+  ]);
+  return run.isYielding && !run.isCancelled() && run.at.finished < run.at.wanted;
 }
 
 /** The waves of the rollout, last first: going back takes no more members down at a time than going forward did. */
@@ -25,22 +25,30 @@ function undoWaves(run: BlockRun, job: Unwind): number[][] {
   return groupBy(job.undo, (at) => String(run.book.updates[at]?.wave)).reverse();
 }
 
+/** A wave that cannot be restored in time ends it: the next would only take more members down. */
 async function restore(run: BlockRun, job: Unwind): Promise<void> {
   const waves = undoWaves(run, job);
+  // A timeout that was too short for going forward must not leave a server stopped.
+  const limitMs = Math.max(run.profile.removalMs, run.task.ledger.block.timeouts.update ?? 0);
   while (run.at.wave < waves.length && !run.isHalted) {
-    for (const at of waves[run.at.wave] ?? []) {
-      const note = run.book.updates[at];
-      if (note && note.result !== 'restored' && !note.obstacle && !run.moving.has(note.id)) reverse(run, note, at);
+    if (!run.at.isWaveBegun) {
+      run.at.isWaveBegun = true;
+      run.limitTo(Date.now() + limitMs);
+      for (const at of waves[run.at.wave] ?? []) reverse(run, at);
     }
     await advance(run, () => false);
-    if (run.moving.size === 0) run.at.wave++;
+    if (run.moving.size === 0) Object.assign(run.at, { wave: run.at.wave + 1, isWaveBegun: false, until: undefined });
   }
-  for (const { note = -1 } of run.isTimeUp ? run.moving.values() : []) {
-    Object.assign(run.book.updates[note] ?? {}, { obstacle: run.at.obstacle && describeProblem(run.at.obstacle) });
+  if (!run.isTimeUp) return;
+  const obstacle = run.at.obstacle ? describeProblem(run.at.obstacle) : 'the time ran out';
+  for (const note of job.undo.flatMap((at) => run.book.updates[at] ?? [])) {
+    if (note.result !== 'restored') note.obstacle ??= obstacle;
   }
 }
 
-function reverse(run: BlockRun, note: UpdateNote, at: number): void {
+function reverse(run: BlockRun, at: number): void {
+  const note = run.book.updates[at];
+  if (!note) return;
   const { key, id, paths, observed, from: to } = note;
   const from = overlay(to, note.to, paths);
   const was = run.book.members.get(id)?.unfinished;
@@ -48,7 +56,7 @@ function reverse(run: BlockRun, note: UpdateNote, at: number): void {
   note.result = 'unfinished';
   run.book.amend(id, {
     args: to,
-    unfinished: { fresh: false, ...was, paths: [...new Set([...(was?.paths ?? []), ...paths])], toward, observed },
+    unfinished: { fresh: false, ...was, paths: unique([...(was?.paths ?? []), ...paths]), toward, observed },
   });
   run.moving.set(id, { key, id, fresh: false, from, to, paths, observed, step: 0, note: at });
 }

@@ -11,7 +11,7 @@ import {
   type StackState,
 } from '../../model/protocol.js';
 import { revisionOf } from '../../model/record.js';
-import { protectedAddresses } from '../../model/stack-state.js';
+import { protectionOf } from '../../model/stack-state.js';
 import type { Settings } from '../../model/work.js';
 import { admit, quickly } from '../calls.js';
 import type { OperationInput } from '../operation/state.js';
@@ -71,21 +71,11 @@ export class Desk {
     const { record, accounts } = this.state;
     if (this.find(requestId)) return { requestId };
     this.checkHeader(request);
-    const joined = this.active.find(
-      ({ operation, requestId: id }) => operation === 'destroy' && !this.cancelled.has(id),
-    );
-    if (joined) return { requestId: joined.requestId };
     if (accounts.length === 0 && this.active.length === 0)
       throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
-    const guarded = keepProtected ? [] : protectedAddresses(record);
-    if (guarded.length > 0) {
-      throw refusal(
-        Refusal.protected,
-        `${guarded.join(', ')} has prevent_destroy; destroy --keep-protected removes all else`,
-        guarded,
-      );
-    }
-    this.cancel();
+    const protection = keepProtected ? undefined : protectionOf(record);
+    if (protection) throw refusal(Refusal.protected, protection);
+    for (const active of this.active) if (active.operation === 'apply') this.cancel(active.requestId);
     return this.accept(requestId, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
   }
 

@@ -59,10 +59,16 @@ export function holdfastStack(carried?: StackState): Promise<StackState> {
 
 function serve(desk: Desk): void {
   const validator = (request: DestroyRequest): void => desk.checkHeader(request);
-  setHandler(defineUpdate<Receipt, [ApplyRequest]>(Message.apply), (request) => desk.apply(request), { validator });
-  setHandler(defineUpdate<Receipt, [DestroyRequest]>(Message.destroy), (request) => desk.destroy(request), {
+  setHandler(defineUpdate<Receipt, [ApplyRequest]>(Message.apply), (request) => shielded(() => desk.apply(request)), {
     validator,
   });
+  setHandler(
+    defineUpdate<Receipt, [DestroyRequest]>(Message.destroy),
+    (request) => shielded(() => desk.destroy(request)),
+    {
+      validator,
+    },
+  );
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // Both answer nothing until the predecessor's state has been read.
   setHandler(defineQuery<StackState | undefined>(Message.state), () => (desk.isLoaded ? desk.state : undefined));

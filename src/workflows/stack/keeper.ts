@@ -1,6 +1,6 @@
 import { upsertMemo, uuid4, workflowInfo } from '@temporalio/workflow';
 import { type StackState, workflowIds } from '../../model/protocol.js';
-import { emptyRecord, membersOf } from '../../model/record.js';
+import { emptyRecord, membersOf, RECORD_FORMAT } from '../../model/record.js';
 import { remember, summarise } from '../../model/stack-state.js';
 import type { Settings } from '../../model/work.js';
 import { booksOf, settledEntries } from '../account.js';
@@ -53,6 +53,8 @@ export class Keeper {
     const inherited = await patiently(settings.profile).readStackState(this.state.record.name, workflowInfo().runId);
     desk.isLoaded = true;
     if (!inherited) return;
+    // Not a Temporal failure, so the stack waits for a worker that can read the record, and does not close.
+    if (inherited.record.format > RECORD_FORMAT) throw new Error('A newer version of Holdfast wrote this record');
     this.write(inherited);
     if (!inherited.running) return;
     desk.isRecovering = true;
@@ -92,9 +94,11 @@ export class Keeper {
     this.write({ record: estate.record, swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES) });
   }
 
-  /** The ttl is spent now, so that a destroy that cannot finish is not started over and over. */
+  /** A destroy that finishes clears the ttl. One that does not is tried again later. */
   expire(): void {
-    this.write({ record: { ...this.state.record, ttl: undefined } });
+    const { record } = this.state;
+    const expiresAt = Date.now() + this.settings.profile.sweepMs;
+    this.write({ record: { ...record, ttl: record.ttl && { ...record.ttl, expiresAt } } });
     this.desk.accept(`ttl-${randomId(8)}`, this.settings, {
       operation: 'destroy',
       keepProtected: true,

@@ -9,6 +9,9 @@ import { exactly } from '../../aws/filters.js';
 
 export type DiskShape = Pick<ModifyVolumeRequest, 'Size' | 'VolumeType' | 'Iops' | 'Throughput'>;
 
+/** Long enough for the wait that started a change to see it fail. After that it belongs to an earlier apply. */
+const FAILURE_MEMORY_MS = 60_000;
+
 /**
  * Changes a disk, and returns once the new shape is usable. EC2 allows only four changes a day, so a repeat first
  * looks for the change that an earlier try may have started.
@@ -26,8 +29,13 @@ export async function reshapeDisk(ec2: Ec2, VolumeId: string, shape: DiskShape):
     [shape.Iops, latest?.TargetIops],
     [shape.Throughput, latest?.TargetThroughput],
   ];
+  const isOldFailure =
+    latest?.ModificationState === 'failed' &&
+    Date.now() - Number(latest.EndTime ?? latest.StartTime) > FAILURE_MEMORY_MS;
   const isStarted =
-    latest !== undefined && pairs.every(([wanted, target]) => wanted === undefined || wanted === target);
+    latest !== undefined &&
+    !isOldFailure &&
+    pairs.every(([wanted, target]) => wanted === undefined || wanted === target);
   const change = isStarted
     ? latest
     : (await ec2.send(new ModifyVolumeCommand({ VolumeId, ...shape }))).VolumeModification;

@@ -1,4 +1,5 @@
 // Changing what EC2 changes only on a stopped instance. Going back is the same steps, towards the old values.
+
 import {
   DescribeInstanceTypesCommand,
   ModifyInstanceAttributeCommand,
@@ -6,11 +7,13 @@ import {
   StopInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { type InstanceArgs, NEED_A_STOP } from '../../../../resources/compute/instance.js';
+import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
+import { isProblem } from '../../../aws/errors.js';
 import { byIds } from '../../../aws/filters.js';
 import type { Changing, PlannedUpdate, Step } from '../../../driver.js';
 import { doneIf } from '../../common.js';
-import { instancesById } from './read.js';
+import { instancesById, observeInstance, visibleInstance } from './read.js';
 
 const on = NEED_A_STOP;
 
@@ -18,6 +21,23 @@ function wasRunning({ observed }: Changing<InstanceArgs>): boolean {
   return observed.power === 'running';
 }
 
+async function modify(ec2: Ec2, { id: InstanceId, to, paths }: Changing<InstanceArgs>): Promise<void> {
+  if (paths.includes('instance_type')) {
+    await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, InstanceType: { Value: to.instance_type } }));
+  }
+  if (paths.includes('ebs_optimized')) {
+    await ec2.send(
+      new ModifyInstanceAttributeCommand({ InstanceId, EbsOptimized: { Value: to.ebs_optimized ?? false } }),
+    );
+  }
+}
+
+function isModified({ args }: Observation<InstanceArgs>, { to, paths }: Changing<InstanceArgs>): boolean {
+  const isOptimized = !paths.includes('ebs_optimized') || args.ebs_optimized === (to.ebs_optimized ?? false);
+  return args.instance_type === to.instance_type && isOptimized;
+}
+
+/** The replacement of a stopped instance takes the two steps that stop it. */
 export const resizeSteps: Step<InstanceArgs>[] = [
   {
     name: 'record the power state',
@@ -31,6 +51,7 @@ export const resizeSteps: Step<InstanceArgs>[] = [
   {
     name: 'stop',
     on,
+    ifObserved: 'dormant',
     async act(ec2, { id }) {
       await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
     },
@@ -38,6 +59,7 @@ export const resizeSteps: Step<InstanceArgs>[] = [
   {
     name: 'wait until stopped',
     on,
+    ifObserved: 'dormant',
     until: ({ attributes: { instance_state: state } }) =>
       state === 'stopped'
         ? { state: 'done' }
@@ -46,24 +68,29 @@ export const resizeSteps: Step<InstanceArgs>[] = [
   {
     name: 'modify',
     on,
-    async act(ec2, { id: InstanceId, to, paths }) {
-      if (paths.includes('instance_type')) {
-        await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, InstanceType: { Value: to.instance_type } }));
-      }
-      if (paths.includes('ebs_optimized')) {
-        await ec2.send(
-          new ModifyInstanceAttributeCommand({ InstanceId, EbsOptimized: { Value: to.ebs_optimized ?? false } }),
-        );
+    async act(ec2, member) {
+      try {
+        await modify(ec2, member);
+      } catch (error) {
+        // Going back from a modify that was refused, there is nothing to modify, and the start must not be held up.
+        if (!isProblem(error, 'denied', 'invalid')) throw error;
+        if (!isModified(observeInstance(ec2, await visibleInstance(ec2, member.id)), member)) throw error;
       }
     },
   },
   {
     name: 'wait until modified',
     on,
-    until: (seen, { to }) =>
-      seen.args.instance_type === to.instance_type
+    // A modify from before an undo can land after it.
+    until: (seen, member) =>
+      isModified(seen, member)
         ? { state: 'done' }
-        : { state: 'waiting', code: 'NotModifiedYet', message: `it still reads as ${seen.args.instance_type}` },
+        : {
+            state: 'waiting',
+            code: 'NotModifiedYet',
+            message: `it reads as ${seen.args.instance_type}`,
+            backTo: 'modify',
+          },
   },
   {
     name: 'start',
