@@ -12,7 +12,7 @@ import {
 import { describe, expect } from 'vitest';
 import { moveSubnet } from '../kinds/cases/network-acls.js';
 import { failingAfter, NETWORK } from '../support/stacks.js';
-import { test } from '../support/world.js';
+import { eventually, test } from '../support/world.js';
 
 const HTTPS = { protocol: 'tcp', from_port: 443, to_port: 443 };
 const [A, B, C] = ['10.1.0.0/16', '10.2.0.0/16', '10.3.0.0/16'];
@@ -208,8 +208,25 @@ describe("a rule in someone else's group", () => {
     await allow(world, group, B);
     held.release();
 
-    expect((await operation.result()).failure?.code).toBe('InvalidPermission.Duplicate');
+    expect(await operation.result()).toMatchObject({
+      outcome: 'failed',
+      failure: { code: 'InvalidPermission.Duplicate' },
+    });
     expect(peers(world)).toEqual([B]);
+  });
+
+  test('leaves nothing when it is cancelled before one of its ranges reads back', async ({ newWorld }) => {
+    const world = await newWorld();
+    const group = await foreignGroup(world);
+    const lag = world.sim.inject({ action: 'AuthorizeSecurityGroupIngress', nth: 2, kind: 'lag' });
+    const operation = await world.holdfast.apply(stackWith(world, group, [A, B]));
+    await lag.fired;
+    await operation.cancel();
+    await world.sim.until(() => !peers(world).includes(A));
+    lag.release();
+
+    await operation.result();
+    await eventually(() => expect(peers(world)).toEqual([]));
   });
 
   test('leaves theirs alone when an update runs into it', async ({ newWorld }) => {

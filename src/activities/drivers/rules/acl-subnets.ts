@@ -10,8 +10,8 @@ import { notYet, tolerating } from '../../aws/errors.js';
 import { byIds, exactly } from '../../aws/filters.js';
 import type { Changing, Existing, Step } from '../../driver.js';
 import { doneIf } from '../common.js';
+import { notShown } from '../network/visibility.js';
 import { describeAcls } from './acl-entries.js';
-import { notShown } from './not-shown.js';
 
 type Seen = Observation<NetworkAclArgs>;
 

@@ -8,8 +8,8 @@ import { ProblemError } from '../../aws/errors.js';
 import { byIds } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { doneIf } from '../common.js';
+import { notShown } from '../network/visibility.js';
 import { createEntry, deleteEntry, describeAcls, entriesOf, type PlacedEntry, replaceEntry } from './acl-entries.js';
-import { notShown } from './not-shown.js';
 
 type RuleArgs = NetworkAclRuleArgs;
 
@@ -98,9 +98,10 @@ export const networkAclRuleDriver: Driver<RuleArgs> = {
   ],
 
   async remove(ec2, { id, args }) {
+    const occupant = await occupantOf(ec2, args);
+    if (!occupant) throw notShown(id);
     // EC2 deletes by number alone, and another rule under this one's number is someone else's.
-    if (!(await isInPlace(ec2, args))) throw notShown(`the rule ${id} as it was made`);
-    await deleteEntry(ec2, placed(args));
+    if (equal(occupant, placed(args).entry)) await deleteEntry(ec2, placed(args));
     return 'gone';
   },
 };

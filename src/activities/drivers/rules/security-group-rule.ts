@@ -16,8 +16,8 @@ import type { Ec2 } from '../../aws/ec2.js';
 import { notYet, ProblemError, tolerating } from '../../aws/errors.js';
 import { byIds, tagList } from '../../aws/filters.js';
 import type { Changing, Driver, Existing } from '../../driver.js';
-import { doneIf, madeBy, required } from '../common.js';
-import { notShown } from './not-shown.js';
+import { doneIf, madeBy, required, waitUntilReady } from '../common.js';
+import { notShown } from '../network/visibility.js';
 import {
   ALREADY_ALLOWED,
   ALREADY_REVOKED,
@@ -93,6 +93,23 @@ async function revokeParts(ec2: Ec2, parts: GroupRule[]): Promise<void> {
   for (const part of parts) await tolerating(ALREADY_REVOKED, revoke(ec2, part, part.id));
 }
 
+/** Whether a part that does not show may only be lagging. */
+async function mayHaveMore(
+  ec2: Ec2,
+  { id, args, attributes }: Existing<RuleArgs>,
+  shown: GroupRule[],
+): Promise<boolean> {
+  if (shown.length === 0) return true;
+  // No further part is added until the first has been read, which gives the attributes.
+  if (attributes.security_group_rule_id === undefined) return false;
+  // Parts are added in order, and none after one that someone else has.
+  const isShown = isAmong(shown.map(({ permission }) => permission));
+  const next = permissionsOf(args).find((permission) => !isShown(permission));
+  if (!next) return false;
+  const [holder] = await rulesMatching(ec2, sideOf(args), [next]);
+  return !holder || holder.tags[PART_OF] === id;
+}
+
 export const securityGroupRuleDriver: Driver<RuleArgs> = {
   kind: securityGroupRule,
 
@@ -122,6 +139,7 @@ export const securityGroupRuleDriver: Driver<RuleArgs> = {
   },
 
   steps: [
+    waitUntilReady(),
     { name: 'add peers', on: PEER_ARGUMENTS, onCreate: true, act: addParts },
     {
       name: 'wait for the new peers',
@@ -152,11 +170,10 @@ export const securityGroupRuleDriver: Driver<RuleArgs> = {
     { name: 'read the rule back', on: PEER_ARGUMENTS, until: () => ({ state: 'done' }) },
   ],
 
-  async remove(ec2, { id, args }) {
-    const parts = await partsOf(ec2, id);
+  async remove(ec2, member) {
+    const parts = await partsOf(ec2, member.id);
     await revokeParts(ec2, parts);
-    // A part that does not show may only be lagging.
-    if (parts.length < Math.max(1, peersOf(args).length)) throw notShown(`every rule of ${id}`);
+    if (await mayHaveMore(ec2, member, parts)) throw notShown(`every rule of ${member.id}`);
     return 'gone';
   },
 };
