@@ -70,6 +70,8 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
   const meta = <T>(name: string, schema: z.ZodType<T>): T =>
     issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
   const { count = null } = body;
+  // Unlike an argument's, this null cannot pass for unset: it would delete every member but one.
+  if (body.count === null) issues.add([...path, 'count'], 'has no value');
   const templates = pick(body, argumentNames);
   const uses = usesOf(
     templates,

@@ -28,6 +28,7 @@ export interface LoadedStack {
  */
 export function loadStackFile(file: string, { variableFiles = [], ...options }: LoadOptions = {}): LoadedStack {
   const parsed = readYamlFile(file);
+  if (parsed.value === null) throw new StackError([{ path: [], file, message: 'is empty' }]);
   const origins = new Map<string, ParsedFile>();
   const fromFiles = variableFiles.flatMap((path) => {
     const source = readYamlFile(path);
@@ -92,7 +93,7 @@ export function readYamlFile(file: string): ParsedFile {
 /** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */
 function readText(path: string): string {
   if (statSync(path).size > LIMITS.bytes) throw new Error(`over the limit of ${LIMITS.bytesInWords} for a stack`);
-  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll('\r\n', '\n');
+  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, '\n');
 }
 
 const REASONS: Record<string, string> = {

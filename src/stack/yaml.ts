@@ -82,6 +82,7 @@ function scalarValue(value: unknown, source: string | undefined): Json {
 
 function explain({ code, message }: { code: string; message: string }, line: string): string {
   if (code === 'MULTIPLE_DOCS') return 'a file holds one document: remove the second "---"';
+  if (line.includes('\u00a0')) return `${message}; this line has a no-break space where YAML needs a plain one`;
   if (code === 'RESOURCE_EXHAUSTION') return `over the limit of ${LIMITS.nesting} levels of nesting`;
   return /[[{,]\s*(\S+:\s+)?[^"'\s]*\$\{/.test(line) ? `${message}; inside [ ] or { }, put "\${…}" in quotes` : message;
 }

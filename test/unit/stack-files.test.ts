@@ -54,6 +54,7 @@ describe('a file as people save and type it', () => {
       'with quoted numbers and booleans',
       clean.replace('count: 2', 'count: "2"').replace('true', "'True'").replace('40', '"40"'),
     ],
+    ['with bare CRs', clean.replaceAll('\n', '\r')],
     ['with yes for true', clean.replace('true', 'yes')],
     ['with a null for what is unset', `${clean}    key_name:\n    tags: ~\n`],
     [
@@ -168,6 +169,8 @@ test.for([
     'did you mean "http_tokens"?',
   ],
   ['a missing argument', 'resources:\n  aws_vpc.main:', ':4: aws_vpc.main.cidr_block: is required'],
+  ['a count with no value', node('count:'), ':7: aws_instance.node.count: has no value'],
+  ['a no-break space', node('count:\u00a02', 'monitoring: true'), 'no-break space'],
   ['a duplicate key', node('ami: ami-2'), ':7: duplicate key "ami"'],
   ['an unquoted expression in braces', node('tags: { Name: ${var.x} }'), 'put "${…}" in quotes'],
   [
