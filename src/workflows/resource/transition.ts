@@ -110,7 +110,8 @@ export function finish(run: BlockRun, { id, to, fresh, paths, turned, note: at }
   const rest = was && { ...was, fresh: was.fresh && !fresh, paths: was.paths.filter((path) => !paths.includes(path)) };
   book.amend(id, { args: to, unfinished: rest && (rest.fresh || rest.paths.length > 0) ? rest : undefined });
   const note = book.updates[at ?? -1];
-  if (note) note.result = run.task.job.to === 'converge' || turned ? 'updated' : 'restored';
+  // An argument that only the record holds has no step, and has to be put back all the same.
+  if (note) Object.assign(note, { paths, result: run.task.job.to === 'converge' || turned ? 'updated' : 'restored' });
   run.moving.delete(id);
   run.at.finished++;
 }
