@@ -149,7 +149,8 @@ const natGateway = {
     private_ip: {
       to: { private_ip: '10.0.1.77' },
       how: 'replace',
-      inventory: { networkInterfaces: [{ privateIp: '10.0.1.77' }] },
+      // The inventory does not show the address. The empty plan that follows reads it from EC2.
+      inventory: { natGateways: [{ state: 'available' }] },
     },
     tags: tagChange('natGateways'),
   },
