@@ -59,7 +59,7 @@ describe('a spot request', () => {
       faults: [{ kind: 'fill-on-cancel' }, { kind: 'lag', action: 'CancelSpotInstanceRequests', ms: 1500 }],
     },
   ])('that fills $when has its instance terminated', async ({ faults }, { newWorld }) => {
-    const world = await newWorld();
+    const world = await newWorld({ profile: { lookupWindowMs: 5000 } });
     const operation = await world.holdfast.apply(world.stack(bid({ ...TOO_LOW, wait_for_fulfillment: true })));
     await world.waitsFor(operation, 'price-too-low');
     for (const fault of faults) world.sim.inject(fault);
@@ -203,4 +203,26 @@ test('gpu-lab stops at the timeout with nothing left billing, and works once the
 
   world.sim.setCapacity({ ...pool, room: 10 });
   await world.expectRecovery(world.example('gpu-lab'));
+});
+
+test('replacing a placement group takes its instances along, and not what merely shares its name', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const stack = (strategy) =>
+    world.stack({
+      'aws_placement_group.lab': { name: 'lab', strategy },
+      'aws_security_group.lab': { name: 'lab' },
+      'aws_instance.node': { ami: AMI, instance_type: 'm5.large', placement_group: '${aws_placement_group.lab.id}' },
+    });
+  await world.converge(stack('cluster'));
+  const { securityGroups } = world.sim.inventory();
+
+  await world.converge(stack('spread'));
+
+  expect(world.sim.inventory()).toMatchObject({
+    securityGroups,
+    placementGroups: [{ strategy: 'spread' }],
+    instances: [{ placementGroup: 'lab' }],
+  });
 });

@@ -41,6 +41,10 @@ export class Ec2 {
     return this.context.target;
   }
 
+  get profile(): Profile {
+    return this.context.profile;
+  }
+
   /** The same EC2, with a `changedSomething` of its own. */
   fork(createBy?: number): Ec2 {
     return new Ec2({ ...this.context, createBy });

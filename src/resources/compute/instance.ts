@@ -21,6 +21,7 @@ export const launchFields = {
     .refine((groups) => groups.length > 0, "must not be empty: leave it out for the VPC's default group")
     .optional()
     .describe("Left unset, the VPC's default group."),
+  placement_group: text().optional().describe('The name of a placement group.'),
   key_name: text().optional().describe('The key pair to log in with.'),
   iam_instance_profile: text().optional().describe('The name of an instance profile.'),
   user_data: text({ min: 0 })

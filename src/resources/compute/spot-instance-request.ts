@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { mapValues } from '../../model/json.js';
-import { flag, matching, oneOf, tagMap, text } from '../fields.js';
+import { flag, matching, oneOf, tagMap } from '../fields.js';
 import { claim, type Kind, needs } from '../kind.js';
 import { instance, launchFields } from './instance.js';
 
@@ -14,7 +14,6 @@ const time = z.iso
 
 const schema = z.object({
   ...launchFields,
-  placement_group: text().optional().describe('The name of a placement group.'),
   spot_price: price.optional().describe('The most to pay, in dollars an hour. Left unset, the on-demand price.'),
   spot_type: oneOf('persistent', 'one-time')
     .default('persistent')

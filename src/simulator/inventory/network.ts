@@ -28,7 +28,13 @@ export interface NetworkInventory {
   networkInterfaces: Listed<{ subnetId: string; privateIp: string; securityGroupIds: string[]; instanceId?: string }>;
   internetGateways: Listed<{ vpcId?: string }>;
   addresses: Listed<{ publicIp: string; associationId?: string; networkInterfaceId?: string; instanceId?: string }>;
-  natGateways: Listed<{ state: string; subnetId: string; connectivityType: string; allocationId?: string }>;
+  natGateways: Listed<{
+    state: string;
+    subnetId: string;
+    connectivityType: string;
+    allocationId?: string;
+    privateIp?: string;
+  }>;
   /** `egress` includes the rule that a new group comes with, until it is revoked. */
   securityGroups: Listed<{
     vpcId: string;
@@ -81,8 +87,9 @@ export function networkInventory(region: Region): NetworkInventory {
       networkInterfaceId: association?.networkInterface.id,
       instanceId: association?.networkInterface.attachment?.instance?.id,
     })),
-    natGateways: copies(region.natGateways, ({ state, subnet, address }) => ({
+    natGateways: copies(region.natGateways, ({ state, subnet, address, networkInterface }) => ({
       state,
+      privateIp: networkInterface?.privateIp,
       subnetId: subnet.id,
       connectivityType: address ? 'public' : 'private',
       allocationId: address?.id,

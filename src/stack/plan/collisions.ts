@@ -38,7 +38,7 @@ export function resolveCollisions(input: PlanInput): Resolved {
     for (const draft of drafts) if (isCleared(draft) && draft.action === 'replace') waiting.add(draft);
 
     const before = evicted.size;
-    evictHolders(drafts, drafts.filter(isCleared), evicted);
+    evictHolders(input, drafts, drafts.filter(isCleared), evicted);
     if (evicted.size === before) return { ...result, clear, waiting, inTurn };
   }
 }
@@ -63,16 +63,21 @@ function collide(a: Claim, b: Claim): boolean {
   return a.cidr === undefined || b.cidr === undefined || cidrsOverlap(a.cidr, b.cidr);
 }
 
-function evictHolders(drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
-  const names = new Map(
-    going.flatMap(({ address, key, kind, member }) =>
-      (member ? identifiersOf(member, kind.aliases ?? []) : []).map((id) => [id, memberAddress(address, key)]),
+function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
+  const named = new Map(
+    going.flatMap((old) =>
+      (old.member ? identifiersOf(old.member, old.kind.aliases ?? []) : []).map((id) => [id, old]),
     ),
   );
-  if (names.size === 0) return;
-  for (const { kind, member } of drafts) {
+  if (named.size === 0) return;
+  for (const { address, kind, member } of drafts) {
     if (!member || member.stray || evicted.has(member.id)) continue;
-    const held = textHeldBy(member, kind.looseReferences).find((text) => text !== member.id && names.has(text));
-    if (held) evicted.set(member.id, `it uses ${names.get(held)}, which has to be deleted first`);
+    const [held] = textHeldBy(member, kind.looseReferences).flatMap((text) => {
+      const old = named.get(text);
+      // An alias can be a plain name, which an unrelated block may use for something else.
+      const isMeant = old && (text === old.member?.id || record.blocks[address]?.dependsOn.includes(old.address));
+      return isMeant && old.member !== member ? [old] : [];
+    });
+    if (held) evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);
   }
 }

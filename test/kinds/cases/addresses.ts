@@ -149,8 +149,7 @@ const natGateway = {
     private_ip: {
       to: { private_ip: '10.0.1.77' },
       how: 'replace',
-      // The inventory does not show the address. The empty plan that follows reads it from EC2.
-      inventory: { natGateways: [{ state: 'available' }] },
+      inventory: { natGateways: [{ state: 'available', privateIp: '10.0.1.77' }] },
     },
     tags: tagChange('natGateways'),
   },

@@ -47,6 +47,10 @@ export const instance = {
       inventory: ({ instances, securityGroups }) =>
         expect(instances[0].securityGroupIds).toEqual([securityGroups[0].id]),
     },
+    placement_group: {
+      base: { 'aws_placement_group.near': { name: 'near', strategy: 'cluster' } },
+      ...change('replace', { placement_group: '${aws_placement_group.near.id}' }, { placementGroup: 'near' }),
+    },
     key_name: {
       base: {
         'aws_key_pair.lab': { key_name: 'lab', public_key: `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}` },

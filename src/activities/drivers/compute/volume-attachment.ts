@@ -77,11 +77,7 @@ export const volumeAttachmentDriver: Driver<VolumeAttachmentArgs> = {
     return [{ id: idOf(args) }];
   },
 
-  steps: [
-    waitUntilReady(),
-    // EC2 holds nothing of it, but only what a step has touched is put back by an undo.
-    { name: 'note how to detach', on: ['force_detach'], act: () => Promise.resolve() },
-  ],
+  steps: [waitUntilReady()],
 
   async remove(ec2, member) {
     const { volume_id: VolumeId, instance_id: InstanceId, device_name: Device, force_detach: Force } = member.args;

@@ -51,7 +51,7 @@ export async function launchSpecification(ec2: Ec2, args: LaunchArgs): Promise<L
     EbsOptimized: args.ebs_optimized,
     Monitoring: { Enabled: args.monitoring },
     IamInstanceProfile: args.iam_instance_profile ? { Name: args.iam_instance_profile } : undefined,
-    Placement: args.availability_zone ? { AvailabilityZone: args.availability_zone } : undefined,
+    Placement: { AvailabilityZone: args.availability_zone, GroupName: args.placement_group },
     BlockDeviceMappings: await rootDisk(ec2, args),
     // A public address can be asked for only on an interface, which then has to hold the other settings too.
     ...(AssociatePublicIpAddress === undefined

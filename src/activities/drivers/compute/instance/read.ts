@@ -72,6 +72,7 @@ export function observeInstance(ec2: Ec2, found: Instance): Observation<Instance
       ...placement,
       ami: found.ImageId,
       instance_type: found.InstanceType,
+      placement_group: found.Placement?.GroupName || null,
       key_name: found.KeyName ?? null,
       iam_instance_profile: found.IamInstanceProfile?.Arn?.split('/').at(-1) ?? null,
       monitoring: ['enabled', 'pending'].includes(found.Monitoring?.State ?? ''),

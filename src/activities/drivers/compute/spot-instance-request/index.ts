@@ -24,7 +24,6 @@ async function spotSpecification(ec2: Ec2, args: SpotInstanceRequestArgs): Promi
   return {
     ...launch,
     ...(PrivateIpAddress ? { NetworkInterfaces: [eni] } : { SubnetId, SecurityGroupIds }),
-    Placement: { AvailabilityZone: args.availability_zone, GroupName: args.placement_group },
   };
 }
 
@@ -77,7 +76,7 @@ export const spotInstanceRequestDriver: Driver<SpotInstanceRequestArgs> = {
     );
     // It may have been filled just before the cancel, or may be yet. From here on, nothing unseen is taken for gone.
     const bid = await visibleBid(ec2, id);
-    if (statusOf(bid) === 'gone') return 'gone';
+    if (statusOf(ec2, bid) === 'gone') return 'gone';
     const instanceId = bid.instance?.InstanceId ?? bid.request.InstanceId;
     const accepted =
       instanceId &&

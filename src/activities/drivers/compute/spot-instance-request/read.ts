@@ -21,9 +21,6 @@ type Seen = Observation<SpotInstanceRequestArgs>;
 
 export const BY_REQUEST = 'spot-instance-request-id';
 
-/** How long after a request ends unfilled its instance is still looked for. AWS states no bound. */
-const LATE_FILL_MS = 5000;
-
 export interface Bid {
   request: SpotInstanceRequest;
   /** The latest that it launched, if EC2 shows it. */
@@ -59,14 +56,15 @@ export function isAlive({ State }: Instance): boolean {
   return State?.Name !== 'shutting-down' && State?.Name !== 'terminated';
 }
 
-export function statusOf({ request, instance }: Bid): Seen['status'] {
+export function statusOf(ec2: Ec2, { request, instance }: Bid): Seen['status'] {
   const { State, Type, InstanceId, Status: { Code = '', UpdateTime } = {} } = request;
   if (instance && isAlive(instance)) return instance.State?.Name === 'pending' ? 'pending' : 'ready';
   const hasEnded = State === 'cancelled' || State === 'closed' || State === 'failed';
   if (!hasEnded && (State === 'open' || Type === 'persistent' || !instance)) return 'pending';
 
   const endedUnfilled = Code === 'canceled-before-fulfillment' || Code === 'schedule-expired';
-  if (endedUnfilled && Date.now() < Number(UpdateTime) + LATE_FILL_MS) return 'deleting';
+  // AWS states no bound on how late the instance of such a request can still show.
+  if (endedUnfilled && Date.now() < Number(UpdateTime) + ec2.profile.lookupWindowMs) return 'deleting';
   if (instance) return instance.State?.Name === 'terminated' ? 'gone' : 'deleting';
   // An instance that does not show is either too new or long terminated, and the request's status tells which.
   const mayHaveInstance = InstanceId !== undefined || Code === 'request-canceled-and-instance-running';
@@ -76,7 +74,7 @@ export function statusOf({ request, instance }: Bid): Seen['status'] {
 export function observeBid(ec2: Ec2, bid: Bid): Seen {
   const { request, instance } = bid;
   const id = request.SpotInstanceRequestId ?? '';
-  const status = statusOf(bid);
+  const status = statusOf(ec2, bid);
   // Between two instances of a persistent request, the attributes stay those of the last.
   const host = instance && (isAlive(instance) || status !== 'pending') ? observeInstance(ec2, instance) : undefined;
   const { availability_zone, subnet_id, private_ip } = host?.args ?? {};

@@ -41,7 +41,8 @@ export const tagTheInstance: Action<SpotInstanceRequestArgs> = {
     const { request, instance } = bid;
     if (!instance || !isAlive(instance)) {
       const isExpected = request.State === 'active' || (fresh && attributes.spot_instance_id !== undefined);
-      if (isExpected && statusOf(bid) === 'pending') throw notYet('NotVisible', `EC2 shows no instance of ${id} yet`);
+      if (isExpected && statusOf(ec2, bid) === 'pending')
+        throw notYet('NotVisible', `EC2 shows no instance of ${id} yet`);
       return;
     }
     const owner = pick(tagsFrom(request.Tags), Object.values(OwnerTag));
