@@ -1,4 +1,6 @@
+import { equal } from '../model/json.js';
 import { indexById } from '../model/lists.js';
+import { overlay, valueAt } from '../model/paths.js';
 import { mayPass, type Problem } from '../model/problem.js';
 import type { Presence, RemovalResult, Site, Subject } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
@@ -32,7 +34,8 @@ export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise
   const removeAll = async (batch: [Subject, ...Subject[]]): Promise<boolean> => {
     const [first, ...rest] = batch;
     try {
-      const state = await (driver.removeTogether?.(ec2, batch) ?? driver.remove(ec2, first));
+      const state = await (driver.removeTogether?.(ec2, batch) ??
+        driver.remove(ec2, await asItStands(ec2, driver, first)));
       results.push(...batch.map(({ id }) => ({ id, state })));
       return true;
     } catch (error) {
@@ -64,6 +67,17 @@ export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise
   if (driver.removeTogether && first) await removeAll([first, ...rest]);
   else await forOneSlice(site, subjects, (subject) => removeAll([subject]));
   return results;
+}
+
+/** Some drivers know what is ours by its arguments, and an update that was left half-way may have set the new ones. */
+async function asItStands(ec2: Ec2, driver: Driver, subject: Subject): Promise<Subject> {
+  const { paths = [], toward = {}, fresh = true } = subject.unfinished ?? {};
+  if (fresh) return subject;
+  const updated = { ...subject, args: overlay(subject.args, toward, paths) };
+  const [seen] = await driver.read(ec2, [updated]);
+  const hasTakenEffect =
+    seen && paths.every((path) => equal(valueAt(seen.args, path) ?? undefined, valueAt(toward, path)));
+  return hasTakenEffect ? updated : subject;
 }
 
 async function scrutinise(ec2: Ec2, site: Site, driver: Driver, subject: Subject, met: Problem): Promise<Problem> {

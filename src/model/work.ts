@@ -102,7 +102,7 @@ export type StepResult = { id: string } & (
 );
 
 /** What a driver needs in order to read or delete a member. */
-export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes'>;
+export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unfinished'>;
 
 /** `going` is on its way out. `absent` is not shown by a read, which alone proves nothing. */
 export type Presence = { id: string; state: 'present' | 'going' | 'gone' | 'absent' };

@@ -318,3 +318,34 @@ describe('a network ACL', () => {
     await world.expectCleanDestroy(world.sim.leftovers());
   });
 });
+
+test("a rule in someone else's ACL is deleted although its update was left half-way", async ({ newWorld }) => {
+  const world = await newWorld();
+  const theirs = {
+    'aws_vpc.main': { cidr_block: '10.0.0.0/16' },
+    'aws_network_acl.main': { vpc_id: '${aws_vpc.main.id}' },
+  };
+  await world.converge(world.stack(theirs, { name: `${world.name}-theirs` }));
+  const rule = {
+    network_acl_id: world.sim.inventory().networkAcls[0].id,
+    rule_number: 100,
+    protocol: '-1',
+    cidr_block: '10.0.0.0/8',
+  };
+  const stack = (rule_action) => world.stack({ 'aws_network_acl_rule.it': { ...rule, rule_action } });
+  await world.converge(stack('deny'));
+  world.sim.inject({ action: 'ReplaceNetworkAclEntry', kind: 'drop-reply' });
+  world.sim.inject({
+    action: 'ReplaceNetworkAclEntry',
+    kind: 'refuse',
+    code: 'UnauthorizedOperation',
+    nth: 2,
+    times: 'always',
+  });
+  expect((await world.apply(stack('allow'))).outcome).toBe('needs-attention');
+  expect(world.sim.inventory().networkAclEntries).toMatchObject([{ ruleAction: 'allow' }]);
+
+  await world.destroy();
+
+  expect(world.sim.inventory().networkAclEntries).toEqual([]);
+});

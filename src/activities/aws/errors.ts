@@ -77,3 +77,8 @@ export async function tolerating<T>(code: RegExp, call: Promise<T>): Promise<T |
 export function notYet(code: string, message: string): ProblemError {
   return new ProblemError('passing', code, message);
 }
+
+/** For what a read leaves out. Whether that is lag or proof is for the workflow to judge. */
+export function notShown(what: string): ProblemError {
+  return new ProblemError('not-found', 'NotVisible', `EC2 does not show ${what}`);
+}

@@ -11,8 +11,8 @@ import type { RemovalState } from './task.js';
 /** Half of what EC2's bucket for terminations holds. */
 const BATCH = 500;
 
-export function subjectOf({ id, args, attributes, notes }: Member): Subject {
-  return { id, args, attributes, notes };
+export function subjectOf({ id, args, attributes, notes, unfinished }: Member): Subject {
+  return { id, args, attributes, notes, unfinished };
 }
 
 /**

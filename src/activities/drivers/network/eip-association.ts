@@ -5,6 +5,7 @@ import {
   type EipAssociationArgs,
   eipAssociation,
 } from '../../../resources/network/eip-association.js';
+import { notShown } from '../../aws/errors.js';
 import { byIds, exactly } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import {
@@ -16,7 +17,7 @@ import {
   isHeldBy,
   moveAddress,
 } from './addresses.js';
-import { notShown, waitUntilShown } from './visibility.js';
+import { waitUntilShown } from './visibility.js';
 
 /** EC2 gives an association a new ID whenever its holder changes, so the record knows it by its address. */
 function idOf({ allocation_id }: EipAssociationArgs): string {

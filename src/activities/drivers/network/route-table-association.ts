@@ -9,11 +9,11 @@ import {
   routeTableAssociation,
 } from '../../../resources/network/route-table-association.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { ProblemError } from '../../aws/errors.js';
+import { notShown, ProblemError } from '../../aws/errors.js';
 import { byIds } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describeRouteTables } from './routing.js';
-import { notShown, waitUntilShown } from './visibility.js';
+import { waitUntilShown } from './visibility.js';
 
 /** EC2 gives an association a new ID whenever its table changes, so the record knows it by its subnet. */
 function idOf({ subnet_id }: RouteTableAssociationArgs): string {

@@ -8,11 +8,11 @@ import {
 import { type RouteArgs, route } from '../../../resources/network/route.js';
 import { ROUTE_TARGETS } from '../../../resources/network/route-target.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { ProblemError } from '../../aws/errors.js';
+import { notShown, ProblemError } from '../../aws/errors.js';
 import { byIds } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describeRouteTables, routeRequest, targetOf } from './routing.js';
-import { notShown, waitUntilShown } from './visibility.js';
+import { waitUntilShown } from './visibility.js';
 
 const NO_TARGET = { gateway_id: null, nat_gateway_id: null, network_interface_id: null };
 

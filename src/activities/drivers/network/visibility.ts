@@ -1,13 +1,7 @@
 // For what a read does not show yet.
 import { equal } from '../../../model/json.js';
 import type { Args } from '../../../model/record.js';
-import { ProblemError } from '../../aws/errors.js';
 import type { Watch } from '../../driver.js';
-
-/** Whether that is lag or proof is for the workflow to judge. */
-export function notShown(what: string): ProblemError {
-  return new ProblemError('not-found', 'NotVisible', `EC2 does not show ${what}`);
-}
 
 /** Waits until a new or changed resource reads back with these arguments, so that its dependents can rely on them. */
 export function waitUntilShown<A extends Args>(on: string[]): Watch<A> {

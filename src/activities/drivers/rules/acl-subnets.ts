@@ -6,11 +6,10 @@ import { indexById } from '../../../model/lists.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { NetworkAclArgs } from '../../../resources/rules/network-acl.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notYet, tolerating } from '../../aws/errors.js';
+import { notShown, notYet, tolerating } from '../../aws/errors.js';
 import { byIds, exactly } from '../../aws/filters.js';
 import type { Changing, Existing, Step } from '../../driver.js';
 import { doneIf } from '../common.js';
-import { notShown } from '../network/visibility.js';
 import { describeAcls } from './acl-entries.js';
 
 type Seen = Observation<NetworkAclArgs>;

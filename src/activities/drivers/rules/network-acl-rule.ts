@@ -4,11 +4,10 @@ import type { AclEntry } from '../../../resources/rules/network-acl.js';
 import { ENTRY_CONTENT, type NetworkAclRuleArgs, networkAclRule } from '../../../resources/rules/network-acl-rule.js';
 import { DIRECTIONS } from '../../../resources/rules/traffic.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { ProblemError } from '../../aws/errors.js';
+import { notShown, ProblemError } from '../../aws/errors.js';
 import { byIds } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { doneIf } from '../common.js';
-import { notShown } from '../network/visibility.js';
 import { createEntry, deleteEntry, describeAcls, entriesOf, type PlacedEntry, replaceEntry } from './acl-entries.js';
 
 type RuleArgs = NetworkAclRuleArgs;

@@ -13,11 +13,10 @@ import {
 } from '../../../resources/rules/security-group-rule.js';
 import { digestOf } from '../../../stack/arguments.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notYet, ProblemError, tolerating } from '../../aws/errors.js';
+import { notShown, notYet, ProblemError, tolerating } from '../../aws/errors.js';
 import { byIds, tagList } from '../../aws/filters.js';
 import type { Changing, Driver, Existing } from '../../driver.js';
 import { doneIf, madeBy, required, waitUntilReady } from '../common.js';
-import { notShown } from '../network/visibility.js';
 import {
   ALREADY_ALLOWED,
   ALREADY_REVOKED,

@@ -10,9 +10,9 @@ import {
   vpcIngressRule,
 } from '../../../resources/rules/vpc-security-group-rule.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { notShown } from '../../aws/errors.js';
 import type { Changing, Driver } from '../../driver.js';
 import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
-import { notShown } from '../network/visibility.js';
 import { authorize, describeRules, type GroupRule, revoke, rulesMatching, type Side } from './permissions.js';
 
 function observe(ec2: Ec2, { id, groupId, permission, tags }: GroupRule): Observation<VpcRuleArgs> {
