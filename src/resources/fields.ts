@@ -1,4 +1,5 @@
 // The building blocks of every schema. Each takes a value as people type it, and gives it in normal form.
+// A `title` is the field's type on the reference pages, for those whose zod type does not tell it.
 import ipaddr from 'ipaddr.js';
 import ms from 'ms';
 import { z } from 'zod';
@@ -33,7 +34,8 @@ export function matching(pattern: RegExp, what: string): Field<string> {
 
 /** An EC2 ID, such as `subnet-0a1b`. */
 export function id(prefix: string): Field<string> {
-  return matching(new RegExp(`^${prefix}-[0-9a-zA-Z]+$`), `an ID that starts with ${prefix}-`);
+  const pattern = new RegExp(`^${prefix}-[0-9a-zA-Z]+$`);
+  return matching(pattern, `an ID that starts with ${prefix}-`).meta({ title: `\`${prefix}-\` ID` });
 }
 
 export function oneOf<const T extends readonly [string, ...string[]]>(...choices: T): Field<T[number]> {
@@ -62,12 +64,19 @@ export function cidr(family: 4 | 6, lengths?: { min: number; max: number }): Fie
     const range = parseCidr(value);
     return range ? formatCidr(range) : value;
   };
-  return z.string(error).refine(fits, error).overwrite(normal);
+  return z
+    .string(error)
+    .refine(fits, error)
+    .overwrite(normal)
+    .meta({ title: `IPv${family} CIDR` });
 }
 
 export function ipv4(): Field<string> {
   const error = expected('an IPv4 address');
-  return z.string(error).refine((value) => ipaddr.IPv4.isValidFourPartDecimal(value), error);
+  return z
+    .string(error)
+    .refine((value) => ipaddr.IPv4.isValidFourPartDecimal(value), error)
+    .meta({ title: 'IPv4 address' });
 }
 
 const DURATION_PART = /\d+(?:\.\d+)?\s*(?:ms|s|m|h|d)/g;

@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { argumentsIn, referencePages } from '../../src/dev/reference.js';
+import { KINDS } from '../../src/resources/index.js';
+import { LOOKUP_KINDS } from '../../src/resources/lookups.js';
+
+const FOLDER = new URL('../../docs/reference/', import.meta.url);
+
+test('the reference pages are what the definitions give', () => {
+  const committed = readdirSync(FOLDER).map((name) => [name, readFileSync(new URL(name, FOLDER), 'utf8')]);
+  expect(Object.fromEntries(committed), 'run `npm run reference`').toEqual(referencePages());
+});
+
+test('every argument has a description, in nested blocks too', () => {
+  const all = [...KINDS, ...LOOKUP_KINDS].flatMap(({ type, schema }) => argumentsIn(schema, `${type}.`));
+  expect(all.filter(({ description }) => !description).map(({ path }) => path)).toEqual([]);
+});
+
+test.for([
+  '| `ami` | `ami-` ID | required | The image to boot. | replaces |',
+  '| `monitoring` | boolean | `false` | Detailed monitoring. | in place |',
+  '| `root_block_device.volume_size` | integer, 1 to 65536 | unset | In GiB. | in place, cannot be undone |',
+])("an instance's page has the row %s", (row) => {
+  expect(referencePages()['aws_instance.md']).toContain(row);
+});
