@@ -1,0 +1,3 @@
+export function countsOf(lists) {
+  return Object.fromEntries(Object.entries(lists).map(([name, things]) => [name, things.length]));
+}

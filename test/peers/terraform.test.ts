@@ -1,0 +1,88 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { KINDS } from '../../src/resources/index.js';
+import { startSimulator } from '../../src/simulator/index.js';
+import { countsOf } from './counts.js';
+import { terraformIn } from './terraform.js';
+
+const CONFIGURATION = fileURLToPath(new URL('configuration', import.meta.url));
+
+/** The provider sleeps ten seconds in most of its waits, so everything that can wait at once does. */
+const AT_ONCE = '-parallelism=100';
+
+const TIMING = { bootMs: 200, stopMs: 200, terminateMs: 200, settleMs: 100 };
+
+const named = (things, name) => things.filter(({ tags }) => tags.Name === name);
+
+test("Terraform's configuration has every kind that Holdfast has", () => {
+  const source = readdirSync(CONFIGURATION).map((file) => readFileSync(join(CONFIGURATION, file), 'utf8'));
+  const missing = KINDS.filter(({ type }) => !source.some((text) => text.includes(`resource "${type}"`)));
+  expect(missing.map(({ type }) => type)).toEqual([]);
+});
+
+test("Terraform's AWS provider applies to the simulator, plans no changes, and destroys everything", async () => {
+  const sim = await startSimulator({ buckets: false, timing: TIMING });
+  onTestFinished(() => sim.close());
+  const terraform = await terraformIn(CONFIGURATION, sim.endpoint);
+
+  await terraform('apply', '-auto-approve', AT_ONCE);
+  expectApplied(sim.inventory());
+
+  await terraform('plan', '-detailed-exitcode', AT_ONCE);
+
+  await terraform('destroy', '-auto-approve', '-refresh=false', AT_ONCE);
+  expect(sim.leftovers()).toEqual([]);
+  // The provider passes over some errors in silence. It asks for an image's UEFI data, and does without.
+  const unknown = sim.calls.filter(({ error }) => error === 'InvalidAction').map(({ action }) => action);
+  expect(unknown.filter((action) => action !== 'GetInstanceUefiData')).toEqual([]);
+});
+
+function expectApplied(inventory) {
+  expect(countsOf(inventory)).toEqual({
+    vpcs: 3,
+    subnets: 6,
+    cidrReservations: 1,
+    networkInterfaces: 0,
+    internetGateways: 2,
+    addresses: 3,
+    natGateways: 2,
+    routeTables: 4,
+    routes: 4,
+    routeTableAssociations: 5,
+    securityGroups: 3,
+    securityGroupRules: 7,
+    networkAcls: 2,
+    networkAclEntries: 3,
+    keyPairs: 1,
+    placementGroups: 1,
+    spotRequests: 1,
+    instances: 10,
+    volumes: 11,
+  });
+
+  const { instances, volumes, addresses, natGateways, routeTables, subnets, spotRequests } = inventory;
+  expect(instances.filter(({ state }) => state !== 'running')).toEqual([]);
+
+  const gpu = { instanceType: 'p4d.24xlarge', keyName: 'gpu-lab', monitoring: true, zone: 'us-east-1a' };
+  expect(named(instances, 'gpu')).toMatchObject([gpu, gpu]);
+
+  const [bastion] = named(instances, 'bastion');
+  expect(bastion).toMatchObject({
+    placementGroup: 'apart',
+    userData: 'echo hello',
+    metadataOptions: { httpTokens: 'required' },
+  });
+  expect(named(addresses, 'bastion')).toMatchObject([{ instanceId: bastion.id, publicIp: bastion.publicIp }]);
+
+  const [search] = named(instances, 'search');
+  expect(spotRequests).toMatchObject([{ state: 'active', price: 0.2, instanceId: search.id }]);
+  expect(named(volumes, 'index')).toMatchObject([{ instanceId: search.id, device: '/dev/sdf' }]);
+
+  const zoneOf = (subnetId) => subnets.find(({ id }) => id === subnetId).zone;
+  for (const { id, subnetId } of natGateways) {
+    const table = routeTables.find(({ routes }) => routes.some(({ natGatewayId }) => natGatewayId === id));
+    expect(table.subnetIds.map(zoneOf)).toEqual([zoneOf(subnetId)]);
+  }
+}

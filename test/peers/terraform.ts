@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { installPeer } from './install.js';
+
+const PROVIDER = 'plugins/registry.terraform.io/hashicorp/aws';
+
+/**
+ * Initialises a copy of the configuration for the length of a test, and returns a function that runs Terraform in it.
+ * That folder is also its home, so it sees none of the developer's settings or credentials.
+ */
+export async function terraformIn(configuration, endpoint) {
+  const prefix = await installPeer('terraform', ['terraform', 'terraform-provider-aws'], PROVIDER);
+  const folder = mkdtempSync(join(tmpdir(), 'holdfast-terraform-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  cpSync(configuration, folder, { recursive: true });
+  const env = {
+    HOME: folder,
+    CHECKPOINT_DISABLE: '1',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    // The provider block names EC2's and STS's endpoints. This keeps a call to any other service on loopback too.
+    AWS_ENDPOINT_URL: endpoint,
+    TF_VAR_endpoint: endpoint,
+    TF_INPUT: '0',
+  };
+
+  /** Resolves with what it printed, or rejects with that unless it exits with 0. */
+  async function terraform(...args) {
+    const child = spawn(join(prefix, 'bin/terraform'), [...args, '-no-color'], { cwd: folder, env });
+    const closed = once(child, 'close');
+    onTestFinished(async () => {
+      child.kill();
+      await closed;
+    });
+    let output = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text) => {
+        output += text;
+      });
+    }
+    const [code] = await closed;
+    if (code !== 0) throw new Error(`terraform ${args.join(' ')} exited with ${code}:\n${output}`);
+    return output;
+  }
+
+  await terraform('init', `-plugin-dir=${join(prefix, 'plugins')}`);
+  return terraform;
+}
