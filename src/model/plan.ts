@@ -104,6 +104,8 @@ export type Schedule = {
   outputs: Source;
   /** The IDs to delete before the last stage. */
   clear: string[];
+  /** The IDs that leave the record with no call, as a parent lists them inline from now on. */
+  handedOver: string[];
   /** Members that EC2 describes differently from the record, and those proven to be gone. */
   refreshed: Record<string, Packed<Member>>;
   gone: string[];

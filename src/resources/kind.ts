@@ -46,6 +46,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   launchSize?: number;
   /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */
   rolls?: boolean;
+  /** Nothing is lost by making it anew, which is what happens where an update would free a claim too late for another. */
+  disposable?: boolean;
   /** The arguments that are set for it whenever another block reads the attribute of this name. */
   whenRead?: Record<string, JsonObject>;
 
@@ -53,8 +55,10 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
   /** Normal form that spans arguments. Returns those to override. */
   normalise?(args: Partial<A>): Partial<A>;
-  /** The attributes that follow from the arguments, so that a plan knows them. */
-  predict?(args: Partial<A>): JsonObject;
+  /** The attributes that follow from the arguments, or from the member that it replaces, so that a plan knows them. */
+  predict?(args: Partial<A>, replaced?: Member): JsonObject;
+  /** The parent that can list it inline, and the argument of that parent which would. */
+  inlineIn?(args: A): { id: string; argument: string };
   claims?(args: Partial<A>): Claim[];
   /** Picks out the changes to an updatable argument that EC2 cannot make in place after all. */
   forcesReplacement?(path: string, before: A, after: Partial<A>): boolean;

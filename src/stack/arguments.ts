@@ -3,7 +3,7 @@ import { definedEntries, type Json, type JsonObject } from '../model/json.js';
 import type { Key } from '../model/keys.js';
 import { unique } from '../model/lists.js';
 import { isTagMap } from '../model/paths.js';
-import type { Args } from '../model/record.js';
+import type { Args, Member } from '../model/record.js';
 import type { Kind, LookupKind } from '../resources/kind.js';
 import type { Scope } from './expression/evaluate.js';
 import { compileTemplate, type Template } from './expression/template.js';
@@ -76,8 +76,8 @@ export function readableNames(kind: LookupKind): string[] {
 }
 
 /** What a reference sees of a member that does not exist yet. */
-export function promisedValue(kind: Kind, { args, unknown }: Desired): ValueMap {
-  const known = { ...args, ...kind.predict?.(args) };
+export function promisedValue(kind: Kind, { args, unknown }: Desired, replaced?: Member): ValueMap {
+  const known = { ...args, ...kind.predict?.(args, replaced) };
   const isOpen = (name: string): boolean => name in kind.attributes || unknown.includes(name);
   return Object.fromEntries(readableNames(kind).map((name) => [name, known[name] ?? (isOpen(name) ? UNKNOWN : null)]));
 }

@@ -33,7 +33,8 @@ export function teardownOrder(estate: Estate, doomed: ReadonlyMap<string, Member
     });
     if (!hostIds.every((id) => hosts.some(({ ids }) => ids.includes(id)))) continue;
     for (const { other } of hosts) {
-      first.set(other, first.get(other)?.filter((user) => user !== address) ?? []);
+      // The host stops waiting for all that waits for this, such as a disk that took its zone from the host.
+      first.set(other, first.get(other)?.filter((user) => !waitsFor(first, user, address)) ?? []);
       require(other, address);
     }
   }

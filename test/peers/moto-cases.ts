@@ -84,9 +84,7 @@ export const CASES = {
       expect(Instances).toMatchObject([{ InstanceType: 'r5.8xlarge', Monitoring: { State: 'enabled' } }]);
       expect(Volumes).toMatchObject([{ VolumeType: 'gp2', Size: 40 }]);
     },
-    stays: { Volumes: 1 },
     skipped: {
-      'has its root disk deleted': "it leaves delete_on_termination to the image, and moto's images say false",
       'with its first starts refused': 'moto accepts every start',
     },
   },

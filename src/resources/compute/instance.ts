@@ -41,10 +41,10 @@ export const launchFields = {
     throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
     encrypted: flag().optional().describe('Whether the disk is encrypted.'),
     kms_key_id: text().optional().describe('The key to encrypt it with.'),
-    delete_on_termination: flag().optional().describe('If false, the disk outlives the instance and keeps billing.'),
+    delete_on_termination: flag().default(true).describe('If false, the disk outlives the instance and keeps billing.'),
   })
     .optional()
-    .describe("The root disk. What is left unset follows the image's."),
+    .describe("The root disk. What is left unset, and has no default, follows the image's."),
   tags: tagMap(),
   volume_tags: tagMap("For the disks made at launch, added to the stack's own tags."),
 };
@@ -122,6 +122,13 @@ export const instance: Kind<InstanceArgs> = {
     paths.some((path) => NEED_A_STOP.includes(path))
       ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }
       : { effects: [] },
-  carriesOver: ({ attributes }) => (/^stop/.test(String(attributes.instance_state)) ? { dormant: true } : undefined),
+  // One that an unfinished resize left stopped is meant to be running.
+  carriesOver: ({ attributes, unfinished }) =>
+    /^stop/.test(String(unfinished?.observed.power ?? attributes.instance_state)) ? { dormant: true } : undefined,
+  // Disks take their zone from an instance, and would otherwise be replaced along with it.
+  predict: ({ subnet_id }, replaced) =>
+    subnet_id !== undefined && subnet_id === replaced?.attributes.subnet_id
+      ? { availability_zone: replaced.attributes.availability_zone }
+      : {},
   removalEffects: (member) => [...interruption(member), 'data loss'],
 };

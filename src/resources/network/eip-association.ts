@@ -27,6 +27,7 @@ export const eipAssociation: Kind<EipAssociationArgs> = {
   looseReferences: ASSOCIATION_HOLDERS,
   goesBefore: ['aws_internet_gateway'],
   check: (_args, isSet) => exactlyOneOf(ASSOCIATION_HOLDERS, isSet),
+  disposable: true,
   claims: (args) => [
     ...claim('address', args.allocation_id),
     ...claim('address holder', args.instance_id ?? args.network_interface_id),

@@ -25,6 +25,7 @@ export const route: Kind<RouteArgs> = {
   updatable: ROUTE_TARGETS,
   looseReferences: ROUTE_TARGETS,
   check: (_args, isSet) => exactlyOneOf(ROUTE_TARGETS, isSet),
+  inlineIn: (args) => ({ id: args.route_table_id, argument: 'route' }),
   claims: (args) => claim('route', args.route_table_id, args.destination_cidr_block),
   updateEffects: (paths) => ({ effects: [], changing: paths.length > 0 ? ['state', 'instance_id'] : [] }),
 };

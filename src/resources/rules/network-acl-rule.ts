@@ -26,5 +26,6 @@ export const networkAclRule: Kind<NetworkAclRuleArgs> = {
   updatable: ENTRY_CONTENT,
   check: matchFaults,
   normalise: normalMatch,
+  inlineIn: (args) => ({ id: args.network_acl_id, argument: args.egress ? 'egress' : 'ingress' }),
   claims: (args) => claim('ACL rule', args.network_acl_id, args.egress, args.rule_number),
 };

@@ -61,6 +61,8 @@ export const securityGroupRule: Kind<SecurityGroupRuleArgs> = {
     ];
   },
   normalise: (args) => normalPorts(args.protocol, args),
+  disposable: true,
+  inlineIn: (args) => ({ id: args.security_group_id, argument: args.type }),
   claims: (args) => (args.type ? permissionClaims(args.security_group_id, args.type, permissionsOf(args)) : []),
   updateEffects: (paths) => ({
     effects: [],

@@ -41,6 +41,8 @@ function ruleKind(direction: Direction, createAction: string): Kind<VpcRuleArgs>
     updatable: [...RULE_CONTENT, 'tags'],
     check: (args, isSet) => [...exactlyOneOf([...PEERS], isSet), ...portFaults(args.ip_protocol, args, isSet)],
     normalise: (args) => normalPorts(args.ip_protocol, args),
+    disposable: true,
+    inlineIn: (args) => ({ id: args.security_group_id, argument: direction }),
     claims: (args) => permissionClaims(args.security_group_id, direction, permissionsOf(args)),
     // EC2 changes a rule's peer only for another of the same sort.
     forcesReplacement: (path, before) => PEERS.some((name) => name === path && before[name] === undefined),

@@ -1,8 +1,10 @@
 import { cidrsOverlap } from '../../model/cidr.js';
+import { stringsIn } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
 import { identifiersOf, textHeldBy } from '../../model/record.js';
 import type { Claim } from '../../resources/kind.js';
+import { StackError } from '../issues.js';
 import { type Draft, type Drafts, draftChanges, type PlanInput } from './draft.js';
 
 export interface Resolved extends Drafts {
@@ -38,16 +40,34 @@ export function resolveCollisions(input: PlanInput): Resolved {
     for (const draft of drafts) if (isCleared(draft) && draft.action === 'replace') waiting.add(draft);
 
     const before = evicted.size;
-    evictHolders(input, drafts, drafts.filter(isCleared), evicted);
-    if (evicted.size === before) return { ...result, clear, waiting, inTurn };
+    const cleared = drafts.filter(isCleared);
+    for (const { action, member } of cleared) {
+      if (action === 'update' && member) evicted.set(member.id, 'another member needs what it has now');
+    }
+    evictHolders(input, drafts, cleared, evicted);
+    evictHosts(drafts, cleared, evicted);
+    if (evicted.size > before) continue;
+    refuseBlocked(drafts, cleared);
+    return { ...result, clear, waiting, inTurn };
   }
 }
 
+function isGoing({ action, member }: Draft): boolean {
+  return (action === 'replace' || action === 'delete') && !member?.stray;
+}
+
+/** The claims that a member has now, and will not have after the apply. */
+function claimsGivenUp(draft: Draft): Claim[] {
+  const { kind, action, member, desired } = draft;
+  const held = (member && kind.claims?.(member.args)) ?? [];
+  if (isGoing(draft)) return held;
+  if (action !== 'update' || !kind.disposable || !desired) return [];
+  const kept = kind.claims?.(desired.args) ?? [];
+  return held.filter((claim) => !kept.some(({ scope }) => scope === claim.scope));
+}
+
 function findCollisions(drafts: Draft[]): { old: Draft; comer: Draft }[] {
-  const held = drafts.flatMap((old) => {
-    const isGoing = (old.action === 'replace' || old.action === 'delete') && !old.member?.stray;
-    return isGoing && old.member ? (old.kind.claims?.(old.member.args) ?? []).map((claim) => ({ claim, old })) : [];
-  });
+  const held = drafts.flatMap((old) => claimsGivenUp(old).map((claim) => ({ claim, old })));
   const byScope = new Map(groupBy(held, ({ claim }) => claim.scope).map((group) => [group[0].claim.scope, group]));
   return drafts.flatMap((comer) => {
     const wanted = comer.action && comer.desired ? (comer.kind.claims?.(comer.desired.args) ?? []) : [];
@@ -79,5 +99,29 @@ function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], ev
       return isMeant && old.member !== member ? [old] : [];
     });
     if (held) evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);
+  }
+}
+
+/** A disk that is mounted will not detach, so an instance that is going anyway goes with its attachment. */
+function evictHosts(drafts: Draft[], cleared: Draft[], evicted: Map<string, string>): void {
+  const hostIds = new Set(
+    cleared.flatMap(({ kind, member }) => (kind.endsWith ? stringsIn(member?.args[kind.endsWith]) : [])),
+  );
+  for (const { kind, member } of hostIds.size > 0 ? drafts.filter(isGoing) : []) {
+    if (!member || evicted.has(member.id)) continue;
+    if (identifiersOf(member, kind.aliases ?? []).some((id) => hostIds.has(id)))
+      evicted.set(member.id, 'what is attached to it has to move');
+  }
+}
+
+/** A gateway cannot go while its VPC has public addresses, and deleting their holders for that would be far too much. */
+function refuseBlocked(drafts: Draft[], cleared: Draft[]): void {
+  const staying =
+    cleared.length > 0 ? drafts.filter((draft) => draft.member?.attributes.public_ip && !cleared.includes(draft)) : [];
+  for (const old of cleared) {
+    const blocker = staying.find(({ kind }) => kind.goesBefore?.includes(old.kind.type));
+    if (!blocker) continue;
+    const message = `would have to be deleted first, which EC2 refuses while ${memberAddress(blocker.address, blocker.key)} has a public address`;
+    throw StackError.at([memberAddress(old.address, old.key)], `${message}; keep its name and its arguments`);
   }
 }

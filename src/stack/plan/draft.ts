@@ -40,6 +40,8 @@ export interface Draft {
   drift: Difference[];
   effects: Effect[];
   reason?: string;
+  /** It only leaves the record: whether it stays in EC2 is up to its parent's inline list. */
+  isHandedOver?: boolean;
 }
 
 export interface Drafts {
@@ -118,7 +120,28 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
   }
   for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
   compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
-  return result;
+  return { ...result, drafts: withHandovers(result.drafts) };
+}
+
+/** Deleting a rule that has moved into its parent's list would take it out of EC2 just after the parent has kept it. */
+function withHandovers(drafts: Draft[]): Draft[] {
+  const staying = new Map(
+    drafts.flatMap(({ action, member, desired }) =>
+      member && desired && action !== 'replace' ? [[member.id, desired]] : [],
+    ),
+  );
+  return drafts.map((draft) => {
+    const place =
+      draft.action === 'delete' && draft.member && !draft.member.stray && draft.kind.inlineIn?.(draft.member.args);
+    const parent = place && staying.get(place.id);
+    if (!place || !parent || !(place.argument in parent.args || parent.unknown.includes(place.argument))) return draft;
+    return {
+      ...draft,
+      isHandedOver: true,
+      effects: [],
+      reason: `only from the record, as the inline ${place.argument} of ${place.id} takes over`,
+    };
+  });
 }
 
 /** As in Terraform, a single resource that gains a `count` becomes member 0, and the other way round. */
@@ -169,7 +192,7 @@ function decide(kind: Kind, member: Member, desired: Desired, eviction: string |
 /** What references to a member will see once it has been dealt with. */
 function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences }: Draft): ValueMap {
   if (!member || action === 'replace' || member.unfinished?.fresh) {
-    return { ...promisedValue(kind, desired), ...(action === 'update' && member ? settledPart(member) : {}) };
+    return { ...promisedValue(kind, desired, member), ...(action === 'update' && member ? settledPart(member) : {}) };
   }
   const paths = differences.map(({ path }) => path);
   const changing = [...desired.unknown, ...(kind.updateEffects?.(paths, member).changing ?? [])];

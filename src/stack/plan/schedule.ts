@@ -71,6 +71,7 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
     blocks,
     outputs: sourceOf(stack.outputs, resolved, input),
     clear: [...resolved.clear],
+    handedOver: drafts.flatMap(({ isHandedOver, member }) => (isHandedOver && member ? [member.id] : [])),
     refreshed: Object.fromEntries(refreshed),
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };

@@ -27,6 +27,7 @@ export async function apply(operation: Operation, order: ApplyOrder): Promise<vo
   await remove(operation, 'it was in the way of its replacement', () => clear);
   await converge(operation, schedule, ({ stage }) => stage === Stage.afterClearing);
   await converge(operation, schedule, ({ updateLast }) => updateLast.length > 0, true);
+  handOver(operation, schedule);
   const counts = new Map(schedule.blocks.map(({ address, count }) => [address, count]));
   await remove(operation, 'the stack no longer has it', (book, address) => surplus(book, counts.get(address)));
 
@@ -160,6 +161,17 @@ async function remove(
   operation.fail(
     operation.shouldStop() ? operation.interruption : { kind: 'failed', address, code: 'CannotDelete', message },
   );
+}
+
+function handOver(operation: Operation, { handedOver }: Schedule): void {
+  if (operation.failure || handedOver.length === 0) return;
+  // A rollback from here on would leave them in EC2 and in no record.
+  operation.hasDeleted = true;
+  for (const address of operation.estate.addresses) {
+    operation.estate.write(address, (book) => {
+      for (const id of handedOver) book.strike(id, "only from the record: its parent's inline list has taken over");
+    });
+  }
 }
 
 /** The members that have been replaced, or that the stack has no place for. */

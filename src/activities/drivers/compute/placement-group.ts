@@ -8,7 +8,7 @@ import { indexById } from '../../../model/lists.js';
 import { type PlacementGroupArgs, placementGroup, STRATEGIES } from '../../../resources/compute/placement-group.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { ProblemError } from '../../aws/errors.js';
+import { notShown } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { madeBy, required, waitUntilReady, writeTags } from '../common.js';
@@ -68,7 +68,7 @@ export const placementGroupDriver: Driver<PlacementGroupArgs> = {
   async remove(ec2, member) {
     // EC2 deletes only by name, and the name may since have passed to someone else's group.
     const [ours] = await read(ec2, [member]);
-    if (!ours?.args.name) throw new ProblemError('not-found', 'NotVisible', `EC2 does not show ${member.id}`);
+    if (!ours?.args.name) throw notShown(member.id);
     if (ours.status === 'gone') return 'gone';
     await ec2.send(new DeletePlacementGroupCommand({ GroupName: ours.args.name }));
     return 'gone';

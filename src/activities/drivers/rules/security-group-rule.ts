@@ -1,7 +1,10 @@
 // EC2 holds one rule, here called a part, for each peer. Every part is made with a tag that holds the member's ID, and
 // only parts with that tag are ever changed or revoked.
+
 import type { TagSpecification } from '@aws-sdk/client-ec2';
+import { pick } from '../../../model/json.js';
 import { groupBy, unique } from '../../../model/lists.js';
+import { OwnerTag } from '../../../model/tags.js';
 import type { Observation } from '../../../resources/kind.js';
 import { type Permission, peerListsOf, peersOfSort, permissionKey } from '../../../resources/rules/permission.js';
 import {
@@ -79,8 +82,14 @@ function partsToAdd({ from, to, fresh }: Changing<RuleArgs>): Permission[] {
 
 async function addParts(ec2: Ec2, member: Changing<RuleArgs>): Promise<void> {
   const side = sideOf(member.to);
-  const tags: TagSpecification = { ResourceType: 'security-group-rule', Tags: tagList({ [PART_OF]: member.id }) };
-  for (const permission of partsToAdd(member)) {
+  const missing = partsToAdd(member);
+  if (missing.length === 0) return;
+  // Parts are added before any is revoked, so there is always one to take the owner's tags from.
+  const [sibling] = await partsOf(ec2, member.id);
+  if (!sibling) throw notShown(member.id);
+  const Tags = tagList(pick(sibling.tags, [...Object.values(OwnerTag), PART_OF]));
+  const tags: TagSpecification = { ResourceType: 'security-group-rule', Tags };
+  for (const permission of missing) {
     if (await tolerating(ALREADY_ALLOWED, authorize(ec2, side, permission, tags))) continue;
     const [holder] = await rulesMatching(ec2, side, [permission]);
     if (!holder) throw notYet('RulesPending', `EC2 does not yet show whose the rule for ${permission.peer} is`);

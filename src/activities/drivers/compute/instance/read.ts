@@ -125,7 +125,7 @@ export async function inspectInstances(
     const ofDisk = disk && {
       volume_tags: tagsFrom(disk.Tags),
       root_block_device: {
-        ...seen.args.root_block_device,
+        delete_on_termination: !rootDiskOf(found).kept,
         volume_size: disk.Size,
         volume_type: VOLUME_TYPES.find((type) => type === disk.VolumeType),
         iops: disk.Iops,
