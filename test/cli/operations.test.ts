@@ -1,6 +1,7 @@
+import { ModifyVpcAttributeCommand } from '@aws-sdk/client-ec2';
 import { describe, expect } from 'vitest';
 import { freePort } from '../../src/dev/temporal-server.js';
-import { CREATES, cluster, nodes, VPC } from '../support/stacks.js';
+import { cluster, nodes, VPC } from '../support/stacks.js';
 import { idsOf, test, withFate } from '../support/world.js';
 
 test('a stack goes from plan to destroy, with results on stdout and progress on stderr', async ({ newWorld }) => {
@@ -69,6 +70,21 @@ test('progress says why a block waits, when it tries next and how long it has; c
   expect(world.sim.leftovers()).toEqual([]);
 });
 
+test('plan --check exits 1 on drift alone, and changes nothing', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(VPC));
+  const [{ id: VpcId }] = world.sim.inventory().vpcs;
+  await world.ec2.send(new ModifyVpcAttributeCommand({ VpcId, EnableDnsHostnames: { Value: true } }));
+  const since = world.sim.calls.length;
+  const caughtUp = { 'aws_vpc.main': { ...VPC['aws_vpc.main'], enable_dns_hostnames: true } };
+
+  const { code, stdout } = await world.cli(['plan', world.file(world.document(caughtUp)), '--check']).done;
+
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/Changed outside Holdfast:[\s\S]*enable_dns_hostnames: false → true[\s\S]*no changes/);
+  expect(world.mutations(since)).toEqual([]);
+});
+
 test('something unresolved exits 3', async ({ newWorld }) => {
   const world = await newWorld();
   world.sim.inject({ action: 'CreateVpc', kind: 'apply-late' });
@@ -79,40 +95,20 @@ test('something unresolved exits 3', async ({ newWorld }) => {
   expect(stdout).toMatch(/unresolved +aws_vpc\.main +attempt \S+ +no answer/);
 });
 
-describe('Ctrl-C', () => {
-  test.for(CREATES)(
-    'during $action cancels, follows the compensation, and leaves nothing',
-    async ({ action, address }, { newWorld }) => {
-      const world = await newWorld();
-      const hang = world.sim.inject({ action, kind: 'hang' });
-      const apply = world.cli(['apply', world.file(world.document(cluster())), '--yes']);
-      await hang.fired;
+test('a second Ctrl-C detaches, and the compensation goes on', async ({ newWorld }) => {
+  const world = await newWorld();
+  const booting = world.sim.inject({ action: 'RunInstances', kind: 'stay-pending' });
+  const undoing = world.sim.inject({ action: 'TerminateInstances', kind: 'stall' });
+  const apply = world.cli(['apply', world.file(world.document(cluster())), '--yes']);
+  await booting.fired;
+  apply.kill('SIGINT');
+  await undoing.fired;
 
-      apply.kill('SIGINT');
-      await world.cancelReaches(address);
-      hang.release();
+  apply.kill('SIGINT');
 
-      expect(await apply.done).toMatchObject({ code: 1, stdout: expect.stringContaining('was cancelled') });
-      expect(world.sim.leftovers()).toEqual([]);
-      await world.expectRecovery(world.stack(cluster()));
-    },
-  );
-
-  test('a second time detaches, and the compensation goes on', async ({ newWorld }) => {
-    const world = await newWorld();
-    const booting = world.sim.inject({ action: 'RunInstances', kind: 'stay-pending' });
-    const undoing = world.sim.inject({ action: 'TerminateInstances', kind: 'stall' });
-    const apply = world.cli(['apply', world.file(world.document(cluster())), '--yes']);
-    await booting.fired;
-    apply.kill('SIGINT');
-    await undoing.fired;
-
-    apply.kill('SIGINT');
-
-    expect((await apply.done).code).toBe(130);
-    undoing.release();
-    await world.sim.until(() => world.sim.leftovers().length === 0);
-  });
+  expect((await apply.done).code).toBe(130);
+  undoing.release();
+  await world.sim.until(() => world.sim.leftovers().length === 0);
 });
 
 test('the operation goes on when the CLI is killed, and watch reattaches', async ({ newWorld }) => {

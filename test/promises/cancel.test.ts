@@ -1,16 +1,6 @@
 import { describe, expect } from 'vitest';
-import { CREATES, cluster, NETWORK, nodes } from '../support/stacks.js';
+import { CREATES, cluster, MOMENTS, NETWORK, nodes } from '../support/stacks.js';
 import { eventually, idsOf, test, withFate } from '../support/world.js';
-
-const READS = { CreateVpc: 'DescribeVpcs', CreateSubnet: 'DescribeSubnets', RunInstances: 'DescribeInstances' };
-
-/** Each holds the operation at one moment of a create. */
-const MOMENTS = {
-  'before EC2 accepts': (action) => ({ action, kind: 'refuse', code: 'RequestLimitExceeded', times: 'always' }),
-  'on its way to': (action) => ({ action, kind: 'stall' }),
-  'awaiting the reply to': (action) => ({ action, kind: 'hang' }),
-  after: (action) => ({ action: READS[action], kind: 'stall' }),
-};
 
 describe.each(CREATES)('a cancel leaves nothing, for $action', ({ action, address }) => {
   test.for(Object.keys(MOMENTS))('%s the call', async (moment, { newWorld }) => {

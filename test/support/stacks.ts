@@ -28,3 +28,13 @@ export const CREATES = [
 export function failingAfter(...addresses) {
   return { 'aws_subnet.doomed': { vpc_id: 'vpc-0000000000000dead', cidr_block: '10.9.0.0/24', depends_on: addresses } };
 }
+
+const READS = { CreateVpc: 'DescribeVpcs', CreateSubnet: 'DescribeSubnets', RunInstances: 'DescribeInstances' };
+
+/** Each holds the operation at one moment of a create. */
+export const MOMENTS = {
+  'before EC2 accepts': (action) => ({ action, kind: 'refuse', code: 'RequestLimitExceeded', times: 'always' }),
+  'on its way to': (action) => ({ action, kind: 'stall' }),
+  'awaiting the reply to': (action) => ({ action, kind: 'hang' }),
+  after: (action) => ({ action: READS[action], kind: 'stall' }),
+};
