@@ -3,12 +3,12 @@ import { formatKeys } from '../model/keys.js';
 import type { Args, Intent } from '../model/record.js';
 import { OwnerTag } from '../model/tags.js';
 import type { Arrival, BoundBlock, Owner } from '../model/work.js';
-import { boundArguments } from '../stack/plan/waves.js';
+import { boundArguments } from '../stack/plan/bound.js';
 import { naming, problemOf } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
 import { tagList } from './aws/filters.js';
-import type { Attempt, CreateRequest } from './driver.js';
+import type { Attempt, CreateRequest, Found } from './driver.js';
 import { driverOf } from './drivers/index.js';
 
 export interface CreateInput {
@@ -35,7 +35,7 @@ export async function create(
 ): Promise<Arrival[]> {
   const driver = driverOf(address);
   const secrets =
-    block && pick(boundArguments(driver.kind, block, true)(intent.keys[0] ?? null), driver.kind.secret ?? []);
+    block && pick(boundArguments(driver.kind, block, true)(intent.keys[0] ?? null).args, driver.kind.secret ?? []);
   const ownerTags = {
     [OwnerTag.stack]: owner.stack,
     [OwnerTag.stackId]: owner.stackId,
@@ -47,12 +47,17 @@ export async function create(
     ...attemptOf(address, intent),
     args: { ...intent.args, ...secrets },
     count: intent.keys.length,
+    least: intent.least ?? 1,
     tagged: (ResourceType, tags) => ({ ResourceType, Tags: tagList({ ...tags, ...ownerTags }) }),
   };
 
   const ec2 = session.fork(createBy);
   try {
-    return (await driver.create(ec2, request)).map(({ id, slot }, at) => ({ id, slot: slot ?? at }));
+    return (await driver.create(ec2, request)).map(({ id, slot, attributes }, at) => ({
+      id,
+      slot: slot ?? at,
+      attributes,
+    }));
   } catch (error) {
     const met = problemOf(error);
     const kind = ec2.changedSomething
@@ -70,5 +75,20 @@ export async function create(
 
 export async function find(ec2: Ec2, address: string, intent: Intent): Promise<Arrival[]> {
   const found = await driverOf(address).find(ec2, attemptOf(address, intent));
-  return found.map(({ id, slot = 0, status }) => ({ id, slot, gone: status === 'gone' }));
+  return found.map(arrivalOf);
+}
+
+/** For an intent that has been given up on: keeps anything more from coming of it, and finds all that has. */
+export async function callOff(ec2: Ec2, address: string, intent: Intent): Promise<Arrival[]> {
+  const attempts = (intent.refused ?? [intent]).map(({ attempt }) => attemptOf(address, { ...intent, attempt }));
+  const [made, byProducts = []] = await Promise.all([
+    intent.refused ? [] : find(ec2, address, intent),
+    driverOf(address).withdraw?.(ec2, attempts),
+  ]);
+  const others = byProducts.filter(({ id }) => !made.some((arrival) => arrival.id === id));
+  return [...made, ...others.map((found) => ({ ...arrivalOf(found), isByProduct: true }))];
+}
+
+function arrivalOf({ id, slot = 0, status, attributes }: Found): Arrival {
+  return { id, slot, gone: status === 'gone', attributes };
 }

@@ -27,6 +27,11 @@ export interface Driver<A extends Args = Args> {
   create(ec2: Ec2, request: CreateRequest<A>): Promise<Made[]>;
   /** What an attempt made, if it is visible, in whatever state. Never anything that is someone else's. */
   find(ec2: Ec2, attempt: Attempt<A>): Promise<Found[]>;
+  /**
+   * For a kind whose create can leave a request waiting, though EC2 refused it. Cancels those that these attempts left,
+   * and returns what they have made. Can be repeated.
+   */
+  withdraw?(ec2: Ec2, attempts: Attempt<A>[]): Promise<Found[]>;
   /** Names what a create conflicted with. */
   rivals?(ec2: Ec2, args: A): Promise<string[]>;
 
@@ -49,6 +54,8 @@ export interface Driver<A extends Args = Args> {
   remove(ec2: Ec2, member: Existing<A>): Promise<Removal>;
   /** The same for many in one call. If EC2 refuses it, halves are tried, so one member cannot hold the rest back. */
   removeTogether?(ec2: Ec2, members: Existing<A>[]): Promise<Removal>;
+  /** Picks out the members that would only make that call fail. */
+  isRemovedAlone?(member: Existing<A>): boolean;
   /** Names what keeps a member from being deleted. */
   blockers?(ec2: Ec2, member: Existing<A>): Promise<string[]>;
 }
@@ -65,6 +72,8 @@ export interface Attempt<A> {
 
 export interface CreateRequest<A> extends Attempt<A> {
   count: number;
+  /** The fewest that will do. */
+  least: number;
   /** The given tags and Holdfast's own, to be set by the create call itself. */
   tagged(type: ResourceType, tags?: Record<string, string>): TagSpecification;
 }
@@ -73,6 +82,8 @@ export interface Made {
   id: string;
   /** Its place in a launch of several. */
   slot?: number;
+  /** What its removal needs, and so must not wait for the first read. */
+  attributes?: JsonObject;
 }
 
 export interface Found extends Made {
@@ -84,6 +95,7 @@ export interface Existing<A> {
   args: A;
   attributes: JsonObject;
   notes?: JsonObject;
+  isUndone?: boolean;
 }
 
 export interface Changing<A> extends Omit<Existing<A>, 'args'> {

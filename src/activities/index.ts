@@ -12,7 +12,7 @@ import { StackError } from '../stack/issues.js';
 import { planWaves } from '../stack/plan/waves.js';
 import { answering, problemOf, withHeartbeat } from './answering.js';
 import { type AwsOptions, Connections } from './aws/connections.js';
-import { type CreateInput, create, find, survey } from './creating.js';
+import { type CreateInput, callOff, create, find, survey } from './creating.js';
 import { driverOf, TRAITS } from './drivers/index.js';
 import { plan } from './planning.js';
 import { checkPresence, remove } from './removing.js';
@@ -33,6 +33,7 @@ export interface Activities {
   survey(site: work.Site, args: Args): Promise<Answer<JsonObject>>;
   create(site: work.Site, input: CreateInput): Promise<Answer<work.Arrival[]>>;
   find(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
+  callOff(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
   step(site: work.Site, name: string, subjects: Packed<work.StepSubject>): Promise<Answer<Packed<work.StepResult>>>;
   remove(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.RemovalResult>>>;
   checkPresence(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.Presence>>>;
@@ -76,6 +77,7 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
     survey: (site, args) => answering(connections, site, (ec2) => survey(ec2, site.address, args)),
     create: (site, input) => answering(connections, site, (ec2) => create(ec2, site.address, input)),
     find: (site, intent) => answering(connections, site, (ec2) => find(ec2, site.address, intent)),
+    callOff: (site, intent) => answering(connections, site, (ec2) => callOff(ec2, site.address, intent)),
     step: (site, name, subjects) =>
       answering(connections, site, async (ec2) => pack(await takeStep(ec2, site, name, unpack(subjects)))),
     remove: (site, subjects) =>

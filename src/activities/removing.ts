@@ -34,8 +34,9 @@ export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise
   const removeAll = async (batch: [Subject, ...Subject[]]): Promise<boolean> => {
     const [first, ...rest] = batch;
     try {
-      const state = await (driver.removeTogether?.(ec2, batch) ??
-        driver.remove(ec2, await asItStands(ec2, driver, first)));
+      const state = await (rest.length > 0 && driver.removeTogether
+        ? driver.removeTogether(ec2, batch)
+        : driver.remove(ec2, await asItStands(ec2, driver, first)));
       results.push(...batch.map(({ id }) => ({ id, state })));
       return true;
     } catch (error) {
@@ -63,16 +64,17 @@ export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise
     return true;
   };
 
-  const [first, ...rest] = subjects;
-  if (driver.removeTogether && first) await removeAll([first, ...rest]);
-  else await forOneSlice(site, subjects, (subject) => removeAll([subject]));
+  const isAlone = (subject: Subject): boolean => !driver.removeTogether || (driver.isRemovedAlone?.(subject) ?? false);
+  const [first, ...rest] = subjects.filter((subject) => !isAlone(subject));
+  if (first) await removeAll([first, ...rest]);
+  await forOneSlice(site, subjects.filter(isAlone), (subject) => removeAll([subject]));
   return results;
 }
 
 /** Some drivers know what is ours by its arguments, and an update that was left half-way may have set the new ones. */
 async function asItStands(ec2: Ec2, driver: Driver, subject: Subject): Promise<Subject> {
   const { paths = [], toward = {}, fresh = true } = subject.unfinished ?? {};
-  if (fresh) return subject;
+  if (fresh || driver.removeTogether) return subject;
   const updated = { ...subject, args: overlay(subject.args, toward, paths) };
   const [seen] = await driver.read(ec2, [updated]);
   const hasTakenEffect =

@@ -3,6 +3,7 @@ import type { Args } from '../model/record.js';
 import type { Site, StepResult, StepSubject } from '../model/work.js';
 import { problemOf } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
+import { isPassingDeath } from './aws/errors.js';
 import type { Action, Driver, Watch } from './driver.js';
 import { driverOf } from './drivers/index.js';
 
@@ -64,7 +65,8 @@ async function watch(ec2: Ec2, driver: Driver, step: Watch<Args>, subjects: Step
       return { id, state: 'problem', problem, changedNothing: true };
     }
     if (seen.status !== 'pending' && seen.status !== 'ready') {
-      return { id, state: 'dead', code: seen.code ?? seen.status, message: seen.message ?? '' };
+      const code = seen.code ?? seen.status;
+      return { id, state: 'dead', code, message: seen.message ?? '', mayPass: isPassingDeath(code) };
     }
     const verdict = step.until(seen, subject);
     return verdict.state === 'done'

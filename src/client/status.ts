@@ -2,8 +2,9 @@ import type { Account, AccountEntry } from '../model/account.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';
 import type { ActiveRequest, StackState, StackSummary } from '../model/protocol.js';
-import { currentMembers, isUnresolved, type Member, membersOf } from '../model/record.js';
+import { currentMembers, isUnresolved, type Member, membersOf, memberValue } from '../model/record.js';
 import { summarise } from '../model/stack-state.js';
+import { describeInstance } from '../resources/compute/instance-label.js';
 import { evaluateOutputs } from '../stack/scope.js';
 
 export interface ResourceStatus {
@@ -12,6 +13,8 @@ export interface ResourceStatus {
   /** One that is `replaced` or a `stray` is waiting to be deleted. */
   state: 'ready' | 'unfinished' | 'replaced' | 'stray';
   attributes: JsonObject;
+  /** In a block with `capacity`, the option that it runs on. The block's own arguments are option 1. */
+  option?: { number: number; label: string };
 }
 
 /** A stack as its record has it. Nothing here is read from EC2: a plan does that. */
@@ -25,7 +28,10 @@ export interface StackStatus extends StackSummary {
   /** What the sweeps have settled since the last operation. */
   swept: AccountEntry[];
   outputs: Record<string, Json>;
-  last?: Pick<Account, 'requestId' | 'operation' | 'outcome' | 'failure' | 'attention' | 'endedAt'>;
+  last?: Pick<
+    Account,
+    'requestId' | 'operation' | 'outcome' | 'failure' | 'attention' | 'options' | 'shortfalls' | 'skipped' | 'endedAt'
+  >;
 }
 
 export function statusOf(state: StackState): StackStatus {
@@ -51,6 +57,9 @@ export function statusOf(state: StackState): StackStatus {
       outcome: last.outcome,
       failure: last.failure,
       attention: last.attention,
+      options: last.options,
+      shortfalls: last.shortfalls,
+      skipped: last.skipped,
       endedAt: last.endedAt,
     },
   };
@@ -65,5 +74,6 @@ function inventoryOf(address: string, members: Member[]): ResourceStatus[] {
       id: member.id,
       state: member.stray ? 'stray' : !current.has(member) ? 'replaced' : member.unfinished ? 'unfinished' : 'ready',
       attributes: member.attributes,
+      option: member.option ? { number: member.option, label: describeInstance(memberValue(member)) } : undefined,
     }));
 }

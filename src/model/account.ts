@@ -1,3 +1,4 @@
+import type { OptionTally, Shortfall } from './capacity.js';
 import type { Json } from './json.js';
 import type { Key } from './keys.js';
 import type { Failure } from './problem.js';
@@ -39,7 +40,11 @@ export type Account = {
   updates: UpdateEntry[];
   /** Creates that EC2 refused are counted, not listed. */
   refusals: { address: string; code: string; count: number }[];
-  /** Blocks that had work to do and were never begun. */
+  /** Each option that a block with `capacity` tried, with the members that it gave and that still run. */
+  options: ({ address: string; members: Key[] } & OptionTally)[];
+  /** The blocks that have their `min_count`, and not their `count`. */
+  shortfalls: ({ address: string } & Shortfall)[];
+  /** Blocks that had work to do and were never begun, and members that refer to a missing one. */
   skipped: string[];
   warnings: string[];
   outputs: Record<string, Json>;

@@ -1,3 +1,4 @@
+import type { OptionTally, Shortfall } from './capacity.js';
 // What a running operation keeps. Its closing account, and the stack's next record, are drawn from this.
 
 import type { UpdateEntry } from './account.js';
@@ -34,6 +35,10 @@ export type BlockLog = {
   stuck: Packed<{ id: string; reason: string; doubted?: boolean }>;
   neverMade: { keys: Key[]; reason: string }[];
   refusals: Record<string, number>;
+  options?: OptionTally[];
+  shortfall?: Shortfall;
+  /** The members that were left as they are, because they refer to a missing one. */
+  skipped?: Key[];
   updates: Packed<UpdateNote>;
   /** It has begun something that cannot be undone. */
   committed: boolean;

@@ -1,3 +1,4 @@
+import type { Capacity } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { Packed } from './pack.js';
@@ -84,6 +85,7 @@ export type ScheduledBlock = {
   timeouts: Timeouts;
   preventDestroy: boolean;
   rolloutSize: number;
+  capacity?: Capacity;
   stage: number;
   create: Key[];
   update: Key[];

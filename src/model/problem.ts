@@ -8,6 +8,8 @@ export type ProblemKind =
   | 'identity'
   /** No room just now: capacity, an instance quota, a full subnet, a spot price. */
   | 'no-room'
+  /** EC2 does not offer that type there, or in that way. Another option may do, but waiting would not. */
+  | 'not-offered'
   | 'not-found'
   /** The name, range or slot is taken. */
   | 'conflict'

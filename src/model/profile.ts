@@ -17,6 +17,8 @@ export interface Profile {
   /** The pause between two reads of something that is changing state grows from the first value to the second. */
   firstPollMs: number;
   longestPollMs: number;
+  /** An instance that is still `pending` after this long is terminated, and launched again. */
+  bootMs: number;
   /** How long lookups must stay empty before an operation moves on from a create with no answer. */
   lookupWindowMs: number;
   /** Until an ID is this old, "not found" may be lag. AWS states no bound; Terraform allows five minutes. */
@@ -41,6 +43,7 @@ export const DEFAULT_PROFILE: Profile = {
   longestRetryMs: 20 * SECOND,
   firstPollMs: 0.5 * SECOND,
   longestPollMs: 15 * SECOND,
+  bootMs: 15 * MINUTE,
   lookupWindowMs: 30 * SECOND,
   consistencyMs: 5 * MINUTE,
   sweepMs: 15 * MINUTE,

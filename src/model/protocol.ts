@@ -1,5 +1,6 @@
 // The names and messages by which a client, in any language, talks to Holdfast's workflows.
 import type { Account, AccountEntry, OperationKind } from './account.js';
+import type { OptionTally } from './capacity.js';
 import type { Json } from './json.js';
 import type { Approval } from './plan.js';
 import type { StackRecord } from './record.js';
@@ -109,6 +110,8 @@ export type BlockProgress = {
   wait?: Wait;
   /** When the block times out. */
   until?: number;
+  /** In a block with `capacity`, each option tried so far. */
+  options?: OptionTally[];
 };
 
 export type Phase = 'planning' | 'applying' | 'undoing' | 'removing';

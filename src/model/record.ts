@@ -19,6 +19,8 @@ export type Member = {
   notes?: JsonObject;
   /** The IDs of what deleting it would leave behind, such as a disk that is set to be kept. */
   leaves?: string[];
+  /** In a block with `capacity`, the option that it runs on. */
+  option?: number;
   unfinished?: Unfinished;
   /** Set, to the reason, on what must go however the operation ends: a twin, a late arrival, a dead launch. */
   stray?: string;
@@ -50,6 +52,15 @@ export type Intent = {
   cause?: string;
   /** Those of `keys` that have been seen made. With all of them, it stays open only in case a duplicate shows up. */
   found?: Key[];
+  /** In a block with options, the one that it asks. */
+  option?: number;
+  /** The fewest members that EC2 may answer with. The default is one. */
+  least?: number;
+  /**
+   * Set on an intent that has no request of its own, and stands for these earlier attempts: each may have left a
+   * request waiting in EC2. One lookup serves them all, however long the wait for capacity.
+   */
+  refused?: { attempt: string; at: number }[];
 };
 
 export type Timeouts = { create?: number; update?: number; delete?: number };

@@ -21,6 +21,8 @@ export function remember(accounts: Account[], latest: Account): Account[] {
       outputs: {},
       skipped: [],
       refusals: [],
+      options: [],
+      shortfalls: [],
       attention: account.attention.slice(0, 1),
       warnings,
     };

@@ -1,3 +1,5 @@
+import { formatKeys, type Key } from './keys.js';
+
 /** The tags that Holdfast puts on everything that takes them, in the call that makes it. */
 export const OwnerTag = {
   stack: 'holdfast:stack',
@@ -16,4 +18,11 @@ export const MAX_TAG_VALUE_LENGTH = 256;
 /** Unique to the life of a stack, an operation and one of its blocks. A number after it makes an attempt key. */
 export function attemptPrefix(stackId: string, operationId: string, block?: number): string {
   return `${stackId}-${operationId}-${block === undefined ? '' : `${block}-`}`;
+}
+
+/** As many of the first keys as the `members` tag can hold. Scattered ones, as in a top-up, take the most room. */
+export function keysThatFit(keys: readonly Key[]): Key[] {
+  let count = keys.length;
+  while (count > 1 && formatKeys(keys.slice(0, count)).length > MAX_TAG_VALUE_LENGTH) count = Math.ceil(count / 2);
+  return keys.slice(0, count);
 }

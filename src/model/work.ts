@@ -1,3 +1,4 @@
+import type { Choice } from './capacity.js';
 // What workflows and activities tell each other. Workflows know a kind only through these.
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
@@ -40,7 +41,11 @@ export type Site = { target: Target; profile: Profile; address: string };
 export type Owner = { stack: string; stackId: string };
 
 /** A block with the values of the resources that it refers to. */
-export type BoundBlock = Pick<ScheduledBlock, 'address' | 'source' | 'stackTags'> & { resources: JsonObject };
+export type BoundBlock = Pick<ScheduledBlock, 'address' | 'source' | 'stackTags' | 'capacity'> & {
+  resources: JsonObject;
+  /** By address, the members of those resources that were not made. */
+  missing?: Record<string, Key[]>;
+};
 
 /** One checkpointed activity of a transition. */
 export type StepInfo = {
@@ -75,21 +80,38 @@ export type Wave = {
   updates: Key[];
   /** The members whose old resource goes before the next wave starts. */
   removeAfter: Key[];
+  /** Where fewer than all of its launches' members will do at the timeout, how many. */
+  least?: number;
 };
 
-export type Work = { waves: Wave[]; transitions: Packed<Transition> };
+export type Work = {
+  waves: Wave[];
+  transitions: Packed<Transition>;
+  /** Empty for a kind that has no options. */
+  choices: Choice[];
+  /** The members that refer to a missing one, and are left as they are. */
+  skipped: Key[];
+};
 
 /** What a block has to do, by key. */
 export type Orders = Pick<
   ScheduledBlock,
   'create' | 'update' | 'replace' | 'replaceInTurn' | 'carried' | 'rolloutSize'
 > & {
+  count: number | null;
   /** Updates that cannot be undone are held back, until a last pass that has this set. */
   lasting: boolean;
 };
 
 /** A resource that a create returned or a lookup found. `slot` is its place among the keys of the request. */
-export type Arrival = { id: string; slot: number; gone?: boolean };
+export type Arrival = {
+  id: string;
+  slot: number;
+  gone?: boolean;
+  attributes?: JsonObject;
+  /** It fills no slot: it came of a request that the attempt left waiting. */
+  isByProduct?: boolean;
+};
 
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
   Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
@@ -97,12 +119,15 @@ export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
 export type StepResult = { id: string } & (
   | { state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> }
   | { state: 'waiting'; code: string; message: string; backTo?: string }
-  | { state: 'dead'; code: string; message: string }
+  | { state: 'dead'; code: string; message: string; mayPass: boolean }
   | { state: 'problem'; problem: Problem; changedNothing: boolean }
 );
 
 /** What a driver needs in order to read or delete a member. */
-export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unfinished'>;
+export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unfinished'> & {
+  /** No operation has ever handed it over as made, so a protection that it was launched with guards nothing. */
+  isUndone?: boolean;
+};
 
 /** `going` is on its way out. `absent` is not shown by a read, which alone proves nothing. */
 export type Presence = { id: string; state: 'present' | 'going' | 'gone' | 'absent' };

@@ -38,6 +38,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
    * attribute too, and for each one in a nested block.
    */
   keptWhenUnset?: string[];
+  /** The nested blocks that are an exception to that: leaving one out is a change. */
+  clearedWhenUnset?: string[];
   /** The arguments that plans and records hold only as a digest. */
   secret?: string[];
   /** The arguments that name resources without keeping them from being deleted. */
@@ -46,6 +48,17 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   launchSize?: number;
   /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */
   rolls?: boolean;
+  /** It takes `capacity`, and a new member that dies or does not come up is made again. */
+  options?: {
+    /** The arguments that a fallback may override. */
+    overridable: string[];
+    /** For one of them, another whose value follows from it. */
+    decides: Record<string, string>;
+    describe(args: Partial<A>): string;
+    leavesRequests(args: Partial<A>): boolean;
+  };
+  /** The argument that, while it is true, has EC2 refuse to delete it. */
+  protectedBy?: string;
   /** Nothing is lost by making it anew, which is what happens where an update would free a claim too late for another. */
   disposable?: boolean;
   /** The arguments that are set for it whenever another block reads the attribute of this name. */

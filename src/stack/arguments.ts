@@ -17,6 +17,10 @@ export interface Desired {
   args: Args;
   /** The names of those that are set, to a value not known yet. */
   unknown: string[];
+  /** In a block with `capacity`, the arguments of each option after the first. */
+  fallbacks?: Desired[];
+  /** The names of those whose value, for a new member, depends on the option that gives it. */
+  open?: string[];
 }
 
 export interface ArgumentOptions {
@@ -25,6 +29,8 @@ export interface ArgumentOptions {
   templates: JsonObject;
   scope: Scope;
   stackTags?: Record<string, string>;
+  /** Templates that take the place of the block's own, and where they are written. */
+  overrides?: { path: Path; templates: JsonObject };
   /** Gives secret arguments as they are, and not as digests. Only the call that sends them needs that. */
   revealSecrets?: boolean;
 }
@@ -38,13 +44,15 @@ export function digestOf(text: string): string {
  * depend on `count.index` are worked out only once.
  */
 export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOWN) => Desired {
-  const { kind, path, templates, scope, stackTags = {}, revealSecrets } = options;
+  const { kind, path, overrides, scope, stackTags = {}, revealSecrets } = options;
+  const templates = { ...options.templates, ...overrides?.templates };
+  const pathOf = (name: string): Path => [...(overrides && name in overrides.templates ? overrides.path : path), name];
   const fields = Object.entries(kind.schema.shape).map(([name, schema]) => {
-    const template = compileTemplate(templates[name] ?? null, [...path, name]);
+    const template = compileTemplate(templates[name] ?? null, pathOf(name));
     const parse = (memberScope: Scope): Value | undefined => {
       const written = template.evaluate(memberScope);
       const value = isTagMap(name) && (written === null || isMap(written)) ? { ...stackTags, ...written } : written;
-      const parsed = parsePartlyKnown(schema, value, [...path, name]);
+      const parsed = parsePartlyKnown(schema, value, pathOf(name));
       const conceal = typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets;
       return conceal ? `sha256:${digestOf(parsed)}` : parsed;
     };
@@ -64,7 +72,7 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
     issues.throwIfAny();
     const args = Object.fromEntries(known);
     const isSet = (name: string): boolean => name in args || unknown.includes(name);
-    for (const [name, message] of kind.check?.(args, isSet) ?? []) issues.add([...path, name], message);
+    for (const [name, message] of kind.check?.(args, isSet) ?? []) issues.add(pathOf(name), message);
     issues.throwIfAny();
     return { args: Object.fromEntries(definedEntries({ ...args, ...kind.normalise?.(args) })), unknown };
   };
@@ -76,7 +84,13 @@ export function readableNames(kind: LookupKind): string[] {
 }
 
 /** What a reference sees of a member that does not exist yet. */
-export function promisedValue(kind: Kind, { args, unknown }: Desired, replaced?: Member): ValueMap {
+export function promisedValue(
+  kind: Kind,
+  { args: own, unknown: ownUnknown, open = [] }: Desired,
+  replaced?: Member,
+): ValueMap {
+  const args = Object.fromEntries(Object.entries(own).filter(([name]) => !open.includes(name)));
+  const unknown = [...ownUnknown, ...open];
   const known = { ...args, ...kind.predict?.(args, replaced) };
   const isOpen = (name: string): boolean => name in kind.attributes || unknown.includes(name);
   return Object.fromEntries(readableNames(kind).map((name) => [name, known[name] ?? (isOpen(name) ? UNKNOWN : null)]));

@@ -1,15 +1,17 @@
 // Compiles the blocks of a document one by one. What concerns the stack as a whole is in compile.ts.
 import type { z } from 'zod';
-import { type Json, type JsonObject, pick } from '../model/json.js';
+import type { Capacity } from '../model/capacity.js';
+import { type JsonObject, pick } from '../model/json.js';
 import { unique } from '../model/lists.js';
 import type { Timeouts } from '../model/record.js';
 import type { Kind, LookupKind } from '../resources/kind.js';
+import { compileCapacity } from './capacity.js';
+import { type Context, compileChecked, parseSetting, refuseUnknownKeys, usesOf } from './context.js';
 import { metaFields } from './document.js';
-import type { Scope } from './expression/evaluate.js';
-import { compileTemplate, type Template, type Use } from './expression/template.js';
-import { Issues, type Path } from './issues.js';
+import type { Template, Use } from './expression/template.js';
+import type { Path } from './issues.js';
 import { parseField } from './parse-fields.js';
-import { checkUses, type Names, type Namespace, namespaceOf, namesUsed } from './references.js';
+import { type Namespace, namespaceOf, namesUsed } from './references.js';
 import { didYouMean } from './suggest.js';
 
 export interface Lookup {
@@ -32,26 +34,7 @@ export interface Block {
   timeouts: Timeouts;
   preventDestroy: boolean;
   rolloutSize: number;
-}
-
-export interface Context {
-  names: Names;
-  /** Holds the variables alone. */
-  scope: Scope;
-  issues: Issues;
-}
-
-export function compileChecked(source: Json, path: Path, allowed: Namespace[], { names }: Context): Template {
-  const template = compileTemplate(source, path);
-  const issues = new Issues();
-  checkUses(template.uses, names, allowed, issues);
-  issues.throwIfAny();
-  return template;
-}
-
-/** The value of a setting that may depend on variables, and on nothing else. */
-export function parseSetting<T>(schema: z.ZodType<T>, source: Json | undefined, path: Path, context: Context): T {
-  return parseField(schema, compileChecked(source ?? null, path, ['var'], context).evaluate(context.scope), path);
+  capacity?: Capacity;
 }
 
 export function compileLookup(address: string, kind: LookupKind, body: JsonObject, context: Context): Lookup {
@@ -65,7 +48,7 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
   const { issues } = context;
   const argumentNames = Object.keys(kind.schema.shape);
   const metaNames = ['count', ...Object.keys(metaFields)].filter((name) => name !== 'rollout' || kind.rolls);
-  refuseUnknownKeys(body, [...argumentNames, ...metaNames], path, issues);
+  refuseUnknownKeys(body, [...argumentNames, ...metaNames, ...(kind.options ? ['capacity'] : [])], path, issues);
 
   const meta = <T>(name: string, schema: z.ZodType<T>): T =>
     issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
@@ -73,12 +56,15 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
   // Unlike an argument's, this null cannot pass for unset: it would delete every member but one.
   if (body.count === null) issues.add([...path, 'count'], 'has no value');
   const templates = pick(body, argumentNames);
-  const uses = usesOf(
-    templates,
-    path,
-    ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])],
-    context,
-  );
+  const timeouts = meta('timeouts', metaFields.timeouts);
+  const capacity = issues.attempt(() => compileCapacity(kind, body, timeouts, path, context));
+  const allowed: Namespace[] = ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])];
+  const uses = [
+    ...usesOf(templates, path, allowed, context),
+    ...(capacity?.fallbacks ?? []).flatMap((fallback, at) =>
+      usesOf(fallback, [...path, 'capacity', 'fallbacks', at], allowed, context),
+    ),
+  ];
   return {
     address,
     path,
@@ -90,17 +76,11 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
         ? undefined
         : issues.attempt(() => compileChecked(count, [...path, 'count'], ['var', 'data'], context)),
     dependsOn: unique([...namesUsed(uses, 'resource'), ...statedDependencies(body, path, context)]),
-    timeouts: meta('timeouts', metaFields.timeouts),
+    timeouts,
+    capacity,
     preventDestroy: meta('lifecycle', metaFields.lifecycle).prevent_destroy,
     rolloutSize: meta('rollout', metaFields.rollout).batch_size,
   };
-}
-
-export function usesOf(templates: JsonObject, path: Path, allowed: Namespace[], context: Context): Use[] {
-  return Object.entries(templates).flatMap(
-    ([name, source = null]) =>
-      context.issues.attempt(() => compileChecked(source, [...path, name], allowed, context))?.uses ?? [],
-  );
 }
 
 function statedDependencies(body: JsonObject, blockPath: Path, { names, issues }: Context): string[] {
@@ -115,10 +95,4 @@ function statedDependencies(body: JsonObject, blockPath: Path, { names, issues }
     issues.add([...path, index], `${name} is not a block of this stack${didYouMean(name, blocks)}`);
     return [];
   });
-}
-
-function refuseUnknownKeys(body: JsonObject, valid: string[], path: Path, issues: Issues): void {
-  for (const key of Object.keys(body).filter((name) => !valid.includes(name))) {
-    issues.add([...path, key], `unknown key${didYouMean(key, valid)}`);
-  }
 }

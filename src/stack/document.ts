@@ -79,3 +79,9 @@ export const metaFields = {
   lifecycle: block({ prevent_destroy: flag().default(false) }).default({ prevent_destroy: false }),
   rollout: block({ batch_size: integer(1, LIMITS.rolloutSize).default(1) }).default({ batch_size: 1 }),
 };
+
+/** The settings of a `capacity` block. Its `fallbacks` are arguments, and are checked as those are. */
+export const capacityFields = {
+  min_count: integer(1, LIMITS.resources).optional(),
+  together: flag().default(false),
+};

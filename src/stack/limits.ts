@@ -9,6 +9,7 @@ export const LIMITS = {
   resources: 2500,
   /** The old and the new members of a batch are both in the record. */
   rolloutSize: 500,
+  fallbacks: 20,
   nesting: 32,
 } as const;
 

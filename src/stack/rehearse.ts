@@ -1,4 +1,5 @@
 import type { Key } from '../model/keys.js';
+import type { Desired } from './arguments.js';
 import { argumentsOf, promisedValue } from './arguments.js';
 import type { Block } from './blocks.js';
 import type { CompiledStack } from './compile.js';
@@ -8,6 +9,7 @@ import { compileTemplate } from './expression/template.js';
 import { UNKNOWN, type Value, type ValueMap } from './expression/value.js';
 import { type Issues, StackError } from './issues.js';
 import { checkExtent, LIMITS } from './limits.js';
+import { checkGang, offersOf } from './options.js';
 import { parsePartlyKnown } from './parse-fields.js';
 import { scopeOf, withIndex } from './scope.js';
 
@@ -48,12 +50,14 @@ export function rehearse(stack: CompiledStack, issues: Issues): void {
       if (count === 0 || count === UNKNOWN) {
         // It may have no members, and then nothing that it refers to has to have any.
         const resolve: Scope['resolve'] = (name) => (block.dependsOn.includes(name) ? UNKNOWN : scope.resolve(name));
-        argumentsOf({ ...options, scope: { ...scope, resolve } })(UNKNOWN);
+        offersOf({ ...options, scope: { ...scope, resolve } })(UNKNOWN);
         return count === 0 ? [] : UNKNOWN;
       }
       const keys = keysOf(count);
       expanded.push(compileTemplate(block.templates, block.path).evaluate(withIndex(scope, keys[0] ?? null)));
-      const members = keys.map(argumentsOf({ ...options, scope })).map((desired) => promisedValue(block.kind, desired));
+      const wanted = keys.map(offersOf({ ...options, scope }));
+      checkCapacity(block, wanted);
+      const members = wanted.map((desired) => promisedValue(block.kind, desired));
       return count === null ? (members[0] ?? null) : members;
     });
     values[block.address] = value ?? UNKNOWN;
@@ -62,4 +66,12 @@ export function rehearse(stack: CompiledStack, issues: Issues): void {
     issues.attempt(() => compileTemplate(source, ['outputs', name]).evaluate(scope));
   }
   issues.attempt(() => checkExtent(expanded, ' once its files and variables are expanded'));
+}
+
+/** @throws StackError */
+export function checkCapacity({ capacity, kind, path }: Block, members: Desired[]): void {
+  if (members.length > 0 && (capacity?.minCount ?? 0) > members.length) {
+    throw StackError.at([...path, 'capacity', 'min_count'], `is more than the ${members.length} that the block has`);
+  }
+  if (capacity?.together) checkGang(members, kind.launchSize ?? 1, path);
 }

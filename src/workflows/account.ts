@@ -41,7 +41,12 @@ export function closeAccount(
     refusals: books.flatMap(([address, book]) =>
       Object.entries(book.refusals).map(([code, count]) => ({ address, code, count })),
     ),
-    skipped,
+    options: books.flatMap(([address, book]) => optionsOf(address, book)),
+    shortfalls: books.flatMap(([address, { shortfall }]) => (shortfall && !failure ? [{ address, ...shortfall }] : [])),
+    skipped: [
+      ...skipped,
+      ...books.flatMap(([address, book]) => (book.skipped ? [membersAddress(address, book.skipped)] : [])),
+    ],
     warnings: [
       ...ledger.warnings,
       ...books.flatMap(([address, book]) => warningsOf(address, book, ourAttempts)),
@@ -94,7 +99,26 @@ function entriesOf(
     const reason = `no answer (${cause ?? 'WorkflowTerminated'}), and lookups have found nothing yet`;
     return { address, fate: 'unresolved', reason, attempt, members: keys.map((key) => ({ key })) };
   });
-  return [...gather(address, remaining), ...settledEntries(address, book), ...open];
+  const doubtful = new Set(open.flatMap(({ members }) => members.map(({ key }) => key)));
+  const { keys = [], reason = '' } = book.shortfall ?? {};
+  const short = keys.filter((key) => !doubtful.has(key)).map((key): Line => ({ key, fate: 'never made', reason }));
+  return [...gather(address, [...remaining, ...short]), ...settledEntries(address, book), ...open];
+}
+
+function optionsOf(address: string, book: Book): Account['options'] {
+  const made = [...book.members.values()].filter(({ id, stray }) => book.made.has(id) && !stray);
+  // Members of one block can have different subnets on the same option, which the account adds up.
+  return groupBy(book.options, ({ option }) => String(option))
+    .map((alike) => ({
+      address,
+      option: alike[0].option,
+      label: alike.map(({ label }) => label).join(' or '),
+      asked: alike.reduce((sum, { asked }) => sum + asked, 0),
+      gave: alike.reduce((sum, { gave }) => sum + gave, 0),
+      refusal: alike.find(({ refusal }) => refusal)?.refusal,
+      members: made.flatMap(({ key, option }) => (option === alike[0].option ? [key] : [])).sort(compareKeys),
+    }))
+    .sort((a, b) => a.option - b.option);
 }
 
 function gather(address: string, lines: Line[]): AccountEntry[] {

@@ -1,3 +1,4 @@
+import type { OptionTally, Shortfall } from '../model/capacity.js';
 import type { Key } from '../model/keys.js';
 import type { BlockLog, Ledger, UpdateNote } from '../model/ledger.js';
 import { indexById, unique } from '../model/lists.js';
@@ -17,6 +18,9 @@ export class Book {
   readonly updates: UpdateNote[];
   readonly neverMade: BlockLog['neverMade'];
   readonly refusals: BlockLog['refusals'];
+  readonly options: OptionTally[];
+  shortfall?: Shortfall;
+  skipped?: Key[];
   committed: boolean;
 
   constructor(private readonly opened: Ledger) {
@@ -29,6 +33,9 @@ export class Book {
     this.updates = unpack(log.updates);
     this.neverMade = [...log.neverMade];
     this.refusals = { ...log.refusals };
+    this.options = (log.options ?? []).map((tally) => ({ ...tally }));
+    this.shortfall = log.shortfall;
+    this.skipped = log.skipped;
     this.committed = log.committed;
   }
 
@@ -42,6 +49,9 @@ export class Book {
         neverMade: this.neverMade,
         refusals: this.refusals,
         updates: pack(this.updates),
+        options: this.options.length > 0 ? this.options : undefined,
+        shortfall: this.shortfall,
+        skipped: this.skipped,
         committed: this.committed,
       },
     };
@@ -87,28 +97,48 @@ export class Book {
     if (guard === 'token' ? !isUnresolved(intent) : intent.unanswered <= 0) this.close(intent);
   }
 
-  /** Records what an intent that was given up on turns out to have made, so that it is removed. */
-  addStrays(intent: Intent, arrivals: Arrival[], guard: Traits['repeatGuard'], isKnown: (id: string) => boolean): void {
+  /**
+   * Takes in one look for an intent that was given up on. What it turns out to have made becomes a stray, to be
+   * removed. Once it has been looked for long enough, it is closed.
+   *
+   * @param look `oldest` is when the attempts were sent for which this look is the last.
+   * @returns Whether there is a new stray.
+   */
+  noteLook(attempt: string, look: { arrivals: Arrival[]; oldest: number }, guard: Traits['repeatGuard']): boolean {
+    const intent = this.intents.find((candidate) => candidate.attempt === attempt);
+    if (!intent) return false;
+    const before = this.members.size;
+    this.addStrays(intent, look.arrivals, guard);
+    if (this.members.size > before) return true;
+    intent.refused &&= intent.refused.filter(({ at }) => at > look.oldest);
+    if (intent.sentAt > look.oldest || !this.intents.includes(intent)) return false;
+    this.close(intent);
+    const keys = unfoundKeys(intent);
+    if (keys.length > 0)
+      this.neverMade.push({ keys, reason: 'no lookup found anything that its unanswered call made' });
+    return false;
+  }
+
+  private addStrays(intent: Intent, arrivals: Arrival[], guard: Traits['repeatGuard']): void {
     const known = new Set([...this.members.keys(), ...this.removed.map(({ id }) => id)]);
-    // What is already deleted stays visible for a while, and is news only the first time.
     const unfound = new Set(unfoundKeys(intent));
-    const late = arrivals.filter(
-      ({ id, slot, gone }) => !known.has(id) && !isKnown(id) && (!gone || unfound.has(keyOfSlot(intent, slot))),
-    );
-    for (const { id, slot, gone } of late) {
-      const stray = 'it was made by a call that had been given up on';
-      this.add({
-        key: keyOfSlot(intent, slot),
-        id,
-        madeAt: Date.now(),
-        args: intent.args,
-        attributes: {},
-        notes: intent.notes,
-        stray,
-      });
+    // What is already deleted stays visible for a while, and is news only the first time.
+    const isNews = ({ id, slot, gone, isByProduct }: Arrival): boolean =>
+      !known.has(id) && (!gone || (!isByProduct && unfound.has(keyOfSlot(intent, slot))));
+    const late = arrivals.filter(isNews);
+    for (const { id, slot, gone, attributes = {}, isByProduct } of late) {
+      const stray = isByProduct
+        ? 'it was made by a request that a refused launch left open'
+        : 'it was made by a call that had been given up on';
+      const key = isByProduct ? null : keyOfSlot(intent, slot);
+      this.add({ key, id, madeAt: Date.now(), args: intent.args, attributes, notes: intent.notes, stray });
       if (gone) this.strike(id, stray);
     }
-    this.account(intent, late, guard);
+    this.account(
+      intent,
+      late.filter(({ isByProduct }) => !isByProduct),
+      guard,
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 import { inParallel } from '../model/lists.js';
-import { membersOf, unfoundKeys } from '../model/record.js';
+import { membersOf } from '../model/record.js';
 import { ask } from './calls.js';
 import type { Estate } from './estate.js';
 import { Waiter } from './waiting.js';
@@ -26,26 +26,17 @@ export async function lookUpIntents(estate: Estate, shouldStop: () => boolean): 
 
   await inParallel(open, LOOKUP_LANES, async ({ address, intent }) => {
     if (shouldStop()) return;
-    const isLastLook = Date.now() >= intent.sentAt + profile.sweepMs;
+    const oldest = Date.now() - profile.sweepMs;
     const answer = await waiter.unlessOver(
-      ask(profile, `sweep ${address}`, (a) => a.find(estate.site(address), intent)),
+      ask(profile, `sweep ${address}`, (a) => a.callOff(estate.site(address), intent)),
     );
     // A block that is with a resource workflow is not ours to write. Its intents wait for the next look.
     if (!answer?.ok || estate.errands.has(address)) return;
 
     const recorded = new Set(answer.value.length > 0 ? recordedIds(estate) : []);
+    const arrivals = answer.value.filter(({ id }) => !recorded.has(id));
     estate.write(address, (book) => {
-      const current = book.intents.find(({ attempt }) => attempt === intent.attempt);
-      if (!current) return;
-      const before = book.members.size;
-      book.addStrays(current, answer.value, estate.traits(address).repeatGuard, (id) => recorded.has(id));
-      if (book.members.size > before) finds.add(address);
-      else if (isLastLook && book.intents.includes(current)) {
-        book.close(current);
-        const reason = 'no lookup found anything that its unanswered call made';
-        const keys = unfoundKeys(current);
-        if (keys.length > 0) book.neverMade.push({ keys, reason });
-      }
+      if (book.noteLook(intent.attempt, { arrivals, oldest }, estate.traits(address).repeatGuard)) finds.add(address);
     });
   });
   return [...finds];

@@ -180,7 +180,7 @@ describe('a replacement', () => {
     const fleet = (user_data) => world.stack(nodes({ count: 6, user_data, rollout: { batch_size: 2 } }));
     await world.converge(fleet('old'));
     const since = world.sim.calls.length;
-    world.sim.inject({ action: 'RunInstances', kind: 'die-pending', nth: 2 });
+    world.sim.inject({ action: 'RunInstances', kind: 'die-pending', code: 'Client.InternalError', nth: 2 });
     world.sim.inject({ action: 'RunInstances', kind: 'stay-pending', nth: 2, members: 2 });
 
     expect((await world.apply(fleet('new'))).outcome).toBe('failed');

@@ -26,6 +26,7 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['no-room', /^Insufficient\w*(Capacity|CapacityOnHost|FreeAddressesInSubnet)$/],
   ['no-room', /^(UnfulfillableCapacity|ReservationCapacityExceeded|SpotMaxPriceTooLow)$/],
   ['no-room', /^(VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded)$/],
+  ['not-offered', /^Unsupported$/],
   ['not-found', /NotFound(Exception)?$|^InvalidPlacementGroup\.Unknown$/],
   ['conflict', /\.(Conflict|Duplicate)$|AlreadyExists(Exception)?$|^Resource\.AlreadyAssociated$/],
   // An earlier call used the token, and so may have made something.
@@ -49,6 +50,11 @@ export function classify(error: unknown): ProblemError {
     return new ProblemError('passing', 'Unreachable', `cannot connect to AWS (${message || error.code})`);
   }
   return new ProblemError('unknown', 'NoAnswer', name === 'AbortError' ? 'the call timed out' : message);
+}
+
+/** Whether the reason for which a new instance died is unlikely to kill the next one. A KMS key or a quota would. */
+export function isPassingDeath(code: string): boolean {
+  return /^Server\.(InsufficientInstanceCapacity|InternalError|SpotInstanceTermination)$/.test(code);
 }
 
 export function isThrottle({ code }: Problem): boolean {

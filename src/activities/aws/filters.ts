@@ -2,7 +2,7 @@ import type { Filter, Tag } from '@aws-sdk/client-ec2';
 import { chunks, unique } from '../../model/lists.js';
 
 /** EC2 takes 200 filter values in one call. */
-const MOST_FILTER_VALUES = 200;
+export const MOST_FILTER_VALUES = 200;
 
 /** `*` and `?` are wildcards in a filter's values, and users' text must match only itself. */
 export function literally(text: string): string {

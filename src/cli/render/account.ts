@@ -1,4 +1,5 @@
 import { type Account, type AccountEntry, countFate, type Fate, type Outcome } from '../../model/account.js';
+import { describeTally } from '../../model/capacity.js';
 import { membersAddress } from '../../model/keys.js';
 import type { Failure } from '../../model/problem.js';
 import { formatDuration } from '../../model/profile.js';
@@ -20,8 +21,7 @@ export function describeFailure({ address, message }: Failure): string {
 }
 
 export function renderAccount(account: Account): Line[] {
-  const { stack, operation, outcome, failure, entries, updates, refusals, skipped, attention, warnings, outputs } =
-    account;
+  const { stack, operation, outcome, failure, entries, updates, refusals, attention, warnings, outputs } = account;
   const totals = FATES.map((fate) => `${countFate(account, fate)} ${fate}`).join(', ');
   const isIdle = entries.length + updates.length === 0;
   const took = formatDuration(account.endedAt - account.startedAt);
@@ -46,12 +46,29 @@ export function renderAccount(account: Account): Line[] {
         tone: 'dim',
       }),
     ),
-    ...(skipped.length > 0 ? [`  Skipped: ${abridged(skipped, 20)}`] : []),
+    ...renderCapacity(account),
     ...attention.map((item): Line => ({ text: `Attention: ${item}`, tone: 'red' })),
     ...warnings.map((item): Line => ({ text: `Warning: ${item}`, tone: 'yellow' })),
     ...(outcome === 'succeeded' && Object.keys(outputs).length > 0
       ? ['', 'Outputs:', ...renderOutputs(outputs, 100).map((line) => `  ${line}`)]
       : []),
+  ];
+}
+
+export function renderCapacity({
+  options,
+  shortfalls,
+  skipped,
+}: Pick<Account, 'options' | 'shortfalls' | 'skipped'>): Line[] {
+  return [
+    ...options.map((tally) => `  ${membersAddress(tally.address, tally.members)}: ${describeTally(tally)}`),
+    ...shortfalls.map(
+      ({ address, keys, reason }): Line => ({
+        text: `  Short by ${keys.length}: ${membersAddress(address, keys)}, which the next apply tries again (${reason})`,
+        tone: 'yellow',
+      }),
+    ),
+    ...(skipped.length > 0 ? [`  Skipped: ${abridged(skipped, 20)}`] : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import type { Progress } from '../../client/operation-handle.js';
+import { describeTally } from '../../model/capacity.js';
 import { formatDuration } from '../../model/profile.js';
 import type { BlockProgress, Wait } from '../../model/protocol.js';
 import { type Line, note, paint, type Tone } from '../terminal.js';
@@ -40,6 +41,10 @@ function cellsOf(
   return [address, state, counts, wait ? describeWait(wait, until, withTimes) : ''];
 }
 
+function optionLines({ options = [] }: BlockProgress): string[] {
+  return options.slice(0, MOST_ROWS).map((tally) => `    ${describeTally(tally)}`);
+}
+
 function headingOf({ phase, wait, deadlineAt }: Progress, withTimes: boolean): string {
   const details = describeWait(wait, deadlineAt, withTimes);
   return `${phase[0]?.toUpperCase()}${phase.slice(1)}${details ? ` (${details})` : ''}`;
@@ -60,9 +65,10 @@ function liveView(): ProgressView {
         blocks.length > MOST_ROWS
           ? blocks.toSorted((a, b) => Number(isAtWork(b)) - Number(isAtWork(a))).slice(0, MOST_ROWS)
           : blocks;
-      const rows = table(shown.map((block) => cellsOf(block, true))).map(
-        (text, at): Line => ({ text, tone: shown[at] && TONES[shown[at].state] }),
-      );
+      const rows = table(shown.map((block) => cellsOf(block, true))).flatMap((text, at): Line[] => {
+        const block = shown[at];
+        return [{ text, tone: block && TONES[block.state] }, ...(block && isAtWork(block) ? optionLines(block) : [])];
+      });
       const more = blocks.length > shown.length ? [`  and ${blocks.length - shown.length} more blocks`] : [];
       draw(paint([{ text: headingOf(progress, true), tone: 'bold' }, ...rows, ...more], process.stderr));
     },
@@ -86,6 +92,7 @@ function plainView(): ProgressView {
       sayIfNew('', headingOf(progress, false), headingOf(progress, true));
       for (const block of progress.blocks.filter(({ state }) => state !== 'pending')) {
         sayIfNew(block.address, cellsOf(block, false).join(), `  ${cellsOf(block, true).join('  ').trimEnd()}`);
+        for (const [at, line] of optionLines(block).entries()) sayIfNew(`${block.address} ${at}`, line, line);
       }
     },
     say: note,

@@ -2,7 +2,7 @@ import type { StackStatus } from '../../client/status.js';
 import { formatDuration } from '../../model/profile.js';
 import type { StackSummary } from '../../model/protocol.js';
 import type { Line } from '../terminal.js';
-import { describeFailure, entryRow } from './account.js';
+import { describeFailure, entryRow, renderCapacity } from './account.js';
 import { plural, table, timestamp } from './text.js';
 
 export function renderStatus(status: StackStatus): Line[] {
@@ -14,13 +14,19 @@ export function renderStatus(status: StackStatus): Line[] {
     ...(running ? [`Running: ${running.operation} ${running.requestId}, since ${timestamp(running.acceptedAt)}`] : []),
     ...(last ? [`Last: ${last.operation} ${last.requestId}, ${last.outcome} at ${timestamp(last.endedAt)}`] : []),
     ...(last?.failure ? [`  ${describeFailure(last.failure)}`] : []),
+    ...(last ? renderCapacity(last) : []),
     ...(status.status === 'needs-attention'
       ? (last?.attention ?? []).map((item): Line => ({ text: `  ${item}`, tone: 'red' }))
       : []),
     ...(expiresAt ? [`Destroys itself at ${timestamp(expiresAt)}`] : []),
     ...section(
       plural(inventory.length, 'resource'),
-      inventory.map(({ address, id, state }) => [address, id, state]),
+      inventory.map(({ address, id, state, option }) => [
+        address,
+        id,
+        state,
+        option ? `option ${option.number}, ${option.label}` : '',
+      ]),
     ),
     ...section(
       'Unresolved',

@@ -1,13 +1,28 @@
 import { z } from 'zod';
 import { byteLength } from '../../model/json.js';
+import { unique } from '../../model/lists.js';
 import type { Effect } from '../../model/plan.js';
 import type { Member } from '../../model/record.js';
-import { block, flag, id, integer, ipv4, matching, oneOf, setOf, tagMap, text } from '../fields.js';
-import { claim, type Kind } from '../kind.js';
+import { asSet, block, flag, id, integer, ipv4, matching, oneOf, repeated, setOf, tagMap, text } from '../fields.js';
+import { claim, type Kind, needs } from '../kind.js';
+import { describeInstance } from './instance-label.js';
+import { marketOptions } from './spot-fields.js';
 
 const MAX_USER_DATA_BYTES = 16 * 1024;
 
 export const VOLUME_TYPES = ['gp2', 'gp3', 'io1', 'io2', 'st1', 'sc1', 'standard'] as const;
+
+const diskFields = {
+  volume_size: integer(1, 65536).optional().describe('In GiB.'),
+  volume_type: oneOf(...VOLUME_TYPES)
+    .optional()
+    .describe('The EBS volume type.'),
+  iops: integer(100, 256000).optional().describe('For gp3, io1 and io2.'),
+  throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
+  encrypted: flag().optional().describe('Whether the disk is encrypted.'),
+  kms_key_id: text().optional().describe('The key to encrypt it with.'),
+  delete_on_termination: flag().default(true).describe('If false, the disk outlives the instance and keeps billing.'),
+};
 
 /** What every way of launching an instance takes. */
 export const launchFields = {
@@ -32,17 +47,7 @@ export const launchFields = {
   private_ip: ipv4().optional().describe('A fixed address in the subnet.'),
   monitoring: flag().default(false).describe('Detailed monitoring.'),
   ebs_optimized: flag().optional().describe('Left unset, as the instance type has it.'),
-  root_block_device: block({
-    volume_size: integer(1, 65536).optional().describe('In GiB.'),
-    volume_type: oneOf(...VOLUME_TYPES)
-      .optional()
-      .describe('The EBS volume type.'),
-    iops: integer(100, 256000).optional().describe('For gp3, io1 and io2.'),
-    throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
-    encrypted: flag().optional().describe('Whether the disk is encrypted.'),
-    kms_key_id: text().optional().describe('The key to encrypt it with.'),
-    delete_on_termination: flag().default(true).describe('If false, the disk outlives the instance and keeps billing.'),
-  })
+  root_block_device: block(diskFields)
     .optional()
     .describe("The root disk. What is left unset, and has no default, follows the image's."),
   tags: tagMap(),
@@ -60,6 +65,35 @@ const schema = z.object({
   })
     .optional()
     .describe('The instance metadata service.'),
+  ebs_block_device: repeated(
+    block({
+      device_name: text().describe('Such as `/dev/sdf`.'),
+      snapshot_id: id('snap').optional().describe('What to fill it from.'),
+      ...diskFields,
+    }),
+  )
+    .refine((disks) => unique(disks.map((disk) => disk.device_name)).length === disks.length, 'names a device twice')
+    .overwrite(asSet)
+    .optional()
+    .describe('Further disks that are made at launch. For one that outlasts a replacement, use `aws_ebs_volume`.'),
+  instance_market_options: marketOptions.optional().describe('Makes it a Spot Instance.'),
+  capacity_reservation_specification: block({
+    capacity_reservation_preference: oneOf('open', 'none', 'capacity-reservations-only')
+      .optional()
+      .describe('Whether it takes any open reservation that matches.'),
+    capacity_reservation_target: block({
+      capacity_reservation_id: id('cr').optional().describe('The reservation to launch into.'),
+      capacity_reservation_resource_group_arn: text().optional().describe('Or a group of them.'),
+    })
+      .refine((target) => Object.keys(target).length === 1, 'set exactly one of its two arguments')
+      .optional()
+      .describe('A particular reservation.'),
+  })
+    .optional()
+    .describe('The capacity reservation that it uses.'),
+  disable_api_termination: flag()
+    .default(false)
+    .describe('Termination protection. It has to be turned off, by an apply, before the instance can be deleted.'),
 });
 
 export type InstanceArgs = z.output<typeof schema>;
@@ -93,12 +127,29 @@ export const instance: Kind<InstanceArgs> = {
     public_ip: 'Its public address, or empty text.',
     public_dns: 'Its public DNS name, or empty text.',
     primary_network_interface_id: 'Its first network interface.',
+    spot_instance_request_id: 'The request of a Spot Instance, or empty text.',
   },
   createAction: 'RunInstances',
   repeatGuard: 'token',
   launchSize: 500,
   rolls: true,
+  options: {
+    overridable: [
+      'instance_type',
+      'ami',
+      'subnet_id',
+      'availability_zone',
+      'instance_market_options',
+      'placement_group',
+      'capacity_reservation_specification',
+    ],
+    decides: { subnet_id: 'availability_zone' },
+    describe: describeInstance,
+    leavesRequests: (args) => args.instance_market_options !== undefined,
+  },
+  protectedBy: 'disable_api_termination',
   secret: ['user_data'],
+  clearedWhenUnset: ['instance_market_options', 'capacity_reservation_specification'],
   keptWhenUnset: ['associate_public_ip_address', 'ebs_optimized'],
   updatable: [
     ...NEED_A_STOP,
@@ -108,6 +159,7 @@ export const instance: Kind<InstanceArgs> = {
     'iam_instance_profile',
     'monitoring',
     'metadata_options',
+    'disable_api_termination',
     'tags',
     'volume_tags',
   ],
@@ -115,9 +167,19 @@ export const instance: Kind<InstanceArgs> = {
   // A gateway cannot be detached while anything in its VPC has a public address.
   goesBefore: ['aws_internet_gateway'],
   claims: (args) => claim('private address', args.subnet_id, args.private_ip),
+  check: (args, isSet) =>
+    needs(
+      !args.disable_api_termination || !isSet('instance_market_options'),
+      'disable_api_termination',
+      'a Spot Instance cannot have it',
+    ),
+  normalise: ({ ebs_block_device: disks }) => (disks?.length === 0 ? { ebs_block_device: undefined } : {}),
   forcesReplacement: (path, before, after) =>
-    path === 'root_block_device.volume_size' &&
-    (after.root_block_device?.volume_size ?? Infinity) < (before.root_block_device?.volume_size ?? 0),
+    // A Spot Instance keeps the type that its request names.
+    NEED_A_STOP.includes(path)
+      ? before.instance_market_options !== undefined
+      : path === 'root_block_device.volume_size' &&
+        (after.root_block_device?.volume_size ?? Infinity) < (before.root_block_device?.volume_size ?? 0),
   updateEffects: (paths, member) =>
     paths.some((path) => NEED_A_STOP.includes(path))
       ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }

@@ -1,16 +1,9 @@
 import { z } from 'zod';
 import { mapValues } from '../../model/json.js';
-import { flag, matching, oneOf, tagMap } from '../fields.js';
+import { flag, oneOf, tagMap } from '../fields.js';
 import { claim, type Kind, needs } from '../kind.js';
 import { instance, launchFields } from './instance.js';
-
-const price = matching(/^(?=.*[1-9])\d{1,6}(\.\d{1,6})?$/, 'a price above zero, with at most six decimals').transform(
-  (dollars) => Number(dollars).toFixed(6),
-);
-
-const time = z.iso
-  .datetime({ offset: true, error: 'expected a time such as 2030-01-31T18:00:00Z' })
-  .transform((written) => new Date(written).toISOString());
+import { price, time } from './spot-fields.js';
 
 const schema = z.object({
   ...launchFields,

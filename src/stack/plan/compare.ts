@@ -18,9 +18,15 @@ export function compare(kind: Kind, member: Member, { args, unknown }: Desired):
   }));
 }
 
-export function describeNew({ args, unknown }: Desired): Difference[] {
+export function describeNew(kind: Kind, { args, unknown, fallbacks = [] }: Desired): Difference[] {
+  const labelOf = (fallback: Desired): string | undefined =>
+    kind.options?.describe({
+      ...fallback.args,
+      ...Object.fromEntries(fallback.unknown.map((name) => [name, `(${name} known after apply)`])),
+    });
   return [
     ...pathsOf(args).map((path) => ({ path, after: valueAt(args, path) })),
     ...unknown.map((path) => ({ path, unknown: true })),
+    ...fallbacks.map((fallback, at) => ({ path: `capacity.fallbacks[${at}]`, after: labelOf(fallback) })),
   ];
 }

@@ -8,14 +8,16 @@ import { describeProblem } from '../../model/problem.js';
 import { currentMembers, type Member, membersOf, memberValue, type StackRecord } from '../../model/record.js';
 import { kindOf } from '../../resources/index.js';
 import type { Kind, Observation } from '../../resources/kind.js';
-import { argumentsOf, type Desired, promisedValue, readableNames } from '../arguments.js';
+import { type Desired, promisedValue, readableNames } from '../arguments.js';
 import type { CompiledStack } from '../compile.js';
 import { compileTemplate } from '../expression/template.js';
 import { UNKNOWN, type ValueMap } from '../expression/value.js';
 import { StackError } from '../issues.js';
-import { counter, keysOf } from '../rehearse.js';
+import { offersOf } from '../options.js';
+import { checkCapacity, counter, keysOf } from '../rehearse.js';
 import { scopeOf } from '../scope.js';
 import { compare, describeNew } from './compare.js';
+import { placeMember } from './placement.js';
 import { refresh } from './refresh.js';
 
 export interface PlanInput {
@@ -71,13 +73,16 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
     });
     const current = new Map(currentMembers(living).map((member) => [member.key, member]));
     const keeps = (member: Member): boolean => wanted.has(member.key) && current.get(member.key) === member;
-    const kept = [...wanted].map(([key, desired]): Draft => {
+    const kept = [...wanted].map(([key, offered]): Draft => {
       const recorded = current.get(key);
-      const base = { address, kind, key, desired };
-      if (!recorded) return { ...base, action: 'create', differences: describeNew(desired), drift: [], effects: [] };
-      const { member, drift } = refresh(kind, recorded, observations.get(recorded.id), desired);
+      const base = { address, kind, key, desired: offered };
+      if (!recorded)
+        return { ...base, action: 'create', differences: describeNew(kind, offered), drift: [], effects: [] };
+      const { desired, option } = placeMember(kind, recorded, offered);
+      const { member, drift } = refresh(kind, { ...recorded, option }, observations.get(recorded.id), desired);
       const draft = {
         ...base,
+        desired,
         recorded: originals.get(member.id),
         member,
         drift,
@@ -111,10 +116,10 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
   for (const block of stack.blocks) {
     const count = countOf(block);
     if (count === UNKNOWN) throw StackError.at([...block.path, 'count'], 'is not known when the plan is made');
-    const desiredFor = argumentsOf({ ...block, scope, stackTags: stack.tags });
-    const members = draftBlock(block.address, new Map(keysOf(count).map((key) => [key, desiredFor(key)]))).map(
-      valueAfter,
-    );
+    const desiredFor = offersOf({ ...block, scope, stackTags: stack.tags });
+    const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
+    checkCapacity(block, [...wanted.values()]);
+    const members = draftBlock(block.address, wanted).map(valueAfter);
     values[block.address] = count === null ? members[0] : members;
     result.counts.set(block.address, count);
   }

@@ -1,13 +1,12 @@
-import { canonical, equal, mapValues } from '../../model/json.js';
-import { formatKeys, type Key } from '../../model/keys.js';
-import { groupBy } from '../../model/lists.js';
+import { equal } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import { chunks, groupBy } from '../../model/lists.js';
 import { commonPart } from '../../model/pack.js';
-import { isTagMap } from '../../model/paths.js';
 import { formatDuration } from '../../model/profile.js';
 import { callRate, instanceRate, leastTimeMs } from '../../model/rates.js';
 import type { Args } from '../../model/record.js';
-import { MAX_TAG_VALUE_LENGTH } from '../../model/tags.js';
 import type { Kind } from '../../resources/kind.js';
+import { launchShape } from '../options.js';
 import type { Draft } from './draft.js';
 
 export interface Wanted {
@@ -22,26 +21,9 @@ export interface Launch {
 }
 
 export function planLaunches(kind: Kind, wanted: Wanted[]): Launch[] {
-  const withoutTags = ({ args }: Wanted): string =>
-    canonical(mapValues(args, (value, name) => (isTagMap(name) ? null : value)));
-  return groupBy(wanted, withoutTags)
-    .flatMap((alike) => split(alike, kind.launchSize ?? 1))
+  return groupBy(wanted, ({ args }) => launchShape(args))
+    .flatMap((alike) => chunks(alike, kind.launchSize ?? 1))
     .map((members) => ({ members, args: commonPart(members.map(({ args }) => args)) }));
-}
-
-/** The keys of a launch have to fit in one tag, even the scattered ones that a top-up asks for. */
-function split(members: Wanted[], most: number): Wanted[][] {
-  const batches: Wanted[][] = [];
-  for (let at = 0; at < members.length; ) {
-    let batch = members.slice(at, at + most);
-    // A launch that comes up short asks again for a tail of its keys, which can be written a little longer.
-    while (batch.length > 1 && formatKeys(batch.map(({ key }) => key)).length > MAX_TAG_VALUE_LENGTH - 32) {
-      batch = batch.slice(0, Math.ceil(batch.length / 2));
-    }
-    batches.push(batch);
-    at += batch.length;
-  }
-  return batches;
 }
 
 /** Says so where EC2's token buckets alone would take the creates past the deadline. */

@@ -48,6 +48,7 @@ export function refresh(kind: Kind, member: Member, seen: Observation | undefine
 }
 
 function isKeptWhenUnset(kind: Kind, path: string): boolean {
+  if (covers(kind.clearedWhenUnset, path)) return false;
   return path.includes('.') || path in kind.attributes || covers(kind.keptWhenUnset, path);
 }
 

@@ -63,9 +63,17 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
       changes: grouped(changes),
       drift: grouped(listDrift(resolved)),
       settings,
-      warnings: rateWarnings(drafts, input.deadlineMs),
+      warnings: [
+        ...rateWarnings(drafts, input.deadlineMs),
+        ...blocks.flatMap((block) => gangWarning(block, draftsOf.get(block.address) ?? [])),
+      ],
       digest: digestOf(
-        canonical([target, approved, settings, blocks.map(({ source, stackTags }) => [source, stackTags])]),
+        canonical([
+          target,
+          approved,
+          settings,
+          blocks.map(({ source, stackTags, capacity }) => [source, stackTags, capacity ?? null]),
+        ]),
       ),
     },
     blocks,
@@ -80,14 +88,14 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
 }
 
 function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input: ScheduleInput): ScheduledBlock {
-  const { address, kind, dependsOn, timeouts, preventDestroy, rolloutSize } = block;
+  const { address, kind, dependsOn, timeouts, preventDestroy, rolloutSize, capacity } = block;
   const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
   const isCleared = ({ member }: Draft): boolean => member !== undefined && resolved.clear.has(member.id);
   const isLasting = ({ path, forcesReplacement }: Difference): boolean =>
     !forcesReplacement && covers(kind.irreversible, path);
   const replace = keysWhere((draft) => draft.action === 'replace' && !isCleared(draft));
   const replaceInTurn = keysWhere((draft) => resolved.inTurn.has(draft));
-  const commitsMidway = replaceInTurn.length > 0 || (kind.rolls && replace.length > rolloutSize);
+  const commitsMidway = replaceInTurn.length > 0 || (kind.rolls && !capacity?.together && replace.length > rolloutSize);
   const waits = drafts.some((draft) => resolved.waiting.has(draft));
   return {
     address,
@@ -98,6 +106,7 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     timeouts,
     preventDestroy,
     rolloutSize,
+    capacity: capacity?.together ? { ...capacity, heldTo: optionsStaying(drafts)[0] } : capacity,
     stage: waits ? Stage.afterClearing : commitsMidway ? Stage.rolling : Stage.reversible,
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
@@ -111,6 +120,17 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
       }),
     ),
   };
+}
+
+function optionsStaying(drafts: Draft[]): number[] {
+  return unique(
+    drafts.flatMap(({ action, member }) => (action === 'replace' || action === 'delete' ? [] : (member?.option ?? []))),
+  );
+}
+
+function gangWarning({ address, capacity }: ScheduledBlock, drafts: Draft[]): string[] {
+  if (!capacity?.together || optionsStaying(drafts).length <= 1) return [];
+  return [`${address} has together: true, but the members that it already has run on several options, and stay there`];
 }
 
 function sourceOf(
@@ -139,15 +159,18 @@ function refuseProtected({ stack, record }: PlanInput, drafts: Draft[]): void {
   const stated = new Map(stack.blocks.map((block) => [block.address, block.preventDestroy]));
   const isProtected = (address: string): boolean =>
     stated.get(address) ?? record.blocks[address]?.preventDestroy ?? false;
-  const refused = drafts.filter(
-    ({ address, action, member }) =>
-      (action === 'replace' || action === 'delete') && !member?.stray && isProtected(address),
-  );
-  if (refused.length === 0) return;
-  throw new StackError(
-    groupBy(refused, ({ address }) => address).map(([{ address, key, action }]) => ({
-      path: [],
-      message: `${memberAddress(address, key)} has prevent_destroy, and this plan would ${action} it; to allow that, apply the block with prevent_destroy: false`,
-    })),
-  );
+  const faultOf = ({ address, kind: { protectedBy }, key, action, member }: Draft): string | undefined => {
+    if ((action !== 'replace' && action !== 'delete') || member?.stray) return undefined;
+    const guard = isProtected(address)
+      ? 'prevent_destroy'
+      : protectedBy && member?.args[protectedBy]
+        ? protectedBy
+        : undefined;
+    return (
+      guard &&
+      `${memberAddress(address, key)} has ${guard}, and this plan would ${action} it; to allow that, ${guard === protectedBy ? 'first ' : ''}apply the block with ${guard}: false`
+    );
+  };
+  const faults = groupBy(drafts, ({ address }) => address).flatMap((block) => block.map(faultOf).find(Boolean) ?? []);
+  if (faults.length > 0) throw new StackError(faults.map((message) => ({ path: [], message })));
 }

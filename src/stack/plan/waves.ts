@@ -1,14 +1,17 @@
 // The plan of one block, made again when its turn comes and every value is known.
+import type { Choice, Option } from '../../model/capacity.js';
+import { canonical } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
-import { chunks } from '../../model/lists.js';
+import { chunks, groupBy } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
 import { covers, differingPaths, overlay } from '../../model/paths.js';
 import type { Args, Member } from '../../model/record.js';
 import type { BoundBlock, Orders, Transition, Wave, Work } from '../../model/work.js';
 import type { Kind } from '../../resources/kind.js';
-import { argumentsOf } from '../arguments.js';
+import type { Desired } from '../arguments.js';
 import { StackError } from '../issues.js';
-import { scopeOf } from '../scope.js';
+import { allOptions, checkGang } from '../options.js';
+import { boundArguments } from './bound.js';
 import { compare } from './compare.js';
 import { planLaunches } from './launches.js';
 import { refresh } from './refresh.js';
@@ -18,91 +21,147 @@ interface Maker {
   asCreated?(args: Args): Args;
 }
 
-export function boundArguments(kind: Kind, block: BoundBlock, revealSecrets = false): (key: Key) => Args {
-  const { address, source, resources, stackTags } = block;
-  const scope = scopeOf({ ...source.values, ...resources }, source.files);
-  const desiredFor = argumentsOf({
-    kind,
-    path: ['resources', address],
-    templates: source.templates,
-    scope,
-    stackTags,
-    revealSecrets,
-  });
-  return (key) => desiredFor(key).args;
-}
+const IDLE: Wave = { removeFirst: [], launches: [], updates: [], removeAfter: [] };
 
 /**
  * @param members Those that `orders` says to update or replace.
  * @throws StackError
  */
 export function planWaves(maker: Maker, block: BoundBlock, orders: Orders, members: Member[]): Work {
-  const { kind } = maker;
-  const argsFor = boundArguments(kind, block);
-  const carried = new Map(unpack(orders.carried).map(({ key, observed }) => [key, observed]));
-  const transitions: Transition[] = [];
-  const idle: Wave = { removeFirst: [], launches: [], updates: [], removeAfter: [] };
+  return new WavePlanner(maker, block, orders).plan(members);
+}
 
-  const launching = (keys: Key[]): Key[][] =>
-    planLaunches(
-      kind,
-      keys.map((key) => ({ key, args: argsFor(key) })),
-    ).map(({ members: launched, args }) => {
-      const from = maker.asCreated?.(args) ?? args;
-      for (const { key, args: to } of launched) {
-        transitions.push({
-          key,
-          fresh: true,
-          from,
-          to,
-          paths: differingPaths(from, to),
-          observed: carried.get(key) ?? {},
-        });
-      }
-      return launched.map(({ key }) => key);
-    });
+class WavePlanner {
+  private readonly desired = new Map<Key, Desired>();
+  private readonly transitions: Transition[] = [];
+  private readonly choices: Choice[] = [];
+  private heldTo?: number;
 
-  const inTurn = new Set(orders.replaceInTurn);
-  const toReplace = new Set(orders.replace);
-  const quiet: Key[] = [];
-  const disruptive: Key[] = [];
-  for (const recorded of members.filter(({ key }) => !inTurn.has(key))) {
-    const desired = { args: argsFor(recorded.key), unknown: [] };
-    const { member } = refresh(kind, recorded, undefined, desired);
-    const differences = compare(kind, member, desired);
-    const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
-    if (forced && toReplace.has(member.key)) continue;
-    if (forced) {
-      const message = 'its value turns out to need a replacement, which the plan did not show; apply again to see it';
-      throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
-    }
-    // The plan had to assume that an unknown value would differ. Where it does not, a new one would only collide.
-    toReplace.delete(member.key);
-    const paths = differences
-      .map(({ path }) => path)
-      .filter((path) => orders.lasting || !covers(kind.irreversible, path));
-    if (paths.length === 0 && !member.unfinished?.fresh) continue;
-    transitions.push(updateOf(member, desired.args, paths));
-    const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
-    (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
+  constructor(
+    private readonly maker: Maker,
+    private readonly block: BoundBlock,
+    private readonly orders: Orders,
+  ) {
+    this.heldTo = block.capacity?.heldTo;
   }
 
-  const replacements = chunks([...toReplace], kind.rolls ? orders.rolloutSize : Math.max(1, toReplace.size));
-  const waves: Wave[] = [
-    { ...idle, launches: launching(orders.create) },
-    ...[quiet, ...chunks(disruptive, orders.rolloutSize)].map((updates) => ({ ...idle, updates })),
-    ...replacements.map((keys, at) => ({
-      ...idle,
+  plan(members: Member[]): Work {
+    const { maker, block, orders, desired, transitions, choices } = this;
+    const desiredFor = boundArguments(maker.kind, block);
+    const skipped: Key[] = [];
+    for (const key of new Set([...orders.create, ...orders.replace, ...members.map((member) => member.key)])) {
+      const offered = desiredFor(key);
+      if (allOptions(offered).some(({ unknown }) => unknown.length > 0)) skipped.push(key);
+      else desired.set(key, offered);
+    }
+    const create = orders.create.filter((key) => desired.has(key));
+    const { updates, replace } = this.sortOut(members);
+    const minCount = block.capacity?.minCount;
+    const least = minCount === undefined ? undefined : minCount - ((orders.count ?? 1) - orders.create.length);
+    const waves = block.capacity?.together
+      ? [this.gang(create, replace, least), ...updates]
+      : [{ ...IDLE, launches: this.launching(create), least }, ...updates, ...this.rollout(replace)];
+    return {
+      waves: waves.filter((wave) => wave.launches.length + wave.updates.length > 0),
+      transitions: pack(transitions),
+      choices,
+      skipped,
+    };
+  }
+
+  /** Decides, now that values are known, which members change in place and which still need replacing. */
+  private sortOut(members: Member[]): { updates: Wave[]; replace: Key[] } {
+    const { maker, block, orders } = this;
+    const { kind } = maker;
+    const inTurn = new Set(orders.replaceInTurn);
+    const toReplace = new Set(orders.replace.filter((key) => this.desired.has(key)));
+    const quiet: Key[] = [];
+    const disruptive: Key[] = [];
+    for (const recorded of members) {
+      const offered = this.desired.get(recorded.key);
+      if (!offered || inTurn.has(recorded.key)) continue;
+      const desired = allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered;
+      const { member } = refresh(kind, recorded, undefined, desired);
+      const differences = compare(kind, member, desired);
+      const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
+      if (forced && toReplace.has(member.key)) continue;
+      if (forced) {
+        const message = 'its value turns out to need a replacement, which the plan did not show; apply again to see it';
+        throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
+      }
+      // The plan had to assume that an unknown value would differ. Where it does not, a new one would only collide.
+      toReplace.delete(member.key);
+      if (block.capacity?.together) this.heldTo ??= member.option;
+      const paths = differences
+        .map(({ path }) => path)
+        .filter((path) => orders.lasting || !covers(kind.irreversible, path));
+      if (paths.length === 0 && !member.unfinished?.fresh) continue;
+      this.transitions.push(updateOf(member, desired.args, paths));
+      const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
+      (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
+    }
+    const updates = [quiet, ...chunks(disruptive, orders.rolloutSize)].map((keys) => ({ ...IDLE, updates: keys }));
+    return { updates, replace: [...toReplace] };
+  }
+
+  private rollout(replace: Key[]): Wave[] {
+    const inTurn = new Set(this.orders.replaceInTurn);
+    const batches = chunks(replace, this.maker.kind.rolls ? this.orders.rolloutSize : Math.max(1, replace.length));
+    return batches.map((keys, at) => ({
+      ...IDLE,
       removeFirst: keys.filter((key) => inTurn.has(key)),
-      launches: launching(keys),
+      launches: this.launching(keys),
       // The last batch's old resources wait for the end of the operation, so that it can still go back.
-      removeAfter: at < replacements.length - 1 ? keys.filter((key) => !inTurn.has(key)) : [],
-    })),
-  ];
-  return {
-    waves: waves.filter(({ launches, updates }) => launches.length + updates.length > 0),
-    transitions: pack(transitions),
-  };
+      removeAfter: at < batches.length - 1 ? keys.filter((key) => !inTurn.has(key)) : [],
+    }));
+  }
+
+  /** A gang is made, or replaced, in one launch. A replacement cannot be done without, or the old member would stay. */
+  private gang(create: Key[], replace: Key[], leastNew: number | undefined): Wave {
+    const keys = [...replace, ...create];
+    const members = keys.flatMap((key) => this.desired.get(key) ?? []);
+    checkGang(members, this.maker.kind.launchSize ?? 1, ['resources', this.block.address]);
+    return {
+      ...IDLE,
+      removeFirst: this.orders.replaceInTurn.filter((key) => replace.includes(key)),
+      launches: this.launching(keys),
+      least: leastNew === undefined || replace.length > 0 ? undefined : leastNew,
+    };
+  }
+
+  private launching(keys: Key[]): Key[][] {
+    const { kind } = this.maker;
+    const carried = new Map(unpack(this.orders.carried).map(({ key, observed }) => [key, observed]));
+    const wanted = keys.flatMap((key) => {
+      const desired = this.desired.get(key);
+      return desired ? [{ key, args: desired.args, options: this.optionsOf(desired) }] : [];
+    });
+    return groupBy(wanted, ({ options }) => canonical(options)).flatMap((alike) => {
+      const { options } = alike[0];
+      if (options.length > 0) this.choices.push({ keys: alike.map(({ key }) => key), options });
+      return planLaunches(kind, alike).map(({ members, args }) => {
+        const from = this.maker.asCreated?.(args) ?? args;
+        for (const { key, args: to } of members) {
+          const observed = carried.get(key) ?? {};
+          this.transitions.push({ key, fresh: true, from, to, paths: differingPaths(from, to), observed });
+        }
+        return members.map(({ key }) => key);
+      });
+    });
+  }
+
+  private optionsOf(desired: Desired): Option[] {
+    const { options } = this.maker.kind;
+    if (!options) return [];
+    return allOptions(desired)
+      .map(({ args, open = [] }, at) => ({
+        number: at + 1,
+        label: options.describe(args),
+        overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
+        leavesRequests: options.leavesRequests(args),
+      }))
+      .filter(({ number }) => number === (this.heldTo ?? number));
+  }
 }
 
 function updateOf({ key, id, args: from, unfinished }: Member, args: Args, paths: string[]): Transition {

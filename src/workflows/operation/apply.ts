@@ -4,11 +4,10 @@ import { unpack } from '../../model/pack.js';
 import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
 import { Refusal } from '../../model/protocol.js';
 import { currentMembers, liveTtl, type Member } from '../../model/record.js';
-import { attemptPrefix } from '../../model/tags.js';
-import { resourceValues } from '../../stack/scope.js';
 import type { Book } from '../book.js';
 import { makeSchedule } from '../planning.js';
 import { sweep, tearDown } from '../teardown.js';
+import { convergeBlock } from './block.js';
 import { compensate } from './compensate.js';
 import type { ApplyOrder, Operation } from './state.js';
 
@@ -95,7 +94,6 @@ async function converge(
   isChosen: (block: ScheduledBlock) => boolean,
   lasting = false,
 ): Promise<void> {
-  const { estate, input, deadlineAt = Infinity } = operation;
   const byAddress = new Map(blocks.map((block, index) => [block.address, { block, index }]));
   let isCutShort = false;
 
@@ -106,28 +104,7 @@ async function converge(
       isCutShort = true;
       return;
     }
-    const { source, stackTags, create, update, replace, replaceInTurn, carried, rolloutSize } = block;
-    const used = Object.fromEntries(Object.keys(source.reads).map((name) => [name, estate.ledger(name).block]));
-    const keys = lasting
-      ? { create: [], update: block.updateLast, replace: [], replaceInTurn: [] }
-      : { create, update, replace, replaceInTurn };
-    const orders = { ...keys, carried, rolloutSize, lasting };
-    const { name: stack, stackId } = estate.header;
-    operation.pending.delete(address);
-    const failure = await estate.dispatch(
-      address,
-      {
-        to: 'converge',
-        owner: { stack, stackId },
-        block: { address, source, stackTags, resources: resourceValues(source, used) },
-        orders,
-        attempts: attemptPrefix(stackId, input.operationId, index),
-        deadlineAt,
-        followsClearing: operation.hasDeleted || replaceInTurn.length > 0,
-      },
-      operation.shouldStopBlocks,
-    );
-    operation.fail(failure);
+    await convergeBlock(operation, block, index ?? 0, lasting);
   });
   if (isCutShort) operation.fail(operation.interruption);
 }

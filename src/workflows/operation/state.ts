@@ -1,3 +1,4 @@
+import type { Key } from '../../model/keys.js';
 import type { OperationLedger } from '../../model/ledger.js';
 import type { Approval, Plan } from '../../model/plan.js';
 import { describeProblem, type Failure, type Problem } from '../../model/problem.js';
@@ -33,6 +34,9 @@ export class Operation {
   readonly spared: Record<string, string> = {};
   /** The blocks that have work to do, and have not begun it. */
   readonly pending = new Map<string, number>();
+  /** By address, the members that were not made although nothing failed, and the blocks passed over for that. */
+  readonly missing = new Map<string, Key[]>();
+  readonly passedOver: string[] = [];
   phase: Phase = 'planning';
   plan?: Plan;
   failure?: Failure;
@@ -109,7 +113,7 @@ export class Operation {
       record: estate.record,
       logs: estate.logs,
       errands: [...estate.errands.values()],
-      skipped: [...this.pending.keys()],
+      skipped: [...this.passedOver, ...this.pending.keys()],
       warnings,
       attention,
       spared,

@@ -1,45 +1,52 @@
 import { type Key, memberAddress } from '../../model/keys.js';
-import { inParallel } from '../../model/lists.js';
+import { unique } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
 import { currentMembers, type Member, unfoundKeys } from '../../model/record.js';
 import type { Wave } from '../../model/work.js';
-import { advance } from './advance.js';
-import { make, settle } from './create.js';
+import { settle } from './create.js';
+import { makeDo } from './losses.js';
 import { removeMembers } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Converge } from './task.js';
-
-/** Creates that one block has in flight at a time. */
-const LAUNCH_LANES = 8;
+import { workThrough } from './wave.js';
 
 /** Makes and updates the members of a block, one wave after another. Returns whether it has to go on in a new run. */
 export async function converge(run: BlockRun, job: Converge): Promise<boolean> {
   if (run.at.waves.length === 0) await prepare(run, job);
-  for (let wave = run.at.waves[run.at.wave]; wave && !run.isHalted; wave = run.at.waves[run.at.wave]) {
+  for (let { wave } = run; wave; { wave } = run) {
+    if (mayMakeDo(run, wave)) {
+      await settleAll(run, job);
+      makeDo(run, job);
+    }
+    if (run.isHalted) break;
     if (!run.at.isWaveBegun) {
       if (!(await retire(run, wave.removeFirst))) continue;
       begin(run, job, wave);
     }
-    let isLaunching = true;
-    const launching = inParallel(run.at.launches, LAUNCH_LANES, (launch) => make(run, job, launch)).then(() => {
-      isLaunching = false;
-    });
-    await Promise.all([launching, advance(run, () => isLaunching)]);
-    if (run.hasFailed || run.moving.size > 0 || run.at.launches.some(({ keys }) => keys.length > 0)) continue;
-
+    await workThrough(run, job);
+    const isLeft = run.moving.size + run.at.losses.length > 0 || run.at.launches.some(({ keys }) => keys.length > 0);
+    if (run.hasFailed || isLeft) continue;
     run.limitTo(job.deadlineAt);
     if (!(await retire(run, wave.removeAfter))) continue;
-    run.at.wave++;
-    run.at.isWaveBegun = false;
+    Object.assign(run.at, { wave: run.at.wave + 1, isWaveBegun: false, isMakingDo: undefined });
   }
   if (run.isStopped) await concede(run, job);
-  return !run.isStopped && run.at.wave < run.at.waves.length;
+  return !run.isStopped && run.wave !== undefined;
+}
+
+function mayMakeDo(run: BlockRun, { least }: Wave): boolean {
+  const { isWaveBegun, isMakingDo } = run.at;
+  return least !== undefined && isWaveBegun && !isMakingDo && run.isTimeUp && !run.hasFailed && !run.isCancelled();
+}
+
+async function settleAll(run: BlockRun, job: Converge): Promise<void> {
+  await Promise.all(run.at.launches.map((launch) => settle(run, job, launch)));
 }
 
 /** For a run that has stopped: settles its open attempts, and writes down what it never made. */
 async function concede(run: BlockRun, job: Converge): Promise<void> {
   const reason = run.failure?.message ?? '';
-  await Promise.all(run.at.launches.map((launch) => settle(run, launch)));
+  await settleAll(run, job);
   const open = run.book.intents.filter(({ attempt }) => attempt.startsWith(job.attempts));
   const unresolved = new Set(open.flatMap(unfoundKeys));
   const keys = [...run.queued.values()]
@@ -61,6 +68,9 @@ async function prepare(run: BlockRun, { block, orders, deadlineAt }: Converge): 
   if (!answer.ok) return run.fail(answer.problem);
   for (const transition of unpack(answer.value.transitions)) run.queued.set(transition.key, transition);
   run.at.waves = answer.value.waves;
+  run.offer(answer.value.choices);
+  if (answer.value.skipped.length > 0)
+    run.book.skipped = unique([...(run.book.skipped ?? []), ...answer.value.skipped]);
   run.at.wanted = run.queued.size;
 }
 
@@ -70,7 +80,7 @@ function begin(run: BlockRun, job: Converge, wave: Wave): void {
   run.limitTo(Math.min(job.deadlineAt, Date.now() + limitMs));
   run.at.isWaveBegun = true;
   run.at.obstacle = undefined;
-  run.at.launches = wave.launches.map((keys) => ({ keys, tries: 0 }));
+  run.at.launches = wave.launches.map((keys) => ({ keys: [...keys], tries: 0, turn: 0, notOffered: 0 }));
   for (const key of wave.updates) {
     const transition = run.queued.get(key);
     if (transition?.id === undefined) continue;

@@ -1,36 +1,44 @@
+import { withOption } from '../../model/capacity.js';
 // The create protocol: record the intent, send it once, and act on whichever of three answers comes back.
 import { membersAddress } from '../../model/keys.js';
 import { overlay } from '../../model/paths.js';
 import { mayPass, type Problem } from '../../model/problem.js';
 import type { Intent } from '../../model/record.js';
+import { keysThatFit } from '../../model/tags.js';
 import type { Arrival } from '../../model/work.js';
 import { keyOfSlot } from '../book.js';
 import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
+import { lookForLateArrivals, noteRefused } from './late-arrivals.js';
+import { disband } from './losses.js';
+import { moveOn, optionOf, roundOf, tally } from './options.js';
 import { removeMembers } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Converge, Launch } from './task.js';
 
-/** Makes the members of one launch, or as many as it can before the run halts. */
+/** Makes the members of one launch, or as many as one round of its options gives before the run halts. */
 export function make(run: BlockRun, job: Converge, launch: Launch): Promise<void> {
   return run.waiting(async (waiter) => {
     while (launch.keys.length > 0 && !run.isHalted) {
       const intent = openAttempt(run, launch) ?? (await recordIntent(run, job, launch, waiter));
       const problem = intent && (await send(run, job, launch, intent));
       if (!intent || !problem) continue;
-
       if (intent.unanswered > 0 && !mayRepeat(run, problem)) {
         // A refusal says nothing about an earlier sending that went unanswered. Only a lookup can.
-        if (await lookFor(run, launch, intent)) continue;
+        if (await lookFor(run, job, launch, intent)) continue;
       }
-      if (problem.kind !== 'unknown' || launch.attempt) await afterSetback(run, job, launch, intent, problem, waiter);
+      if (problem.kind === 'no-room' || problem.kind === 'not-offered') {
+        if (await afterNoRoom(run, job, launch, problem, waiter)) return;
+      } else if (problem.kind !== 'unknown' || launch.attempt) {
+        await afterSetback(run, job, launch, intent, problem, waiter);
+      }
     }
   });
 }
 
 /** When the run stops, an attempt that is still open is looked up and never repeated: a repeat could make it. */
-export async function settle(run: BlockRun, launch: Launch): Promise<void> {
+export async function settle(run: BlockRun, job: Converge, launch: Launch): Promise<void> {
   const intent = openAttempt(run, launch);
-  if (intent) await lookFor(run, launch, intent);
+  if (intent) await lookFor(run, job, launch, intent);
 }
 
 function openAttempt(run: BlockRun, launch: Launch): Intent | undefined {
@@ -39,12 +47,16 @@ function openAttempt(run: BlockRun, launch: Launch): Intent | undefined {
 
 async function recordIntent(run: BlockRun, job: Converge, launch: Launch, waiter: Waiter): Promise<Intent | undefined> {
   const { site, traits } = run.task;
-  const keys = [...launch.keys];
-  const args = run.queued.get(keys[0] ?? null)?.from ?? {};
+  const keys = keysThatFit(launch.keys);
+  const round = roundOf(run, job, launch);
+  const { option, least } = round[launch.turn] ?? round[0];
+  const args = withOption(run.queued.get(keys[0] ?? null)?.from ?? {}, option);
   const intent: Intent = {
     attempt: `${job.attempts}${++run.at.attempts}`,
     keys,
     args,
+    option: option?.number,
+    least: least > 1 ? Math.min(least, keys.length) : undefined,
     sentAt: Date.now(),
     unanswered: 0,
   };
@@ -70,25 +82,33 @@ async function send(run: BlockRun, job: Converge, launch: Launch, intent: Intent
   };
   intent.unanswered++;
   intent.sentAt = Date.now();
-  const answer = await run.ask(`create ${membersAddress(site.address, intent.keys)}`, (a) => a.create(site, input));
+  const option = optionOf(run, intent);
+  const summary = option
+    ? `launch ${intent.keys.length} × ${option.label}`
+    : `create ${membersAddress(site.address, intent.keys)}`;
+  const answer = await run.ask(summary, (a) => a.create(site, input));
 
   if (answer.ok) {
     // Under a token, every sending is the same launch. Otherwise an earlier one could still land once this one is gone.
     intent.unanswered = traits.repeatGuard === 'token' ? 0 : intent.unanswered - 1;
     intent.found = intent.keys;
-    adopt(run, launch, intent, answer.value);
+    adopt(run, job, launch, intent, answer.value);
   } else if (answer.problem.kind === 'unknown') {
     intent.cause = answer.problem.code;
     intent.sentAt = Date.now();
   } else {
     intent.unanswered--;
     const { code } = answer.problem;
-    if (answer.problem.retryAfterMs === undefined && code !== 'DeadlinePassed')
+    if (answer.problem.retryAfterMs === undefined && code !== 'DeadlinePassed') {
       run.book.refusals[code] = (run.book.refusals[code] ?? 0) + 1;
+      tally(run, job, intent, answer.problem);
+    }
   }
   if (intent.unanswered === 0) {
     run.book.close(intent);
     launch.attempt = undefined;
+    const mayHaveBeenRefused = intent.cause !== undefined || (!answer.ok && answer.problem.kind === 'no-room');
+    if (option?.leavesRequests && mayHaveBeenRefused) noteRefused(run, job, intent);
   }
   return answer.ok ? undefined : answer.problem;
 }
@@ -97,31 +117,37 @@ function mayRepeat(run: BlockRun, problem: Problem): boolean {
   return run.task.traits.repeatGuard !== 'nothing' && mayPass(problem);
 }
 
-function adopt(run: BlockRun, launch: Launch, intent: Intent, arrivals: Arrival[]): void {
-  for (const { id, slot } of arrivals) {
+function adopt(run: BlockRun, job: Converge, launch: Launch, intent: Intent, arrivals: Arrival[]): void {
+  const { args, notes } = intent;
+  const option = job.block.capacity && intent.option;
+  for (const { id, slot, attributes = {} } of arrivals) {
     const key = keyOfSlot(intent, slot);
     const transition = run.queued.get(key);
-    const member = { key, id, madeAt: Date.now(), args: intent.args, attributes: {}, notes: intent.notes };
+    const member = { key, id, madeAt: Date.now(), args, attributes, notes, option };
     if (!transition) {
       run.book.add({ ...member, stray: 'it is a twin of another member' });
       continue;
     }
-    const { paths, to, observed } = transition;
+    const { paths, observed } = transition;
+    const to = withOption(transition.to, optionOf(run, intent));
     run.book.add({ ...member, unfinished: { fresh: true, paths, toward: overlay({}, to, paths), observed } });
     run.queued.delete(key);
-    run.moving.set(id, { ...transition, id, step: 0 });
+    run.moving.set(id, { ...transition, from: args, to, id, step: 0 });
   }
+  tally(run, job, intent, arrivals.length);
   launch.keys = launch.keys.filter((key) => run.queued.has(key));
   launch.attempt = undefined;
   launch.tries = 0;
+  launch.notOffered = 0;
   launch.doubtfulSince = undefined;
+  if (arrivals.length < intent.keys.length) moveOn(run, job, launch);
 }
 
 /**
  * Looks for what an unanswered attempt made, over the whole window if need be, as reads lag and a request can arrive
  * late. A cancel does not cut this short. If nothing shows, the intent stays open for the sweeps.
  */
-function lookFor(run: BlockRun, launch: Launch, intent: Intent): Promise<boolean> {
+function lookFor(run: BlockRun, job: Converge, launch: Launch, intent: Intent): Promise<boolean> {
   const { site, traits } = run.task;
   const since = Date.now();
   const wait = { code: intent.cause ?? 'NoAnswer', message: 'looking for what an unanswered call may have made' };
@@ -139,10 +165,28 @@ function lookFor(run: BlockRun, launch: Launch, intent: Intent): Promise<boolean
     }
     launch.attempt = undefined;
     run.book.account(intent, found, traits.repeatGuard);
-    if (found.length > 0) adopt(run, launch, intent, found);
+    if (found.length > 0) adopt(run, job, launch, intent, found);
+    if (optionOf(run, intent)?.leavesRequests && !run.book.intents.includes(intent)) noteRefused(run, job, intent);
     return found.length > 0;
   };
   return run.waiting(look, () => false);
+}
+
+/** Moves on to the next option, or waits if that was the last. Returns whether the round is over. */
+async function afterNoRoom(
+  run: BlockRun,
+  job: Converge,
+  launch: Launch,
+  problem: Problem,
+  waiter: Waiter,
+): Promise<boolean> {
+  launch.notOffered = problem.kind === 'not-offered' ? launch.notOffered + 1 : 0;
+  if (launch.notOffered >= roundOf(run, job, launch).length) run.fail(problem);
+  run.noteObstacle(problem);
+  if (!moveOn(run, job, launch)) return false;
+  disband(run, job, launch);
+  await waiter.pause(retryDelay(run.profile, launch.tries++, problem), problem);
+  return true;
 }
 
 /** Waits before the next try, or fails the block where waiting cannot help. */
@@ -162,7 +206,7 @@ async function afterSetback(
     : run.mayBeLag(problem, intent.args)
       ? profile.consistencyMs
       : 0;
-  if (!mayPass(problem) && problem.kind !== 'no-room') {
+  if (!mayPass(problem)) {
     launch.doubtfulSince ??= Date.now();
     if (Date.now() >= launch.doubtfulSince + patienceMs) return run.fail(problem);
   }
@@ -173,11 +217,7 @@ async function afterSetback(
 
 /** What is in the way may be ours: a create that an earlier operation gave up on, and that has landed since. */
 async function clearLateArrivals(run: BlockRun, intents: Intent[]): Promise<void> {
-  const { site, traits } = run.task;
-  for (const intent of intents) {
-    const answer = await run.ask('look for a late arrival', (a) => a.find(site, intent));
-    if (answer.ok) run.book.addStrays(intent, answer.value, traits.repeatGuard, () => false);
-  }
+  await lookForLateArrivals(run, intents);
   await removeMembers(
     run,
     run.book.strays.map(({ id }) => id),

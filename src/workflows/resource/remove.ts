@@ -154,6 +154,9 @@ class Removal {
   }
 
   private subjects(ids: string[]): Subject[] {
-    return ids.flatMap((id) => this.run.book.members.get(id) ?? []).map(subjectOf);
+    const { members, made } = this.run.book;
+    return ids
+      .flatMap((id) => members.get(id) ?? [])
+      .map((member) => ({ ...subjectOf(member), isUndone: made.has(member.id) || member.stray !== undefined }));
   }
 }

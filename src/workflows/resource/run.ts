@@ -1,5 +1,6 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../../activities/index.js';
+import type { Choice, Option } from '../../model/capacity.js';
 import { stringsIn } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import type { ResourceLedger } from '../../model/ledger.js';
@@ -9,7 +10,7 @@ import { type Answer, describeProblem, type Failure, type Problem } from '../../
 import type { Profile } from '../../model/profile.js';
 import type { BlockProgress } from '../../model/protocol.js';
 import type { Args } from '../../model/record.js';
-import type { Transition } from '../../model/work.js';
+import type { Transition, Wave } from '../../model/work.js';
 import { Book } from '../book.js';
 import { ask } from '../calls.js';
 import { Waiter, wakeAt } from '../waiting.js';
@@ -22,7 +23,9 @@ const START: Position = {
   isWaveBegun: false,
   queued: NOTHING,
   moving: NOTHING,
+  choices: [],
   launches: [],
+  losses: [],
   attempts: 0,
   wanted: 0,
   finished: 0,
@@ -34,6 +37,7 @@ export class BlockRun {
   readonly at: Omit<Position, 'queued' | 'moving'>;
   readonly queued: Map<Key, Transition>;
   readonly moving: Map<string, Moving>;
+  private readonly options = new Map<Key, Option[]>();
   private ownFailure?: Failure;
   private readonly waiters = new Set<Waiter>();
 
@@ -47,6 +51,7 @@ export class BlockRun {
     this.at = { ...at };
     this.queued = new Map(unpack(queued).map((transition) => [transition.key, transition]));
     this.moving = indexById(unpack(moving));
+    this.offer(at.choices);
     if (at.until !== undefined) wakeAt(at.until, 'time limit');
   }
 
@@ -56,6 +61,20 @@ export class BlockRun {
 
   get position(): Position {
     return { ...this.at, queued: pack([...this.queued.values()]), moving: pack([...this.moving.values()]) };
+  }
+
+  get wave(): Wave | undefined {
+    return this.at.waves[this.at.wave];
+  }
+
+  /** Empty for a kind that has none. */
+  optionsOf(key: Key): Option[] {
+    return this.options.get(key) ?? [];
+  }
+
+  offer(choices: Choice[]): void {
+    this.at.choices = choices;
+    for (const { keys, options } of choices) for (const key of keys) this.options.set(key, options);
   }
 
   get isTimeUp(): boolean {
@@ -145,7 +164,8 @@ export class BlockRun {
     const state =
       job.to === 'converge' ? (creates ? 'creating' : 'updating') : job.remove.length > 0 ? 'removing' : 'restoring';
     const wait = [...this.waiters].find((waiter) => waiter.wait)?.wait;
-    return { address: site.address, state, wanted, begun: finished + this.moving.size, finished, wait, until };
+    const options = job.to === 'converge' && this.book.options.length > 0 ? this.book.options : undefined;
+    return { address: site.address, state, wanted, begun: finished + this.moving.size, finished, wait, until, options };
   }
 
   get result(): ResourceLedger {

@@ -1,3 +1,4 @@
+import type { Choice } from '../../model/capacity.js';
 import type { Key } from '../../model/keys.js';
 import type { Ledger } from '../../model/ledger.js';
 import type { Packed } from '../../model/pack.js';
@@ -49,7 +50,14 @@ export type Launch = {
   tries: number;
   /** Since when it has been refused for a reason that lag could explain. */
   doubtfulSince?: number;
+  /** Its place in the round of options. */
+  turn: number;
+  /** How many options in a row have turned out not to be offered. */
+  notOffered: number;
 };
+
+/** A member that is to be launched again, once the instance that it had is known to be gone. */
+export type Loss = { key: Key; id?: string };
 
 export type RemovalState = { until: number; going: string[]; refusedSince: Record<string, number> };
 
@@ -66,7 +74,12 @@ export type Position = {
   /** The transitions that have not begun. */
   queued: Packed<Transition>;
   moving: Packed<Moving>;
+  choices: Choice[];
+  /** One for each of the wave's, in the same order. */
   launches: Launch[];
+  losses: Loss[];
+  /** Its time for launching is up, and it is making do with the members that it has. */
+  isMakingDo?: boolean;
   attempts: number;
   wanted: number;
   finished: number;

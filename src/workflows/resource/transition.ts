@@ -3,7 +3,9 @@ import { memberAddress } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import { covers, overlay } from '../../model/paths.js';
 import { describeProblem, mayPass, type Problem } from '../../model/problem.js';
+import { formatDuration } from '../../model/profile.js';
 import type { StepInfo, StepResult, Transition } from '../../model/work.js';
+import { canRelaunch, isOverdue, lose } from './losses.js';
 import type { BlockRun } from './run.js';
 import type { Moving } from './task.js';
 
@@ -53,8 +55,18 @@ export function recordResult(run: BlockRun, step: StepInfo, moving: Moving, resu
       return;
     case 'waiting':
       if (result.backTo) moving.step = run.task.traits.steps.findIndex(({ name }) => name === result.backTo);
+      if (result.code === 'pending' && canRelaunch(run, moving) && isOverdue(run, moving)) {
+        lose(run, moving, {
+          code: 'BootTimeout',
+          message: `still pending after ${formatDuration(run.profile.bootMs)}`,
+        });
+      }
       return;
     case 'dead':
+      if (result.mayPass && canRelaunch(run, moving)) {
+        lose(run, moving, { code: result.code, message: result.message });
+        return;
+      }
       run.book.amend(moving.id, { stray: describeProblem(result) });
       giveUp(run, moving, result);
       return;

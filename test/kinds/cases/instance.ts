@@ -95,6 +95,33 @@ export const instance = {
       { metadata_options: { http_put_response_hop_limit: 3 } },
       { metadataOptions: { httpPutResponseHopLimit: 3 } },
     ),
+    ebs_block_device: {
+      how: 'replace',
+      to: { ebs_block_device: { device_name: '/dev/sdf', volume_size: 77, volume_type: 'gp3' } },
+      inventory: ({ volumes }) =>
+        expect(volumes).toContainEqual(expect.objectContaining({ device: '/dev/sdf', size: 77 })),
+    },
+    instance_market_options: [
+      change('replace', { instance_market_options: { market_type: 'spot' } }, { market: 'spot' }),
+      change('replace', { instance_market_options: null }, { market: 'on-demand' }, { instance_market_options: {} }),
+      change(
+        'replace',
+        { instance_type: 'c5.large' },
+        { instanceType: 'c5.large', market: 'spot' },
+        { instance_market_options: {} },
+      ),
+    ],
+    capacity_reservation_specification: change(
+      'replace',
+      { capacity_reservation_specification: { capacity_reservation_target: { capacity_reservation_id: 'cr-0a1b' } } },
+      { capacityReservation: { id: 'cr-0a1b' } },
+    ),
+    disable_api_termination: change(
+      'update',
+      { disable_api_termination: false },
+      { disableApiTermination: false },
+      { disable_api_termination: true },
+    ),
     tags: tagChange('instances'),
     volume_tags: tagChange('volumes', 'volume_tags'),
   },

@@ -1,43 +1,41 @@
-import { RunInstancesCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import { RunInstancesCommand } from '@aws-sdk/client-ec2';
 import { OwnerTag } from '../../../../model/tags.js';
 import { type InstanceArgs, instance } from '../../../../resources/compute/instance.js';
-import type { Ec2 } from '../../../aws/ec2.js';
 import { tagsFrom } from '../../../aws/filters.js';
-import type { Driver, Removal } from '../../../driver.js';
-import { describedBy, madeBy, required, waitUntilReady, writeTags } from '../../common.js';
-import { launchSpecification, metadataOptions } from './launch.js';
-import { describeInstances, inspectInstances, observeInstance } from './read.js';
+import type { Driver } from '../../../driver.js';
+import { madeBy, required, waitUntilReady } from '../../common.js';
+import { runSpecification } from './launch.js';
+import { describeInstances, inspectInstances, observeInstance, readInstances } from './read.js';
 import { resizeSteps, vetResizes } from './resize.js';
-import { settingSteps } from './settings.js';
-
-async function terminate(ec2: Ec2, members: { id: string }[]): Promise<Removal> {
-  await ec2.send(new TerminateInstancesCommand({ InstanceIds: members.map(({ id }) => id) }));
-  return 'going';
-}
+import { settingSteps, tagInstance } from './settings.js';
+import { withdrawRequests, withRequests } from './spot.js';
+import { terminateOne, terminateTogether } from './terminate.js';
 
 export const instanceDriver: Driver<InstanceArgs> = {
   kind: instance,
   resourceType: 'instance',
-  ...describedBy('instance-id', async (ec2, filters) =>
-    (await describeInstances(ec2, filters)).map((found) => observeInstance(ec2, found)),
-  ),
-  inspect: inspectInstances,
+  search: async (ec2, filters) => (await describeInstances(ec2, filters)).map((found) => observeInstance(ec2, found)),
+  read: async (ec2, members) => withRequests(ec2, members, await readInstances(ec2, members)),
+  inspect: async (ec2, members) => withRequests(ec2, members, await inspectInstances(ec2, members)),
 
-  async create(ec2, { key, args, count, tagged }) {
+  async create(ec2, { key, args, count, least, tagged }) {
     const { Instances } = await ec2.send(
       new RunInstancesCommand({
-        ...(await launchSpecification(ec2, args)),
-        MetadataOptions: metadataOptions(args),
-        // Whatever there is room for is taken, and the rest is asked for again.
-        MinCount: 1,
+        ...(await runSpecification(ec2, args)),
+        MinCount: least,
         MaxCount: count,
         ClientToken: key,
-        TagSpecifications: [tagged('instance', args.tags), tagged('volume', args.volume_tags)],
+        TagSpecifications: [
+          tagged('instance', args.tags),
+          tagged('volume', args.volume_tags),
+          ...(args.instance_market_options ? [tagged('spot-instances-request', args.tags)] : []),
+        ],
       }),
     );
     return required(Instances, 'instances').map((made) => ({
       id: required(made.InstanceId, 'instance ID'),
       slot: made.AmiLaunchIndex,
+      attributes: { spot_instance_request_id: made.SpotInstanceRequestId },
     }));
   },
   async find(ec2, attempt) {
@@ -48,10 +46,13 @@ export const instanceDriver: Driver<InstanceArgs> = {
       .map((found) => ({ ...observeInstance(ec2, found), slot: found.AmiLaunchIndex }));
   },
 
+  withdraw: withdrawRequests,
+
   // The tags that differ between the members of a launch are written while they boot.
-  steps: [writeTags(), waitUntilReady(), ...settingSteps, ...resizeSteps],
+  steps: [tagInstance, waitUntilReady(), ...settingSteps, ...resizeSteps],
   vet: vetResizes,
 
-  remove: (ec2, member) => terminate(ec2, [member]),
-  removeTogether: terminate,
+  remove: terminateOne,
+  removeTogether: terminateTogether,
+  isRemovedAlone: ({ args }) => args.disable_api_termination,
 };

@@ -1,3 +1,4 @@
+import type { EbsBlockDevice } from '@aws-sdk/client-ec2';
 import {
   type _InstanceType,
   type BlockDeviceMapping,
@@ -5,11 +6,12 @@ import {
   type InstanceMetadataOptionsRequest,
   type RunInstancesRequest,
 } from '@aws-sdk/client-ec2';
-import type { InstanceArgs } from '../../../../resources/compute/instance.js';
+import type { InstanceArgs, launchFields } from '../../../../resources/compute/instance.js';
 import type { Ec2 } from '../../../aws/ec2.js';
 import { ProblemError } from '../../../aws/errors.js';
 
-type LaunchArgs = Omit<InstanceArgs, 'metadata_options'>;
+type LaunchArgs = Pick<InstanceArgs, keyof typeof launchFields>;
+type Disk = NonNullable<LaunchArgs['root_block_device']>;
 
 type LaunchSpecification = Pick<
   RunInstancesRequest,
@@ -72,7 +74,11 @@ async function rootDisk(
   const { Images } = await ec2.send(new DescribeImagesCommand({ ImageIds: [ami] }));
   const DeviceName = Images?.[0]?.RootDeviceName;
   if (!DeviceName) throw new ProblemError('invalid', 'InvalidAMIID.NotFound', `image ${ami} is not available`);
-  const Ebs = {
+  return [{ DeviceName, Ebs: ebsOf(disk) }];
+}
+
+function ebsOf(disk: Disk): EbsBlockDevice {
+  return {
     VolumeSize: disk.volume_size,
     VolumeType: disk.volume_type,
     Iops: disk.iops,
@@ -81,7 +87,46 @@ async function rootDisk(
     KmsKeyId: disk.kms_key_id,
     DeleteOnTermination: disk.delete_on_termination,
   };
-  return [{ DeviceName, Ebs }];
+}
+
+/** That, and what only RunInstances takes. */
+export async function runSpecification(
+  ec2: Ec2,
+  args: InstanceArgs,
+): Promise<Omit<RunInstancesRequest, 'MinCount' | 'MaxCount'>> {
+  const { BlockDeviceMappings = [], ...common } = await launchSpecification(ec2, args);
+  const disks = [
+    ...BlockDeviceMappings,
+    ...(args.ebs_block_device ?? []).map((disk) => ({
+      DeviceName: disk.device_name,
+      Ebs: { ...ebsOf(disk), SnapshotId: disk.snapshot_id },
+    })),
+  ];
+  const spot = args.instance_market_options?.spot_options;
+  const reservation = args.capacity_reservation_specification;
+  const target = reservation?.capacity_reservation_target;
+  return {
+    ...common,
+    BlockDeviceMappings: disks.length > 0 ? disks : undefined,
+    MetadataOptions: metadataOptions(args),
+    DisableApiTermination: args.disable_api_termination || undefined,
+    InstanceMarketOptions: spot && {
+      MarketType: 'spot',
+      SpotOptions: {
+        MaxPrice: spot.max_price,
+        SpotInstanceType: spot.spot_instance_type,
+        InstanceInterruptionBehavior: spot.instance_interruption_behavior,
+        ValidUntil: spot.valid_until ? new Date(spot.valid_until) : undefined,
+      },
+    },
+    CapacityReservationSpecification: reservation && {
+      CapacityReservationPreference: reservation.capacity_reservation_preference,
+      CapacityReservationTarget: target && {
+        CapacityReservationId: target.capacity_reservation_id,
+        CapacityReservationResourceGroupArn: target.capacity_reservation_resource_group_arn,
+      },
+    },
+  };
 }
 
 export function metadataOptions({

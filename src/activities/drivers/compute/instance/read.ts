@@ -1,16 +1,17 @@
 import {
+  DescribeInstanceAttributeCommand,
   DescribeInstancesCommand,
   DescribeVolumesCommand,
   type Filter,
   type Instance,
   type Volume,
 } from '@aws-sdk/client-ec2';
-import { indexById } from '../../../../model/lists.js';
+import { indexById, inParallel } from '../../../../model/lists.js';
 import { type InstanceArgs, VOLUME_TYPES } from '../../../../resources/compute/instance.js';
 import { asSet } from '../../../../resources/fields.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
-import { notYet } from '../../../aws/errors.js';
+import { notYet, tolerating } from '../../../aws/errors.js';
 import { byIds, exactly, tagsFrom } from '../../../aws/filters.js';
 import type { Existing } from '../../../driver.js';
 
@@ -51,7 +52,19 @@ const STATUSES: Record<string, Observation['status']> = {
   terminated: 'gone',
 };
 
-export function observeInstance(ec2: Ec2, found: Instance): Observation<InstanceArgs> {
+/** Of the disks that it was launched with, those that would outlive it. One attached later is not its own. */
+function keptDisks(
+  { BlockDeviceMappings = [], RootDeviceName }: Instance,
+  stated?: InstanceArgs,
+): string[] | undefined {
+  const devices = [RootDeviceName, ...(stated?.ebs_block_device ?? []).map((disk) => disk.device_name)];
+  const kept = BlockDeviceMappings.flatMap(({ DeviceName, Ebs }) =>
+    devices.includes(DeviceName) && Ebs?.DeleteOnTermination === false ? (Ebs.VolumeId ?? []) : [],
+  );
+  return kept.length > 0 ? kept : undefined;
+}
+
+export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs): Observation<InstanceArgs> {
   const state = found.State?.Name ?? 'pending';
   const status = STATUSES[state] ?? 'ready';
   const reason = status === 'deleting' || status === 'gone' ? found.StateReason : undefined;
@@ -93,12 +106,33 @@ export function observeInstance(ec2: Ec2, found: Instance): Observation<Instance
       private_dns: found.PrivateDnsName ?? '',
       public_ip: found.PublicIpAddress ?? '',
       public_dns: found.PublicDnsName ?? '',
+      spot_instance_request_id: found.SpotInstanceRequestId ?? '',
       primary_network_interface_id: found.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)
         ?.NetworkInterfaceId,
     },
     tags: tagsFrom(found.Tags),
-    leaves: root.id && root.kept ? [root.id] : undefined,
+    leaves: keptDisks(found, stated),
   };
+}
+
+export async function readInstances(ec2: Ec2, members: Existing<InstanceArgs>[]): Promise<Observation<InstanceArgs>[]> {
+  const recorded = indexById(members);
+  const instances = await instancesById(ec2, [...recorded.keys()]);
+  return instances.map((found) => observeInstance(ec2, found, recorded.get(found.InstanceId ?? '')?.args));
+}
+
+/** It takes a call for each instance, so only those that are meant to be protected are asked about. */
+async function readProtection(ec2: Ec2, members: Existing<InstanceArgs>[]): Promise<Map<string, boolean | undefined>> {
+  const protection = new Map<string, boolean | undefined>();
+  await inParallel(
+    members.filter(({ args }) => args.disable_api_termination),
+    8,
+    async ({ id }) => {
+      const command = new DescribeInstanceAttributeCommand({ InstanceId: id, Attribute: 'disableApiTermination' });
+      protection.set(id, (await tolerating(/NotFound$/, ec2.send(command)))?.DisableApiTermination?.Value);
+    },
+  );
+  return protection;
 }
 
 /** Also reads the root disks, whose shape and tags are arguments of the instance. */
@@ -116,9 +150,10 @@ export async function inspectInstances(
   );
   const disks = new Map(roots.map((disk) => [disk.VolumeId, disk]));
   const recorded = indexById(members);
+  const protection = await readProtection(ec2, members);
   return instances.map((found) => {
-    const seen = observeInstance(ec2, found);
-    const stated = recorded.get(seen.id)?.args;
+    const stated = recorded.get(found.InstanceId ?? '')?.args;
+    const seen = observeInstance(ec2, found, stated);
     const disk = disks.get(rootDiskOf(found).id);
     // A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched.
     const associate_public_ip_address = stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
@@ -134,6 +169,7 @@ export async function inspectInstances(
         encrypted: stated?.root_block_device?.encrypted ?? disk.Encrypted,
       },
     };
-    return { ...seen, args: { ...seen.args, associate_public_ip_address, ...ofDisk } };
+    const disable_api_termination = protection.get(seen.id);
+    return { ...seen, args: { ...seen.args, associate_public_ip_address, disable_api_termination, ...ofDisk } };
   });
 }

@@ -19,6 +19,7 @@ import { required, retag } from '../../common.js';
 import { reshapeDisk } from '../disk-shape.js';
 import { metadataOptions } from './launch.js';
 import { rootDiskOf, visibleInstance, volumesById } from './read.js';
+import { requestOf } from './spot.js';
 
 /** The root disk, and any other that the launch made. One that was attached later has its own tags. */
 async function launchDisks(ec2: Ec2, id: string): Promise<string[]> {
@@ -32,6 +33,16 @@ async function launchDisks(ec2: Ec2, id: string): Promise<string[]> {
   const ours = (await volumesById(ec2, others)).filter(({ Tags }) => tagsFrom(Tags)[OwnerTag.attempt] === attempt);
   return [root, ...ours.flatMap(({ VolumeId }) => VolumeId ?? [])];
 }
+
+export async function setProtection(ec2: Ec2, InstanceId: string, Value: boolean): Promise<void> {
+  await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, DisableApiTermination: { Value } }));
+}
+
+export const tagInstance: Step<InstanceArgs> = {
+  name: 'tag',
+  on: ['tags'],
+  act: (ec2, member) => retag(ec2, [member.id, ...requestOf(member)], member.from.tags, member.to.tags),
+};
 
 export const settingSteps: Step<InstanceArgs>[] = [
   {
@@ -53,6 +64,11 @@ export const settingSteps: Step<InstanceArgs>[] = [
       if (to.monitoring) await ec2.send(new MonitorInstancesCommand({ InstanceIds: [id] }));
       else await ec2.send(new UnmonitorInstancesCommand({ InstanceIds: [id] }));
     },
+  },
+  {
+    name: 'set termination protection',
+    on: ['disable_api_termination'],
+    act: (ec2, { id, to }) => setProtection(ec2, id, to.disable_api_termination),
   },
   {
     name: 'set metadata options',
@@ -97,8 +113,8 @@ export const settingSteps: Step<InstanceArgs>[] = [
   {
     name: 'wait until that shows',
     on: ['root_block_device.delete_on_termination'],
-    until: ({ leaves }, { to }) =>
-      (leaves === undefined) === (to.root_block_device?.delete_on_termination ?? true)
+    until: ({ args }, { to }) =>
+      args.root_block_device?.delete_on_termination === (to.root_block_device?.delete_on_termination ?? true)
         ? { state: 'done' }
         : { state: 'waiting', code: 'NotModifiedYet' },
   },

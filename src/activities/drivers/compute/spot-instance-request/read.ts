@@ -56,11 +56,15 @@ export function isAlive({ State }: Instance): boolean {
   return State?.Name !== 'shutting-down' && State?.Name !== 'terminated';
 }
 
-export function statusOf(ec2: Ec2, { request, instance }: Bid): Seen['status'] {
+export function hasEnded({ request: { State } }: Bid): boolean {
+  return State === 'cancelled' || State === 'closed' || State === 'failed';
+}
+
+export function statusOf(ec2: Ec2, bid: Bid): Seen['status'] {
+  const { request, instance } = bid;
   const { State, Type, InstanceId, Status: { Code = '', UpdateTime } = {} } = request;
   if (instance && isAlive(instance)) return instance.State?.Name === 'pending' ? 'pending' : 'ready';
-  const hasEnded = State === 'cancelled' || State === 'closed' || State === 'failed';
-  if (!hasEnded && (State === 'open' || Type === 'persistent' || !instance)) return 'pending';
+  if (!hasEnded(bid) && (State === 'open' || Type === 'persistent' || !instance)) return 'pending';
 
   const endedUnfilled = Code === 'canceled-before-fulfillment' || Code === 'schedule-expired';
   // AWS states no bound on how late the instance of such a request can still show.

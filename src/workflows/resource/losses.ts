@@ -1,0 +1,79 @@
+// What becomes of a wave that loses members, or cannot get them all.
+import { compareKeys, type Key } from '../../model/keys.js';
+import { unpack } from '../../model/pack.js';
+import { differingPaths } from '../../model/paths.js';
+import { describeProblem } from '../../model/problem.js';
+import { launchedInWave, stillNeeded } from './options.js';
+import type { BlockRun } from './run.js';
+import type { Converge, Launch, Moving, Obstacle } from './task.js';
+
+/** One that an earlier operation launched has no launch here to go back to. The next plan replaces it. */
+export function canRelaunch(run: BlockRun, { id, key, fresh }: Moving): boolean {
+  return fresh && run.book.made.has(id) && run.optionsOf(key).length > 0;
+}
+
+export function isOverdue(run: BlockRun, { id }: Moving): boolean {
+  return Date.now() >= (run.book.members.get(id)?.madeAt ?? Infinity) + run.profile.bootMs;
+}
+
+/** Gives up a new member that died or does not come up. Its key is launched again once it is known to be gone. */
+export function lose(run: BlockRun, { id, key, from, to, paths, observed }: Moving, cause: Obstacle): void {
+  run.moving.delete(id);
+  run.book.amend(id, { stray: describeProblem(cause) });
+  run.queued.set(key, { key, fresh: true, from, to, paths, observed });
+  run.noteObstacle({ ...cause, kind: 'no-room' });
+  if (!run.at.isMakingDo) run.at.losses.push({ key, id });
+  else if (stillNeeded(run) <= 0) goWithout(run, [key]);
+  else run.fail(cause);
+}
+
+/** A gang that has lost a member, and finds no room for another, lets the rest go too: they would bill for nothing. */
+export function disband(run: BlockRun, job: Converge, launch: Launch): void {
+  const from = run.queued.get(launch.keys[0] ?? null)?.from;
+  const members = launchedInWave(run);
+  if (!job.block.capacity?.together || !from || members.length === 0 || stillNeeded(run) <= 0) return;
+  const carried = new Map(unpack(job.orders.carried).map(({ key, observed }) => [key, observed]));
+  for (const { id, key, args } of members) {
+    const to = run.moving.get(id)?.to ?? args;
+    if (!run.moving.delete(id)) run.at.finished--;
+    run.book.amend(id, { stray: 'its gang lost a member, and there was no room for another' });
+    run.queued.set(key, {
+      key,
+      fresh: true,
+      from,
+      to,
+      paths: differingPaths(from, to),
+      observed: carried.get(key) ?? {},
+    });
+    run.at.losses.push({ key, id });
+  }
+  run.at.losses.push(...launch.keys.splice(0).map((key) => ({ key })));
+  launch.turn = 0;
+}
+
+/** Hands lost keys back to their launches, all at once so that a gang is whole. Returns the launches that got any. */
+export function relaunch(run: BlockRun): Launch[] {
+  const lost = new Set(run.at.losses.splice(0).map(({ key }) => key));
+  return run.at.launches.filter((launch, at) => {
+    const keys = run.wave?.launches[at]?.filter((key) => lost.has(key)) ?? [];
+    launch.keys = [...launch.keys, ...keys].sort(compareKeys);
+    return keys.length > 0;
+  });
+}
+
+/** At its timeout, a wave that has its minimum stops launching. Those that are booting have until the deadline. */
+export function makeDo(run: BlockRun, job: Converge): void {
+  if (stillNeeded(run) > 0) return;
+  goWithout(run, run.wave?.launches.flat().filter((key) => run.queued.has(key)) ?? []);
+  Object.assign(run.at, { isMakingDo: true, launches: [], losses: [] });
+  run.limitTo(job.deadlineAt);
+}
+
+function goWithout(run: BlockRun, keys: Key[]): void {
+  if (keys.length === 0) return;
+  for (const key of keys) run.queued.delete(key);
+  run.at.wanted -= keys.length;
+  const { shortfall } = run.book;
+  const reason = shortfall?.reason ?? (run.at.obstacle ? describeProblem(run.at.obstacle) : 'the time ran out');
+  run.book.shortfall = { keys: [...(shortfall?.keys ?? []), ...keys].sort(compareKeys), reason };
+}
