@@ -97,6 +97,12 @@ export const CASES = {
     },
   },
 
+  'spot-ci-fleet': {
+    skipped: { 'with its fallbacks': 'moto never runs out of capacity, and launches MinCount whatever MaxCount says' },
+  },
+
+  'training-gang': { skipped: { 'in its placement group': 'moto has no placement groups' } },
+
   'two-zone-vpc': {
     counts: {
       Vpcs: 1,

@@ -168,6 +168,51 @@ test.for([
     `${node('metadata_options: { http_token: "${aws_vpc.v0.id}" }')}${vpcs(1).slice(11)}`,
     'did you mean "http_tokens"?',
   ],
+  [
+    'a min_count with no timeout',
+    node('count: 4', 'capacity: { min_count: 2 }'),
+    ':8: aws_instance.node.capacity.min_count: needs timeouts.create',
+  ],
+  [
+    'a min_count above the count',
+    node('count: 4', 'timeouts: { create: 1m }', 'capacity: { min_count: "5" }'),
+    'is more than the 4',
+  ],
+  [
+    'a fallback for what cannot vary',
+    node('capacity: { fallbacks: [{ key_name: x }] }'),
+    'capacity.fallbacks[0].key_name: unknown key',
+  ],
+  [
+    'a bad value in a fallback',
+    node('capacity:', '  fallbacks:', '    - { ami: ami-2 }', '    - { instance_type: big }'),
+    ':10: aws_instance.node.capacity.fallbacks[1].instance_type: expected an instance type',
+  ],
+  [
+    'a broken reference in a fallback',
+    node('capacity: { fallbacks: [{ subnet_id: "${aws_subnet.b.id}" }] }'),
+    'aws_subnet.b does not exist',
+  ],
+  [
+    'a fallback to a zone outside the subnet',
+    node('subnet_id: subnet-1', 'capacity: { fallbacks: [{ availability_zone: us-east-1b }] }'),
+    "follows from the block's subnet_id",
+  ],
+  [
+    'a gang that no one launch can make',
+    node('count: 2', 'user_data: "${count.index}"', 'capacity: { together: true }'),
+    'differ only in their tags',
+  ],
+  [
+    'a protected Spot Instance',
+    node('instance_market_options: {}', 'disable_api_termination: true'),
+    'a Spot Instance cannot have it',
+  ],
+  [
+    'capacity on another kind',
+    'resources:\n  aws_vpc.main: { cidr_block: 10.0.0.0/16, capacity: {} }',
+    'capacity: unknown key',
+  ],
   ['a missing argument', 'resources:\n  aws_vpc.main:', ':4: aws_vpc.main.cidr_block: is required'],
   ['a count with no value', node('count:'), ':7: aws_instance.node.count: has no value'],
   ['a no-break space', node('count:\u00a02', 'monitoring: true'), 'no-break space'],
