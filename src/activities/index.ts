@@ -17,6 +17,7 @@ import { driverOf, TRAITS } from './drivers/index.js';
 import { plan } from './planning.js';
 import { checkPresence, remove } from './removing.js';
 import { readLedger, readStackState } from './salvage.js';
+import { searchAttributeCheck } from './search-attributes.js';
 import { takeStep } from './stepping.js';
 
 /** Those that work on EC2 never throw, and Temporal never retries them: they answer, and the workflow decides. */
@@ -41,13 +42,19 @@ export interface Activities {
 
 export function createActivities(aws: AwsOptions, profile: Profile): Activities {
   const connections = new Connections(aws);
-  const settings = { profile, traits: TRAITS };
+  const isSearchable = searchAttributeCheck();
+  const readSettings = async (): Promise<work.Settings> => ({
+    profile,
+    traits: TRAITS,
+    isSearchable: await isSearchable(),
+  });
   return {
-    readSettings: async () => settings,
+    readSettings,
     admit: async (name, submission) => {
       const stack = admitted(name, submission);
       return {
-        settings,
+        settings: await readSettings(),
+        region: stack.region,
         deadlineMs: stack.deadlineMs ?? profile.defaultDeadlineMs + stack.timeoutChainMs,
         onFailure: stack.onFailure,
         ttlMs: stack.ttlMs,

@@ -3,7 +3,8 @@ import type { Json } from './json.js';
 import type { Key } from './keys.js';
 import type { Failure } from './problem.js';
 
-export type Fate = 'kept' | 'removed' | 'never made' | 'unresolved';
+export const FATES = ['kept', 'removed', 'never made', 'unresolved'] as const;
+export type Fate = (typeof FATES)[number];
 
 /** The members of a block that met one fate for one reason. */
 export type AccountEntry = {

@@ -25,10 +25,20 @@ export const workflowIds = {
   read: (name: string, purpose: 'plan' | 'ping', id: string): string => `holdfast/${name}/${purpose}/${id}`,
 };
 
+/** Set on stack and operation workflows, where the namespace has them. */
+export const SearchAttribute = {
+  stack: 'HoldfastStack',
+  region: 'HoldfastRegion',
+  /** A stack's status, or an operation's phase and then its outcome. */
+  status: 'HoldfastStatus',
+  needsAttention: 'HoldfastNeedsAttention',
+} as const;
+
 export const Message = {
   /** Updates of the stack workflow. */
   apply: 'apply',
   destroy: 'destroy',
+  extend: 'extend',
   /** A signal to the stack workflow, with the ID of the request to cancel. */
   cancel: 'cancel',
   /** Queries of the stack workflow. */
@@ -36,6 +46,8 @@ export const Message = {
   request: 'request',
   /** A query of the operation, resource and plan workflows. */
   progress: 'progress',
+  /** A signal from a resource workflow to its operation, for the web UI. */
+  report: 'report',
   /** A query of the operation workflow. */
   plan: 'plan',
   /** What an operation or resource workflow has done so far. It is read from one that was terminated. */
@@ -52,6 +64,7 @@ export const Refusal = {
   noStack: 'StackNotFound',
   wrongQueue: 'WrongTaskQueue',
   planFailed: 'PlanFailed',
+  noTtl: 'NoTtl',
 } as const;
 
 export type FailurePolicy = 'rollback' | 'keep';
@@ -79,6 +92,8 @@ export type RequestHeader = {
 export type ApplyRequest = RequestHeader & { submission: Submission; approval?: Approval };
 export type DestroyRequest = RequestHeader & { keepProtected?: boolean };
 
+export type ExtendRequest = RequestHeader & { byMs: number };
+export type Extension = { stack: string; expiresAt: number };
 export type Receipt = { requestId: string };
 
 export type ActiveRequest = { requestId: string; operation: OperationKind; acceptedAt: number };
@@ -96,6 +111,8 @@ export type StackState = {
   /** What sweeps have settled since the last operation. */
   swept: AccountEntry[];
   running?: ActiveRequest & { operationId: string; runId?: string; addresses: string[] };
+  /** The IDs of the latest requests to extend the ttl, so that one that is sent again does not count twice. */
+  extensions?: string[];
 };
 
 export type Wait = { code: string; message: string; nextTryAt?: number };
@@ -113,6 +130,9 @@ export type BlockProgress = {
   /** In a block with `capacity`, each option tried so far. */
   options?: OptionTally[];
 };
+
+/** What a resource workflow tells its operation when it has been waiting for a while. */
+export type BlockReport = { ticket: string; progress: BlockProgress; ids: string };
 
 export type Phase = 'planning' | 'applying' | 'undoing' | 'removing';
 

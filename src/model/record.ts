@@ -160,3 +160,9 @@ export function isUnresolved(intent: Intent): boolean {
 export function liveTtl({ ttl, blocks }: StackRecord): StackRecord['ttl'] {
   return Object.values(blocks).some(({ members }) => members.each.length > 0) ? ttl : undefined;
 }
+
+/** Applying again with the same ttl does not extend it. */
+export function ttlAfter(before: StackRecord, ms: number | undefined): StackRecord['ttl'] {
+  const ttl = liveTtl(before);
+  return ms === undefined ? undefined : ttl?.ms === ms ? ttl : { ms, expiresAt: Date.now() + ms };
+}

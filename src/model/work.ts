@@ -33,7 +33,12 @@ export type Traits = {
 };
 
 /** What the worker that admitted an operation told it. */
-export type Settings = { profile: Profile; traits: Record<string, Traits> };
+export type Settings = {
+  profile: Profile;
+  traits: Record<string, Traits>;
+  /** The namespace has Holdfast's search attributes. */
+  isSearchable: boolean;
+};
 
 /** Goes with each activity that calls EC2. */
 export type Site = { target: Target; profile: Profile; address: string };
@@ -137,6 +142,7 @@ export type RemovalResult = { id: string } & ({ state: 'going' | 'gone' } | { st
 /** A submission that the worker has found valid, with the settings that it runs under. */
 export type Admission = {
   settings: Settings;
+  region: string;
   deadlineMs: number;
   onFailure: FailurePolicy;
   ttlMs?: number;

@@ -3,7 +3,8 @@ import type { Activities } from '../activities/index.js';
 import type { Answer } from '../model/problem.js';
 import { activityLimitMs, type Profile } from '../model/profile.js';
 import type { Submission } from '../model/protocol.js';
-import type { Admission } from '../model/work.js';
+import type { Admission, Settings } from '../model/work.js';
+import { summaryOf } from './ui/markdown.js';
 
 /**
  * Runs one activity that answers with a value. Temporal's retries are off, as they would repeat a create out of
@@ -15,7 +16,7 @@ export async function ask<T>(
   call: (activities: Activities) => Promise<Answer<T>>,
 ): Promise<Answer<T>> {
   const activities = proxyActivities<Activities>({
-    summary,
+    summary: summaryOf(summary),
     retry: { maximumAttempts: 1 },
     startToCloseTimeout: activityLimitMs(profile),
     heartbeatTimeout: profile.heartbeatMs,
@@ -33,16 +34,25 @@ export async function ask<T>(
 }
 
 /** For the activities that do not touch EC2, and run before a profile is known. They are safe to retry. */
-export const quickly = proxyActivities<Pick<Activities, 'admit' | 'readSettings'>>({
-  startToCloseTimeout: '10s',
-  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-});
+function quickly(summary: string): Pick<Activities, 'admit' | 'readSettings'> {
+  return proxyActivities<Activities>({
+    summary,
+    startToCloseTimeout: '10s',
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+export function readSettings(): Promise<Settings> {
+  return quickly("read the worker's settings").readSettings();
+}
 
 /** For those that read other workflows, and may have to wait for one to close. They are retried until they succeed. */
 export function patiently(
   profile: Profile,
+  summary: string,
 ): Pick<Activities, 'readStackState' | 'salvageOperation' | 'salvageResource'> {
   return proxyActivities<Activities>({
+    summary,
     startToCloseTimeout: '1h',
     heartbeatTimeout: profile.heartbeatMs,
     retry: { initialInterval: profile.firstRetryMs, maximumInterval: profile.longestRetryMs },
@@ -53,7 +63,7 @@ export function patiently(
 /** Has the worker validate a submission. A refusal is passed on as it is, for the client to recognise. */
 export async function admit(name: string, submission: Submission): Promise<Admission> {
   try {
-    return await quickly.admit(name, submission);
+    return await quickly('check the stack file').admit(name, submission);
   } catch (error) {
     throw error instanceof ActivityFailure && error.cause ? error.cause : error;
   }

@@ -11,6 +11,7 @@ import {
   type Workflow,
   type WorkflowResultType,
 } from '@temporalio/workflow';
+import { summaryOf } from './ui/markdown.js';
 
 export interface ChildOptions<W extends Workflow> {
   workflowId: string;
@@ -30,7 +31,7 @@ export async function startWhenVacant<W extends Workflow>(
       return await startChild<Workflow>(type, {
         workflowId,
         args,
-        staticSummary: summary,
+        staticSummary: summaryOf(summary),
         // The default would terminate the child along with its parent, in the middle of a call.
         parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
         cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,

@@ -4,6 +4,7 @@ import { typeOfAddress } from '../model/keys.js';
 import { type BlockLog, type Errand, emptyLog, type Ledger, type ResourceLedger } from '../model/ledger.js';
 import type { Failure } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
+import type { BlockReport } from '../model/protocol.js';
 import { type BlockProgress, WorkflowType, workflowIds } from '../model/protocol.js';
 import { type BlockRecord, emptyBlock, isEmptyBlock, type StackRecord } from '../model/record.js';
 import type { Settings, Site, Traits } from '../model/work.js';
@@ -20,6 +21,8 @@ const STARTING_BYTES = 1024 * 1024;
 export class Estate {
   readonly errands = new Map<string, Errand>();
   readonly progress = new Map<string, BlockProgress>();
+  /** The latest that each running resource workflow has said of itself. */
+  readonly reports = new Map<string, BlockReport>();
   private readonly ledgers: Map<string, Ledger>;
   private startingBytes = 0;
 
@@ -108,13 +111,14 @@ export class Estate {
     };
     const workflowId = workflowIds.resource(this.header.name, address);
     this.errands.set(address, errand);
+    this.reports.delete(address);
     const bytes = jsonBytes(task);
     this.startingBytes += bytes;
     const child = await startWhenVacant<typeof holdfastResource>(WorkflowType.resource, {
       workflowId,
       args: [task],
-      summary: `${job.to === 'converge' ? 'apply' : 'remove or restore'} \`${address}\``,
-      awaitVacancy: () => patiently(this.profile).salvageResource(workflowId),
+      summary: `${job.to === 'converge' ? 'apply' : 'remove or restore'} ${address}`,
+      awaitVacancy: () => patiently(this.profile, 'find out what its last workflow did').salvageResource(workflowId),
     });
     this.startingBytes -= bytes;
 
@@ -126,7 +130,9 @@ export class Estate {
 
   /** Recovers what a resource workflow did, after it or its parent was closed without running any code. */
   async salvage({ address, ticket, attempts }: Errand): Promise<void> {
-    const ledger = await patiently(this.profile).salvageResource(workflowIds.resource(this.header.name, address));
+    const ledger = await patiently(this.profile, 'find out what its last workflow did').salvageResource(
+      workflowIds.resource(this.header.name, address),
+    );
     if (ledger?.ticket === ticket) this.takeBack(address, ledger);
     else if (attempts !== undefined) this.suspect(address, attempts);
     this.errands.delete(address);

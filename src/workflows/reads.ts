@@ -25,7 +25,7 @@ export function holdfastPlan(name: string, submission: Submission): Promise<Plan
 
     const { settings, deadlineMs } = await admit(name, submission);
     const { profile } = settings;
-    const state = await patiently(profile).readStackState(name);
+    const state = await patiently(profile, "read the stack's record").readStackState(name);
     if (state?.running) {
       const { operation, requestId } = state.running;
       throw ApplicationFailure.nonRetryable(

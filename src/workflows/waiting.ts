@@ -4,6 +4,7 @@ import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import { type Answer, mayPass, type Problem } from '../model/problem.js';
 import { formatDuration, type Profile } from '../model/profile.js';
 import type { Wait } from '../model/protocol.js';
+import { summaryOf } from './ui/markdown.js';
 
 /** Runs the body of a workflow out of reach of cancellation, and gives it a way to ask whether one was requested. */
 export function shielded<T>(body: (isCancelled: () => boolean) => Promise<T>): Promise<T> {
@@ -39,7 +40,10 @@ export class Waiter {
   async pause(ms: number, { code, message }: Wait, wakesEarly = (): boolean => false): Promise<void> {
     this.wait = { code, message, nextTryAt: Date.now() + ms };
     if (this.isOver() || ms <= 0) return;
-    await condition(() => this.isOver() || wakesEarly(), ms, { summary: `${code}, next try in ${formatDuration(ms)}` });
+    const why = /Capacity/.test(code) ? 'no capacity' : code;
+    await condition(() => this.isOver() || wakesEarly(), ms, {
+      summary: summaryOf(`${why}, next try in ${formatDuration(ms)}`),
+    });
   }
 
   async idleUntil(hasNews: () => boolean): Promise<void> {

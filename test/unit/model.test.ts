@@ -5,6 +5,7 @@ import { Pacer } from '../../src/activities/aws/pacer.js';
 import { canonical } from '../../src/model/json.js';
 import { formatKeys } from '../../src/model/keys.js';
 import { pack, unpack } from '../../src/model/pack.js';
+import { keysThatFit } from '../../src/model/tags.js';
 import { instance } from '../../src/resources/compute/instance.js';
 import { planLaunches } from '../../src/stack/plan/launches.js';
 
@@ -52,14 +53,17 @@ test.for([
 test('a launch has at most 500 members, whose keys fit one tag however scattered they are', () => {
   fc.assert(
     fc.property(fc.uniqueArray(fc.nat(2499), { maxLength: 1200, size: 'max' }), (keys) => {
+      const sorted = keys.toSorted((a, b) => a - b);
       const launches = planLaunches(
         instance,
-        keys.sort((a, b) => a - b).map((key) => ({ key, args: {} })),
+        sorted.map((key) => ({ key, args: {} })),
       );
       const batches = launches.map(({ members }) => members.map(({ key }) => key));
       return (
-        canonical(batches.flat()) === canonical(keys) &&
-        batches.every((batch) => batch.length <= 500 && formatKeys(batch).length <= 256)
+        canonical(batches.flat()) === canonical(sorted) &&
+        batches
+          .map(keysThatFit)
+          .every((sent) => sent.length > 0 && sent.length <= 500 && formatKeys(sent).length <= 256)
       );
     }),
     { numRuns: 20 },

@@ -1,6 +1,6 @@
+import { plural } from '../../model/words.js';
 import { Exit } from '../exit.js';
 import type { ReportOptions, StackOptions } from '../options.js';
-import { plural } from '../render/text.js';
 import { loadFromFlags } from '../stack-input.js';
 import { report } from '../terminal.js';
 

@@ -1,12 +1,11 @@
-import { type Account, type AccountEntry, countFate, type Fate, type Outcome } from '../../model/account.js';
+import { type Account, type AccountEntry, countFate, FATES, type Outcome } from '../../model/account.js';
 import { describeTally } from '../../model/capacity.js';
 import { membersAddress } from '../../model/keys.js';
 import type { Failure } from '../../model/problem.js';
 import { formatDuration } from '../../model/profile.js';
+import { abridged, plural } from '../../model/words.js';
 import type { Line, Tone } from '../terminal.js';
-import { abridged, plural, renderOutputs, table } from './text.js';
-
-const FATES: Fate[] = ['kept', 'removed', 'never made', 'unresolved'];
+import { renderOutputs, table } from './text.js';
 
 const ENDINGS: Record<Outcome, { words: string; tone: Tone }> = {
   succeeded: { words: 'succeeded', tone: 'green' },

@@ -2,8 +2,9 @@ import { canonical, isObject, type Json, own } from '../../model/json.js';
 import { membersAddress } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import type { Action, Change, Difference, Drift, Plan } from '../../model/plan.js';
+import { abridged } from '../../model/words.js';
 import type { Line, Tone } from '../terminal.js';
-import { abridged, shortJson } from './text.js';
+import { shortJson } from './text.js';
 
 const LOOKS: Record<Action, { mark: string; tone: Tone }> = {
   create: { mark: '+', tone: 'green' },

@@ -1,9 +1,10 @@
 import type { StackStatus } from '../../client/status.js';
 import { formatDuration } from '../../model/profile.js';
 import type { StackSummary } from '../../model/protocol.js';
+import { plural, timestamp } from '../../model/words.js';
 import type { Line } from '../terminal.js';
 import { describeFailure, entryRow, renderCapacity } from './account.js';
-import { plural, table, timestamp } from './text.js';
+import { table } from './text.js';
 
 export function renderStatus(status: StackStatus): Line[] {
   const { name, region, account, running, last, inventory, openIntents, swept, expiresAt } = status;

@@ -8,14 +8,6 @@ export function table(rows: string[][], indent = '  '): string[] {
   );
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-export function abridged(items: string[], most: number): string {
-  return items.length > most ? `${items.slice(0, most).join(', ')} and ${items.length - most} more` : items.join(', ');
-}
-
 export function shortJson(value: Json | undefined, most = 100): string {
   const text = JSON.stringify(value ?? null);
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
@@ -23,8 +15,4 @@ export function shortJson(value: Json | undefined, most = 100): string {
 
 export function renderOutputs(outputs: Record<string, Json>, most = Infinity): string[] {
   return Object.entries(outputs).map(([name, value]) => `${name} = ${shortJson(value, most)}`);
-}
-
-export function timestamp(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }

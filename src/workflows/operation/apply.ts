@@ -3,7 +3,7 @@ import { unique } from '../../model/lists.js';
 import { unpack } from '../../model/pack.js';
 import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
 import { Refusal } from '../../model/protocol.js';
-import { currentMembers, liveTtl, type Member } from '../../model/record.js';
+import { currentMembers, type Member, ttlAfter } from '../../model/record.js';
 import type { Book } from '../book.js';
 import { makeSchedule } from '../planning.js';
 import { sweep, tearDown } from '../teardown.js';
@@ -17,7 +17,7 @@ export async function apply(operation: Operation, order: ApplyOrder): Promise<vo
   if (!schedule) return;
   const { estate } = operation;
   adopt(operation, order, schedule);
-  operation.phase = 'applying';
+  operation.enter('applying');
 
   operation.fail(await sweep(estate, operation.shouldStop));
   await converge(operation, schedule, ({ stage }) => stage === Stage.reversible);
@@ -33,7 +33,7 @@ export async function apply(operation: Operation, order: ApplyOrder): Promise<vo
   const isRolledBack = operation.failure !== undefined && (await compensate(operation, order));
   if (!operation.failure) await sweep(estate, () => false);
   if (isRolledBack) restoreSettings(operation);
-  else keepSettings(operation, schedule);
+  else keepSettings(operation, order, schedule);
 }
 
 async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule | undefined> {
@@ -60,14 +60,13 @@ async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule |
 /** Brings the record in line with what the plan read, and ties the stack to where it was read. */
 function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule): void {
   const { estate } = operation;
-  const ttl = liveTtl(estate.record);
+
   operation.plan = schedule.plan;
   operation.warnings.push(...schedule.plan.warnings);
   estate.header = {
     ...estate.header,
     target: schedule.plan.target,
-    // Applying again with the same ttl does not extend it.
-    ttl: ttlMs === undefined ? undefined : ttl?.ms === ttlMs ? ttl : { ms: ttlMs, expiresAt: Date.now() + ttlMs },
+    ttl: ttlAfter(operation.input.record, ttlMs),
   };
   for (const address of estate.addresses) {
     estate.write(address, (book) => {
@@ -162,8 +161,13 @@ function surplus(book: Book, count: number | null | undefined): Set<string> {
   return new Set([...book.members.keys()].filter((id) => !kept.has(id)));
 }
 
-function keepSettings({ estate, failure }: Operation, { blocks, outputs }: Schedule): void {
-  estate.header = { ...estate.header, outputs };
+function keepSettings(
+  { estate, failure, input }: Operation,
+  { ttlMs }: ApplyOrder,
+  { blocks, outputs }: Schedule,
+): void {
+  // A new ttl runs from the end of the apply, which may have waited for longer than that.
+  estate.header = { ...estate.header, outputs, ttl: ttlAfter(input.record, ttlMs) };
   for (const { address, dependsOn, preventDestroy } of blocks) {
     estate.configure(address, failure ? { preventDestroy } : { preventDestroy, dependsOn });
   }

@@ -34,7 +34,7 @@ export async function compensate(operation: Operation, { onFailure }: ApplyOrder
       estate.traits(address).discardUnready || (isOurs && (rollsBack || (onFailure === 'rollback' && hasPredecessor())))
     );
   };
-  operation.phase = 'undoing';
+  operation.enter('undoing');
   const interference = await tearDown(estate, {
     remove,
     // An update is never left half-way, whatever the policy: that could be a server that is stopped.

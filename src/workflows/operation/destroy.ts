@@ -30,7 +30,7 @@ export async function destroy(operation: Operation, { keepProtected, reason }: D
     );
   for (const address of survivors()) operation.pending.set(address, estate.ledger(address).block.members.each.length);
 
-  operation.phase = 'removing';
+  operation.enter('removing');
   operation.fail(
     await tearDown(estate, {
       remove: (_member, _book, address) => !spared.has(address),

@@ -1,10 +1,12 @@
-import { ApplicationFailure, defineQuery, setHandler } from '@temporalio/workflow';
+import { ApplicationFailure, defineQuery, defineSignal, setHandler } from '@temporalio/workflow';
 import type { Account } from '../../model/account.js';
 import type { OperationLedger } from '../../model/ledger.js';
 import type { Plan } from '../../model/plan.js';
+import type { BlockReport } from '../../model/protocol.js';
 import { Message, type OperationProgress } from '../../model/protocol.js';
 import type { StackRecord } from '../../model/record.js';
 import { closeAccount } from '../account.js';
+import { accountDetails, idsIn, keepDetailsCurrent, operationDetails } from '../ui/details.js';
 import { shielded } from '../waiting.js';
 import { apply } from './apply.js';
 import { destroy } from './destroy.js';
@@ -23,6 +25,15 @@ export function holdfastOperation(input: OperationInput): Promise<OperationResul
     setHandler(defineQuery<Plan | undefined>(Message.plan), () => operation.plan);
     setHandler(defineQuery<OperationLedger>(Message.ledger), () => operation.ledger);
 
+    const { estate } = operation;
+    setHandler(defineSignal<[BlockReport]>(Message.report), (report) => {
+      const { address } = report.progress;
+      if (estate.errands.get(address)?.ticket === report.ticket) estate.reports.set(address, report);
+    });
+    const idsOf = (address: string): string =>
+      (estate.errands.has(address) && estate.reports.get(address)?.ids) || idsIn(estate.ledger(address).block);
+    const stopDetails = keepDetailsCurrent(() => operationDetails(operation.progress, operation.failure, idsOf));
+
     const { order, requestId, operationId } = input;
     if (order.operation === 'apply') await apply(operation, order);
     else await destroy(operation, order);
@@ -30,6 +41,8 @@ export function holdfastOperation(input: OperationInput): Promise<OperationResul
     operation.isClosed = true;
     const { ledger, startedAt } = operation;
     const account = closeAccount({ requestId, operationId, operation: order.operation, startedAt }, ledger);
+    stopDetails(accountDetails(account));
+    operation.index(account.outcome);
     const result = { account, record: ledger.record };
     if (account.outcome === 'succeeded') return result;
     throw ApplicationFailure.nonRetryable(account.failure?.message ?? account.attention[0], account.outcome, result);

@@ -1,3 +1,4 @@
+import type { Outcome } from '../../model/account.js';
 import type { Key } from '../../model/keys.js';
 import type { OperationLedger } from '../../model/ledger.js';
 import type { Approval, Plan } from '../../model/plan.js';
@@ -6,6 +7,7 @@ import type { OperationProgress, Phase, Submission } from '../../model/protocol.
 import type { StackRecord } from '../../model/record.js';
 import type { Admission, Settings } from '../../model/work.js';
 import { Estate } from '../estate.js';
+import { index } from '../ui/search.js';
 import { Waiter, wakeAt } from '../waiting.js';
 
 export type ApplyOrder = { operation: 'apply'; submission: Submission; approval?: Approval } & Omit<
@@ -37,7 +39,7 @@ export class Operation {
   /** By address, the members that were not made although nothing failed, and the blocks passed over for that. */
   readonly missing = new Map<string, Key[]>();
   readonly passedOver: string[] = [];
-  phase: Phase = 'planning';
+  private currentPhase: Phase = 'planning';
   plan?: Plan;
   failure?: Failure;
   /** It has begun a deletion of its own accord, which cannot be undone. */
@@ -56,6 +58,20 @@ export class Operation {
       this.deadlineAt = this.startedAt + order.deadlineMs;
       wakeAt(this.deadlineAt, 'deadline');
     }
+  }
+
+  get phase(): Phase {
+    return this.currentPhase;
+  }
+
+  enter(phase: Phase): void {
+    this.currentPhase = phase;
+    this.index(phase);
+  }
+
+  index(status: Phase | Outcome): void {
+    const { settings, record, order } = this.input;
+    index(settings, { name: record.name, region: 'region' in order ? order.region : record.target?.region, status });
   }
 
   readonly shouldStop = (): boolean => this.failure !== undefined || this.isCancelled() || this.isPastDeadline;
@@ -100,7 +116,9 @@ export class Operation {
           begun: 0,
           finished: 0,
         };
-        return estate.errands.has(address) ? waiting : (estate.progress.get(address) ?? waiting);
+        return estate.errands.has(address)
+          ? (estate.reports.get(address)?.progress ?? waiting)
+          : (estate.progress.get(address) ?? waiting);
       });
     const deadlineAt = phase === 'undoing' ? undefined : this.deadlineAt;
     return { phase, deadlineAt, wait: this.waiter.wait, blocks, active: [...estate.errands.keys()] };

@@ -3,6 +3,7 @@ import { chunks, groupBy } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
 import type { Problem } from '../../model/problem.js';
 import type { Wait } from '../../model/protocol.js';
+import { plural } from '../../model/words.js';
 import type { StepInfo, StepResult, StepSubject } from '../../model/work.js';
 import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
 import type { BlockRun } from './run.js';
@@ -100,7 +101,9 @@ async function runBatch(run: BlockRun, step: StepInfo, batch: Moving[], waiter: 
   const retractions = new Map(
     step.mutates ? batch.map((moving) => [moving.id, markTouched(run, moving, pathsAt(step, moving))]) : [],
   );
-  const asked = run.ask(`${step.name} (${batch.length})`, (a) => a.step(run.task.site, step.name, pack(subjects)));
+  const asked = run.ask(`${step.name} (${plural(batch.length, 'member')})`, (a) =>
+    a.step(run.task.site, step.name, pack(subjects)),
+  );
   const answer = step.mutates ? await asked : await waiter.unlessOver(asked);
   if (!answer) return [];
   const results = answer.ok

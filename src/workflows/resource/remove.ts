@@ -3,6 +3,7 @@ import { pack, unpack } from '../../model/pack.js';
 import { describeProblem, mayPass, type Problem } from '../../model/problem.js';
 import type { Wait } from '../../model/protocol.js';
 import type { Member } from '../../model/record.js';
+import { plural } from '../../model/words.js';
 import type { RemovalResult, Subject } from '../../model/work.js';
 import { pollDelay, retryDelay, type Waiter, wakeAt } from '../waiting.js';
 import type { BlockRun } from './run.js';
@@ -90,7 +91,9 @@ class Removal {
     const waiting = toAsk.size;
     const subjects = this.subjects([...toAsk].slice(0, BATCH));
     if (subjects.length === 0) return { isCutShort: false };
-    const answer = await run.ask(`delete ${subjects.length}`, (a) => a.remove(run.task.site, pack(subjects)));
+    const answer = await run.ask(`delete ${plural(subjects.length, 'member')}`, (a) =>
+      a.remove(run.task.site, pack(subjects)),
+    );
     const results = answer.ok
       ? unpack(answer.value)
       : subjects.map(({ id }): RemovalResult => ({ id, state: 'problem', problem: answer.problem }));
@@ -111,7 +114,9 @@ class Removal {
     const { run, going } = this;
     const read = async (subjects: Subject[]): Promise<void> => {
       const answer = await this.waiter.unlessOver(
-        run.ask(`wait until gone (${subjects.length})`, (a) => a.checkPresence(run.task.site, pack(subjects))),
+        run.ask(`wait until gone (${plural(subjects.length, 'member')})`, (a) =>
+          a.checkPresence(run.task.site, pack(subjects)),
+        ),
       );
       for (const { id, state } of answer?.ok ? unpack(answer.value) : []) {
         if (state === 'going') continue;

@@ -83,6 +83,7 @@ export type Position = {
   attempts: number;
   wanted: number;
   finished: number;
+  report?: { since: number; dueAt: number; said: string };
   /** What best explains a timeout. */
   obstacle?: Obstacle;
 };

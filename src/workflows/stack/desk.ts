@@ -1,5 +1,6 @@
 import { ApplicationFailure, condition } from '@temporalio/workflow';
 import { isObject } from '../../model/json.js';
+import type { ExtendRequest, Extension } from '../../model/protocol.js';
 import {
   type ActiveRequest,
   type ApplyRequest,
@@ -10,13 +11,15 @@ import {
   type RequestState,
   type StackState,
 } from '../../model/protocol.js';
-import { revisionOf } from '../../model/record.js';
+import { liveTtl, revisionOf } from '../../model/record.js';
 import { protectionOf } from '../../model/stack-state.js';
 import type { Settings } from '../../model/work.js';
-import { admit, quickly } from '../calls.js';
+import { admit, readSettings } from '../calls.js';
 import type { OperationInput } from '../operation/state.js';
 
 export type Accepted = ActiveRequest & Pick<OperationInput, 'order'> & { settings: Settings };
+
+const MOST_EXTENSION_MS = 365 * 24 * 60 * 60 * 1000;
 
 /** Takes requests for a stack, or says why not. It runs none of them. */
 export class Desk {
@@ -27,7 +30,15 @@ export class Desk {
   readonly queue: Accepted[] = [];
   readonly cancelled = new Set<string>();
 
-  constructor(public state: StackState) {}
+  constructor(
+    public state: StackState,
+    private readonly onWrite: () => void,
+  ) {}
+
+  write(changes: Partial<StackState>): void {
+    this.state = { ...this.state, ...changes };
+    this.onWrite();
+  }
 
   private get name(): string {
     return this.state.record.name;
@@ -67,7 +78,7 @@ export class Desk {
 
   async destroy(request: DestroyRequest): Promise<Receipt> {
     const { requestId, keepProtected = false } = request;
-    const [settings] = await Promise.all([quickly.readSettings(), this.ready(request)]);
+    const [settings] = await Promise.all([readSettings(), this.ready(request)]);
     const { record, accounts } = this.state;
     if (this.find(requestId)) return { requestId };
     this.checkHeader(request);
@@ -77,6 +88,30 @@ export class Desk {
     if (protection) throw refusal(Refusal.protected, protection);
     for (const active of this.active) if (active.operation === 'apply') this.cancel(active.requestId);
     return this.accept(requestId, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
+  }
+
+  async extend(request: ExtendRequest): Promise<Extension> {
+    const { requestId, byMs } = request;
+    await this.ready(request);
+    const { record, accounts, extensions = [] } = this.state;
+    const ttl = liveTtl(record);
+    if (ttl && extensions.includes(requestId)) return { stack: this.name, expiresAt: ttl.expiresAt };
+    this.checkHeader(request);
+    if (!Number.isInteger(byMs) || byMs <= 0 || byMs > MOST_EXTENSION_MS) {
+      throw refusal(Refusal.invalid, 'byMs has to be a whole number of milliseconds, and at most a year');
+    }
+    const ending = this.active.find(({ operation }) => operation === 'destroy');
+    if (ending) throw refusal(Refusal.busy, `${this.name} is busy with destroy ${ending.requestId}`, ending);
+    if (accounts.length + this.active.length === 0)
+      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+    if (!ttl)
+      throw refusal(Refusal.noTtl, `${this.name} has no ttl running; an apply that sets one starts it as it ends`);
+    const expiresAt = Math.max(Date.now(), ttl.expiresAt) + byMs;
+    this.write({
+      record: { ...record, ttl: { ...ttl, expiresAt } },
+      extensions: [requestId, ...extensions].slice(0, 20),
+    });
+    return { stack: this.name, expiresAt };
   }
 
   accept(requestId: string, settings: Settings, order: Accepted['order']): Receipt {
@@ -108,7 +143,10 @@ export class Desk {
   /** Recovery usually takes a moment, and a request should not be refused as a second operation for that. */
   private async ready({ acceptBy }: RequestHeader): Promise<void> {
     await condition(() => this.isLoaded);
-    if (this.isRecovering) await condition(() => !this.isRecovering, Math.max(1, (acceptBy - Date.now()) / 2));
+    if (this.isRecovering)
+      await condition(() => !this.isRecovering, Math.max(1, (acceptBy - Date.now()) / 2), {
+        summary: 'waiting for a terminated operation to be pieced together',
+      });
   }
 }
 

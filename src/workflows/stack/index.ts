@@ -8,11 +8,11 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { ExtendRequest, RequestHeader } from '../../model/protocol.js';
 import {
   type ApplyRequest,
   type DestroyRequest,
   Message,
-  type Receipt,
   type RequestState,
   type StackState,
 } from '../../model/protocol.js';
@@ -48,27 +48,33 @@ export function holdfastStack(carried?: StackState): Promise<StackState> {
       else if (Date.now() >= keeper.expiresAt) keeper.expire();
       else if (Date.now() >= keeper.sweepsAt) await keeper.sweep();
       else {
-        const hasNews = (): boolean => desk.queue.length > 0 || wantsNewRun() || mayClose();
-        const times = [keeper.expiresAt, keeper.sweepsAt, keeper.closesAt].filter((time) => time > Date.now());
-        const waitMs = Math.min(...times) - Date.now();
-        await (waitMs === Infinity ? condition(hasNews) : condition(hasNews, waitMs));
+        const { expiresAt } = keeper;
+        const hasNews = (): boolean =>
+          desk.queue.length > 0 || wantsNewRun() || mayClose() || keeper.expiresAt !== expiresAt;
+        const [next] = [
+          { at: expiresAt, summary: 'until the ttl runs out' },
+          { at: keeper.sweepsAt, summary: 'until the next sweep' },
+          { at: keeper.closesAt, summary: 'waiting for the first request' },
+        ]
+          .filter(({ at }) => at > Date.now() && at < Infinity)
+          .sort((a, b) => a.at - b.at);
+        await (next ? condition(hasNews, next.at - Date.now(), { summary: next.summary }) : condition(hasNews));
       }
     }
   });
 }
 
 function serve(desk: Desk): void {
-  const validator = (request: DestroyRequest): void => desk.checkHeader(request);
-  setHandler(defineUpdate<Receipt, [ApplyRequest]>(Message.apply), (request) => shielded(() => desk.apply(request)), {
-    validator,
-  });
-  setHandler(
-    defineUpdate<Receipt, [DestroyRequest]>(Message.destroy),
-    (request) => shielded(() => desk.destroy(request)),
-    {
-      validator,
-    },
-  );
+  const serveUpdate = <Request extends RequestHeader, Result>(
+    name: string,
+    take: (request: Request) => Promise<Result>,
+  ): void =>
+    setHandler(defineUpdate<Result, [Request]>(name), (request) => shielded(() => take(request)), {
+      validator: (request) => desk.checkHeader(request),
+    });
+  serveUpdate(Message.apply, (request: ApplyRequest) => desk.apply(request));
+  serveUpdate(Message.destroy, (request: DestroyRequest) => desk.destroy(request));
+  serveUpdate(Message.extend, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // Both answer nothing until the predecessor's state has been read.
   setHandler(defineQuery<StackState | undefined>(Message.state), () => (desk.isLoaded ? desk.state : undefined));

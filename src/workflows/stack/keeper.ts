@@ -1,13 +1,15 @@
 import { upsertMemo, uuid4, workflowInfo } from '@temporalio/workflow';
 import { type StackState, workflowIds } from '../../model/protocol.js';
-import { emptyRecord, membersOf, RECORD_FORMAT } from '../../model/record.js';
+import { emptyRecord, liveTtl, membersOf, RECORD_FORMAT } from '../../model/record.js';
 import { remember, summarise } from '../../model/stack-state.js';
 import type { Settings } from '../../model/work.js';
 import { booksOf, settledEntries } from '../account.js';
-import { patiently, quickly } from '../calls.js';
+import { patiently, readSettings } from '../calls.js';
 import { Estate } from '../estate.js';
 import type { OperationResult } from '../operation/index.js';
 import { sweep } from '../teardown.js';
+import { showDetails, stackDetails } from '../ui/details.js';
+import { index } from '../ui/search.js';
 import { type Accepted, Desk } from './desk.js';
 import { operate, salvage } from './operate.js';
 
@@ -30,7 +32,9 @@ export class Keeper {
 
   constructor(carried?: StackState) {
     const name = workflowInfo().workflowId.slice(workflowIds.stack('').length);
-    this.desk = new Desk(carried ?? { record: emptyRecord(name, randomId(12)), accounts: [], swept: [] });
+    this.desk = new Desk(carried ?? { record: emptyRecord(name, randomId(12)), accounts: [], swept: [] }, () =>
+      this.publish(),
+    );
     this.desk.isLoaded = carried !== undefined;
     this.lingersUntil = carried ? 0 : Date.now() + FIRST_REQUEST_WAIT_MS;
   }
@@ -47,19 +51,26 @@ export class Keeper {
   /** A fresh run takes over from the one before it, which may have been terminated in the middle of an operation. */
   async open(): Promise<void> {
     const { desk } = this;
-    const settings = await quickly.readSettings();
+    const settings = await readSettings();
     this.knownSettings = settings;
-    if (desk.isLoaded) return;
-    const inherited = await patiently(settings.profile).readStackState(this.state.record.name, workflowInfo().runId);
+    if (desk.isLoaded) return this.adopt(this.state);
+    const inherited = await patiently(settings.profile, "read the stack's record").readStackState(
+      this.state.record.name,
+      workflowInfo().runId,
+    );
     desk.isLoaded = true;
     if (!inherited) return;
-    // Not a Temporal failure, so the stack waits for a worker that can read the record, and does not close.
-    if (inherited.record.format > RECORD_FORMAT) throw new Error('A newer version of Holdfast wrote this record');
-    this.write(inherited);
+    this.adopt(inherited);
     if (!inherited.running) return;
     desk.isRecovering = true;
     this.conclude(await salvage(inherited.record, inherited.running, settings));
     desk.isRecovering = false;
+  }
+
+  private adopt(state: StackState): void {
+    // Not a Temporal failure, so the stack waits for a worker that can read the record, and does not close.
+    if (state.record.format > RECORD_FORMAT) throw new Error('A newer version of Holdfast wrote this record');
+    this.desk.write(state);
   }
 
   async run({ order, settings, ...request }: Accepted): Promise<void> {
@@ -78,7 +89,7 @@ export class Keeper {
     };
     this.knownSettings = settings;
     this.lingersUntil = 0;
-    this.write({ record, running, swept: [] });
+    this.desk.write({ record, running, swept: [] });
     const input = { requestId: request.requestId, operationId: running.operationId, record, settings, order };
     this.conclude(await operate(input, running, () => desk.cancelled.has(request.requestId)));
   }
@@ -91,14 +102,17 @@ export class Keeper {
     await sweep(estate, () => this.desk.queue.length > 0);
     const settled = booksOf(estate).flatMap(([address, book]) => settledEntries(address, book));
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
-    this.write({ record: estate.record, swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES) });
+    this.desk.write({
+      record: { ...this.state.record, blocks: estate.record.blocks },
+      swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES),
+    });
   }
 
   /** A destroy that finishes clears the ttl. One that does not is tried again later. */
   expire(): void {
     const { record } = this.state;
     const expiresAt = Date.now() + this.settings.profile.sweepMs;
-    this.write({ record: { ...record, ttl: record.ttl && { ...record.ttl, expiresAt } } });
+    this.desk.write({ record: { ...record, ttl: record.ttl && { ...record.ttl, expiresAt } } });
     this.desk.accept(`ttl-${randomId(8)}`, this.settings, {
       operation: 'destroy',
       keepProtected: true,
@@ -133,11 +147,20 @@ export class Keeper {
   private conclude({ record, account }: OperationResult): void {
     this.desk.cancelled.delete(account.requestId);
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
-    this.write({ record, accounts: remember(this.state.accounts, account), running: undefined });
+    // An extension that came while it ran is only in the stack's own copy.
+    const extended = liveTtl(this.state.record);
+    const ttl = extended && extended.ms === record.ttl?.ms ? extended : record.ttl;
+    this.desk.write({
+      record: { ...record, ttl },
+      accounts: remember(this.state.accounts, account),
+      running: undefined,
+    });
   }
 
-  private write(changes: Partial<StackState>): void {
-    this.desk.state = { ...this.state, ...changes };
-    upsertMemo({ holdfast: summarise(this.state) });
+  private publish(): void {
+    const summary = summarise(this.state);
+    upsertMemo({ holdfast: summary });
+    index(this.settings, summary);
+    showDetails(stackDetails(this.state));
   }
 }

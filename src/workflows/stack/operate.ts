@@ -23,8 +23,9 @@ export async function operate(
   const child = await startWhenVacant<typeof holdfastOperation>(WorkflowType.operation, {
     workflowId,
     args: [input],
-    summary: `${order.operation} \`${record.name}\``,
-    awaitVacancy: () => patiently(settings.profile).salvageOperation(workflowId),
+    summary: `${order.operation} ${record.name}`,
+    awaitVacancy: () =>
+      patiently(settings.profile, 'find out what the last operation did').salvageOperation(workflowId),
   });
   running.runId = child.firstExecutionRunId;
 
@@ -46,7 +47,9 @@ export async function salvage(
   settings: Settings,
 ): Promise<OperationResult> {
   const { operationId, acceptedAt: startedAt } = running;
-  const found = await patiently(settings.profile).salvageOperation(workflowIds.operation(before.name));
+  const found = await patiently(settings.profile, 'find out what the last operation did').salvageOperation(
+    workflowIds.operation(before.name),
+  );
   const ledger = found?.operationId === operationId ? found : undefined;
   if (ledger?.isClosed) return { record: ledger.record, account: closeAccount({ ...running, startedAt }, ledger) };
 
