@@ -151,7 +151,7 @@ export async function resolveLookups(
     const lookup = open.get(name);
     const driver = LOOKUP_DRIVERS.find(({ kind }) => kind === lookup?.kind);
     if (!lookup || !driver) throw new Error(`This worker has no driver for ${name}`);
-    const scope = { ...scopeOf({ ...stack.variables, ...resolved }, {}), readFile: stack.readFile };
+    const scope = scopeOf({ ...stack.variables, ...resolved }, stack.readFile);
     const [match, ...others] = await driver.matches(ec2, argumentsOf({ ...lookup, scope })(null).args);
     if (!match) throw new ProblemError('invalid', 'NoMatch', `nothing matches ${name}`);
     if (others.length > 0) {

@@ -1,6 +1,14 @@
 /** Names one member of a block: an index under `count`, a string, or null where the block is a single resource. */
 export type Key = number | string | null;
 
+/** Which members a block has: a number under `count`, the sorted keys under `for_each`, or null for a single one. */
+export type Count = number | string[] | null;
+
+export function keysOf(count: Count): Key[] {
+  if (Array.isArray(count)) return count;
+  return count === null ? [null] : Array.from({ length: count }, (_, index) => index);
+}
+
 export function memberAddress(address: string, key: Key): string {
   return membersAddress(address, [key]);
 }

@@ -1,6 +1,6 @@
 import type { Capacity } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
-import type { Key } from './keys.js';
+import type { Count, Key } from './keys.js';
 import type { Packed } from './pack.js';
 import type { Member, Target, Timeouts } from './record.js';
 
@@ -62,11 +62,11 @@ export type Approval = Pick<Plan, 'revision' | 'lookups' | 'digest'>;
 /** Templates with all that evaluating them needs, apart from the stack's own resources. */
 export type Source = {
   templates: JsonObject;
-  /** The variables and lookups that the templates refer to, by name. */
+  /** The variables and lookups that the templates refer to, and the templates of the locals, by name. */
   values: JsonObject;
   files: Record<string, string>;
   /** What they read of each block, and that block's count. */
-  reads: Record<string, { attributes: string[]; count: number | null }>;
+  reads: Record<string, { attributes: string[]; count: Count }>;
 };
 
 /**
@@ -79,8 +79,7 @@ export type ScheduledBlock = {
   address: string;
   source: Source;
   stackTags: Record<string, string>;
-  /** Null where the block is a single resource. */
-  count: number | null;
+  count: Count;
   dependsOn: string[];
   timeouts: Timeouts;
   preventDestroy: boolean;

@@ -103,7 +103,8 @@ export type Orders = Pick<
   ScheduledBlock,
   'create' | 'update' | 'replace' | 'replaceInTurn' | 'carried' | 'rolloutSize'
 > & {
-  count: number | null;
+  /** How many members the block has. */
+  count: number;
   /** Updates that cannot be undone are held back, until a last pass that has this set. */
   lasting: boolean;
 };

@@ -9,8 +9,9 @@ import type { Scope } from './expression/evaluate.js';
 import { compileTemplate, type Template } from './expression/template.js';
 import { isKnown, isMap, UNKNOWN, type Value, type ValueMap } from './expression/value.js';
 import { Issues, type Path } from './issues.js';
+import { memberScopes } from './members.js';
 import { parsePartlyKnown } from './parse-fields.js';
-import { withIndex } from './scope.js';
+import { namesUsed } from './references.js';
 
 /** A member's arguments as far as they are known. */
 export interface Desired {
@@ -41,7 +42,7 @@ export function digestOf(text: string): string {
 
 /**
  * Returns a function that gives each member's arguments in normal form, or throws a StackError. Those that do not
- * depend on `count.index` are worked out only once.
+ * depend on `count.index` or `each` are worked out only once.
  */
 export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOWN) => Desired {
   const { kind, path, overrides, scope, stackTags = {}, revealSecrets } = options;
@@ -59,8 +60,9 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
     return { name, parse: variesByMember(template) ? parse : once(parse) };
   });
 
+  const scopeFor = memberScopes(scope, compileTemplate(templates.for_each ?? null, [...path, 'for_each']));
   return (key) => {
-    const memberScope = withIndex(scope, key);
+    const memberScope = scopeFor(key);
     const issues = new Issues();
     const known: [string, Json][] = [];
     const unknown: string[] = [];
@@ -97,7 +99,7 @@ export function promisedValue(
 }
 
 function variesByMember(template: Template): boolean {
-  return template.uses.some((use) => use.name === 'count.index');
+  return namesUsed(template.uses, 'count', 'each').length > 0;
 }
 
 function once<T>(work: (scope: Scope) => T): (scope: Scope) => T {

@@ -27,9 +27,11 @@ export interface Block {
   address: string;
   path: Path;
   kind: Kind;
+  /** Its arguments, and its `for_each`, which `each.value` needs wherever they are evaluated. */
   templates: JsonObject;
   uses: Use[];
   count?: Template;
+  forEach?: Template;
   dependsOn: string[];
   timeouts: Timeouts;
   preventDestroy: boolean;
@@ -47,19 +49,29 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
   const path = ['resources', address];
   const { issues } = context;
   const argumentNames = Object.keys(kind.schema.shape);
-  const metaNames = ['count', ...Object.keys(metaFields)].filter((name) => name !== 'rollout' || kind.rolls);
+  const metaNames = ['count', 'for_each', ...Object.keys(metaFields)].filter(
+    (name) => name !== 'rollout' || kind.rolls,
+  );
   refuseUnknownKeys(body, [...argumentNames, ...metaNames, ...(kind.options ? ['capacity'] : [])], path, issues);
 
   const meta = <T>(name: string, schema: z.ZodType<T>): T =>
     issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
-  const { count = null } = body;
+  const { count = null, for_each: collection = null } = body;
   // Unlike an argument's, this null cannot pass for unset: it would delete every member but one.
-  if (body.count === null) issues.add([...path, 'count'], 'has no value');
+  for (const name of ['count', 'for_each']) if (body[name] === null) issues.add([...path, name], 'has no value');
+  if (count !== null && collection !== null) issues.add([...path, 'for_each'], 'cannot be set together with count');
   const templates = pick(body, argumentNames);
   const timeouts = meta('timeouts', metaFields.timeouts);
   const capacity = issues.attempt(() => compileCapacity(kind, body, timeouts, path, context));
-  const allowed: Namespace[] = ['var', 'data', 'resource', ...(count === null ? [] : ['count' as const])];
+  const shared: Namespace[] = ['var', 'data', 'resource'];
+  const forEach =
+    collection === null
+      ? undefined
+      : issues.attempt(() => compileChecked(collection, [...path, 'for_each'], shared, context));
+  const allowed: Namespace[] =
+    count !== null ? [...shared, 'count'] : collection !== null ? [...shared, 'each'] : shared;
   const uses = [
+    ...(forEach?.uses ?? []),
     ...usesOf(templates, path, allowed, context),
     ...(capacity?.fallbacks ?? []).flatMap((fallback, at) =>
       usesOf(fallback, [...path, 'capacity', 'fallbacks', at], allowed, context),
@@ -69,8 +81,9 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
     address,
     path,
     kind,
-    templates,
+    templates: { ...templates, ...pick(body, ['for_each']) },
     uses,
+    forEach,
     count:
       count === null
         ? undefined

@@ -8,11 +8,20 @@ import { LOOKUP_KINDS } from '../resources/lookups.js';
 import { readableNames } from './arguments.js';
 import { type Block, compileBlock, compileLookup, type Lookup } from './blocks.js';
 import { type Context, parseSetting, usesOf } from './context.js';
-import { documentSchema, IDENTIFIER, type StackDocument, settingFields, submissionSchema } from './document.js';
+import {
+  documentSchema,
+  IDENTIFIER,
+  REQUIRED,
+  type StackDocument,
+  settingFields,
+  submissionSchema,
+} from './document.js';
 import type { ReadFile } from './expression/functions.js';
 import type { Use } from './expression/template.js';
+import { UNKNOWN } from './expression/value.js';
 import { Issues, type Path, StackError } from './issues.js';
 import { checkExtent, LIMITS } from './limits.js';
+import { compileLocals } from './locals.js';
 import { parseField } from './parse-fields.js';
 import { kindNamed, namesUsed } from './references.js';
 import { rehearse } from './rehearse.js';
@@ -30,7 +39,7 @@ export interface CompiledStack {
   ttlMs?: number;
   startNew: boolean;
   tags: Record<string, string>;
-  /** By the name that references use: `var.size`. */
+  /** The values of variables and the templates of locals, by the names that references use: `var.size`. */
   variables: JsonObject;
   readFile: ReadFile;
   /** These two are in dependency order. */
@@ -44,9 +53,10 @@ export interface CompiledStack {
  * submission, start with `options`.
  *
  * @param readFile Reads what `file()` names. By default that has to be part of the submission.
+ * @param isOutline Takes required variables that have no value as unknown. The result is then not for planning.
  * @throws StackError
  */
-export function compileStack(submission: Submission, readFile?: ReadFile): CompiledStack {
+export function compileStack(submission: Submission, readFile?: ReadFile, isOutline = false): CompiledStack {
   checkExtent([submission.document, submission.variables, submission.files]);
   const options = parseField(submissionSchema, { ...submission, document: submission.document ?? {} }, ['options']);
   const document = parseField(documentSchema, options.document, []);
@@ -55,19 +65,30 @@ export function compileStack(submission: Submission, readFile?: ReadFile): Compi
   }
 
   const issues = new Issues();
-  const variables = bindVariables(document.variables, options.variables, issues);
+  const variables: JsonObject = {
+    ...bindVariables(document.variables, options.variables, issues),
+    ...Object.fromEntries(Object.entries(document.locals).map(([name, source]) => [`local.${name}`, source])),
+  };
+  const unset = Object.keys(document.variables).filter((name) => variables[`var.${name}`] === REQUIRED);
+  for (const name of isOutline ? [] : unset)
+    issues.add(['variables', name], 'has no value: give it one with --var or --var-file');
+  const unknowns = Object.fromEntries(unset.map((name): [string, typeof UNKNOWN] => [`var.${name}`, UNKNOWN]));
   const lookupKinds = resolveKinds(document, 'data', LOOKUP_KINDS, issues);
   const blockKinds = resolveKinds(document, 'resources', KINDS, issues);
   issues.throwIfAny();
 
   const names = new Map<string, string[] | undefined>([
-    ['count.index', undefined],
-    ...Object.keys(variables).map((name): [string, undefined] => [name, undefined]),
+    ...['count.index', 'each.key', 'each.value', ...Object.keys(variables)].map((name): [string, undefined] => [
+      name,
+      undefined,
+    ]),
     ...lookupKinds.map(({ address, kind }): [string, string[]] => [`data.${address}`, Object.keys(kind.attributes)]),
     ...blockKinds.map(({ address, kind }): [string, string[]] => [address, readableNames(kind)]),
   ]);
-  const scope = { ...scopeOf(variables, options.files), ...(readFile && { readFile }) };
-  const context: Context = { names, scope, issues };
+  const scope = scopeOf({ ...variables, ...unknowns }, readFile ?? options.files);
+  const keyed = new Set(blockKinds.filter(({ body }) => 'for_each' in body).map(({ address }) => address));
+  const outer: Context = { names, keyed, locals: new Map(), scope, issues };
+  const context: Context = { ...outer, locals: compileLocals(document.locals, outer) };
   const lookups = lookupKinds.map(({ address, kind, body }) => compileLookup(address, kind, body, context));
   const blocks = blockKinds.map(({ address, kind, body }) => compileBlock(address, kind, body, context));
   const outputUses = usesOf(document.outputs, ['outputs'], ['var', 'data', 'resource'], context);
@@ -90,7 +111,7 @@ export function compileStack(submission: Submission, readFile?: ReadFile): Compi
     outputs: { templates: document.outputs, uses: outputUses },
   };
   checkTimeouts(stack, issues);
-  rehearse(stack, issues);
+  rehearse(stack, issues, unknowns);
   issues.throwIfAny();
   return stack;
 }
@@ -101,7 +122,7 @@ function bindVariables(defaults: Record<string, Json>, given: Record<string, Jso
     issues.add(['options', 'variables', name], `the stack has no such variable${didYouMean(name, declared)}`);
   }
   for (const [name, value] of Object.entries(defaults)) {
-    if (/(?<!\$)\$\{\s*(var|data|aws_\w+)\./.test(JSON.stringify(value))) {
+    if (/(?<!\$)\$\{\s*(var|local|data|aws_\w+)\./.test(JSON.stringify(value))) {
       issues.add(['variables', name], 'a variable is a plain value, and cannot refer to anything');
     }
   }

@@ -5,22 +5,30 @@ import type { Scope } from './expression/evaluate.js';
 import { compileTemplate, type Template, type Use } from './expression/template.js';
 import { Issues, type Path } from './issues.js';
 import { parseField } from './parse-fields.js';
-import { checkUses, type Names, type Namespace } from './references.js';
+import { checkUses, type Names, type Namespace, withIndirectUses } from './references.js';
 import { didYouMean } from './suggest.js';
 
 export interface Context {
   names: Names;
-  /** Holds the variables alone. */
+  /** The blocks with `for_each`. */
+  keyed: ReadonlySet<string>;
+  /** All that each local uses. */
+  locals: ReadonlyMap<string, Use[]>;
+  /** Holds the variables and the locals alone. */
   scope: Scope;
   issues: Issues;
 }
 
-export function compileChecked(source: Json, path: Path, allowed: Namespace[], { names }: Context): Template {
+export function compileChecked(source: Json, path: Path, allowed: Namespace[], context: Context): Template {
   const template = compileTemplate(source, path);
+  const direct = template.uses.map((use) =>
+    use.is === 'reference' && context.keyed.has(use.name) ? { ...use, attribute: use.memberAttribute } : use,
+  );
+  const uses = withIndirectUses(direct, context.locals);
   const issues = new Issues();
-  checkUses(template.uses, names, allowed, issues);
+  checkUses(uses, context.names, allowed, issues);
   issues.throwIfAny();
-  return template;
+  return { ...template, uses };
 }
 
 /** The value of a setting that may depend on variables, and on nothing else. */

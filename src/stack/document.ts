@@ -22,6 +22,9 @@ const anything: Field<Json> = z.custom<Json>((value) => value !== undefined, 'is
 export const IDENTIFIER = /^[A-Za-z_][\w-]{0,99}$/;
 const identifier = matching(IDENTIFIER, 'a name of letters, digits, _ and -, not starting with a digit');
 
+/** In place of a variable's default, this says that it has none. */
+export const REQUIRED = '${required}';
+
 export const stackName = matching(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, _, . and -');
 
 const blocks = mapOf(
@@ -46,6 +49,7 @@ export const documentSchema = block({
   ttl: anything.optional(),
   tags: anything.optional(),
   variables: mapOf(identifier, anything).default({}),
+  locals: mapOf(identifier, anything).default({}),
   data: blocks,
   resources: blocks,
   outputs: mapOf(identifier, anything).default({}),
@@ -68,7 +72,7 @@ export const countField = integer(0, Number.MAX_SAFE_INTEGER).refine(
   `is over the limit of ${LIMITS.resources} resources in a stack`,
 );
 
-/** What every resource takes besides `count` and its own arguments. */
+/** What every resource takes besides `count`, `for_each` and its own arguments. */
 export const metaFields = {
   depends_on: listOf(text()).default([]),
   timeouts: block({

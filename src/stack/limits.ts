@@ -10,6 +10,9 @@ export const LIMITS = {
   /** The old and the new members of a batch are both in the record. */
   rolloutSize: 500,
   fallbacks: 20,
+  locals: 500,
+  /** The key of a member under `for_each` has to fit in a tag. */
+  keyBytes: 200,
   nesting: 32,
 } as const;
 

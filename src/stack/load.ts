@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { definedEntries, isObject, type Json, own } from '../model/json.js';
 import type { Submission } from '../model/protocol.js';
@@ -67,7 +68,14 @@ export function loadStack(
   const files = new Map<string, string>();
   const readFile = (path: string): string => {
     try {
-      const text = files.get(path) ?? readText(resolve(directory, path));
+      const text =
+        files.get(path) ??
+        readText(
+          resolve(
+            directory,
+            path.replace(/^~(?=[\\/])/, () => homedir()),
+          ),
+        );
       files.set(path, text);
       return text;
     } catch (error) {

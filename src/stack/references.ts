@@ -5,11 +5,13 @@ import type { Use } from './expression/template.js';
 import type { Issues } from './issues.js';
 import { didYouMean } from './suggest.js';
 
-export type Namespace = 'var' | 'count' | 'data' | 'resource';
+export type Namespace = 'var' | 'local' | 'count' | 'each' | 'data' | 'resource';
+
+const ROOTS: Namespace[] = ['var', 'local', 'count', 'each', 'data'];
 
 export function namespaceOf(reference: string): Namespace {
   const [root] = reference.split('.');
-  return root === 'var' || root === 'count' || root === 'data' ? root : 'resource';
+  return ROOTS.find((candidate) => candidate === root) ?? 'resource';
 }
 
 export function namesUsed(uses: readonly Use[], ...namespaces: Namespace[]): string[] {
@@ -17,10 +19,22 @@ export function namesUsed(uses: readonly Use[], ...namespaces: Namespace[]): str
   return [...new Set(references.map((use) => use.name))];
 }
 
+/** Adds what the locals among `uses` use in their turn, as if that stood where the local does. */
+export function withIndirectUses(uses: Use[], locals: ReadonlyMap<string, Use[]>): Use[] {
+  const all = new Map<string, Use>();
+  for (const use of uses) {
+    for (const inner of (use.is === 'reference' && locals.get(use.name)) || []) {
+      const identity = [inner.name, inner.is === 'call' ? inner.text : inner.attribute].join();
+      if (!all.has(identity)) all.set(identity, { ...inner, path: use.path });
+    }
+  }
+  return [...uses, ...all.values()];
+}
+
 /** Every name that a reference can start with, and the attributes that it has. A variable's are not fixed. */
 export type Names = ReadonlyMap<string, readonly string[] | undefined>;
 
-const PLURALS: Record<Exclude<Namespace, 'count'>, string> = {
+const PLURALS: Record<Exclude<Namespace, 'local' | 'count' | 'each'>, string> = {
   var: 'a variable',
   data: 'a lookup',
   resource: 'a resource',
@@ -42,9 +56,10 @@ function referenceFault(use: Use & { is: 'reference' }, names: Names, allowed: N
   const { name, attribute } = use;
   if (!names.has(name)) return `${name} does not exist${didYouMean(name, [...names.keys()])}`;
   const namespace = namespaceOf(name);
-  if (!allowed.includes(namespace)) {
-    return namespace === 'count'
-      ? 'count.index has a value only in the arguments of a block with a count'
+  // A local can stand anywhere. What it uses is checked in its place.
+  if (namespace !== 'local' && !allowed.includes(namespace)) {
+    return namespace === 'count' || namespace === 'each'
+      ? `${name} has a value only in the arguments of a block with ${namespace === 'count' ? 'a count' : 'for_each'}`
       : `cannot depend on ${PLURALS[namespace]} (${name}): its value is needed before that is known`;
   }
   const attributes = names.get(name);

@@ -2,29 +2,37 @@ import { definedEntries, type Json, type JsonObject, jsonBytes, mapValues, own }
 import type { Source } from '../model/plan.js';
 import { type BlockRecord, currentMembers, membersOf, memberValue, type StackRecord } from '../model/record.js';
 import type { Scope } from './expression/evaluate.js';
+import type { ReadFile } from './expression/functions.js';
 import { ExpressionError } from './expression/syntax.js';
 import { compileTemplate } from './expression/template.js';
 import { isKnown, type Value, type ValueMap } from './expression/value.js';
 import { StackError } from './issues.js';
 import { LIMITS } from './limits.js';
 
-/** A scope over values given by name, and files that were read when the stack was submitted. */
-export function scopeOf(values: ValueMap, files: Readonly<Record<string, string>>): Scope {
-  return {
-    resolve: (name) => own(values, name),
+/**
+ * A scope over values given by name. A local is given as its template, and is worked out when it is first read.
+ *
+ * @param files Reads a file, or holds those that were read when the stack was submitted.
+ */
+export function scopeOf(values: ValueMap, files: Readonly<Record<string, string>> | ReadFile): Scope {
+  const locals = new Map<string, Value>();
+  const scope: Scope = {
+    resolve: (name) => {
+      const value = own(values, name);
+      if (value === undefined || !name.startsWith('local.') || !isKnown(value)) return value;
+      if (!locals.has(name)) locals.set(name, compileTemplate(value, ['locals', name.slice(6)]).evaluate(scope));
+      return locals.get(name);
+    },
     readFile: (path) => {
-      const text = own(files, path);
+      const text = typeof files === 'function' ? files(path) : own(files, path);
       if (text === undefined) throw new ExpressionError(`file("${path}") was not submitted with the stack`);
       return text;
     },
   };
+  return scope;
 }
 
-export function withIndex(scope: Scope, index: Value): Scope {
-  return { ...scope, resolve: (name) => (name === 'count.index' ? index : scope.resolve(name)) };
-}
-
-/** What a source reads of the recorded members. In a list, a member that is missing below others is all nulls. */
+/** What a source reads of the recorded members. A missing one is left out or, below others in a list, all nulls. */
 export function resourceValues({ reads }: Source, blocks: Readonly<Record<string, BlockRecord>>): JsonObject {
   return mapValues(reads, ({ attributes, count }, address): Json | undefined => {
     const values = new Map(
@@ -32,6 +40,9 @@ export function resourceValues({ reads }: Source, blocks: Readonly<Record<string
     );
     const view = (value: JsonObject = {}): Json =>
       Object.fromEntries(attributes.map((name) => [name, value[name] ?? null]));
+    if (Array.isArray(count)) {
+      return Object.fromEntries(count.filter((key) => values.has(key)).map((key) => [key, view(values.get(key))]));
+    }
     // After an apply that added or removed `count` has been rolled back, the one member has the other's key.
     const first = values.get(null) ?? values.get(0);
     if (first) values.set(0, first);

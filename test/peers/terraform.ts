@@ -28,9 +28,10 @@ export async function terraformIn(configuration, endpoint) {
   };
 
   /** Resolves with what it printed, or rejects with that unless it exits with 0. */
-  async function terraform(...args) {
+  async function run(args, input = '') {
     const child = spawn(join(prefix, 'bin/terraform'), [...args, '-no-color'], { cwd: folder, env });
     const closed = once(child, 'close');
+    child.stdin.end(input);
     onTestFinished(async () => {
       child.kill();
       await closed;
@@ -46,6 +47,7 @@ export async function terraformIn(configuration, endpoint) {
     return output;
   }
 
+  const terraform = (...args) => run(args);
   await terraform('init', `-plugin-dir=${join(prefix, 'plugins')}`);
-  return terraform;
+  return Object.assign(terraform, { folder, console: (expression) => run(['console'], expression) });
 }

@@ -1,19 +1,22 @@
-import { equal, own } from '../../model/json.js';
-import { LIMITS } from '../limits.js';
+import { own } from '../../model/json.js';
+import { Budget, bounded, checkLength, LimitError, measure } from './bounds.js';
 import { FUNCTIONS, type ReadFile } from './functions.js';
-import { type Accessor, type BinaryOperator, type Expression, ExpressionError } from './syntax.js';
+import { combine } from './operators.js';
+import { parseTerraformTemplate } from './parse.js';
+import { type Accessor, type Expression, ExpressionError, type ForExpression } from './syntax.js';
 import {
   asBoolean,
+  asList,
   asNumber,
   asText,
   asWholeNumber,
-  booleanIn,
   describeValue,
   isKnown,
   isMap,
-  numberIn,
+  pairsOf,
   UNKNOWN,
   type Value,
+  type ValueMap,
 } from './value.js';
 
 export interface Scope {
@@ -22,68 +25,133 @@ export interface Scope {
   readFile: ReadFile;
 }
 
+interface Frame {
+  scope: Scope;
+  bound: ValueMap;
+  budget: Budget;
+  isInTemplateFile?: boolean;
+}
+
+/** What one node of an expression costs, where passing over a list's item or a character costs one. */
+const STEPS_A_NODE = 20;
+
 /** Whatever depends on an unknown value is unknown. */
 export function evaluate(expression: Expression, scope: Scope): Value {
-  const inner = (child: Expression): Value => evaluate(child, scope);
+  return compute(expression, { scope, bound: {}, budget: new Budget() });
+}
+
+function compute(expression: Expression, frame: Frame): Value {
+  const inner = (child: Expression): Value => compute(child, frame);
+  frame.budget.spend(STEPS_A_NODE);
   switch (expression.is) {
     case 'literal':
       return expression.value;
     case 'template':
       return concatenate(expression.parts.map(inner));
     case 'list':
-      return expression.items.map(inner);
+      return bounded(expression.items.map(inner));
     case 'object':
       return buildObject(expression.entries.map(([key, value]) => [inner(key), inner(value)]));
+    case 'bound':
+      return own(frame.bound, expression.name) ?? null;
     case 'reference': {
-      const value = scope.resolve(expression.name);
+      const value = frame.scope.resolve(expression.name);
       if (value === undefined) throw new ExpressionError(`${expression.name} has no value here`);
       return value;
     }
     case 'access':
-      return follow(inner(expression.target), expression.path, scope);
+      return follow(inner(expression.target), expression.path, frame);
     case 'call':
-      return call(expression.name, expression.args.map(inner), scope);
+      return call(expression, frame);
+    case 'for':
+      return repeat(expression, frame);
     case 'unary': {
       const operand = inner(expression.operand);
       if (operand === UNKNOWN) return UNKNOWN;
       return expression.operator === '-' ? 0 - asNumber(operand) : !asBoolean(operand);
     }
-    case 'binary':
-      return combine(expression.operator, inner(expression.left), () => inner(expression.right));
+    case 'binary': {
+      const left = inner(expression.left);
+      if (typeof left === 'object') frame.budget.spend(measure(left).size);
+      return combine(expression.operator, left, () => inner(expression.right));
+    }
     case 'conditional': {
-      const condition = inner(expression.condition);
-      if (condition === UNKNOWN) return UNKNOWN;
-      return inner(asBoolean(condition) ? expression.ifTrue : expression.ifFalse);
+      const { condition, ifTrue, ifFalse } = expression;
+      const holds = inner(condition);
+      return holds === UNKNOWN ? undecided([ifTrue, ifFalse], frame) : inner(asBoolean(holds) ? ifTrue : ifFalse);
     }
   }
 }
 
+/** Undefined where it has a fault. */
+function attempt(expression: Expression, frame: Frame): Value | undefined {
+  try {
+    return compute(expression, frame);
+  } catch (error) {
+    if (error instanceof ExpressionError && !(error instanceof LimitError)) return undefined;
+    throw error;
+  }
+}
+
+/** Any of these may be needed later, on a worker, so the files that they name have to be read now. */
+function undecided(candidates: (Expression | undefined)[], frame: Frame): typeof UNKNOWN {
+  for (const candidate of candidates) if (candidate) attempt(candidate, frame);
+  return UNKNOWN;
+}
+
 function concatenate(parts: Value[]): Value {
   const texts = parts.filter((part) => part !== UNKNOWN).map(asText);
-  if (texts.reduce((size, text) => size + text.length, 0) > LIMITS.bytes) {
-    throw new ExpressionError(`this text expands past the limit of ${LIMITS.bytesInWords} for a stack`);
-  }
+  checkLength(texts.reduce((size, text) => size + text.length, 0));
   return texts.length < parts.length ? UNKNOWN : texts.join('');
 }
 
 function buildObject(entries: [Value, Value][]): Value {
   if (entries.some(([key]) => key === UNKNOWN)) return UNKNOWN;
-  return Object.fromEntries(entries.map(([key, value]) => [asText(key), value]));
+  return bounded(Object.fromEntries(entries.map(([key, value]) => [asText(key), value])));
 }
 
-function follow(start: Value, path: Accessor[], scope: Scope): Value {
+function repeat(loop: ForExpression, frame: Frame): Value {
+  const frameFor = (key: Value, item: Value): Frame => ({
+    ...frame,
+    bound: { ...frame.bound, ...(loop.keyName && { [loop.keyName]: key }), [loop.valueName]: item },
+  });
+  const collection = compute(loop.collection, frame);
+  if (collection === UNKNOWN) return undecided([loop.key, loop.value], frameFor(UNKNOWN, UNKNOWN));
+
+  const entries = pairsOf(collection).flatMap(([key, item]): [Value, Value][] => {
+    const inner = frameFor(key, item);
+    const isWanted = loop.condition ? compute(loop.condition, inner) : true;
+    if (isWanted === UNKNOWN) return [[undecided([loop.key, loop.value], inner), UNKNOWN]];
+    return asBoolean(isWanted) ? [[loop.key ? compute(loop.key, inner) : null, compute(loop.value, inner)]] : [];
+  });
+  if (entries.some(([key]) => key === UNKNOWN)) return UNKNOWN;
+  if (!loop.key) return bounded(entries.map(([, value]) => value));
+
+  const groups = new Map<string, Value[]>();
+  for (const [key, value] of entries) {
+    const group = groups.get(asText(key));
+    if (!group) groups.set(asText(key), [value]);
+    else if (loop.groups) group.push(value);
+    else
+      throw new ExpressionError(`two items give the key ${describeValue(key)}; to group them, put ... after the value`);
+  }
+  return buildObject([...groups].map(([key, group]) => [key, loop.groups ? group : (group[0] ?? null)]));
+}
+
+function follow(start: Value, path: Accessor[], frame: Frame): Value {
   let value = start;
   for (const [at, step] of path.entries()) {
     if (value === UNKNOWN) return UNKNOWN;
     if (step.is === 'splat') {
       const items = Array.isArray(value) ? value : value === null ? [] : [value];
       const rest = path.slice(at + 1);
-      return items.map((item) => follow(item, rest, scope));
+      frame.budget.spend(items.length);
+      return items.map((item) => follow(item, rest, frame));
     }
     if (step.is === 'attribute' && Array.isArray(value)) {
       throw new ExpressionError(`a list has no "${step.name}": write [0].${step.name} or [*].${step.name}`);
     }
-    value = select(value, step.is === 'attribute' ? step.name : evaluate(step.key, scope));
+    value = select(value, step.is === 'attribute' ? step.name : compute(step.key, frame));
   }
   return value;
 }
@@ -100,49 +168,51 @@ function select(container: Value, key: Value): Value {
   return found;
 }
 
-function call(name: string, args: Value[], scope: Scope): Value {
+function call({ name, args: written, spreads }: Expression & { is: 'call' }, frame: Frame): Value {
   const builtin = own(FUNCTIONS, name);
   if (!builtin) throw new ExpressionError(`unknown function "${name}"`);
-  if (args.length !== builtin.arity) {
-    throw new ExpressionError(`${name} takes ${builtin.arity} argument(s), not ${args.length}`);
+  let args: Value[];
+  if (builtin.takes === 'attempts') args = firstSuccess(written, frame);
+  else args = written.map((arg) => compute(arg, frame));
+  if (spreads) {
+    const last = args.at(-1);
+    if (last === UNKNOWN) return UNKNOWN;
+    args = [...args.slice(0, -1), ...asList(last)];
   }
-  if (!args.includes(UNKNOWN)) return builtin.call(args, scope.readFile);
-  // Files are read where the stack is submitted, before anything is looked up or made.
-  if (name === 'file') throw new ExpressionError('the path of file() cannot depend on a resource or a lookup');
-  return UNKNOWN;
+  const [least, most = least] = builtin.arity;
+  const given = builtin.takes === 'attempts' ? written.length : args.length;
+  if (given < least || given > most) {
+    const wanted = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+    throw new ExpressionError(`${name} takes ${wanted} argument(s), not ${given}`);
+  }
+
+  const isShallow = builtin.takes === 'partly known';
+  for (const arg of args) frame.budget.spend(isShallow && Array.isArray(arg) ? arg.length : measure(arg).size);
+  if (builtin.takes !== 'anything' && (isShallow ? args.includes(UNKNOWN) : !isKnown(args))) return UNKNOWN;
+  try {
+    const render = (text: string, bound: ValueMap): Value => renderFile(text, bound, frame);
+    const result = bounded(builtin.call(args, { readFile: frame.scope.readFile, render }));
+    frame.budget.spend(measure(result).size);
+    return result;
+  } catch (error) {
+    if (error instanceof ExpressionError && !builtin.readsFile) error.message = `${name}: ${error.message}`;
+    throw error;
+  }
 }
 
-const ON_NUMBERS = {
-  '<': (a, b) => a < b,
-  '<=': (a, b) => a <= b,
-  '>': (a, b) => a > b,
-  '>=': (a, b) => a >= b,
-  '+': (a, b) => a + b,
-  '-': (a, b) => a - b,
-  '*': (a, b) => a * b,
-  '/': (a, b) => a / b,
-  '%': (a, b) => a % b,
-} satisfies Record<string, (a: number, b: number) => number | boolean>;
-
-function combine(operator: BinaryOperator, left: Value, evaluateRight: () => Value): Value {
-  if (!isKnown(left)) return UNKNOWN;
-  if (operator === '&&' || operator === '||') {
-    const decided = asBoolean(left) === (operator === '||') ? left : evaluateRight();
-    return decided === UNKNOWN ? UNKNOWN : asBoolean(decided);
+/** The value of the first that has no fault, in a list, or an empty list. */
+function firstSuccess(candidates: Expression[], frame: Frame): Value[] {
+  for (const [at, candidate] of candidates.entries()) {
+    const value = attempt(candidate, frame);
+    if (value !== undefined) return [isKnown(value) ? value : undecided(candidates.slice(at + 1), frame)];
   }
-  const right = evaluateRight();
-  if (!isKnown(right)) return UNKNOWN;
-  if (operator === '==' || operator === '!=') return sameValue(left, right) === (operator === '==');
-  const result = ON_NUMBERS[operator](asNumber(left), asNumber(right));
-  if (typeof result === 'number' && !Number.isFinite(result)) {
-    throw new ExpressionError(`${asText(left)} ${operator} ${asText(right)} is not a number`);
-  }
-  return result;
+  return [];
 }
 
-/** A quoted number or boolean equals the bare one, so that quoting a variable cannot flip a condition. */
-function sameValue(a: Value, b: Value): boolean {
-  if (typeof a === 'number' || typeof b === 'number') return numberIn(a) === numberIn(b);
-  if (typeof a === 'boolean' || typeof b === 'boolean') return booleanIn(a) === booleanIn(b);
-  return equal(a, b);
+/** A template file sees the values that it is given, and nothing of the stack. */
+function renderFile(text: string, bound: ValueMap, { scope, budget, isInTemplateFile }: Frame): Value {
+  if (isInTemplateFile) throw new ExpressionError('a template file cannot call templatefile');
+  budget.spend(text.length);
+  const template = parseTerraformTemplate(text, Object.keys(bound));
+  return compute(template, { scope: { ...scope, resolve: () => undefined }, bound, budget, isInTemplateFile: true });
 }

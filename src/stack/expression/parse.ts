@@ -1,59 +1,97 @@
 import { own } from '../../model/json.js';
-import { LIMITS } from '../limits.js';
-import { type Accessor, type BinaryOperator, type Expression, ExpressionError } from './syntax.js';
+import { Cursor, NAME } from './cursor.js';
+import { assemble, type Insert, type Loop, type Piece } from './pieces.js';
+import { type Accessor, type Expression, ExpressionError, literal, PRECEDENCE } from './syntax.js';
 
-/** From the loosest to the tightest. Within a level, an operator comes before any that it starts with. */
-const PRECEDENCE: BinaryOperator[][] = [
-  ['||'],
-  ['&&'],
-  ['==', '!='],
-  ['<=', '>=', '<', '>'],
-  ['+', '-'],
-  ['*', '/', '%'],
-];
 const KEYWORDS = { true: true, false: false, null: null };
 const ESCAPES = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
-const NAME = /[A-Za-z_][\w-]*/y;
 const NUMBER = /\d+(\.\d+)?([eE][+-]?\d+)?/y;
+const DOT = /\.(?!\.\.)/y;
+const BARE_KEY = new RegExp(`${NAME.source}(?=\\s*(=(?!=)|:))`, 'uy');
 
-/** Parses a string of a stack file: plain text, with Terraform expressions inside `${…}`. */
+/** Parses a string of a stack file: plain text, with Terraform expressions inside `${…}`. There, `%{` is text. */
 export function parseTemplate(text: string): Expression {
-  return text.includes('${') ? new Parser(text).template(false) : { is: 'literal', value: text };
+  return text.includes('${') ? new Parser(text, []).text('stack') : literal(text);
 }
 
-class Parser {
-  private at = 0;
-  private depth = 0;
+/** Parses text in Terraform's template language, which also has `%{ if }` and `%{ for }`. */
+export function parseTerraformTemplate(text: string, boundNames: string[] = []): Expression {
+  return new Parser(text, boundNames).text('template');
+}
 
-  constructor(private readonly text: string) {}
+type TextForm = 'stack' | 'template' | 'quoted';
 
-  /** Reads to the end of the text or, in a quoted string, to the closing quote. Only there do backslashes escape. */
-  template(quoted: boolean): Expression {
-    const parts: Expression[] = [];
+class Parser extends Cursor {
+  constructor(
+    source: string,
+    private bound: string[],
+  ) {
+    super(source);
+  }
+
+  /** Reads to the end or, in a quoted string, to the closing quote. Only there do backslashes escape. */
+  text(form: TextForm, heredoc?: { end: RegExp; unindents: boolean }): Expression {
+    const pieces: Piece[] = [];
+    const outerNames: string[][] = [];
+    const { depth } = this;
     let plain = '';
     const endPlain = (): void => {
-      if (plain !== '') parts.push({ is: 'literal', value: plain });
+      if (plain !== '') pieces.push({ is: 'text', text: plain });
       plain = '';
     };
-    while (quoted ? !this.takeHere('"') : this.at < this.text.length) {
-      if (this.at >= this.text.length) throw this.expected('a closing quote');
-      if (this.takeHere('$${')) plain += '${';
-      else if (this.takeHere('${')) {
+    const isOver = (): boolean => {
+      if (heredoc) return this.source[this.at - 1] === '\n' && this.match(heredoc.end) !== undefined;
+      return form === 'quoted' ? this.takeHere('"') : this.isAtEnd;
+    };
+    while (!isOver()) {
+      if (this.isAtEnd) throw this.expected(heredoc ? "the heredoc's last line" : 'a closing quote');
+      const opening = this.match(form === 'stack' ? /\$?\$\{/y : /\$?\$\{|%?%\{/y);
+      if (opening?.length === 3) plain += opening.slice(1);
+      else if (opening) {
         endPlain();
-        parts.push(this.expression());
-        this.expect('}');
-      } else if (quoted && this.takeHere('\\')) plain += this.escaped();
-      else plain += this.text[this.at++];
+        const trimsBefore = this.takeHere('~');
+        const piece = this.bracketed((): Piece => {
+          const insert = opening === '${' ? this.interpolation() : this.directive(outerNames);
+          const trimsAfter = this.take('~');
+          this.expect('}');
+          return { ...insert, trimsBefore, trimsAfter };
+        });
+        pieces.push(piece);
+      } else if (form === 'quoted' && this.takeHere('\\')) plain += this.escaped();
+      else {
+        const character = this.source[this.at++];
+        plain += character;
+        if (character === '\n' && form !== 'quoted') endPlain();
+      }
     }
     endPlain();
-    // A string that is one expression and nothing else keeps that expression's type.
-    return parts.length > 1 ? { is: 'template', parts } : (parts[0] ?? { is: 'literal', value: '' });
+    this.depth = depth;
+    return assemble(pieces, heredoc?.unindents ?? false);
+  }
+
+  private interpolation(): Insert {
+    return { is: 'value', expression: this.expression() };
+  }
+
+  private directive(outerNames: string[][]): Insert {
+    const word = this.name();
+    if (word === 'if' || word === 'for') {
+      this.descend();
+      outerNames.push(this.bound);
+      return word === 'if' ? { is: 'if', expression: this.expression() } : { is: 'for', ...this.loop() };
+    }
+    if (word === 'endif' || word === 'endfor') {
+      if (outerNames.length > 0) this.depth--;
+      this.bound = outerNames.pop() ?? this.bound;
+    } else if (word !== 'else')
+      throw new ExpressionError(`%{ ${word} } is no directive; to keep it as text, write %%{`);
+    return { is: word };
   }
 
   private escaped(): string {
-    const code = this.match(/u[0-9a-fA-F]{4}/y);
-    if (code) return String.fromCharCode(Number.parseInt(code.slice(1), 16));
-    const character = own(ESCAPES, this.text[this.at] ?? '');
+    const code = this.match(/u[0-9a-fA-F]{4}|U00(0[0-9a-fA-F]|10)[0-9a-fA-F]{4}/y);
+    if (code) return String.fromCodePoint(Number.parseInt(code.slice(1), 16));
+    const character = own(ESCAPES, this.source[this.at] ?? '');
     if (character === undefined) throw this.expected('n, r, t, u, a quote or a backslash after the backslash');
     this.at++;
     return character;
@@ -91,48 +129,66 @@ class Parser {
   }
 
   private access(): Expression {
-    const target = this.primary();
-    const path: Accessor[] = [];
-    for (let step = this.accessor(); step; step = this.accessor()) path.push(step);
+    const { depth } = this;
+    let target = this.primary();
+    let path: Accessor[] = [];
+    let isInOldSplat = false;
+    for (;;) {
+      if (this.takeMatch(DOT)) {
+        const step = this.dotted();
+        isInOldSplat ||= step.is === 'splat';
+        path.push(step);
+      } else if (this.take('[')) {
+        // The old `.*` reaches only as far as the dots: `a.*.id[0]` is the first of the IDs.
+        if (isInOldSplat) {
+          this.descend();
+          [target, path, isInOldSplat] = [{ is: 'access', target, path }, [], false];
+        }
+        path.push(
+          this.closedBy(']', () => (this.take('*') ? { is: 'splat' } : { is: 'index', key: this.expression() })),
+        );
+      } else break;
+      if (path.at(-1)?.is === 'splat') this.descend();
+    }
+    this.depth = depth;
     return path.length > 0 ? { is: 'access', target, path } : target;
   }
 
-  private accessor(): Accessor | undefined {
-    if (this.take('.')) {
-      if (this.take('*')) return { is: 'splat' };
-      const index = this.match(/\d+/y);
-      if (index) return { is: 'index', key: { is: 'literal', value: Number(index) } };
-      return { is: 'attribute', name: this.name() };
-    }
-    if (!this.take('[')) return undefined;
-    const step: Accessor = this.take('*') ? { is: 'splat' } : { is: 'index', key: this.expression() };
-    this.expect(']');
-    return step;
+  private dotted(): Accessor {
+    if (this.take('*')) return { is: 'splat' };
+    const index = this.match(/\d+/y);
+    return index ? { is: 'index', key: literal(Number(index)) } : { is: 'attribute', name: this.name() };
   }
 
   private primary(): Expression {
-    if (this.take('"')) return this.template(true);
-    if (this.take('[')) return { is: 'list', items: this.separated(']', () => this.expression()) };
-    if (this.take('{')) return { is: 'object', entries: this.separated('}', () => this.entry()) };
-    if (this.take('(')) {
-      const inner = this.expression();
-      this.expect(')');
-      return inner;
+    if (this.take('"')) return this.text('quoted');
+    if (this.take('(')) return this.closedBy(')', () => this.expression());
+    if (this.take('['))
+      return this.closedBy(']', () => this.forExpression(false) ?? { is: 'list', items: this.items() });
+    if (this.take('{')) return this.closedBy('}', () => this.forExpression(true) ?? this.object());
+    const heredoc = this.match(/<<-?[\w-]+\n/y);
+    if (heredoc) {
+      const end = new RegExp(`[ \\t]*${heredoc.replace(/^<<-?/, '').trim()}[ \\t]*(?=\\n)`, 'y');
+      return this.text('template', { end, unindents: heredoc.startsWith('<<-') });
     }
     const number = this.match(NUMBER);
-    if (number) return { is: 'literal', value: Number(number) };
+    if (number && !Number.isFinite(Number(number))) throw new ExpressionError('a number is too large');
+    if (number) return literal(Number(number));
     const name = this.match(NAME);
     if (!name) throw this.expected('a value');
     const keyword = own(KEYWORDS, name);
-    if (keyword !== undefined) return { is: 'literal', value: keyword };
-    if (this.take('(')) return { is: 'call', name, args: this.separated(')', () => this.expression()) };
-    return this.reference(name);
+    if (keyword !== undefined) return literal(keyword);
+    const fullName = name + (this.match(/(::[\w-]+)+/y) ?? '');
+    if (this.take('(')) {
+      return this.closedBy(')', () => ({ is: 'call', name: fullName, args: this.items(), spreads: this.take('...') }));
+    }
+    return this.bound.includes(name) ? { is: 'bound', name } : this.reference(name);
   }
 
   private reference(root: string): Expression {
     const names = [root];
     while (names.length < (root === 'data' ? 3 : 2)) {
-      if (!this.take('.')) {
+      if (!this.takeMatch(DOT)) {
         throw new ExpressionError(`"${names.join('.')}" is not a reference; to keep \${…} as text, write $\${…}`);
       }
       names.push(this.name());
@@ -140,73 +196,63 @@ class Parser {
     return { is: 'reference', name: names.join('.') };
   }
 
-  private entry(): [Expression, Expression] {
-    this.skipSpace();
-    const name = this.match(NAME);
-    const key: Expression = name ? { is: 'literal', value: name } : this.nested(() => this.primary());
-    if (!this.take('=')) this.expect(':');
-    return [key, this.expression()];
+  private forExpression(makesMap: boolean): Expression | undefined {
+    if (!this.takeWord('for')) return undefined;
+    const outerNames = this.bound;
+    const loop = this.loop();
+    this.expect(':');
+    const key = makesMap ? this.expression() : undefined;
+    if (makesMap) this.expect('=>');
+    const value = this.expression();
+    const groups = makesMap && this.take('...');
+    const condition = this.takeWord('if') ? this.expression() : undefined;
+    this.bound = outerNames;
+    return { is: 'for', ...loop, key, value, groups, condition };
   }
 
-  private separated<T>(close: string, item: () => T): T[] {
-    const items: T[] = [];
-    while (!this.take(close)) {
-      items.push(item());
-      if (!this.take(',')) {
-        this.expect(close);
-        break;
-      }
+  /** Reads `k, v in collection`, and binds the names for what follows. */
+  private loop(): Loop {
+    const first = this.name();
+    const second = this.take(',') ? this.name() : undefined;
+    if (!this.takeWord('in')) throw this.expected('"in"');
+    const collection = this.expression();
+    this.bound = [...this.bound, first, second ?? first];
+    return second ? { keyName: first, valueName: second, collection } : { valueName: first, collection };
+  }
+
+  private object(): Expression {
+    const entries: [Expression, Expression][] = [];
+    while (!this.isClosing()) {
+      this.bracketed(() => {
+        const name = this.match(BARE_KEY);
+        const key = name ? literal(name) : this.expression();
+        if (!this.take('=')) this.expect(':');
+        entries.push([key, this.expression()]);
+        if (!this.take(',') && !this.take('\n') && !this.isClosing()) throw this.expected('"}"');
+      }, true);
+    }
+    return { is: 'object', entries };
+  }
+
+  private items(): Expression[] {
+    const items: Expression[] = [];
+    while (!this.isClosing()) {
+      items.push(this.expression());
+      if (!this.take(',')) break;
     }
     return items;
   }
 
-  private nested(parse: () => Expression): Expression {
-    this.descend();
-    const expression = parse();
-    this.depth--;
-    return expression;
+  private isClosing(): boolean {
+    this.skipSpace(true);
+    return this.match(/(?=[\])}])/y) !== undefined;
   }
 
-  private descend(): void {
-    if (++this.depth > LIMITS.nesting) {
-      throw new ExpressionError(`the expression is over the limit of ${LIMITS.nesting} levels of nesting`);
-    }
-  }
-
-  private name(): string {
-    const name = this.match(NAME);
-    if (!name) throw this.expected('a name');
-    return name;
-  }
-
-  private match(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.at;
-    const found = pattern.exec(this.text)?.[0];
-    this.at += found?.length ?? 0;
-    return found;
-  }
-
-  private skipSpace(): void {
-    this.match(/\s+/y);
-  }
-
-  private take(token: string): boolean {
-    this.skipSpace();
-    return this.takeHere(token);
-  }
-
-  private takeHere(token: string): boolean {
-    const found = this.text.startsWith(token, this.at);
-    if (found) this.at += token.length;
-    return found;
-  }
-
-  private expect(token: string): void {
-    if (!this.take(token)) throw this.expected(`"${token}"`);
-  }
-
-  private expected(what: string): ExpressionError {
-    const rest = this.text.slice(this.at, this.at + 12);
-    return new ExpressionError(`expected ${what} in \${…}, found ${rest === '' ? 'the end' : JSON.stringify(rest)}`);
+  private closedBy<T>(close: string, parse: () => T): T {
+    return this.bracketed(() => {
+      const result = parse();
+      this.expect(close);
+      return result;
+    });
   }
 }

@@ -2,6 +2,16 @@ import type { Json } from '../../model/json.js';
 
 export type BinaryOperator = '||' | '&&' | '==' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | '/' | '%';
 
+/** From the loosest to the tightest. Within a level, an operator comes before any that it starts with. */
+export const PRECEDENCE: BinaryOperator[][] = [
+  ['||'],
+  ['&&'],
+  ['==', '!='],
+  ['<=', '>=', '<', '>'],
+  ['+', '-'],
+  ['*', '/', '%'],
+];
+
 export type Expression =
   | { is: 'literal'; value: Json }
   | { is: 'template'; parts: Expression[] }
@@ -9,12 +19,29 @@ export type Expression =
   | { is: 'object'; entries: [Expression, Expression][] }
   /** `var.size`, `count.index`, `data.aws_ami.linux` or `aws_vpc.main`. */
   | { is: 'reference'; name: string }
+  /** A name that a `for` or `templatefile` gives a value. */
+  | { is: 'bound'; name: string }
   /** `target.name`, `target[key]` and `target[*]`, in any sequence. */
   | { is: 'access'; target: Expression; path: Accessor[] }
-  | { is: 'call'; name: string; args: Expression[] }
+  /** With `spreads`, the last argument is a list of further arguments: `max(var.sizes...)`. */
+  | { is: 'call'; name: string; args: Expression[]; spreads?: boolean }
+  | ForExpression
   | { is: 'unary'; operator: '-' | '!'; operand: Expression }
   | { is: 'binary'; operator: BinaryOperator; left: Expression; right: Expression }
   | { is: 'conditional'; condition: Expression; ifTrue: Expression; ifFalse: Expression };
+
+/** Gives a map where it has a `key`, and otherwise a list. */
+export type ForExpression = {
+  is: 'for';
+  keyName?: string;
+  valueName: string;
+  collection: Expression;
+  key?: Expression;
+  value: Expression;
+  /** The values of equal keys are gathered in lists. */
+  groups?: boolean;
+  condition?: Expression;
+};
 
 export type Accessor = { is: 'attribute'; name: string } | { is: 'index'; key: Expression } | { is: 'splat' };
 
@@ -23,26 +50,66 @@ export class ExpressionError extends Error {
   override name = 'ExpressionError';
 }
 
-export function childrenOf(expression: Expression): Expression[] {
+export function literal(value: Json): Expression {
+  return { is: 'literal', value };
+}
+
+export function callOf(name: string, ...args: Expression[]): Expression {
+  return { is: 'call', name, args };
+}
+
+/** The text of an expression that is nothing but text. */
+export function textOf(expression: Expression | undefined): string | undefined {
+  return expression?.is === 'literal' && typeof expression.value === 'string' ? expression.value : undefined;
+}
+
+/** A copy with each direct child replaced. */
+export function mapChildren(expression: Expression, map: (child: Expression) => Expression): Expression {
   switch (expression.is) {
     case 'literal':
     case 'reference':
-      return [];
+    case 'bound':
+      return expression;
     case 'template':
-      return expression.parts;
+      return { ...expression, parts: expression.parts.map((part) => map(part)) };
     case 'list':
-      return expression.items;
+      return { ...expression, items: expression.items.map((item) => map(item)) };
     case 'object':
-      return expression.entries.flat();
+      return { ...expression, entries: expression.entries.map(([key, value]) => [map(key), map(value)]) };
     case 'access':
-      return [expression.target, ...expression.path.flatMap((step) => (step.is === 'index' ? [step.key] : []))];
+      return {
+        ...expression,
+        target: map(expression.target),
+        path: expression.path.map((step) => (step.is === 'index' ? { ...step, key: map(step.key) } : step)),
+      };
     case 'call':
-      return expression.args;
+      return { ...expression, args: expression.args.map((arg) => map(arg)) };
+    case 'for': {
+      const { collection, key, value, condition } = expression;
+      return {
+        ...expression,
+        collection: map(collection),
+        key: key && map(key),
+        value: map(value),
+        condition: condition && map(condition),
+      };
+    }
     case 'unary':
-      return [expression.operand];
+      return { ...expression, operand: map(expression.operand) };
     case 'binary':
-      return [expression.left, expression.right];
-    case 'conditional':
-      return [expression.condition, expression.ifTrue, expression.ifFalse];
+      return { ...expression, left: map(expression.left), right: map(expression.right) };
+    case 'conditional': {
+      const { condition, ifTrue, ifFalse } = expression;
+      return { ...expression, condition: map(condition), ifTrue: map(ifTrue), ifFalse: map(ifFalse) };
+    }
   }
+}
+
+export function childrenOf(expression: Expression): Expression[] {
+  const children: Expression[] = [];
+  mapChildren(expression, (child) => {
+    children.push(child);
+    return child;
+  });
+  return children;
 }

@@ -1,13 +1,15 @@
 import { definedEntries, isObject, type Json } from '../../model/json.js';
 import { type Path, StackError } from '../issues.js';
+import { bounded } from './bounds.js';
 import { evaluate, type Scope } from './evaluate.js';
 import { parseTemplate } from './parse.js';
-import { childrenOf, type Expression, ExpressionError } from './syntax.js';
+import { type Accessor, childrenOf, type Expression, ExpressionError, textOf } from './syntax.js';
 import type { Value } from './value.js';
 
 /** A reference or a function call, and where in the document it stands. */
 export type Use =
-  | { is: 'reference'; path: Path; name: string; attribute?: string }
+  /** `memberAttribute` is what it reads if the first step is a key, as it is after a block with `for_each`. */
+  | { is: 'reference'; path: Path; name: string; attribute?: string; memberAttribute?: string }
   /** `text` is the first argument, where that is written out. */
   | { is: 'call'; path: Path; name: string; text?: string };
 
@@ -26,7 +28,10 @@ export function compileTemplate(source: Json, path: Path): Template {
   }
   if (Array.isArray(source)) {
     const items = source.map((item, index) => compileTemplate(item, [...path, index]));
-    return { uses: items.flatMap(({ uses }) => uses), evaluate: (scope) => items.map((item) => item.evaluate(scope)) };
+    return {
+      uses: items.flatMap(({ uses }) => uses),
+      evaluate: (scope) => locate(path, () => bounded(items.map((item) => item.evaluate(scope)))),
+    };
   }
   if (isObject(source)) {
     const entries = definedEntries(source).map(([key, value]) => {
@@ -35,7 +40,10 @@ export function compileTemplate(source: Json, path: Path): Template {
     });
     return {
       uses: entries.flatMap(({ template }) => template.uses),
-      evaluate: (scope) => Object.fromEntries(entries.map(({ key, template }) => [key, template.evaluate(scope)])),
+      evaluate: (scope) =>
+        locate(path, () =>
+          bounded(Object.fromEntries(entries.map(({ key, template }) => [key, template.evaluate(scope)]))),
+        ),
     };
   }
   return { uses: [], evaluate: () => source };
@@ -48,19 +56,23 @@ function usesIn(expression: Expression, path: Path): Use[] {
     return [{ is: 'call', path, name: expression.name, text: textOf(expression.args[0]) }, ...nested(expression.args)];
   }
   if (expression.is === 'access' && expression.target.is === 'reference') {
-    // The attribute follows the reference directly, or the index that picks members from it.
+    // The attribute follows the reference directly, or the step that picks members from it.
     const [first, second] = expression.path;
     const picksMembers = first?.is === 'splat' || (first?.is === 'index' && textOf(first.key) === undefined);
-    const step = picksMembers ? second : first;
-    const attribute = step?.is === 'attribute' ? step.name : undefined;
-    const reference: Use = { is: 'reference', path, name: expression.target.name, attribute };
+    const reference: Use = {
+      is: 'reference',
+      path,
+      name: expression.target.name,
+      attribute: attributeIn(picksMembers ? second : first),
+      memberAttribute: attributeIn(second),
+    };
     return [reference, ...nested(childrenOf(expression).slice(1))];
   }
   return nested(childrenOf(expression));
 }
 
-function textOf(expression: Expression | undefined): string | undefined {
-  return expression?.is === 'literal' && typeof expression.value === 'string' ? expression.value : undefined;
+function attributeIn(step: Accessor | undefined): string | undefined {
+  return step?.is === 'attribute' ? step.name : undefined;
 }
 
 function locate<T>(path: Path, work: () => T): T {

@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.js';
+import { definedEntries, equal, type Json } from '../../model/json.js';
 import { ExpressionError } from './syntax.js';
 
 /** Stands for a value that only a lookup or an apply will give. */
@@ -62,4 +62,50 @@ export function asText(value: Value | undefined): string {
 
 export function asList(value: Value | undefined): Value[] {
   return Array.isArray(value) ? value : mismatch('a list', value);
+}
+
+export function asMap(value: Value | undefined): ValueMap {
+  return isMap(value) ? value : mismatch('a map', value);
+}
+
+export function asInteger(value: Value | undefined): number {
+  const number = asNumber(value);
+  return Number.isSafeInteger(number) ? number : mismatch('a whole number', value);
+}
+
+/** A quoted number or boolean equals the bare one, so that quoting a variable cannot flip a condition. */
+export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
+  if (typeof a === 'number' || typeof b === 'number') return numberIn(a) === numberIn(b);
+  if (typeof a === 'boolean' || typeof b === 'boolean') return booleanIn(a) === booleanIn(b);
+  return equal(a, b);
+}
+
+/** Terraform's order, by code point. JavaScript's own differs beyond U+FFFF. */
+export function compareText(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
+}
+
+export function sortedEntries(map: ValueMap): [string, Value][] {
+  return definedEntries(map).sort(([a], [b]) => compareText(a, b));
+}
+
+/** A set is a sorted list without repeats. It differs from a list only in that its items are their own keys. */
+const SETS = new WeakSet<Value[]>();
+
+export function markAsSet(items: Value[]): Value[] {
+  SETS.add(items);
+  return items;
+}
+
+export function isSet(value: Value | undefined): boolean {
+  return Array.isArray(value) && SETS.has(value);
+}
+
+/** The keys and values that a `for` goes through. */
+export function pairsOf(collection: Value): [Value, Value][] {
+  if (isMap(collection)) return sortedEntries(collection);
+  if (!Array.isArray(collection)) return mismatch('a list or a map', collection);
+  return collection.map((item, index) => [SETS.has(collection) ? item : index, item]);
 }

@@ -1,6 +1,6 @@
 // One pass over the stack, deciding what happens to each member.
 import { equal, type JsonObject } from '../../model/json.js';
-import { type Key, memberAddress } from '../../model/keys.js';
+import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
 import { indexById, unique } from '../../model/lists.js';
 import { covers } from '../../model/paths.js';
 import type { Action, Difference, Effect } from '../../model/plan.js';
@@ -13,8 +13,9 @@ import type { CompiledStack } from '../compile.js';
 import { compileTemplate } from '../expression/template.js';
 import { UNKNOWN, type ValueMap } from '../expression/value.js';
 import { StackError } from '../issues.js';
+import { counter, gathered } from '../members.js';
 import { offersOf } from '../options.js';
-import { checkCapacity, counter, keysOf } from '../rehearse.js';
+import { checkCapacity } from '../rehearse.js';
 import { scopeOf } from '../scope.js';
 import { compare, describeNew } from './compare.js';
 import { placeMember } from './placement.js';
@@ -48,7 +49,7 @@ export interface Draft {
 
 export interface Drafts {
   drafts: Draft[];
-  counts: Map<string, number | null>;
+  counts: Map<string, Count>;
   /** Members that EC2 shows to be deleted or, unless `isOver`, on their way. */
   gone: { address: string; member: Member; isOver: boolean }[];
 }
@@ -57,7 +58,7 @@ export interface Drafts {
 export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, string>): Drafts {
   const { stack, record, observations } = input;
   const values: ValueMap = { ...stack.variables, ...input.lookups };
-  const scope = { ...scopeOf(values, {}), readFile: stack.readFile };
+  const scope = scopeOf(values, stack.readFile);
   const countOf = counter(scope);
   const result: Drafts = { drafts: [], counts: new Map(), gone: [] };
 
@@ -115,12 +116,19 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
 
   for (const block of stack.blocks) {
     const count = countOf(block);
-    if (count === UNKNOWN) throw StackError.at([...block.path, 'count'], 'is not known when the plan is made');
+    if (count === UNKNOWN) {
+      throw block.forEach
+        ? StackError.at(
+            [...block.path, 'for_each'],
+            'its keys are not known when the plan is made; use a map with fixed keys',
+          )
+        : StackError.at([...block.path, 'count'], 'is not known when the plan is made');
+    }
     const desiredFor = offersOf({ ...block, scope, stackTags: stack.tags });
     const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
     checkCapacity(block, [...wanted.values()]);
     const members = draftBlock(block.address, wanted).map(valueAfter);
-    values[block.address] = count === null ? members[0] : members;
+    values[block.address] = gathered(count, members);
     result.counts.set(block.address, count);
   }
   for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());

@@ -8,6 +8,7 @@ import { revisionOf, type Target } from '../../model/record.js';
 import { kindOf } from '../../resources/index.js';
 import { digestOf, readableNames } from '../arguments.js';
 import type { Block } from '../blocks.js';
+import { FUNCTIONS } from '../expression/functions.js';
 import type { Use } from '../expression/template.js';
 import { StackError } from '../issues.js';
 import { namesUsed } from '../references.js';
@@ -146,10 +147,12 @@ function sourceOf(
   });
   return {
     templates,
-    values: pick({ ...input.stack.variables, ...input.lookups }, namesUsed(uses, 'var', 'data')),
+    values: pick({ ...input.stack.variables, ...input.lookups }, namesUsed(uses, 'var', 'local', 'data')),
     files: pick(
       input.files,
-      uses.flatMap((use) => (use.is === 'call' && use.name === 'file' ? (use.text ?? Object.keys(input.files)) : [])),
+      uses.flatMap((use) =>
+        use.is === 'call' && FUNCTIONS[use.name]?.readsFile ? (use.text ?? Object.keys(input.files)) : [],
+      ),
     ),
     reads: Object.fromEntries(reads),
   };

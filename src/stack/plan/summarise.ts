@@ -1,6 +1,7 @@
 // Turns one draft for each member into the short lists that a user reads.
 
 import { canonical, equal } from '../../model/json.js';
+import { keysOf } from '../../model/keys.js';
 import { groupBy, unique } from '../../model/lists.js';
 import type { Change, Difference, Drift } from '../../model/plan.js';
 import { formatDuration } from '../../model/profile.js';
@@ -42,7 +43,7 @@ export function listSettings({ stack, record }: PlanInput, { counts }: Resolved)
     ms === undefined ? undefined : formatDuration(ms),
   );
   const protections = stack.blocks
-    .filter(({ address }) => counts.get(address) !== 0)
+    .filter(({ address }) => keysOf(counts.get(address) ?? null).length > 0)
     .map(({ address, preventDestroy }) => ({
       path: `${address}.prevent_destroy`,
       before: record.blocks[address]?.preventDestroy ?? false,

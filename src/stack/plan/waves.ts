@@ -57,7 +57,7 @@ class WavePlanner {
     const create = orders.create.filter((key) => desired.has(key));
     const { updates, replace } = this.sortOut(members);
     const minCount = block.capacity?.minCount;
-    const least = minCount === undefined ? undefined : minCount - ((orders.count ?? 1) - orders.create.length);
+    const least = minCount === undefined ? undefined : minCount - (orders.count - orders.create.length);
     const waves = block.capacity?.together
       ? [this.gang(create, replace, least), ...updates]
       : [{ ...IDLE, launches: this.launching(create), least }, ...updates, ...this.rollout(replace)];

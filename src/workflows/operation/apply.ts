@@ -1,4 +1,5 @@
 import { walkGraph } from '../../model/graph.js';
+import { type Count, keysOf } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import { unpack } from '../../model/pack.js';
 import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
@@ -151,8 +152,9 @@ function handOver(operation: Operation, { handedOver }: Schedule): void {
 }
 
 /** The members that have been replaced, or that the stack has no place for. */
-function surplus(book: Book, count: number | null | undefined): Set<string> {
-  const isWanted = ({ key }: Member): boolean => (typeof key === 'number' ? key < (count ?? 0) : count === null);
+function surplus(book: Book, count: Count | undefined): Set<string> {
+  const wanted = new Set(count === undefined ? [] : keysOf(count));
+  const isWanted = ({ key }: Member): boolean => wanted.has(key);
   const kept = new Set(
     currentMembers([...book.members.values()])
       .filter(isWanted)

@@ -1,3 +1,4 @@
+import { keysOf } from '../../model/keys.js';
 import type { ScheduledBlock } from '../../model/plan.js';
 import { attemptPrefix } from '../../model/tags.js';
 import { resourceValues } from '../../stack/scope.js';
@@ -37,7 +38,7 @@ export async function convergeBlock(
       to: 'converge',
       owner: { stack, stackId },
       block: { address, source, stackTags, capacity, resources, missing: Object.fromEntries(gaps) },
-      orders: { ...keys, count, carried, rolloutSize, lasting },
+      orders: { ...keys, count: keysOf(count).length, carried, rolloutSize, lasting },
       attempts: attemptPrefix(stackId, input.operationId, index),
       deadlineAt,
       followsClearing: operation.hasDeleted || replaceInTurn.length > 0,

@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { FUNCTIONS } from '../../src/stack/expression/functions.js';
+import { compileTemplate } from '../../src/stack/expression/template.js';
+import { scopeOf } from '../../src/stack/scope.js';
+import { folderWith } from '../support/folders.js';
+import { terraformIn } from './terraform.js';
+
+const CASES = readFileSync(new URL('expressions.txt', import.meta.url), 'utf8')
+  .split(/\n(?! )/)
+  .filter((text) => text !== '' && !text.startsWith('#'))
+  .map((text) => text.replaceAll('\n ', '\n').replace(/^refused: (.*)/s, 'can($1) ? "accepted" : "refused"'));
+
+const VARIABLES = {
+  zones: ['a', 'b', 'c'],
+  sizes: { small: 1, large: 8 },
+  nodes: [
+    { name: 'web', disks: [10, 20] },
+    { name: 'db', disks: [30] },
+  ],
+  none: null,
+};
+
+const FILES = {
+  'boot.tftpl': [
+    '#!/bin/sh',
+    'echo "${upper(name)}" $${HOME} \\n',
+    '%{ for port in ports ~}',
+    '  open ${port}',
+    '',
+    '%{ endfor ~}',
+    '',
+    '%{~ for key, value in env }${key}=${value} %{ endfor }',
+    '',
+  ].join('\n'),
+};
+
+const CONFIGURATION = {
+  ...FILES,
+  'variables.tf.json': JSON.stringify({
+    variable: Object.fromEntries(Object.entries(VARIABLES).map(([name, value]) => [name, { default: value }])),
+  }),
+  'main.tf': [
+    `locals {\n${CASES.map((text, at) => `case_${at} = ${text}\n`).join('')}}`,
+    `output "all" { value = [${CASES.map((_, at) => `local.case_${at}`).join()}] }`,
+  ].join('\n'),
+};
+
+const labelled = (values) => Object.fromEntries(CASES.map((text, at) => [text, values[at]]));
+
+test('the table calls every function', () => {
+  expect(Object.keys(FUNCTIONS).filter((name) => !new RegExp(`\\b${name}\\(`).test(CASES.join()))).toEqual([]);
+});
+
+test('expressions give the same values as terraform console', async () => {
+  const folder = folderWith(CONFIGURATION);
+  const terraform = await terraformIn(folder);
+  const printed = await terraform.console(`base64encode(jsonencode([${CASES.map((_, at) => `local.case_${at}`)}]))`);
+  expect(printed).toMatch(/^"[\w+/=]+"\n$/);
+  const expected = JSON.parse(Buffer.from(printed, 'base64').toString());
+  expect(CASES.filter((_, at) => expected[at] === 'accepted')).toEqual([]);
+
+  const scope = scopeOf(Object.fromEntries(Object.entries(VARIABLES).map(([name, is]) => [`var.${name}`, is])), FILES);
+  const direct = CASES.map((text) => compileTemplate(`\${${text}\n}`, [text]).evaluate(scope));
+  expect(labelled(direct)).toEqual(labelled(expected));
+});
