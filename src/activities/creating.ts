@@ -1,7 +1,6 @@
 import { type JsonObject, pick } from '../model/json.js';
-import { formatKeys } from '../model/keys.js';
 import type { Args, Intent } from '../model/record.js';
-import { OwnerTag } from '../model/tags.js';
+import { ownerTags } from '../model/tags.js';
 import type { Arrival, BoundBlock, Owner } from '../model/work.js';
 import { boundArguments } from '../stack/plan/bound.js';
 import { naming, problemOf } from './answering.js';
@@ -36,19 +35,13 @@ export async function create(
   const driver = driverOf(address);
   const secrets =
     block && pick(boundArguments(driver.kind, block, true)(intent.keys[0] ?? null).args, driver.kind.secret ?? []);
-  const ownerTags = {
-    [OwnerTag.stack]: owner.stack,
-    [OwnerTag.stackId]: owner.stackId,
-    [OwnerTag.address]: address,
-    [OwnerTag.attempt]: intent.attempt,
-    [OwnerTag.members]: formatKeys(intent.keys),
-  };
+  const ours = ownerTags(owner, address, intent.attempt, intent.keys);
   const request: CreateRequest<Args> = {
     ...attemptOf(address, intent),
     args: { ...intent.args, ...secrets },
     count: intent.keys.length,
     least: intent.least ?? 1,
-    tagged: (ResourceType, tags) => ({ ResourceType, Tags: tagList({ ...tags, ...ownerTags }) }),
+    tagged: (ResourceType, tags) => ({ ResourceType, Tags: tagList({ ...tags, ...ours }) }),
   };
 
   const ec2 = session.fork(createBy);

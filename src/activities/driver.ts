@@ -39,6 +39,12 @@ export interface Driver<A extends Args = Args> {
   read(ec2: Ec2, members: Existing<A>[]): Promise<Observation<A>[]>;
   /** For a plan, where further calls show more of the arguments than `read` does. */
   inspect?(ec2: Ec2, members: Existing<A>[]): Promise<Observation<A>[]>;
+  /** For a recovery or an import: also reads what a plan takes from the record. */
+  examine?(ec2: Ec2, members: Existing<A>[]): Promise<Observation<A>[]>;
+  /** For an import, where Terraform does not know it by the ID that the record does. */
+  locate?(ec2: Ec2, given: string, args: A): Promise<Located<A> | undefined>;
+  /** For a member that is several resources, the tag on each that holds its ID. */
+  partTag?: string;
   /** For a kind that takes tags. */
   search?(ec2: Ec2, filters: Filter[]): Promise<Observation<A>[]>;
 
@@ -58,6 +64,11 @@ export interface Driver<A extends Args = Args> {
   isRemovedAlone?(member: Existing<A>): boolean;
   /** Names what keeps a member from being deleted. */
   blockers?(ec2: Ec2, member: Existing<A>): Promise<string[]>;
+}
+
+export interface Located<A extends Args = Args> {
+  seen: Observation<A>;
+  parts?: string[];
 }
 
 export type Removal = 'gone' | 'going';

@@ -6,12 +6,14 @@ import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import { Refusal, type StackState, type Submission } from '../model/protocol.js';
 import type { Args, Intent, Member } from '../model/record.js';
+import type { Audit, Taken } from '../model/takeover.js';
 import type * as work from '../model/work.js';
 import { type CompiledStack, compileStack } from '../stack/compile.js';
 import { StackError } from '../stack/issues.js';
 import { planWaves } from '../stack/plan/waves.js';
 import { answering, problemOf, withHeartbeat } from './answering.js';
 import { type AwsOptions, Connections } from './aws/connections.js';
+import type { Ec2 } from './aws/ec2.js';
 import { type CreateInput, callOff, create, find, survey } from './creating.js';
 import { driverOf, TRAITS } from './drivers/index.js';
 import { plan } from './planning.js';
@@ -19,6 +21,9 @@ import { checkPresence, remove } from './removing.js';
 import { readLedger, readStackState } from './salvage.js';
 import { searchAttributeCheck } from './search-attributes.js';
 import { takeStep } from './stepping.js';
+import { audit } from './takeover/audit.js';
+import { surveyStack } from './takeover/survey.js';
+import { tagMembers, untag } from './takeover/tags.js';
 
 /** Those that work on EC2 never throw, and Temporal never retries them: they answer, and the workflow decides. */
 export interface Activities {
@@ -29,6 +34,10 @@ export interface Activities {
   salvageResource(workflowId: string): Promise<ResourceLedger | undefined>;
 
   plan(request: work.PlanRequest): Promise<Answer<work.PlanResult>>;
+  surveyStack(request: work.SurveyRequest): Promise<Answer<work.SurveyResult>>;
+  audit(region: string): Promise<Answer<Audit>>;
+  tagMembers(site: work.Site, owner: work.Owner, attempt: string, members: Taken[]): Promise<Answer<string[]>>;
+  untag(site: Omit<work.Site, 'address'>, untagging: work.Untagging): Promise<Answer<number>>;
   checkAccount(site: Omit<work.Site, 'address'>): Promise<Answer<null>>;
   prepare(block: work.BoundBlock, orders: work.Orders, members: Packed<Member>): Promise<Answer<work.Work>>;
   survey(site: work.Site, args: Args): Promise<Answer<JsonObject>>;
@@ -48,6 +57,15 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
     traits: TRAITS,
     isSearchable: await isSearchable(),
   });
+  const reading = async <T>(
+    request: Pick<work.PlanRequest, 'submission' | 'record' | 'profile'>,
+    read: (ec2: Ec2, stack: CompiledStack) => Promise<T>,
+  ): Promise<Answer<T>> => {
+    const stack = compileStack(request.submission);
+    // A stack that holds nothing is tied to nothing.
+    const account = Object.keys(request.record.blocks).length > 0 ? request.record.target?.account : undefined;
+    return answering(connections, { ...request, target: { region: stack.region, account } }, (ec2) => read(ec2, stack));
+  };
   return {
     readSettings,
     admit: async (name, submission) => {
@@ -65,14 +83,12 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
     salvageOperation: (workflowId) => withHeartbeat(profile, () => readLedger(workflowId)),
     salvageResource: (workflowId) => withHeartbeat(profile, () => readLedger(workflowId)),
 
-    plan: async (request) => {
-      const stack = compileStack(request.submission);
-      // A stack that holds nothing is tied to nothing.
-      const account = Object.keys(request.record.blocks).length > 0 ? request.record.target?.account : undefined;
-      return answering(connections, { ...request, target: { region: stack.region, account } }, (ec2) =>
-        plan(ec2, stack, request),
-      );
-    },
+    plan: (request) => reading(request, (ec2, stack) => plan(ec2, stack, request)),
+    surveyStack: (request) => reading(request, (ec2, stack) => surveyStack(ec2, stack, request)),
+    audit: (region) => answering(connections, { target: { region }, profile }, audit),
+    tagMembers: (site, owner, attempt, members) =>
+      answering(connections, site, (ec2) => tagMembers(ec2, site, owner, attempt, members)),
+    untag: (site, untagging) => answering(connections, site, (ec2) => untag(ec2, untagging)),
     checkAccount: (site) => answering(connections, site, async () => null),
     prepare: async (block, orders, members) => {
       try {

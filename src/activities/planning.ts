@@ -1,8 +1,7 @@
-import { DescribeTagsCommand } from '@aws-sdk/client-ec2';
 import { memberAddress, typeOfAddress } from '../model/keys.js';
 import { groupBy, indexById } from '../model/lists.js';
+import type { Target } from '../model/record.js';
 import { membersOf, type StackRecord } from '../model/record.js';
-import { OwnerTag } from '../model/tags.js';
 import type { PlanRequest, PlanResult } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
 import type { CompiledStack } from '../stack/compile.js';
@@ -11,19 +10,15 @@ import { scheduleApply } from '../stack/plan/schedule.js';
 import { naming } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
-import { exactly } from './aws/filters.js';
-import { DRIVERS, driverOf } from './drivers/index.js';
+import { driverOf } from './drivers/index.js';
 import { resolveLookups } from './lookups.js';
+import { scan } from './takeover/scan.js';
 
 /** Reads all that a plan depends on, and works it out. It changes nothing. */
 export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest): Promise<PlanResult> {
   const { record, submission, deadlineMs, provenGone } = request;
   const { target } = ec2;
-  const isNewHere = record.target?.region !== target.region || record.target.account !== target.account;
-  if (isNewHere && Object.keys(record.blocks).length > 0) {
-    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
-    throw new ProblemError('invalid', 'WrongRegion', message);
-  }
+  const { isNewHere } = checkPlace(record, target);
   const [lookups, observations] = await Promise.all([
     resolveLookups(ec2, stack, request.lookups),
     observe(ec2, record),
@@ -43,8 +38,17 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
   return { schedule };
 }
 
+export function checkPlace(record: StackRecord, target: Target): { isNewHere: boolean } {
+  const isNewHere = record.target?.region !== target.region || record.target.account !== target.account;
+  if (isNewHere && Object.keys(record.blocks).length > 0) {
+    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
+    throw new ProblemError('invalid', 'WrongRegion', message);
+  }
+  return { isNewHere };
+}
+
 /** One batch of reads for each kind, whatever blocks its members are in. */
-async function observe(ec2: Ec2, record: StackRecord): Promise<Map<string, Observation>> {
+export async function observe(ec2: Ec2, record: StackRecord): Promise<Map<string, Observation>> {
   const byType = groupBy(Object.entries(record.blocks), ([address]) => typeOfAddress(address));
   const observations = byType.map((blocks) => {
     const driver = driverOf(blocks[0][0]);
@@ -55,21 +59,15 @@ async function observe(ec2: Ec2, record: StackRecord): Promise<Map<string, Obser
 }
 
 /** With no record, live resources under the stack's name mean that one was lost. An apply would double them. */
-async function refuseNamesakes(ec2: Ec2, name: string): Promise<void> {
-  const Filters = exactly({ key: OwnerTag.stack, value: name });
-  const tags = await ec2.list(
-    (NextToken) => new DescribeTagsCommand({ Filters, NextToken }),
-    (page) => page.Tags,
+export async function refuseNamesakes(ec2: Ec2, name: string): Promise<void> {
+  const finds = await scan(ec2, name);
+  const live = [...finds.filter(({ isMember }) => isMember), ...finds.filter(({ isMember }) => !isMember)].map(
+    ({ seen }) => seen,
   );
-  const drivers = DRIVERS.filter(({ resourceType }) => tags.some(({ ResourceType }) => ResourceType === resourceType));
-  const found = await Promise.all(
-    drivers.map((driver) => driver.search?.(ec2, exactly({ [`tag:${OwnerTag.stack}`]: name })) ?? []),
-  );
-  const live = found.flat().filter(({ status }) => status !== 'gone' && status !== 'deleting');
   if (live.length === 0) return;
   const message =
     `EC2 holds resources of an older stack named ${name}, of which Temporal has no record. ` +
-    'To leave them alone and start afresh beside them, apply with --new';
+    'To rebuild its record, use recover. To leave them alone and start afresh beside them, apply with --new';
   const problem = await naming(
     { kind: 'invalid', code: 'NameInUse', message },
     'they are',

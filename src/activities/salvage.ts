@@ -1,7 +1,11 @@
 // Terminating a workflow runs none of its code, but a query replays its history and gets what it knew at the end.
 import { Context, getClient } from '@temporalio/activity';
 import { WorkflowFailedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
-import { Message, type StackState, workflowIds } from '../model/protocol.js';
+import { equal } from '../model/json.js';
+import { inParallel } from '../model/lists.js';
+import { Message, type StackState, WorkflowType, workflowIds } from '../model/protocol.js';
+import type { Target } from '../model/record.js';
+import { stackName } from '../stack/document.js';
 
 /** A run that is terminated before it has read its predecessor holds nothing, so several may have to be asked. */
 const MOST_RUNS_ASKED = 20;
@@ -21,8 +25,7 @@ export async function readLedger<T>(workflowId: string): Promise<T | undefined> 
       });
     return await ask<T>(handle, Message.ledger);
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined;
-    throw error;
+    return unlessNotFound(error);
   }
 }
 
@@ -48,14 +51,40 @@ export async function readStackState(name: string, exceptRunId?: string): Promis
   return undefined;
 }
 
+/**
+ * The stacks of this worker's task queue that are tied to a place.
+ *
+ * @param alsoNamed Temporal's listing lags, so stacks that are known of are asked for by name.
+ */
+export async function readStacksIn(target: Target, alsoNamed: string[]): Promise<StackState[]> {
+  const { workflow } = getClient();
+  const { taskQueue } = Context.current().info;
+  const ids = new Set(alsoNamed.filter((name) => stackName.safeParse(name).success).map(workflowIds.stack));
+  const query = `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN ('Running', 'Terminated') AND TaskQueue = ${JSON.stringify(taskQueue)}`;
+  for await (const { workflowId } of workflow.list({ query })) ids.add(workflowId);
+  const states: StackState[] = [];
+  await inParallel([...ids], 8, async (id) => {
+    const described = await workflow.getHandle(id).describe().catch(unlessNotFound);
+    // A stack on another queue is in another account, and may have no worker to answer for it.
+    const state =
+      described?.taskQueue === taskQueue ? await readStackState(id.slice(workflowIds.stack('').length)) : undefined;
+    if (state && equal(state.record.target, target)) states.push(state);
+  });
+  return states;
+}
+
+function unlessNotFound(error: unknown): undefined {
+  if (error instanceof WorkflowNotFoundError) return undefined;
+  throw error;
+}
+
 async function stateOf(handle: WorkflowHandle): Promise<StackState | undefined> {
   try {
     // A result needs no worker, and the run may have been on another task queue.
     const { status } = await handle.describe();
     return status.name === 'COMPLETED' ? await handle.result() : await ask<StackState>(handle, Message.state);
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined;
-    throw error;
+    return unlessNotFound(error);
   }
 }
 

@@ -25,7 +25,7 @@ export type UpdateEntry = {
 
 export type Outcome = 'succeeded' | Failure['kind'] | 'needs-attention';
 
-export type OperationKind = 'apply' | 'destroy';
+export type OperationKind = 'apply' | 'destroy' | 'recover' | 'import' | 'release';
 
 /** How an operation ended, and what became of everything that it tried to make or delete. */
 export type Account = {

@@ -37,6 +37,18 @@ export function formatKeys(keys: readonly Key[]): string {
   return parts.join(',');
 }
 
+/** The inverse of `formatKeys`, for the text of a tag. Whatever is no key is passed over. */
+export function parseKeys(text: string): Key[] {
+  const parts = text.matchAll(
+    /("(?:[^"\\\n\r\t]|\\["\\bfnrt]|\\u[\da-f]{4})*")|(\d{1,4})(?:-(\d{1,4})(?:\/([1-9]\d*))?)?/gu,
+  );
+  return [...parts].flatMap(([, name, first, last = first, stride = 1]): Key[] => {
+    if (name !== undefined) return [String(JSON.parse(name))];
+    const length = Math.max(0, Math.floor((Number(last) - Number(first)) / Number(stride)) + 1);
+    return Array.from({ length }, (_, at) => Number(first) + at * Number(stride));
+  });
+}
+
 export function compareKeys(a: Key, b: Key): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   return a === b ? 0 : String(a) < String(b) ? -1 : 1;

@@ -1,3 +1,4 @@
+import type { AccountEntry } from './account.js';
 import type { OptionTally, Shortfall } from './capacity.js';
 // What a running operation keeps. Its closing account, and the stack's next record, are drawn from this.
 
@@ -80,6 +81,8 @@ export type OperationLedger = {
   attention: string[];
   /** The blocks that a destroy leaves on purpose, each with the reason. */
   spared: Record<string, string>;
+  /** What it took over or let go of, which no log shows. */
+  transfers?: AccountEntry[];
   /** The operation ran to its end. */
   isClosed: boolean;
 };

@@ -4,6 +4,7 @@ import type { OptionTally } from './capacity.js';
 import type { Json } from './json.js';
 import type { Approval } from './plan.js';
 import type { StackRecord } from './record.js';
+import type { Survey } from './takeover.js';
 
 export const DEFAULT_ADDRESS = '127.0.0.1:7233';
 
@@ -14,6 +15,8 @@ export const WorkflowType = {
   operation: 'holdfastOperation',
   resource: 'holdfastResource',
   plan: 'holdfastPlan',
+  survey: 'holdfastSurvey',
+  audit: 'holdfastAudit',
   ping: 'holdfastPing',
 } as const;
 
@@ -22,7 +25,8 @@ export const workflowIds = {
   stack: (name: string): string => `holdfast/${name}`,
   operation: (name: string): string => `holdfast/${name}/operation`,
   resource: (name: string, address: string): string => `holdfast/${name}/resource/${address}`,
-  read: (name: string, purpose: 'plan' | 'ping', id: string): string => `holdfast/${name}/${purpose}/${id}`,
+  read: (name: string, purpose: 'plan' | 'survey' | 'audit' | 'ping', id: string): string =>
+    `holdfast/${name}/${purpose}/${id}`,
 };
 
 /** Set on stack and operation workflows, where the namespace has them. */
@@ -38,6 +42,9 @@ export const Message = {
   /** Updates of the stack workflow. */
   apply: 'apply',
   destroy: 'destroy',
+  recover: 'recover',
+  import: 'import',
+  release: 'release',
   extend: 'extend',
   /** A signal to the stack workflow, with the ID of the request to cancel. */
   cancel: 'cancel',
@@ -92,6 +99,9 @@ export type RequestHeader = {
 export type ApplyRequest = RequestHeader & { submission: Submission; approval?: Approval };
 export type DestroyRequest = RequestHeader & { keepProtected?: boolean };
 
+type TakeoverRequest = RequestHeader & { submission: Submission; approval?: Pick<Survey, 'revision' | 'digest'> };
+export type RecoverRequest = TakeoverRequest & { stackId?: string };
+export type ImportRequest = TakeoverRequest & { ids: Record<string, string> };
 export type ExtendRequest = RequestHeader & { byMs: number };
 export type Extension = { stack: string; expiresAt: number };
 export type Receipt = { requestId: string };
@@ -134,7 +144,7 @@ export type BlockProgress = {
 /** What a resource workflow tells its operation when it has been waiting for a while. */
 export type BlockReport = { ticket: string; progress: BlockProgress; ids: string };
 
-export type Phase = 'planning' | 'applying' | 'undoing' | 'removing';
+export type Phase = 'planning' | 'applying' | 'undoing' | 'removing' | 'tagging' | 'untagging';
 
 export type OperationProgress = {
   phase: Phase;
@@ -145,7 +155,17 @@ export type OperationProgress = {
   active: string[];
 };
 
-export type StackStatusWord = 'applying' | 'destroying' | 'ready' | 'incomplete' | 'needs-attention' | 'destroyed';
+/** A stack's status while each kind of operation runs. */
+export const BUSY_WORDS = {
+  apply: 'applying',
+  destroy: 'destroying',
+  recover: 'recovering',
+  import: 'importing',
+  release: 'releasing',
+} as const;
+
+export type StackStatusWord =
+  (typeof BUSY_WORDS)[OperationKind] | 'ready' | 'incomplete' | 'needs-attention' | 'destroyed' | 'released';
 
 /** The stack workflow's memo, which Temporal serves without a worker. */
 export type StackSummary = {

@@ -75,6 +75,8 @@ export type BlockRecord = {
   preventDestroy: boolean;
 };
 
+export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;
+
 /** Where a stack lives. "Not found" anywhere else says nothing about it. */
 export type Target = { account: string; region: string };
 
@@ -95,6 +97,8 @@ export type StackRecord = {
   /** The stack destroys itself at `expiresAt`. */
   ttl?: { ms: number; expiresAt: number };
   destroyed: boolean;
+  /** It was ended by letting go of its resources, and not by deleting them. */
+  released?: boolean;
 };
 
 export function emptyRecord(name: string, stackId: string): StackRecord {

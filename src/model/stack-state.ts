@@ -2,6 +2,7 @@
 import type { Account } from './account.js';
 import { jsonBytes } from './json.js';
 import type { StackState, StackStatusWord, StackSummary } from './protocol.js';
+import { BUSY_WORDS } from './protocol.js';
 import { isUnresolved, membersOf, type StackRecord } from './record.js';
 
 /** The accounts share a payload with the record. The last one is always whole. */
@@ -50,11 +51,11 @@ export function summarise({ record, accounts: [last], running }: StackState): St
   const strays = members.filter(({ stray }) => stray).length;
   const unresolved = strays + blocks.flatMap(({ intents }) => intents).filter(isUnresolved).length;
   const status = (): StackStatusWord => {
-    if (running) return running.operation === 'apply' ? 'applying' : 'destroying';
+    if (running) return BUSY_WORDS[running.operation];
     // An operation that failed in no other way is in order once the sweeps have settled what it left open.
     if (unresolved > 0 || (last?.outcome === 'needs-attention' && last.failure && members.length > 0))
       return 'needs-attention';
-    if (record.destroyed) return 'destroyed';
+    if (record.destroyed) return record.released ? 'released' : 'destroyed';
     return last?.failure ? 'incomplete' : 'ready';
   };
   return {

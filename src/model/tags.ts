@@ -1,4 +1,5 @@
 import { formatKeys, type Key } from './keys.js';
+import type { Owner } from './work.js';
 
 /** The tags that Holdfast puts on everything that takes them, in the call that makes it. */
 export const OwnerTag = {
@@ -25,4 +26,28 @@ export function keysThatFit(keys: readonly Key[]): Key[] {
   let count = keys.length;
   while (count > 1 && formatKeys(keys.slice(0, count)).length > MAX_TAG_VALUE_LENGTH) count = Math.ceil(count / 2);
   return keys.slice(0, count);
+}
+
+/** Stands in the place of an attempt key on what was not made by Holdfast. */
+export function importKey(stackId: string, operationId: string): string {
+  return `${attemptPrefix(stackId, operationId)}import`;
+}
+
+export function isImportKey(attempt: string): boolean {
+  return attempt.endsWith('-import');
+}
+
+export function ownerTags(
+  { stack, stackId }: Owner,
+  address: string,
+  attempt: string,
+  keys: Key[],
+): Record<string, string> {
+  return {
+    [OwnerTag.stack]: stack,
+    [OwnerTag.stackId]: stackId,
+    [OwnerTag.address]: address,
+    [OwnerTag.attempt]: attempt,
+    [OwnerTag.members]: formatKeys(keys),
+  };
 }

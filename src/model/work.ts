@@ -8,6 +8,7 @@ import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
 import type { Args, Member, StackRecord, Target } from './record.js';
+import type { Survey, Takeover } from './takeover.js';
 
 /** What workflows need to know about a kind. */
 export type Traits = {
@@ -164,3 +165,11 @@ export type PlanRequest = {
 /** A plan cannot be made while a recorded member is absent and not yet proven gone. */
 export type PlanResult =
   { schedule: Schedule } | { absent: string[]; target: Target; lookups: Record<string, JsonObject> };
+
+export type SurveyRequest = Omit<PlanRequest, 'lookups' | 'provenGone'> & { takeover: Takeover };
+
+/** `record` is the stack's as it would be afterwards. */
+export type SurveyResult = { survey: Survey; record: StackRecord };
+
+/** Everything with this tag loses all of Holdfast's. So do these members, whose tags a read may not show yet. */
+export type Untagging = { tag: string; value: string; known: Survey['taken'] };

@@ -57,6 +57,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
     describe(args: Partial<A>): string;
     leavesRequests(args: Partial<A>): boolean;
   };
+  /** For a kind that takes no tags, the arguments that name what it is inside. A recovery goes by their owner. */
+  livesIn?: string[];
   /** The argument that, while it is true, has EC2 refuse to delete it. */
   protectedBy?: string;
   /** Nothing is lost by making it anew, which is what happens where an update would free a claim too late for another. */
@@ -96,6 +98,12 @@ export interface Observation<A extends Args = Args> {
   /** All of them, Holdfast's own included. */
   tags?: Record<string, string>;
   leaves?: string[];
+  /** Its place in a launch of several. */
+  slot?: number;
+  /** It has the tags of an attempt that cannot have made it, as the console's "launch more like this" does. */
+  isCopy?: boolean;
+  /** What it belongs to, where it carries that one's tags: a disk's instance, say. */
+  partOf?: string;
 }
 
 /** A `data` block. */

@@ -40,6 +40,11 @@ export function digestOf(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
+/** How plans and records hold a secret argument. */
+export function concealed(text: string): string {
+  return `sha256:${digestOf(text)}`;
+}
+
 /**
  * Returns a function that gives each member's arguments in normal form, or throws a StackError. Those that do not
  * depend on `count.index` or `each` are worked out only once.
@@ -55,7 +60,7 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
       const value = isTagMap(name) && (written === null || isMap(written)) ? { ...stackTags, ...written } : written;
       const parsed = parsePartlyKnown(schema, value, pathOf(name));
       const conceal = typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets;
-      return conceal ? `sha256:${digestOf(parsed)}` : parsed;
+      return conceal ? concealed(parsed) : parsed;
     };
     return { name, parse: variesByMember(template) ? parse : once(parse) };
   });

@@ -1,6 +1,7 @@
 // The outline of a stack file. What may hold an expression is checked later, once it has been evaluated.
 import { z } from 'zod';
 import type { Json } from '../model/json.js';
+import { REGION } from '../model/record.js';
 import {
   block,
   duration,
@@ -34,7 +35,7 @@ const blocks = mapOf(
 
 export const settingFields = {
   name: stackName,
-  region: matching(/^[a-z]{2,}(-[a-z]+)+-\d+$/, 'a region such as us-east-1'),
+  region: matching(REGION, 'a region such as us-east-1'),
   deadline: duration().optional(),
   on_failure: oneOf('rollback', 'keep').default('rollback'),
   ttl: duration().optional(),

@@ -22,7 +22,10 @@ export function closeAccount(
   const { record, failure, skipped } = ledger;
   const ourAttempts = attemptPrefix(record.stackId, operationId);
   const books = booksOf(ledger);
-  const entries = books.flatMap(([address, book]) => entriesOf(address, book, ourAttempts, ledger));
+  const entries = [
+    ...books.flatMap(([address, book]) => entriesOf(address, book, ourAttempts, ledger)),
+    ...(ledger.transfers ?? []),
+  ];
   const updates = books.flatMap(([address, book]) => updatesOf(address, book));
   const attention = [
     ...ledger.attention,
@@ -50,7 +53,7 @@ export function closeAccount(
     warnings: [
       ...ledger.warnings,
       ...books.flatMap(([address, book]) => warningsOf(address, book, ourAttempts)),
-      ...(failure || operation === 'destroy' ? [] : outputs.missing),
+      ...(failure || operation !== 'apply' ? [] : outputs.missing),
     ],
     outputs: outputs.values,
     startedAt,

@@ -1,4 +1,4 @@
 export { holdfastOperation } from './operation/index.js';
-export { holdfastPing, holdfastPlan } from './reads.js';
+export { holdfastAudit, holdfastPing, holdfastPlan, holdfastSurvey } from './reads.js';
 export { holdfastResource } from './resource/index.js';
 export { holdfastStack } from './stack/index.js';

@@ -15,7 +15,7 @@ export function mayPassAtOutset(problem: Problem): boolean {
 }
 
 /** Each try writes the stack and its record to the history, and Temporal terminates a workflow at 50 MiB. */
-function mayTryAgain(problem: Problem): boolean {
+export function mayTryAgain(problem: Problem): boolean {
   return mayPassAtOutset(problem) && workflowInfo().historySize < 20 * 1024 * 1024;
 }
 

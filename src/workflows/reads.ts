@@ -1,11 +1,16 @@
 // Short workflows that change nothing, and create no stack.
 import { ApplicationFailure, defineQuery, setHandler } from '@temporalio/workflow';
 import type { Plan } from '../model/plan.js';
+import type { Answer } from '../model/problem.js';
 import { describeProblem } from '../model/problem.js';
+import type { Profile } from '../model/profile.js';
 import { Message, type OperationProgress, Refusal, type Submission } from '../model/protocol.js';
-import { emptyRecord } from '../model/record.js';
-import { admit, patiently } from './calls.js';
-import { makeSchedule } from './planning.js';
+import { emptyRecord, REGION } from '../model/record.js';
+import type { Audit, Survey, Takeover } from '../model/takeover.js';
+import type { PlanRequest } from '../model/work.js';
+import { admit, ask, patiently, readSettings } from './calls.js';
+import { makeSchedule, mayPassAtOutset, mayTryAgain } from './planning.js';
+import { checkTakeover } from './stack/desk.js';
 import { shielded, Waiter, wakeAt } from './waiting.js';
 
 /** Proves that a worker is there, which Temporal's list of pollers does not, and tells the server's time. */
@@ -14,6 +19,44 @@ export async function holdfastPing(): Promise<number> {
 }
 
 export function holdfastPlan(name: string, submission: Submission): Promise<Plan> {
+  return reading(async (waitFor) => {
+    const request = await prepare(name, submission);
+    const answer = await makeSchedule(waitFor(request.profile, request.deadlineMs), request);
+    return answer?.ok ? { ok: true, value: answer.value.plan } : answer;
+  });
+}
+
+/** What a recovery or an import would do. */
+export function holdfastSurvey(name: string, submission: Submission, takeover: Takeover): Promise<Survey> {
+  return reading(async (waitFor) => {
+    checkTakeover(takeover);
+    const request = { ...(await prepare(name, submission)), takeover };
+    const { profile, deadlineMs } = request;
+    const answer = await waitFor(profile, deadlineMs).persist(
+      () => ask(profile, 'read what EC2 holds', (a) => a.surveyStack(request)),
+      mayTryAgain,
+    );
+    return answer?.ok ? { ok: true, value: answer.value.survey } : answer;
+  });
+}
+
+export function holdfastAudit(region: string): Promise<Audit> {
+  return reading(async (waitFor) => {
+    if (typeof region !== 'string' || !REGION.test(region)) {
+      throw ApplicationFailure.nonRetryable('expected a region such as us-east-1', Refusal.invalid);
+    }
+    const { profile } = await readSettings();
+    return waitFor(profile, profile.defaultDeadlineMs).persist(
+      () => ask(profile, `compare the tags in ${region} with the records`, (a) => a.audit(region)),
+      mayPassAtOutset,
+    );
+  });
+}
+
+/** Runs a read that can be followed and cancelled, and that fails with a refusal where it has no answer. */
+function reading<T>(
+  read: (waitFor: (profile: Profile, ms: number) => Waiter) => Promise<Answer<T> | undefined>,
+): Promise<T> {
   return shielded(async (isCancelled) => {
     let waiter: Waiter | undefined;
     setHandler(defineQuery<OperationProgress>(Message.progress), () => ({
@@ -22,30 +65,29 @@ export function holdfastPlan(name: string, submission: Submission): Promise<Plan
       blocks: [],
       active: [],
     }));
-
-    const { settings, deadlineMs } = await admit(name, submission);
-    const { profile } = settings;
-    const state = await patiently(profile, "read the stack's record").readStackState(name);
-    if (state?.running) {
-      const { operation, requestId } = state.running;
-      throw ApplicationFailure.nonRetryable(
-        `${name} is busy with ${operation} ${requestId}`,
-        Refusal.busy,
-        state.running,
-      );
-    }
-
-    const until = Date.now() + deadlineMs;
-    wakeAt(until, 'deadline');
-    waiter = new Waiter(profile, () => isCancelled() || Date.now() >= until);
-    const answer = await makeSchedule(waiter, {
-      submission,
-      record: state?.record ?? emptyRecord(name, ''),
-      profile,
-      deadlineMs,
+    const answer = await read((profile, ms) => {
+      const until = Date.now() + ms;
+      wakeAt(until, 'deadline');
+      waiter = new Waiter(profile, () => isCancelled() || Date.now() >= until);
+      return waiter;
     });
-    if (answer?.ok) return answer.value.plan;
-    const problem = answer?.problem ?? waiter.wait ?? { code: 'Stopped', message: 'the plan was not finished' };
+    if (answer?.ok) return answer.value;
+    const problem = answer?.problem ?? waiter?.wait ?? { code: 'Stopped', message: 'it was not finished' };
     throw ApplicationFailure.nonRetryable(describeProblem(problem), Refusal.planFailed, problem.code);
   });
+}
+
+async function prepare(name: string, submission: Submission): Promise<Omit<PlanRequest, 'provenGone'>> {
+  const { settings, deadlineMs } = await admit(name, submission);
+  const { profile } = settings;
+  const state = await patiently(profile, "read the stack's record").readStackState(name);
+  if (state?.running) {
+    const { operation, requestId } = state.running;
+    throw ApplicationFailure.nonRetryable(
+      `${name} is busy with ${operation} ${requestId}`,
+      Refusal.busy,
+      state.running,
+    );
+  }
+  return { submission, record: state?.record ?? emptyRecord(name, ''), profile, deadlineMs };
 }

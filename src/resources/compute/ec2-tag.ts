@@ -16,6 +16,7 @@ export const ec2Tag: Kind<Ec2TagArgs> = {
   schema,
   attributes: { id: 'The resource ID and the key, joined by a comma.' },
   createAction: 'CreateTags',
+  livesIn: ['resource_id'],
   repeatGuard: 'unique',
   updatable: ['value'],
   looseReferences: ['key', 'value'],

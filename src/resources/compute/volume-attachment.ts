@@ -21,6 +21,7 @@ export const volumeAttachment: Kind<VolumeAttachmentArgs> = {
   schema,
   attributes: { id: 'The volume ID, the instance ID and the device, joined by colons.' },
   createAction: 'AttachVolume',
+  livesIn: ['volume_id', 'instance_id'],
   repeatGuard: 'unique',
   updatable: ['force_detach'],
   // A mounted disk does not detach, but it comes free when its instance is terminated.

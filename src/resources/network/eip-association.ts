@@ -22,6 +22,7 @@ export const eipAssociation: Kind<EipAssociationArgs> = {
     private_ip_address: 'The private address that it leads to.',
   },
   createAction: 'AssociateAddress',
+  livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],
   repeatGuard: 'unique',
   updatable: ASSOCIATION_HOLDERS,
   looseReferences: ASSOCIATION_HOLDERS,

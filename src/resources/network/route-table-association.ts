@@ -15,6 +15,7 @@ export const routeTableAssociation: Kind<RouteTableAssociationArgs> = {
   schema,
   attributes: { id: 'The association ID, which changes with the table.' },
   createAction: 'AssociateRouteTable',
+  livesIn: ['subnet_id', 'route_table_id'],
   repeatGuard: 'unique',
   updatable: ['route_table_id'],
   claims: (args) => claim('route table association', args.subnet_id),

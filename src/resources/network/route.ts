@@ -21,6 +21,7 @@ export const route: Kind<RouteArgs> = {
     instance_id: 'The instance that its network interface belongs to, or empty text.',
   },
   createAction: 'CreateRoute',
+  livesIn: ['route_table_id'],
   repeatGuard: 'unique',
   updatable: ROUTE_TARGETS,
   looseReferences: ROUTE_TARGETS,

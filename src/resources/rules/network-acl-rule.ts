@@ -22,6 +22,7 @@ export const networkAclRule: Kind<NetworkAclRuleArgs> = {
   schema,
   attributes: { id: 'Its ACL, direction and number, as EC2 gives it no ID.' },
   createAction: 'CreateNetworkAclEntry',
+  livesIn: ['network_acl_id'],
   repeatGuard: 'unique',
   updatable: ENTRY_CONTENT,
   check: matchFaults,

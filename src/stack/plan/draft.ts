@@ -9,7 +9,9 @@ import { currentMembers, type Member, membersOf, memberValue, type StackRecord }
 import { kindOf } from '../../resources/index.js';
 import type { Kind, Observation } from '../../resources/kind.js';
 import { type Desired, promisedValue, readableNames } from '../arguments.js';
+import type { Block } from '../blocks.js';
 import type { CompiledStack } from '../compile.js';
+import type { Scope } from '../expression/evaluate.js';
 import { compileTemplate } from '../expression/template.js';
 import { UNKNOWN, type ValueMap } from '../expression/value.js';
 import { StackError } from '../issues.js';
@@ -115,18 +117,7 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
   };
 
   for (const block of stack.blocks) {
-    const count = countOf(block);
-    if (count === UNKNOWN) {
-      throw block.forEach
-        ? StackError.at(
-            [...block.path, 'for_each'],
-            'its keys are not known when the plan is made; use a map with fixed keys',
-          )
-        : StackError.at([...block.path, 'count'], 'is not known when the plan is made');
-    }
-    const desiredFor = offersOf({ ...block, scope, stackTags: stack.tags });
-    const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
-    checkCapacity(block, [...wanted.values()]);
+    const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
     const members = draftBlock(block.address, wanted).map(valueAfter);
     values[block.address] = gathered(count, members);
     result.counts.set(block.address, count);
@@ -134,6 +125,28 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
   for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
   compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
   return { ...result, drafts: withHandovers(result.drafts) };
+}
+
+/** @throws StackError */
+export function membersWanted(
+  block: Block,
+  countOf: ReturnType<typeof counter>,
+  scope: Scope,
+  stackTags: Record<string, string>,
+): { count: Count; wanted: Map<Key, Desired> } {
+  const count = countOf(block);
+  if (count === UNKNOWN) {
+    throw block.forEach
+      ? StackError.at(
+          [...block.path, 'for_each'],
+          'its keys are not known when the plan is made; use a map with fixed keys',
+        )
+      : StackError.at([...block.path, 'count'], 'is not known when the plan is made');
+  }
+  const desiredFor = offersOf({ ...block, scope, stackTags });
+  const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
+  checkCapacity(block, [...wanted.values()]);
+  return { count, wanted };
 }
 
 /** Deleting a rule that has moved into its parent's list would take it out of EC2 just after the parent has kept it. */

@@ -17,11 +17,16 @@ const COST_OF_REPLACING = 1000;
 export function placeMember(kind: Kind, recorded: Member, offered: Desired): { desired: Desired; option?: number } {
   if (!offered.fallbacks) return { desired: offered };
   const ranked = allOptions(offered).map((desired, at) => {
-    const cost = compare(kind, refresh(kind, recorded, undefined, desired).member, desired)
-      .filter(({ path }) => covers(offered.open, path))
-      .reduce((sum, { forcesReplacement }) => sum + (forcesReplacement ? COST_OF_REPLACING : 1), 0);
+    const cost = distance(kind, refresh(kind, recorded, undefined, desired).member, desired, offered.open);
     return { desired, option: at + 1, rank: 2 * cost + (at + 1 === recorded.option ? 0 : 1) };
   });
   const { desired, option } = ranked.reduce((best, other) => (other.rank < best.rank ? other : best));
   return { desired, option };
+}
+
+/** How much would have to change for a member to be as desired, in the given arguments or in all. */
+export function distance(kind: Kind, member: Member, desired: Desired, names?: string[]): number {
+  return compare(kind, member, desired)
+    .filter(({ path }) => !names || covers(names, path))
+    .reduce((sum, { forcesReplacement }) => sum + (forcesReplacement ? COST_OF_REPLACING : 1), 0);
 }

@@ -11,6 +11,7 @@ import { shielded } from '../waiting.js';
 import { apply } from './apply.js';
 import { destroy } from './destroy.js';
 import { Operation, type OperationInput } from './state.js';
+import { release, takeOver } from './takeover.js';
 
 export type OperationResult = { account: Account; record: StackRecord };
 
@@ -36,7 +37,9 @@ export function holdfastOperation(input: OperationInput): Promise<OperationResul
 
     const { order, requestId, operationId } = input;
     if (order.operation === 'apply') await apply(operation, order);
-    else await destroy(operation, order);
+    else if (order.operation === 'destroy') await destroy(operation, order);
+    else if (order.operation === 'release') await release(operation);
+    else await takeOver(operation, order);
 
     operation.isClosed = true;
     const { ledger, startedAt } = operation;

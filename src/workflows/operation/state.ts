@@ -1,10 +1,11 @@
-import type { Outcome } from '../../model/account.js';
+import type { AccountEntry, Outcome } from '../../model/account.js';
 import type { Key } from '../../model/keys.js';
 import type { OperationLedger } from '../../model/ledger.js';
 import type { Approval, Plan } from '../../model/plan.js';
 import { describeProblem, type Failure, type Problem } from '../../model/problem.js';
 import type { OperationProgress, Phase, Submission } from '../../model/protocol.js';
 import type { StackRecord } from '../../model/record.js';
+import type { Survey, Takeover } from '../../model/takeover.js';
 import type { Admission, Settings } from '../../model/work.js';
 import { Estate } from '../estate.js';
 import { index } from '../ui/search.js';
@@ -16,13 +17,19 @@ export type ApplyOrder = { operation: 'apply'; submission: Submission; approval?
 >;
 export type DestroyOrder = { operation: 'destroy'; keepProtected: boolean; reason: string };
 
+export type TakeoverOrder = Takeover & { submission: Submission; approval?: Pick<Survey, 'digest'> } & Omit<
+    Admission,
+    'settings'
+  >;
+export type ReleaseOrder = { operation: 'release' };
+
 export type OperationInput = {
   requestId: string;
   /** Part of every attempt key. */
   operationId: string;
   record: StackRecord;
   settings: Settings;
-  order: ApplyOrder | DestroyOrder;
+  order: ApplyOrder | DestroyOrder | TakeoverOrder | ReleaseOrder;
 };
 
 /** The state of one apply or destroy. */
@@ -39,6 +46,7 @@ export class Operation {
   /** By address, the members that were not made although nothing failed, and the blocks passed over for that. */
   readonly missing = new Map<string, Key[]>();
   readonly passedOver: string[] = [];
+  readonly transfers: AccountEntry[] = [];
   private currentPhase: Phase = 'planning';
   plan?: Plan;
   failure?: Failure;
@@ -54,7 +62,7 @@ export class Operation {
     const { blocks, ...header } = record;
     this.estate = new Estate(header, blocks, settings);
     this.waiter = new Waiter(settings.profile, this.shouldStop);
-    if (order.operation === 'apply') {
+    if ('deadlineMs' in order) {
       this.deadlineAt = this.startedAt + order.deadlineMs;
       wakeAt(this.deadlineAt, 'deadline');
     }
@@ -135,6 +143,7 @@ export class Operation {
       warnings,
       attention,
       spared,
+      transfers: this.transfers,
       failure,
       isClosed,
     };

@@ -1,6 +1,7 @@
 import { ApplicationFailure, condition } from '@temporalio/workflow';
+import type { OperationKind } from '../../model/account.js';
 import { isObject } from '../../model/json.js';
-import type { ExtendRequest, Extension } from '../../model/protocol.js';
+import type { ExtendRequest, Extension, ImportRequest, RecoverRequest } from '../../model/protocol.js';
 import {
   type ActiveRequest,
   type ApplyRequest,
@@ -13,7 +14,8 @@ import {
 } from '../../model/protocol.js';
 import { liveTtl, revisionOf } from '../../model/record.js';
 import { protectionOf } from '../../model/stack-state.js';
-import type { Settings } from '../../model/work.js';
+import type { Takeover } from '../../model/takeover.js';
+import type { Admission, Settings } from '../../model/work.js';
 import { admit, readSettings } from '../calls.js';
 import type { OperationInput } from '../operation/state.js';
 
@@ -62,28 +64,36 @@ export class Desk {
     }
   }
 
-  async apply(request: ApplyRequest): Promise<Receipt> {
-    const { requestId, submission, approval } = request;
-    const [{ settings, ...admission }] = await Promise.all([admit(this.name, submission), this.ready(request)]);
+  apply(request: ApplyRequest): Promise<Receipt> {
+    const { submission, approval } = request;
+    return this.submit(request, (admission) => ({ operation: 'apply', submission, approval, ...admission }));
+  }
+
+  takeOver(request: RecoverRequest | ImportRequest, takeover: Takeover): Promise<Receipt> {
+    const { submission, approval } = request;
+    checkTakeover(takeover);
+    return this.submit(request, (admission) => ({ ...takeover, submission, approval, ...admission }));
+  }
+
+  async release(request: RequestHeader): Promise<Receipt> {
+    const { requestId } = request;
+    const [settings] = await Promise.all([readSettings(), this.ready(request)]);
     if (this.find(requestId)) return { requestId };
     this.checkHeader(request);
-    const [active] = this.active;
-    if (active)
-      throw refusal(Refusal.busy, `${this.name} is busy with ${active.operation} ${active.requestId}`, active);
-    if (approval && approval.revision !== revisionOf(this.state.record)) {
-      throw refusal(Refusal.stale, 'another operation has run since the plan was made; plan again');
-    }
-    return this.accept(requestId, settings, { operation: 'apply', submission, approval, ...admission });
+    this.checkIdle();
+    this.checkExists();
+    return this.accept(requestId, settings, { operation: 'release' });
   }
 
   async destroy(request: DestroyRequest): Promise<Receipt> {
     const { requestId, keepProtected = false } = request;
     const [settings] = await Promise.all([readSettings(), this.ready(request)]);
-    const { record, accounts } = this.state;
+    const { record } = this.state;
     if (this.find(requestId)) return { requestId };
     this.checkHeader(request);
-    if (accounts.length === 0 && this.active.length === 0)
-      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+    this.checkExists();
+    // It would delete what the import or the recovery is about to record, which nobody has approved.
+    this.checkIdle(['import', 'recover']);
     const protection = keepProtected ? undefined : protectionOf(record);
     if (protection) throw refusal(Refusal.protected, protection);
     for (const active of this.active) if (active.operation === 'apply') this.cancel(active.requestId);
@@ -93,17 +103,15 @@ export class Desk {
   async extend(request: ExtendRequest): Promise<Extension> {
     const { requestId, byMs } = request;
     await this.ready(request);
-    const { record, accounts, extensions = [] } = this.state;
+    const { record, extensions = [] } = this.state;
     const ttl = liveTtl(record);
     if (ttl && extensions.includes(requestId)) return { stack: this.name, expiresAt: ttl.expiresAt };
     this.checkHeader(request);
     if (!Number.isInteger(byMs) || byMs <= 0 || byMs > MOST_EXTENSION_MS) {
       throw refusal(Refusal.invalid, 'byMs has to be a whole number of milliseconds, and at most a year');
     }
-    const ending = this.active.find(({ operation }) => operation === 'destroy');
-    if (ending) throw refusal(Refusal.busy, `${this.name} is busy with destroy ${ending.requestId}`, ending);
-    if (accounts.length + this.active.length === 0)
-      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+    this.checkIdle(['destroy', 'release']);
+    this.checkExists();
     if (!ttl)
       throw refusal(Refusal.noTtl, `${this.name} has no ttl running; an apply that sets one starts it as it ends`);
     const expiresAt = Math.max(Date.now(), ttl.expiresAt) + byMs;
@@ -136,6 +144,32 @@ export class Desk {
     return requests.find((request) => (requestId ?? request.requestId) === request.requestId);
   }
 
+  private async submit(
+    request: ApplyRequest | RecoverRequest | ImportRequest,
+    orderOf: (admission: Omit<Admission, 'settings'>) => Accepted['order'],
+  ): Promise<Receipt> {
+    const { requestId, submission, approval } = request;
+    const [{ settings, ...admission }] = await Promise.all([admit(this.name, submission), this.ready(request)]);
+    if (this.find(requestId)) return { requestId };
+    this.checkHeader(request);
+    this.checkIdle();
+    if (approval && approval.revision !== revisionOf(this.state.record)) {
+      throw refusal(Refusal.stale, 'another operation has run since the plan was made; plan again');
+    }
+    return this.accept(requestId, settings, orderOf(admission));
+  }
+
+  private checkIdle(blocking: OperationKind[] = []): void {
+    const active = this.active.find(({ operation }) => blocking.length === 0 || blocking.includes(operation));
+    if (active)
+      throw refusal(Refusal.busy, `${this.name} is busy with ${active.operation} ${active.requestId}`, active);
+  }
+
+  private checkExists(): void {
+    if (this.state.accounts.length + this.active.length === 0)
+      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+  }
+
   private get active(): ActiveRequest[] {
     return [this.state.running ?? [], this.queue].flat().map(headingOf);
   }
@@ -156,4 +190,17 @@ function headingOf({ requestId, operation, acceptedAt }: ActiveRequest): ActiveR
 
 function refusal(type: string, message: string, ...details: unknown[]): ApplicationFailure {
   return ApplicationFailure.nonRetryable(message, type, ...details);
+}
+
+/** It can come from any Temporal client. */
+export function checkTakeover(takeover: Takeover): void {
+  const isValid =
+    takeover?.operation === 'import'
+      ? isObject(takeover.ids) && Object.values(takeover.ids).every((id) => typeof id === 'string' && id !== '')
+      : takeover?.operation === 'recover' && ['string', 'undefined'].includes(typeof takeover.stackId);
+  if (!isValid)
+    throw refusal(
+      Refusal.invalid,
+      'an import needs ids, a map from addresses to IDs, and the stackId of a recovery is text',
+    );
 }

@@ -8,7 +8,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { ExtendRequest, RequestHeader } from '../../model/protocol.js';
+import type { ExtendRequest, ImportRequest, RecoverRequest, RequestHeader } from '../../model/protocol.js';
 import {
   type ApplyRequest,
   type DestroyRequest,
@@ -74,6 +74,13 @@ function serve(desk: Desk): void {
     });
   serveUpdate(Message.apply, (request: ApplyRequest) => desk.apply(request));
   serveUpdate(Message.destroy, (request: DestroyRequest) => desk.destroy(request));
+  serveUpdate(Message.recover, (request: RecoverRequest) =>
+    desk.takeOver(request, { operation: 'recover', stackId: request.stackId }),
+  );
+  serveUpdate(Message.import, (request: ImportRequest) =>
+    desk.takeOver(request, { operation: 'import', ids: request.ids }),
+  );
+  serveUpdate(Message.release, (request) => desk.release(request));
   serveUpdate(Message.extend, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // Both answer nothing until the predecessor's state has been read.

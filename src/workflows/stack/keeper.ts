@@ -76,11 +76,11 @@ export class Keeper {
   async run({ order, settings, ...request }: Accepted): Promise<void> {
     const { desk } = this;
     const { record: before } = this.state;
-    const isReborn = before.destroyed && order.operation === 'apply';
+    const isReborn = before.destroyed && 'submission' in order;
     const record = {
       ...before,
       revision: before.revision + 1,
-      ...(isReborn && { stackId: randomId(12), destroyed: false }),
+      ...(isReborn && { stackId: randomId(12), destroyed: false, released: undefined }),
     };
     const running = {
       ...request,

@@ -40,6 +40,7 @@ function observe(ec2: Ec2, found: Volume): Observation<EbsVolumeArgs> {
     },
     attributes: { ...storage, arn: ec2.arn(`volume/${found.VolumeId}`) },
     tags: tagsFrom(found.Tags),
+    partOf: found.Attachments?.[0]?.InstanceId,
   };
 }
 

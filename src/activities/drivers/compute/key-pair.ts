@@ -38,6 +38,11 @@ export const keyPairDriver: Driver<KeyPairArgs> = {
     );
     return [{ id: required(KeyPairId, 'key pair ID') }];
   },
+  async locate(ec2, given) {
+    const seen = (await search(ec2, [])).find(({ id, args }) => id === given || args.key_name === given);
+    return seen && { seen };
+  },
+
   rivals: async (ec2, args) => (await search(ec2, exactly({ 'key-name': args.key_name }))).map(({ id }) => id),
 
   steps: [waitUntilReady(), writeTags()],

@@ -61,6 +61,13 @@ export const placementGroupDriver: Driver<PlacementGroupArgs> = {
     );
     return [{ id: required(PlacementGroup?.GroupId, 'placement group ID') }];
   },
+  async locate(ec2, given) {
+    const seen = (await search(ec2)).find(
+      ({ id, args, status }) => status !== 'gone' && (id === given || args.name === given),
+    );
+    return seen && { seen };
+  },
+
   rivals: async (ec2, args) => (await search(ec2, exactly({ 'group-name': args.name }))).map(({ id }) => id),
 
   steps: [waitUntilReady(), writeTags()],

@@ -24,6 +24,9 @@ import { type Direction, protocolName } from '../../../resources/rules/traffic.j
 import type { Ec2 } from '../../aws/ec2.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 
+/** The tag that ties the parts of an `aws_security_group_rule` together. */
+export const PART_OF = 'holdfast:rule';
+
 export const ALREADY_ALLOWED = /^InvalidPermission\.Duplicate$/;
 export const ALREADY_REVOKED = /^Invalid(Permission|SecurityGroupRuleId)\.NotFound$/;
 

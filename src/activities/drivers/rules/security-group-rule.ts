@@ -1,3 +1,4 @@
+import { PART_OF } from './permissions.js';
 // EC2 holds one rule, here called a part, for each peer. Every part is made with a tag that holds the member's ID, and
 // only parts with that tag are ever changed or revoked.
 
@@ -34,8 +35,6 @@ import {
 } from './permissions.js';
 
 type RuleArgs = SecurityGroupRuleArgs;
-
-const PART_OF = 'holdfast:rule';
 
 function sideOf(args: RuleArgs): Side {
   return { groupId: args.security_group_id, direction: args.type };
@@ -120,6 +119,29 @@ async function mayHaveMore(
 
 export const securityGroupRuleDriver: Driver<RuleArgs> = {
   kind: securityGroupRule,
+  resourceType: 'security-group-rule',
+  partTag: PART_OF,
+
+  async search(ec2, filters) {
+    const parts = (await describeRules(ec2, filters)).filter(({ tags }) => tags[PART_OF]);
+    return groupBy(parts, ({ tags }) => tags[PART_OF] ?? '').map((own) => {
+      const [{ groupId, direction, permission, tags }] = own;
+      const { peer: _peer, ...traffic } = permission;
+      const args = { ...traffic, ...peerListsOf([]), security_group_id: groupId, type: direction, self: false };
+      const seen = observe({ id: tags[PART_OF] ?? '', args, attributes: {} }, own);
+      return { ...seen, args: { ...args, ...seen.args }, tags };
+    });
+  },
+
+  /** Terraform's ID for it is a hash, so it is known by its arguments. */
+  async locate(ec2, _given, args) {
+    const parts = await rulesMatching(ec2, sideOf(args), permissionsOf(args));
+    const [first] = parts;
+    if (!first) return undefined;
+    const id = first.tags[PART_OF] ?? `sgrule-${digestOf(first.id).slice(0, 17)}`;
+    const tags = Object.fromEntries(parts.flatMap((part) => Object.entries(part.tags)));
+    return { seen: { ...observe({ id, args, attributes: {} }, parts), tags }, parts: parts.map((part) => part.id) };
+  },
 
   // The tags prove what is ours. This only keeps a rule that cannot be made whole from being made in part.
   async survey(ec2, args) {

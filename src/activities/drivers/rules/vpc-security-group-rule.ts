@@ -13,7 +13,7 @@ import type { Ec2 } from '../../aws/ec2.js';
 import { notShown } from '../../aws/errors.js';
 import type { Changing, Driver } from '../../driver.js';
 import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
-import { authorize, describeRules, type GroupRule, revoke, rulesMatching, type Side } from './permissions.js';
+import { authorize, describeRules, type GroupRule, PART_OF, revoke, rulesMatching, type Side } from './permissions.js';
 
 function observe(ec2: Ec2, { id, groupId, permission, tags }: GroupRule): Observation<VpcRuleArgs> {
   const peerIf = (sort: PeerSort): string | null => (sortOfPeer(permission.peer) === sort ? permission.peer : null);
@@ -33,6 +33,7 @@ function observe(ec2: Ec2, { id, groupId, permission, tags }: GroupRule): Observ
     },
     attributes: { security_group_rule_id: id, arn: ec2.arn(`security-group-rule/${id}`) },
     tags,
+    partOf: tags[PART_OF],
   };
 }
 

@@ -1,9 +1,11 @@
+import type { Filter } from '@aws-sdk/client-ec2';
 import { RunInstancesCommand } from '@aws-sdk/client-ec2';
-import { OwnerTag } from '../../../../model/tags.js';
 import { type InstanceArgs, instance } from '../../../../resources/compute/instance.js';
-import { tagsFrom } from '../../../aws/filters.js';
+import type { Observation } from '../../../../resources/kind.js';
+import type { Ec2 } from '../../../aws/ec2.js';
 import type { Driver } from '../../../driver.js';
 import { madeBy, required, waitUntilReady } from '../../common.js';
+import { examineInstances } from './examine.js';
 import { runSpecification } from './launch.js';
 import { describeInstances, inspectInstances, observeInstance, readInstances } from './read.js';
 import { resizeSteps, vetResizes } from './resize.js';
@@ -11,12 +13,18 @@ import { settingSteps, tagInstance } from './settings.js';
 import { withdrawRequests, withRequests } from './spot.js';
 import { terminateOne, terminateTogether } from './terminate.js';
 
+async function search(ec2: Ec2, filters: Filter[]): Promise<Observation<InstanceArgs>[]> {
+  return (await describeInstances(ec2, filters)).map((found) => observeInstance(ec2, found));
+}
+
 export const instanceDriver: Driver<InstanceArgs> = {
   kind: instance,
   resourceType: 'instance',
-  search: async (ec2, filters) => (await describeInstances(ec2, filters)).map((found) => observeInstance(ec2, found)),
+  search,
   read: async (ec2, members) => withRequests(ec2, members, await readInstances(ec2, members)),
   inspect: async (ec2, members) => withRequests(ec2, members, await inspectInstances(ec2, members)),
+
+  examine: examineInstances,
 
   async create(ec2, { key, args, count, least, tagged }) {
     const { Instances } = await ec2.send(
@@ -38,14 +46,7 @@ export const instanceDriver: Driver<InstanceArgs> = {
       attributes: { spot_instance_request_id: made.SpotInstanceRequestId },
     }));
   },
-  async find(ec2, attempt) {
-    const tagged = await describeInstances(ec2, madeBy(attempt));
-    // The console's "launch more like this" copies our tags, but not our token.
-    return tagged
-      .filter(({ ClientToken, Tags }) => ClientToken === tagsFrom(Tags)[OwnerTag.attempt])
-      .map((found) => ({ ...observeInstance(ec2, found), slot: found.AmiLaunchIndex }));
-  },
-
+  find: async (ec2, attempt) => (await search(ec2, madeBy(attempt))).filter(({ isCopy }) => !isCopy),
   withdraw: withdrawRequests,
 
   // The tags that differ between the members of a launch are written while they boot.

@@ -7,6 +7,7 @@ import {
   type Volume,
 } from '@aws-sdk/client-ec2';
 import { indexById, inParallel } from '../../../../model/lists.js';
+import { isImportKey, OwnerTag } from '../../../../model/tags.js';
 import { type InstanceArgs, VOLUME_TYPES } from '../../../../resources/compute/instance.js';
 import { asSet } from '../../../../resources/fields.js';
 import type { Observation } from '../../../../resources/kind.js';
@@ -70,6 +71,7 @@ export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs
   const reason = status === 'deleting' || status === 'gone' ? found.StateReason : undefined;
   const root = rootDiskOf(found);
   const metadata = found.MetadataOptions;
+  const tags = tagsFrom(found.Tags);
   const placement = {
     availability_zone: found.Placement?.AvailabilityZone,
     subnet_id: found.SubnetId,
@@ -110,7 +112,10 @@ export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs
       primary_network_interface_id: found.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)
         ?.NetworkInterfaceId,
     },
-    tags: tagsFrom(found.Tags),
+    tags,
+    slot: found.AmiLaunchIndex,
+    isCopy: found.ClientToken !== tags[OwnerTag.attempt] && !isImportKey(tags[OwnerTag.attempt] ?? ''),
+    partOf: found.SpotInstanceRequestId,
     leaves: keptDisks(found, stated),
   };
 }

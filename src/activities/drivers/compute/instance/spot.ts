@@ -28,7 +28,7 @@ function lastingRequestOf(member: Member): string[] {
   return member.args.instance_market_options?.spot_options.spot_instance_type === 'one-time' ? [] : requestOf(member);
 }
 
-function bidsById(ec2: Ec2, ids: string[]): Promise<Bid[]> {
+export function bidsById(ec2: Ec2, ids: string[]): Promise<Bid[]> {
   return byIds(BY_REQUEST, ids, (filters) => describeBids(ec2, filters));
 }
 

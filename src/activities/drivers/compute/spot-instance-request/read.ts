@@ -97,6 +97,7 @@ export function observeBid(ec2: Ec2, bid: Bid): Seen {
     },
     tags: tagsFrom(request.Tags),
     leaves: host?.leaves,
+    partOf: host?.id,
   };
 }
 

@@ -1,0 +1,96 @@
+import { type JsonObject, stringsIn } from '../../model/json.js';
+import { type Key, memberAddress } from '../../model/keys.js';
+import { groupBy } from '../../model/lists.js';
+import type { Survey } from '../../model/takeover.js';
+import type { Desired } from '../../stack/arguments.js';
+import type { CompiledStack } from '../../stack/compile.js';
+import type { Ec2 } from '../aws/ec2.js';
+import { ProblemError } from '../aws/errors.js';
+import { driverOf } from '../drivers/index.js';
+import { outside, scan, type Tagged, whyOutside } from './scan.js';
+import { type Adopted, examine, findByArguments, type Haul, walk } from './walk.js';
+
+/** Finds the members of one life of a stack by their tags. With several lives and none picked, it takes nothing. */
+export async function findLost(
+  ec2: Ec2,
+  stack: CompiledStack,
+  lookups: Record<string, JsonObject>,
+  haul: Haul,
+  picked: string | undefined,
+): Promise<{ lives: Survey['lives']; stackId?: string }> {
+  const all = await scan(ec2, stack.name);
+  const isLost = ({ isMember, seen }: Tagged): boolean => isMember && !seen.isCopy;
+  const lives = groupBy(all.filter(isLost), ({ stackId }) => stackId).map((life) => ({
+    stackId: life[0].stackId,
+    resources: life.length,
+    examples: life.slice(0, 3).map(({ seen }) => seen.id),
+  }));
+  const stackId = chooseLife(stack.name, haul, lives, picked);
+  if (stackId === undefined) return { lives };
+
+  const finds = all.filter((find) => find.stackId === stackId);
+  const groups = groupBy(
+    finds.filter((find) => isLost(find) && !haul.ours.has(find.seen.id)),
+    ({ address }) => address,
+  );
+  const byAddress = new Map(groups.map((group) => [group[0].address, group]));
+  await walk(stack, lookups, haul, (address, wanted) => {
+    const tagged = byAddress.get(address) ?? [];
+    byAddress.delete(address);
+    return driverOf(address).search
+      ? takeTagged(ec2, address, tagged, wanted)
+      : takeUntagged(ec2, address, wanted, haul);
+  });
+  // The file no longer has these blocks. Recorded, they are the next apply's to delete.
+  for (const [address, tagged] of byAddress) haul.add(address, await takeTagged(ec2, address, tagged, new Map()));
+  for (const find of outside(finds, haul.ours)) {
+    const reason = isLost(find)
+      ? 'another resource has the same tags, and fits the stack at least as well'
+      : whyOutside(find);
+    haul.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
+  }
+  return { lives, stackId };
+}
+
+function chooseLife(
+  name: string,
+  { record, ours }: Haul,
+  lives: Survey['lives'],
+  picked: string | undefined,
+): string | undefined {
+  const refuse = (message: string): ProblemError => new ProblemError('invalid', 'NothingToRecover', message);
+  if (Object.keys(record.blocks).length > 0 || ours.size > 0) {
+    if ((picked ?? record.stackId) === record.stackId) return record.stackId;
+    throw refuse(`${name} has a record, of the life ${record.stackId}; destroy or release that first`);
+  }
+  if (lives.length === 0) throw refuse(`nothing in this region carries the tags of ${name}`);
+  if (picked === undefined) return lives.length === 1 ? lives[0]?.stackId : undefined;
+  if (lives.some(({ stackId }) => stackId === picked)) return picked;
+  throw refuse(`${name} has no life ${picked}. It has: ${lives.map(({ stackId }) => stackId).join(', ')}`);
+}
+
+/** One attempt makes a member once, so a second resource with its tags is someone's copy. Two attempts can both be ours. */
+async function takeTagged(ec2: Ec2, address: string, tagged: Tagged[], wanted: Map<Key, Desired>): Promise<Adopted[]> {
+  const keyOf = (key: Key): Key => (key === 0 && wanted.has(null) ? null : key === null && wanted.has(0) ? 0 : key);
+  const candidates = tagged.map(({ key, seen }) => ({ key: keyOf(key), id: seen.id, glimpse: seen }));
+  const attempts = new Map(tagged.map(({ seen, attempt }) => [seen.id, attempt]));
+  const adopted = await examine(ec2, driverOf(address), candidates, wanted);
+  const best = new Set(
+    new Map(adopted.map((one) => [`${attempts.get(one.id)} ${JSON.stringify(one.key)}`, one])).values(),
+  );
+  return adopted.filter((one) => best.has(one));
+}
+
+/** Inside someone else's resource, an equal one may always have been theirs. */
+async function takeUntagged(ec2: Ec2, address: string, wanted: Map<Key, Desired>, haul: Haul): Promise<Adopted[]> {
+  const driver = driverOf(address);
+  const found = (await findByArguments(ec2, address, [...wanted])).filter(({ id }) => !haul.ours.has(id));
+  const claimed = found.filter(({ key, id }) => {
+    const parents = stringsIn((driver.kind.livesIn ?? []).map((name) => wanted.get(key)?.args[name]));
+    if (parents.some((parent) => haul.ours.has(parent))) return true;
+    const reason = `it takes no tags, and ${parents.join(' and ')} is not the stack's; import it if it is yours`;
+    haul.left.push({ address: memberAddress(address, key), id, reason });
+    return false;
+  });
+  return examine(ec2, driver, claimed, wanted);
+}

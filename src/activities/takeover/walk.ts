@@ -1,0 +1,135 @@
+// Goes through a stack in dependency order, so that each block's arguments hold the IDs found for those before it.
+import type { JsonObject } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import { groupBy, indexById, inParallel } from '../../model/lists.js';
+import {
+  currentMembers,
+  identifiersOf,
+  type Member,
+  membersOf,
+  memberValue,
+  type StackRecord,
+} from '../../model/record.js';
+import type { Leftover } from '../../model/takeover.js';
+import type { Observation } from '../../resources/kind.js';
+import { type Desired, promisedValue, readableNames } from '../../stack/arguments.js';
+import type { CompiledStack } from '../../stack/compile.js';
+import type { ValueMap } from '../../stack/expression/value.js';
+import { counter, gathered } from '../../stack/members.js';
+import { type Adoption, adopt, withObserved } from '../../stack/plan/adoption.js';
+import { membersWanted } from '../../stack/plan/draft.js';
+import { scopeOf } from '../../stack/scope.js';
+import type { Ec2 } from '../aws/ec2.js';
+import type { Driver } from '../driver.js';
+import { driverOf } from '../drivers/index.js';
+
+const LANES = 8;
+
+export interface Candidate {
+  key: Key;
+  id: string;
+  /** What a search has shown of it. */
+  glimpse?: Observation;
+  /** Set where `glimpse` is all that can be read until these have been tagged. */
+  parts?: string[];
+}
+
+export type Adopted = Adoption & Candidate & { seen: Observation };
+
+/** What has been found so far. */
+export class Haul {
+  readonly adopted = new Map<string, Adopted[]>();
+  readonly left: Leftover[] = [];
+  /** Every ID by which an argument can name a member, recorded or found. */
+  readonly ours = new Set<string>();
+
+  constructor(readonly record: StackRecord) {
+    for (const [address, block] of Object.entries(record.blocks)) this.own(address, membersOf(block));
+  }
+
+  add(address: string, adopted: Adopted[]): void {
+    if (adopted.length > 0) this.adopted.set(address, adopted);
+    this.own(
+      address,
+      adopted.map(({ member }) => member),
+    );
+  }
+
+  members(address: string): Member[] {
+    return [
+      ...membersOf(this.record.blocks[address]),
+      ...(this.adopted.get(address) ?? []).map(({ member }) => member),
+    ];
+  }
+
+  private own(address: string, members: Member[]): void {
+    const { aliases = [] } = driverOf(address).kind;
+    for (const member of members) for (const id of identifiersOf(member, aliases)) this.ours.add(id);
+  }
+}
+
+export async function walk(
+  stack: CompiledStack,
+  lookups: Record<string, JsonObject>,
+  haul: Haul,
+  take: (address: string, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
+): Promise<void> {
+  const values: ValueMap = { ...stack.variables, ...lookups };
+  const scope = scopeOf(values, stack.readFile);
+  const countOf = counter(scope);
+  for (const block of stack.blocks) {
+    const { address, kind } = block;
+    const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
+    haul.add(address, await take(address, wanted));
+    const found = new Map(currentMembers(haul.members(address)).map((member) => [member.key, memberValue(member)]));
+    const members = [...wanted].map(([key, desired]): ValueMap => {
+      const value = found.get(key);
+      return value
+        ? Object.fromEntries(readableNames(kind).map((name) => [name, value[name] ?? null]))
+        : promisedValue(kind, desired);
+    });
+    values[address] = gathered(count, members);
+  }
+}
+
+/** Reads candidates in full, and leaves out those that EC2 does not show alive. The best for each key comes last. */
+export async function examine(
+  ec2: Ec2,
+  driver: Driver,
+  candidates: Candidate[],
+  wanted: ReadonlyMap<Key, Desired>,
+): Promise<Adopted[]> {
+  const glimpsed = ({ glimpse }: Candidate): JsonObject => withObserved({}, glimpse?.args ?? {});
+  const subjects = candidates
+    .filter(({ parts }) => !parts)
+    .map((candidate) => ({
+      id: candidate.id,
+      args: { ...glimpsed(candidate), ...wanted.get(candidate.key)?.args },
+      attributes: candidate.glimpse?.attributes ?? {},
+    }));
+  const read = driver.examine ?? driver.inspect ?? driver.read;
+  const observations = indexById(subjects.length > 0 ? await read(ec2, subjects) : []);
+  const adopted = candidates.flatMap((candidate): Adopted[] => {
+    const seen = candidate.parts ? candidate.glimpse : observations.get(candidate.id);
+    if (!seen || seen.status === 'gone' || seen.status === 'deleting') return [];
+    const desired = wanted.get(candidate.key) ?? { args: withObserved(glimpsed(candidate), seen.args), unknown: [] };
+    return [{ ...candidate, ...adopt(driver.kind, candidate.key, seen, desired), seen }];
+  });
+  return groupBy(adopted, ({ key }) => JSON.stringify(key)).flatMap((rivals) =>
+    rivals.sort((a, b) => b.distance - a.distance),
+  );
+}
+
+/** What takes no tags has no ID to go by either: it is whatever equals its arguments. */
+export async function findByArguments(ec2: Ec2, address: string, wanted: [Key, Desired][]): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  await inParallel(
+    wanted.filter(([, { unknown }]) => unknown.length === 0),
+    LANES,
+    async ([key, { args }]) => {
+      const [found] = await driverOf(address).find(ec2, { key: '', address, args, notes: {} });
+      if (found) candidates.push({ key, id: found.id });
+    },
+  );
+  return candidates;
+}

@@ -1,0 +1,53 @@
+// Bringing resources that exist into a record: those of a lost one, or someone else's.
+import type { Key } from './keys.js';
+import type { Plan } from './plan.js';
+import type { Target } from './record.js';
+
+export type Takeover =
+  /** `stackId` picks one life of the stack, where EC2 holds several. */
+  | { operation: 'recover'; stackId?: string }
+  /** EC2's ID for each member address, such as `aws_instance.node[0]`. */
+  | { operation: 'import'; ids: Record<string, string> };
+
+/** `parts` are the resources that it consists of, where that is not just itself. */
+export type Taken = { key: Key; id: string; parts?: string[] };
+
+/** A resource that is reported, and neither recorded nor touched. */
+export type Leftover = { address: string; id: string; reason: string };
+
+/** What a recovery or an import would do, for a user to approve. */
+export type Survey = {
+  stack: string;
+  operation: Takeover['operation'];
+  target: Target;
+  revision: string;
+  /** The lives of this name that EC2 holds resources of. With several and none picked, nothing is taken. */
+  lives: { stackId: string; resources: number; examples: string[] }[];
+  taken: { address: string; members: Taken[] }[];
+  left: Leftover[];
+  /** What an apply of the same file would do afterwards. Unset where it would be refused, as a warning then says. */
+  plan?: Plan;
+  warnings: string[];
+  /** Stands for what is taken. */
+  digest: string;
+};
+
+/** One life of one stack, as EC2's tags and its record have it. */
+export type AuditedStack = {
+  stack: string;
+  stackId: string;
+  /** With `busy`, an operation or a sweep has yet to bring the record up to date, so nothing is flagged. */
+  record: 'held' | 'busy' | 'none';
+  /** Everything that carries its tags, but for the disks and requests that are parts of those. */
+  resources: { address: string; ids: string[] }[];
+  /** What no record holds. */
+  untracked: Leftover[];
+  /** What the record holds, and EC2 does not show. */
+  gone: { address: string; id: string }[];
+};
+
+export type Audit = { target: Target; stacks: AuditedStack[] };
+
+export function isFlagged({ untracked, gone }: AuditedStack): boolean {
+  return untracked.length + gone.length > 0;
+}
