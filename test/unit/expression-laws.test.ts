@@ -43,10 +43,22 @@ function blurred(value, choices) {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, blurred(item, choices)]));
 }
 
-test('what a plan takes as known is what the apply finds, whichever parts were unknown', () => {
+const variables = ['a', 'b', 'c'].map((name) => ({ is: 'reference', name: `var.${name}` }));
+const plainCalls = Object.entries(FUNCTIONS)
+  .filter(([, { takes }]) => takes !== undefined)
+  .flatMap(([name, { arity }]) =>
+    [1, 2, 3]
+      .filter((length) => length >= arity[0] && length <= (arity[1] ?? arity[0]))
+      .map((length) => ({ is: 'call', name, args: variables.slice(0, length) })),
+  );
+
+test.for([
+  ['any expression', expressions],
+  ['the functions that take unknown values', fc.constantFrom(...plainCalls)],
+])('what a plan takes as known is what the apply finds, in %s', ([, candidates]) => {
   const choices = fc.array(fc.constantFrom(false, false, true), { minLength: 12, maxLength: 12 });
   let compared = 0;
-  const property = fc.property(expressions, fc.tuple(values, values, values), choices, (expression, given, hide) => {
+  const property = fc.property(candidates, fc.tuple(values, values, values), choices, (expression, given, hide) => {
     const whole = outcomeOf(() => evaluate(expression, scopeWith(...given)));
     const hidden = hide.values();
     const partial = outcomeOf(() => evaluate(expression, scopeWith(...given.map((value) => blurred(value, hidden)))));
@@ -54,7 +66,7 @@ test('what a plan takes as known is what the apply finds, whichever parts were u
     compared++;
     return agrees(partial.value, whole.value);
   });
-  fc.assert(property, { numRuns: 6000 });
+  fc.assert(property, { numRuns: 10_000 });
   expect(compared).toBeGreaterThan(1000);
 });
 

@@ -30,6 +30,7 @@ interface Frame {
   bound: ValueMap;
   budget: Budget;
   isInTemplateFile?: boolean;
+  onUnknown?(): void;
 }
 
 /** What one node of an expression costs, where passing over a list's item or a character costs one. */
@@ -41,6 +42,12 @@ export function evaluate(expression: Expression, scope: Scope): Value {
 }
 
 function compute(expression: Expression, frame: Frame): Value {
+  const value = computeNode(expression, frame);
+  if (value === UNKNOWN) frame.onUnknown?.();
+  return value;
+}
+
+function computeNode(expression: Expression, frame: Frame): Value {
   const inner = (child: Expression): Value => compute(child, frame);
   frame.budget.spend(STEPS_A_NODE);
   switch (expression.is) {
@@ -203,8 +210,13 @@ function call({ name, args: written, spreads }: Expression & { is: 'call' }, fra
 /** The value of the first that has no fault, in a list, or an empty list. */
 function firstSuccess(candidates: Expression[], frame: Frame): Value[] {
   for (const [at, candidate] of candidates.entries()) {
-    const value = attempt(candidate, frame);
-    if (value !== undefined) return [isKnown(value) ? value : undecided(candidates.slice(at + 1), frame)];
+    // A part that is unknown now can still turn out to have a fault.
+    let isCertain = true;
+    const onUnknown = (): void => {
+      isCertain = false;
+    };
+    const value = attempt(candidate, { ...frame, onUnknown });
+    if (value !== undefined) return [isCertain && isKnown(value) ? value : undecided(candidates.slice(at + 1), frame)];
   }
   return [];
 }

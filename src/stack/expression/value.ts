@@ -44,7 +44,9 @@ function mismatch(wanted: string, value: Value | undefined): never {
 }
 
 export function asNumber(value: Value | undefined): number {
-  return numberIn(value) ?? mismatch('a number', value);
+  const number = numberIn(value) ?? Number.NaN;
+  // Adding zero turns -0, which JSON cannot hold, into 0.
+  return Number.isFinite(number) ? number + 0 : mismatch('a number', value);
 }
 
 export function asWholeNumber(value: Value | undefined): number {

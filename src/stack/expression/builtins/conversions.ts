@@ -20,7 +20,9 @@ function fromJson(text: string): Json {
     depth += token === '[' || token === '{' ? 1 : token === ']' || token === '}' ? -1 : 0;
     if (depth > LIMITS.nesting) fail(`the text is over the limit of ${LIMITS.nesting} levels of nesting`);
   }
-  return decoding('JSON', () => JSON.parse(text));
+  return decoding('JSON', () =>
+    JSON.parse(text, (_key, value) => (typeof value === 'number' ? asNumber(value) : value)),
+  );
 }
 
 function toBase64(text: string): string {
