@@ -34,6 +34,12 @@ const DYNAMIC_CONFIG = {
   'frontend.enableServerVersionCheck': false,
 };
 
+/** The arguments that give `temporal server start-dev` the settings above, and any others. */
+export function dynamicConfigArguments(others: TemporalServerOptions['dynamicConfig']): string[] {
+  const settings = Object.entries({ ...DYNAMIC_CONFIG, ...others });
+  return settings.flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]);
+}
+
 /** Starts Temporal's development server on loopback. */
 export async function startTemporalServer({
   port,
@@ -42,7 +48,6 @@ export async function startTemporalServer({
   dynamicConfig,
 }: TemporalServerOptions = {}): Promise<TemporalServer> {
   const path = await findTemporalCli();
-  const settings = Object.entries({ ...DYNAMIC_CONFIG, ...dynamicConfig });
   const environment = await TestWorkflowEnvironment.createLocal({
     server: {
       executable: path ? { type: 'existing-path', path } : undefined,
@@ -53,7 +58,7 @@ export async function startTemporalServer({
       dbFilename: database,
       startupTimeout: '60s',
       log: { format: 'pretty', level: 'never' },
-      extraArgs: settings.flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
+      extraArgs: dynamicConfigArguments(dynamicConfig),
     },
   });
   return { address: environment.address, connection: environment.nativeConnection, stop: () => environment.teardown() };

@@ -1,0 +1,140 @@
+// Random faults, and how they are put into the simulator for the length of one operation.
+import fc from 'fast-check';
+import { isRead } from '../../src/model/rates.js';
+import { ACTIONS } from '../../src/simulator/ec2/actions.js';
+import { type Call, type Fault, faultSchema, type Simulator } from '../../src/simulator/index.js';
+import type { Resources } from './catalogue.js';
+import { HOLD_MS } from './timing.js';
+
+export type CallClass = 'creates' | 'changes' | 'reads';
+
+/** A simulator fault for each action of a class, or a while in which each instance type has only so much room. */
+export type Trouble =
+  { on: CallClass | 'its action'; fault: Partial<Fault> } | { on: 'capacity'; room: number; ms: number };
+
+const CREATE = /^(Create|Run|Request|Allocate|Import|Authorize|AttachVolume|Associate(Address|RouteTable))/;
+
+/** The actions that also serve an update or its undo, in a stack that has such a block. */
+const ALSO_UPDATES: Record<string, RegExp> = {
+  'aws_route_table.inline': /^CreateRoute$/,
+  'aws_network_acl.inline': /^CreateNetworkAclEntry$/,
+  'aws_security_group.inline': /^Authorize/,
+  'aws_security_group_rule.ssh': /^Authorize/,
+  'aws_eip.web': /^AssociateAddress$/,
+  'aws_eip_association.main': /^AssociateAddress$/,
+};
+
+export type Classes = Record<CallClass, string[]>;
+
+/** Sorts EC2's actions. `creates` are those that these stacks send for no other purpose. */
+export function classesFor(stacks: Resources[]): Classes {
+  const shared = [/^CreateTags$/, ...stacks.flatMap(Object.keys).flatMap((address) => ALSO_UPDATES[address] ?? [])];
+  const isCreate = (action: string): boolean => CREATE.test(action) && !shared.some((pattern) => pattern.test(action));
+  const actions = [...ACTIONS.keys()];
+  return {
+    creates: actions.filter(isCreate),
+    changes: actions.filter((action) => !isRead(action) && !isCreate(action)),
+    reads: actions.filter((action) => action.startsWith('Describe') || action === 'GetSubnetCidrReservations'),
+  };
+}
+
+const refusals = (...codes: string[]) => codes.map((code) => ({ kind: 'refuse', code }) as const);
+const lasting = <Kind>(kind: Kind, durations: readonly number[]) => durations.map((ms) => ({ kind, ms }));
+
+const LOST = [{ kind: 'drop-reply' }, { kind: 'fail-after' }] as const;
+const ANY_CALL = [...LOST, ...refusals('RequestLimitExceeded', 'InternalError', 'RequestExpired')];
+const MUTATIONS = [
+  ...ANY_CALL,
+  ...LOST,
+  ...lasting('hang' as const, HOLD_MS.hang),
+  ...lasting('stall' as const, HOLD_MS.stall),
+  ...lasting('lag' as const, HOLD_MS.lag),
+  ...lasting('flicker' as const, HOLD_MS.lag),
+];
+
+function aimed(on: CallClass, faults: Partial<Fault>[], chances: number[]): fc.Arbitrary<Trouble> {
+  return fc
+    .tuple(fc.constantFrom(...faults), fc.constantFrom(...chances), fc.constantFrom(1, 1, 2))
+    .map(([fault, probability, times]) => ({ on, fault: { ...fault, probability, times } }));
+}
+
+const SPECIAL: Partial<Fault>[] = [
+  { kind: 'die-pending' },
+  { kind: 'stay-pending' },
+  { kind: 'fail-nat' },
+  { kind: 'fill-on-cancel' },
+  { kind: 'fill-on-cancel', ms: HOLD_MS.fill },
+  { kind: 'refuse', action: 'StartInstances', code: 'InsufficientInstanceCapacity', times: 3 },
+];
+
+const DENIED = refusals('UnauthorizedOperation');
+
+export const trouble: fc.Arbitrary<Trouble> = fc.noShrink(
+  fc.oneof(
+    { weight: 10, arbitrary: aimed('creates', MUTATIONS, [0.5, 1]) },
+    { weight: 4, arbitrary: aimed('creates', lasting('apply-late' as const, HOLD_MS.late), [0.5, 1]) },
+    { weight: 10, arbitrary: aimed('changes', MUTATIONS, [0.5, 1]) },
+    { weight: 5, arbitrary: aimed('reads', ANY_CALL, [0.2, 0.5]) },
+    { weight: 1, arbitrary: fc.oneof(aimed('creates', DENIED, [0.3]), aimed('changes', DENIED, [0.3])) },
+    { weight: 6, arbitrary: fc.record({ on: fc.constant('its action'), fault: fc.constantFrom(...SPECIAL) }) },
+    {
+      weight: 2,
+      arbitrary: fc.record({ on: fc.constant('capacity'), room: fc.nat(2), ms: fc.constantFrom(...HOLD_MS.shortage) }),
+    },
+  ),
+);
+
+/** Whether an operation may fail for what happened to this call. It has to outlast every other fault. */
+export function isFatal({ fault = '', error }: Call): boolean {
+  return error === 'UnauthorizedOperation' || /die-pending|fail-nat/.test(fault);
+}
+
+/** The faults that took effect on a call. Lag on a call that made nothing hides nothing, and one refusal masks the rest. */
+export function faultsOn({ fault, applied }: Call): string[] {
+  const kinds = new Set(fault?.split('+'));
+  return [...kinds].filter((kind) => applied || /^(refuse|drop-reply|hang|stall|apply-late)$/.test(kind));
+}
+
+/** When all that the faults so far hold or hide has been let go. */
+export function heldUntil(calls: readonly Call[], troubles: Trouble[]): number {
+  const longest = (kind: string): number =>
+    Math.max(0, ...troubles.map((one) => ('fault' in one && one.fault.kind === kind && durationOf(one.fault)) || 0));
+  return Math.max(0, ...calls.flatMap(({ at, fault }) => fault?.split('+').map((kind) => at + longest(kind)) ?? []));
+}
+
+function durationOf(fault: Partial<Fault>): number {
+  return ('ms' in fault && fault.ms) || 0;
+}
+
+const INSTANCE_TYPES = ['t3.micro', 'm5.large', 'c5.large'];
+const PLENTY = 1000;
+
+/** Returns the way to stop it from striking again. What it holds by then stays held for its time. */
+export function inflict(sim: Simulator, trouble: Trouble, classes: Classes): () => void {
+  if (trouble.on === 'capacity') {
+    const setRoom = (room: number): void => {
+      for (const instanceType of INSTANCE_TYPES) sim.setCapacity({ instanceType, room });
+    };
+    setRoom(trouble.room);
+    return soonerOrAfter(trouble.ms, () => setRoom(PLENTY));
+  }
+  const aims = trouble.on === 'its action' ? [{}] : classes[trouble.on].map((action) => ({ action }));
+  const handles = aims.map((aim) => sim.inject(faultSchema.parse({ ...trouble.fault, ...aim })));
+  const stop = (): void => {
+    for (const handle of handles) handle.remove();
+  };
+  if (trouble.fault.kind !== 'stay-pending') return stop;
+  // It is the one hold with no end of its own.
+  return soonerOrAfter(HOLD_MS.shortage[1], () => {
+    stop();
+    for (const handle of handles) handle.release();
+  });
+}
+
+function soonerOrAfter(ms: number, end: () => void): () => void {
+  const timer = setTimeout(end, ms);
+  return () => {
+    clearTimeout(timer);
+    end();
+  };
+}

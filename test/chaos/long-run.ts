@@ -1,0 +1,37 @@
+// What `npm run chaos` runs. docs/chaos.md describes its settings.
+import { randomInt } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { runCampaign } from './campaign.js';
+
+const whole = z.coerce.number<string>().int().nonnegative();
+
+const settings = z
+  .object({
+    CHAOS_SEQUENCES: whole.positive().default(500),
+    CHAOS_FIRST_SEED: whole.default(() => randomInt(1_000_000) * 1000),
+    CHAOS_SEEDS: z
+      .string()
+      .transform((list) => list.split(','))
+      .pipe(z.array(whole))
+      .optional(),
+    CHAOS_LANES: whole.positive().default(12),
+    CHAOS_SHRINK_SECONDS: whole.default(300),
+  })
+  .parse(process.env);
+
+test('no sequence breaks an invariant', async () => {
+  const report = (text: string): void => void process.stdout.write(`${text}\n`);
+  const { CHAOS_FIRST_SEED: first, CHAOS_SEQUENCES: length, CHAOS_SEEDS: listed } = settings;
+  report(listed ? `Seeds ${listed.join(', ')}` : `Seeds ${first} to ${first + length - 1}`);
+
+  const { failures } = await runCampaign({
+    seeds: listed ?? Array.from({ length }, (_, offset) => first + offset),
+    lanes: settings.CHAOS_LANES,
+    shrinkMs: settings.CHAOS_SHRINK_SECONDS * 1000,
+    report,
+  });
+
+  for (const failure of failures) report(`${failure}\n`);
+  expect(failures.length, 'violations').toBe(0);
+});

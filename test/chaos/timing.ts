@@ -1,0 +1,48 @@
+// Holdfast's promises hold within its time limits, so the faults' durations are scaled down along with them.
+import type { Profile } from '../../src/model/profile.js';
+import type { Timing } from '../../src/simulator/index.js';
+
+/** The limits keep the order that they have by default: lookups, then consistency, then sweeps, then removal. */
+export const PROFILE = {
+  defaultDeadlineMs: 150_000,
+  callMs: 3000,
+  heartbeatMs: 4000,
+  firstRetryMs: 300,
+  longestRetryMs: 1500,
+  firstPollMs: 300,
+  longestPollMs: 1000,
+  lookupWindowMs: 1000,
+  consistencyMs: 6000,
+  blockedMs: 10_000,
+  sweepMs: 10_000,
+  sweepEveryMs: 1500,
+  removalMs: 60_000,
+  pacing: false,
+} satisfies Partial<Profile>;
+
+export const EC2_TIMING: Timing = { bootMs: 60, stopMs: 30, terminateMs: 30, settleMs: 10, launchPlanMs: 200 };
+
+export const HOLD_MS = {
+  /** Within the lookup window, and beyond it. */
+  lag: [400, 2000],
+  /** Lands during the lookups, after them, and often after the operation. */
+  late: [300, 2000, 4500],
+  /** Answered in time, and after the caller has given up. */
+  hang: [500, 3500],
+  /** Always answered in time: a call that lands after its caller has given up is `late`. */
+  stall: [500],
+  /** Of the call at which an operation is interrupted. */
+  interrupted: 1200,
+  shortage: [1000, 3000],
+  fill: 200,
+} as const;
+
+export const DEADLINES_MS = [500, 1000, 2000, 4000];
+
+/** A call is logged when it arrives, which on a busy machine is a while after the worker last looked at the clock. */
+export const TRANSIT_MS = 750;
+
+/** After this long without a fault, a stack that has not come to rest never will. */
+export const SETTLE_MS = 45_000;
+
+export const OPERATION_MS = 240_000;
