@@ -12,6 +12,12 @@ function forms(first: JsonObject, ...changes: JsonObject[]): JsonObject[] {
   return [first, ...changes.map((change) => ({ ...first, ...change }))];
 }
 
+/** There is room for two of each. */
+export const SCARCE = { gpu: 'p4d.24xlarge', gang: 'p3.2xlarge', few: 'g5.xlarge' };
+
+const FALLBACKS = [{ instance_type: 'm5.large' }, { instance_type: 'c5.large' }];
+const spot = (spot_options: JsonObject) => ({ market_type: 'spot', spot_options });
+
 const TAGGED = { tags: { team: 'ml' } };
 const IN_VPC = { vpc_id: '${aws_vpc.main.id}' };
 const SUBNET = '${aws_subnet.a.id}';
@@ -158,6 +164,32 @@ export const CATALOGUE: Record<string, JsonObject[]> = {
     { placement_group: '${aws_placement_group.main.id}' },
   ),
   'aws_instance.spare': forms(SERVER, { instance_type: 'm5.large' }),
+  'aws_instance.gpu': forms(
+    { ...SERVER, count: 3, instance_type: SCARCE.gpu, capacity: { fallbacks: FALLBACKS } },
+    { count: 4, ...TAGGED },
+    { user_data: 'two' },
+    { ebs_block_device: [{ device_name: '/dev/sdh', volume_size: 10 }] },
+  ),
+  'aws_instance.gang': forms(
+    { ...SERVER, count: 3, instance_type: SCARCE.gang, capacity: { together: true, fallbacks: FALLBACKS } },
+    TAGGED,
+    { user_data: 'two' },
+  ),
+  'aws_instance.few': forms(
+    { ...SERVER, count: 3, instance_type: SCARCE.few, timeouts: { create: '3s' }, capacity: { min_count: 1 } },
+    TAGGED,
+    { capacity: { min_count: 2, together: true } },
+  ),
+  'aws_instance.ci': forms(
+    { ...SERVER, count: 2, instance_market_options: spot({}) },
+    { count: 3, ...TAGGED },
+    { instance_market_options: spot({ spot_instance_type: 'persistent', instance_interruption_behavior: 'stop' }) },
+    // Each refusal leaves a request open.
+    {
+      instance_market_options: spot({ max_price: '0.01' }),
+      capacity: { fallbacks: [{ instance_market_options: null }] },
+    },
+  ),
   'aws_spot_instance_request.bid': forms(
     { ...SERVER, spot_price: 0.2, spot_type: 'persistent', wait_for_fulfillment: true },
     TAGGED,

@@ -58,8 +58,12 @@ function aimed(on: CallClass, faults: Partial<Fault>[], chances: number[]): fc.A
     .map(([fault, probability, times]) => ({ on, fault: { ...fault, probability, times } }));
 }
 
+/** An instance that dies of this is not launched again. */
+export const FATAL_DEATH = 'Client.VolumeLimitExceeded';
+
 const SPECIAL: Partial<Fault>[] = [
   { kind: 'die-pending' },
+  { kind: 'die-pending', code: FATAL_DEATH },
   { kind: 'stay-pending' },
   { kind: 'fail-nat' },
   { kind: 'fill-on-cancel' },
@@ -74,7 +78,7 @@ export const trouble: fc.Arbitrary<Trouble> = fc.noShrink(
     { weight: 10, arbitrary: aimed('creates', MUTATIONS, [0.5, 1]) },
     { weight: 4, arbitrary: aimed('creates', lasting('apply-late' as const, HOLD_MS.late), [0.5, 1]) },
     { weight: 10, arbitrary: aimed('changes', MUTATIONS, [0.5, 1]) },
-    { weight: 5, arbitrary: aimed('reads', ANY_CALL, [0.2, 0.5]) },
+    { weight: 5, arbitrary: aimed('reads', ANY_CALL, [0.5, 1]) },
     { weight: 1, arbitrary: fc.oneof(aimed('creates', DENIED, [0.3]), aimed('changes', DENIED, [0.3])) },
     { weight: 6, arbitrary: fc.record({ on: fc.constant('its action'), fault: fc.constantFrom(...SPECIAL) }) },
     {
@@ -84,9 +88,8 @@ export const trouble: fc.Arbitrary<Trouble> = fc.noShrink(
   ),
 );
 
-/** Whether an operation may fail for what happened to this call. It has to outlast every other fault. */
-export function isFatal({ fault = '', error }: Call): boolean {
-  return error === 'UnauthorizedOperation' || /die-pending|fail-nat/.test(fault);
+export function isDenial({ error }: Call): boolean {
+  return error === 'UnauthorizedOperation';
 }
 
 /** The faults that took effect on a call. Lag on a call that made nothing hides nothing, and one refusal masks the rest. */

@@ -1,10 +1,9 @@
 // What has to hold. Each check returns a line for each way in which it does not.
 import type { Account, ResourceStatus } from '../../src/index.js';
-import { typeOfAddress } from '../../src/model/keys.js';
 import { groupBy } from '../../src/model/lists.js';
 import type { Call } from '../../src/simulator/index.js';
-import { type Resources, TRESPASSERS } from './catalogue.js';
-import { isFatal } from './faults.js';
+import { TRESPASSERS } from './catalogue.js';
+import { FATAL_DEATH, isDenial } from './faults.js';
 import type { Step } from './sequences.js';
 import { describeThing, fingerprint, type Thing } from './things.js';
 import { TRANSIT_MS } from './timing.js';
@@ -57,35 +56,6 @@ export function wrongPower(ours: Thing[], allowed: (id: string) => string[] | un
     .map(({ address, id, power }) => `power state: ${address} ${id} is ${power}, and not ${allowed(id)?.join(' or ')}`);
 }
 
-/** EC2 holds each member of the stack with its arguments, and nothing else. */
-export function departures(resources: Resources, ours: Thing[], variables: Record<string, string>): string[] {
-  const names = new Map([
-    ...Object.entries(variables).map(([name, id]) => [id, `\${var.${name}}`] as const),
-    ...ours.flatMap(({ id, address }) => (address ? [[id, `\${${address}.id}`] as const] : [])),
-  ]);
-  const inWords = (args: Thing['args']): Thing['args'] =>
-    JSON.parse(JSON.stringify(args, (_key, value) => names.get(value) ?? value ?? null));
-  const unmatched = new Set(ours.filter(({ partOf }) => !partOf));
-
-  const missing = Object.entries(resources).flatMap(([address, block]) =>
-    Array.from({ length: Number(block.count ?? 1) }).flatMap((_, index) => {
-      const written = JSON.stringify({ tags: {}, ...block });
-      const wanted = JSON.parse(written.replaceAll('${count.index}', `${index}`).replaceAll('[0].id}', '.id}'));
-      const hasArguments = ({ args }: Thing): boolean =>
-        Object.entries(inWords(args)).every(
-          ([name, is]) => !(name in wanted) || fingerprint(is) === fingerprint(wanted[name]),
-        );
-      const match = [...unmatched].find(
-        (it) => it.type === typeOfAddress(address) && (it.address ?? address) === address && hasArguments(it),
-      );
-      return match && unmatched.delete(match)
-        ? []
-        : [`not as applied: nothing is ${address} ${JSON.stringify(wanted)}`];
-    }),
-  );
-  return [...missing, ...[...unmatched].map((it) => `not as applied: the stack has no ${describeThing(it)}`)];
-}
-
 export function missedDeadline({ deadlineMs }: Step, account: Account, creates: Call[]): string[] {
   if (deadlineMs === undefined) return [];
   const deadlineAt = account.startedAt + deadlineMs;
@@ -102,10 +72,15 @@ export function missedDeadline({ deadlineMs }: Step, account: Account, creates: 
 export function wrongOutcome(step: Step, { failure }: Account, calls: Call[], wasCancelled: boolean): string[] {
   const trespasser = Object.keys(step.resources ?? {}).find((address) => address in TRESPASSERS);
   if (!failure) return trespasser ? [`foreign: ${trespasser} was taken for the stack's own`] : [];
+  const { address = '' } = failure;
   const hasCause = {
     cancelled: wasCancelled,
-    'timed-out': step.deadlineMs !== undefined,
-    failed: calls.some(isFatal) || (trespasser !== undefined && failure.address === trespasser),
+    'timed-out': step.deadlineMs !== undefined || step.resources?.[address]?.timeouts !== undefined,
+    failed:
+      calls.some(isDenial) ||
+      address === trespasser ||
+      failure.code === FATAL_DEATH ||
+      (address.startsWith('aws_nat_gateway.') && calls.some(({ fault }) => fault?.includes('fail-nat'))),
   };
   const isBug = /^(InternalFault|WorkflowTerminated)$/.test(failure.code ?? '');
   return hasCause[failure.kind] && !isBug ? [] : [`stopped without cause: ${JSON.stringify(failure)}`];

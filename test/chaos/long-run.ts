@@ -15,7 +15,7 @@ const settings = z
       .transform((list) => list.split(','))
       .pipe(z.array(whole))
       .optional(),
-    CHAOS_LANES: whole.positive().default(12),
+    CHAOS_LANES: whole.positive().default(20),
     CHAOS_SHRINK_SECONDS: whole.default(300),
   })
   .parse(process.env);

@@ -1,7 +1,8 @@
 // What should be in EC2, going by what a sequence has asked for and by how its operations have ended.
 import type { Account, ResourceStatus } from '../../src/index.js';
 import type { Resources } from './catalogue.js';
-import { altered, departures, duplicates, notRolledBack, phantoms, untracked, wrongPower } from './invariants.js';
+import { departures } from './departures.js';
+import { altered, duplicates, notRolledBack, phantoms, untracked, wrongPower } from './invariants.js';
 import type { Step } from './sequences.js';
 import type { Thing } from './things.js';
 

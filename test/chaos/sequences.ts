@@ -64,7 +64,7 @@ const interruption: fc.Arbitrary<Interruption> = fc.record({
 function drafts(edits: fc.Arbitrary<Edit[]>, isDestroy: fc.Arbitrary<boolean>) {
   return fc.record({
     edits,
-    troubles: fc.array(trouble, { maxLength: 6, size: 'max' }),
+    troubles: fc.array(trouble, { maxLength: 10, size: 'max' }),
     interruption: sometimes(35, interruption),
     deadlineMs: sometimes(12, fc.constantFrom(...DEADLINES_MS)),
     trespasser: sometimes(8, fc.constantFrom(...Object.entries(TRESPASSERS))),
@@ -75,7 +75,7 @@ function drafts(edits: fc.Arbitrary<Edit[]>, isDestroy: fc.Arbitrary<boolean>) {
   });
 }
 
-const first = drafts(fc.array(addition, { minLength: 1, maxLength: 2 }), fc.constant(false));
+const first = drafts(fc.array(addition, { minLength: 1, maxLength: 3 }), fc.constant(false));
 const later = drafts(fc.array(edit, { minLength: 1, maxLength: 2 }), happens(20));
 
 export const sequence: fc.Arbitrary<Sequence> = fc
@@ -86,7 +86,9 @@ export const sequence: fc.Arbitrary<Sequence> = fc
       if (isDestroy) return { ...rest, onFailure: 'rollback' };
       stack = edits.reduce(edited, stack);
       const resources = { ...stack, ...Object.fromEntries(trespasser ? [trespasser] : []) };
-      return { resources, onFailure: keeps ? 'keep' : 'rollback', deadlineMs, ...rest };
+      // A timeout beyond the deadline is refused.
+      const deadline = Object.values(stack).some(({ timeouts }) => timeouts) ? {} : { deadlineMs };
+      return { resources, onFailure: keeps ? 'keep' : 'rollback', ...deadline, ...rest };
     });
     return { steps, isMended };
   });

@@ -14,9 +14,9 @@ export function chosen<T>(options: readonly T[], number: number): T | undefined 
   return options[number % options.length];
 }
 
-/** Instances have the longest ways to go wrong in, and what others use is mostly brought in by them. */
+/** Instances have the most ways to go wrong. */
 const addresses = Object.keys(CATALOGUE).flatMap((address) =>
-  Array(address === 'aws_instance.fleet' ? 6 : /^aws_(spot|vpc\.)/.test(address) ? 2 : 1).fill(address),
+  Array(address === 'aws_instance.fleet' ? 5 : /^aws_spot|\.(ci|gpu|gang)$/.test(address) ? 2 : 1).fill(address),
 );
 
 export const addition: fc.Arbitrary<Edit> = fc.noShrink(

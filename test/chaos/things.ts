@@ -150,12 +150,10 @@ function rules(inventory: Inventory): Thing[] {
 }
 
 function compute(inventory: Inventory): Thing[] {
-  const isBid = (id?: string): boolean =>
-    id !== undefined && !inventory.instances.some((it) => it.spotRequestId === id && isOwnBlock(it));
-  const isOwnBlock = ({ tags }: Tagged): boolean => tags[OwnerTag.address]?.startsWith('aws_instance.') ?? false;
+  const isOfInstanceBlock = ({ tags }: Tagged): boolean => tags[OwnerTag.address]?.startsWith('aws_instance.') ?? false;
   return [
     ...inventory.instances.map((it) =>
-      isBid(it.spotRequestId)
+      it.spotRequestId && !isOfInstanceBlock(it)
         ? { id: it.id, type: 'instance of a bid', partOf: it.spotRequestId, args: {} }
         : {
             ...tagged('aws_instance', it, {
@@ -163,14 +161,17 @@ function compute(inventory: Inventory): Thing[] {
               subnet_id: it.subnetId,
               user_data: it.userData,
               monitoring: it.monitoring,
+              market: it.market,
               vpc_security_group_ids: it.securityGroupIds,
             }),
             power: it.state,
           },
     ),
-    ...inventory.spotRequests
-      .filter(({ id }) => isBid(id))
-      .map((it) => tagged('aws_spot_instance_request', it, { spot_price: it.price, spot_type: it.type })),
+    ...inventory.spotRequests.map((it) =>
+      isOfInstanceBlock(it)
+        ? { id: it.id, type: 'request of an instance', partOf: it.instanceId, args: {} }
+        : tagged('aws_spot_instance_request', it, { spot_price: it.price, spot_type: it.type }),
+    ),
     ...inventory.keyPairs.map((it) => tagged('aws_key_pair', it, { key_name: it.name, public_key: it.publicKey })),
     ...inventory.placementGroups.map((it) => tagged('aws_placement_group', it, { strategy: it.strategy })),
     // A disk that goes with its instance is a part of that.

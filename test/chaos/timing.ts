@@ -11,6 +11,7 @@ export const PROFILE = {
   longestRetryMs: 1500,
   firstPollMs: 300,
   longestPollMs: 1000,
+  bootMs: 2500,
   lookupWindowMs: 1000,
   consistencyMs: 6000,
   blockedMs: 10_000,

@@ -5,8 +5,8 @@ import { type Account, type LoadedStack, loadStack, type OperationHandle, Unreac
 import { Message, type StackState, workflowIds } from '../../src/model/protocol.js';
 import { isRead } from '../../src/model/rates.js';
 import { type Call, type Simulator, startSimulator } from '../../src/simulator/index.js';
-import { TRESPASSERS } from './catalogue.js';
-import { type Classes, classesFor, heldUntil, inflict, isFatal } from './faults.js';
+import { SCARCE, TRESPASSERS } from './catalogue.js';
+import { type Classes, classesFor, heldUntil, inflict, isDenial } from './faults.js';
 import type { Figures } from './figures.js';
 import { missedDeadline, simulatorBugs, trespasses, wrongOutcome } from './invariants.js';
 import { Model } from './model.js';
@@ -36,10 +36,12 @@ function insist(violations: string[]): void {
 /** Twins count against a quota, and running out is not what the campaign is about. */
 const QUOTAS = { vpcs: 50, internetGateways: 50, addresses: 50, natGatewaysPerZone: 50 };
 
+const CAPACITY = Object.values(SCARCE).map((instanceType) => ({ instanceType, room: 2 }));
+
 const CALM: Step = { onFailure: 'rollback', troubles: [], isRushed: false };
 
 export async function runTrial(rig: Rig, sequence: Sequence, seed: number, figures: Figures): Promise<Verdict> {
-  const sim = await startSimulator({ seed, buckets: false, timing: EC2_TIMING, quotas: QUOTAS });
+  const sim = await startSimulator({ seed, buckets: false, timing: EC2_TIMING, quotas: QUOTAS, capacity: CAPACITY });
   const region = rig.switchboard.plugIn(sim.endpoint);
   const trial = new Trial(rig, sim, region, await moveIn(sim, region, region), sequence, figures);
   const violations = await trial.run().then(
@@ -86,7 +88,9 @@ class Trial {
     if (account?.failure && isMended) account = await this.take(mending);
     if (account?.operation === 'apply' && !account.failure && isMended && this.atRest) {
       const { changes } = await patiently(() => this.rig.holdfast.plan(this.stackOf(mending)));
-      insist(changes.map((change) => `not as applied: the next plan has ${JSON.stringify(change)}`));
+      // The next apply tries again for what a `min_count` did without.
+      const unexpected = changes.filter(({ address }) => !mending.resources[address]?.timeouts);
+      insist(unexpected.map((change) => `not as applied: the next plan has ${JSON.stringify(change)}`));
     }
 
     await this.take(CALM);
@@ -122,8 +126,8 @@ class Trial {
     const calls = sim.calls.slice(start);
     this.calls.push(...calls);
     this.quietAt = Math.max(this.quietAt, heldUntil(calls, step.troubles));
-    model.noteOperation(step, account, before, calls.some(isFatal));
-    if (destroyal) model.noteOperation(CALM, destroyal, undefined, calls.some(isFatal));
+    model.noteOperation(step, account, before, calls.some(isDenial));
+    if (destroyal) model.noteOperation(CALM, destroyal, undefined, calls.some(isDenial));
     const creates = calls.filter(({ action }) => classes.creates.includes(action));
     insist([
       ...wrongOutcome(step, account, calls, wasCancelled),
@@ -140,7 +144,9 @@ class Trial {
   }
 
   private async stopAnInstance(choice: number | undefined): Promise<void> {
-    const running = this.things.filter(({ power }) => power === 'running').map(({ id }) => id);
+    const running = this.things
+      .filter(({ power, args }) => power === 'running' && args.market !== 'spot')
+      .map(({ id }) => id);
     const ready = this.atRest?.inventory.filter(({ id, state }) => state === 'ready' && running.includes(id)) ?? [];
     const member = choice === undefined ? undefined : chosen(ready, choice);
     if (!member) return;
