@@ -1,3 +1,4 @@
+export { type Check, type DoctorOptions, diagnose } from './client/doctor.js';
 export { RefusedError, UnreachableError } from './client/errors.js';
 export {
   type ApplyOptions,
@@ -12,5 +13,7 @@ export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/
 export type { Change, Difference, Drift, Plan } from './model/plan.js';
 export type { Failure } from './model/problem.js';
 export { type BlockProgress, Refusal, type StackSummary, type Submission, type Wait } from './model/protocol.js';
+export { createDataConverter } from './secrets/codec.js';
+export { type EncryptionKey, KeyError } from './secrets/keys.js';
 export { type Issue, StackError } from './stack/issues.js';
 export { type LoadedStack, type LoadOptions, loadStack, loadStackFile } from './stack/load.js';

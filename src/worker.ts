@@ -1,11 +1,18 @@
+import { hostname } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { AwsOptions } from './activities/aws/connections.js';
+import { createCheckupActivities } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
 import { DEFAULT_TASK_QUEUE } from './model/protocol.js';
+import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
+import { createDataConverter } from './secrets/codec.js';
+import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
 
-export type { AwsOptions, Profile };
+export { recordGauges } from './monitoring/gauges.js';
+export { checkHealth, type Health, serveHealth } from './monitoring/health.js';
+export type { AwsOptions, EncryptionKey, LogFormat, Profile };
 
 export interface WorkerOptions {
   connection: NativeConnection;
@@ -14,29 +21,50 @@ export interface WorkerOptions {
   taskQueue?: string;
   aws?: AwsOptions;
   profile?: Partial<Profile>;
+  /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`. */
+  keys?: readonly EncryptionKey[];
+}
+
+export interface RuntimeOptions {
+  /** The default is text at a terminal, and JSON anywhere else. */
+  logFormat?: LogFormat;
+  /** An IP address and a port at which to serve `/metrics`. */
+  metricsAddress?: string;
 }
 
 /** For a process that is Holdfast's alone. It decides itself what a signal means, so the SDK handles none. */
-export function installRuntime(level: LogLevel): void {
+export function installRuntime(level: LogLevel, options: RuntimeOptions = {}): void {
+  const { logFormat = process.stderr.isTTY ? 'text' : 'json', metricsAddress: bindAddress } = options;
   // The AWS SDK's notice is about its own future releases, which a user of Holdfast can do nothing about.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  const conventions = { countersTotalSuffix: true, useSecondsForDurations: true };
   Runtime.install({
-    logger: new DefaultLogger(level),
+    logger: new DefaultLogger(level, (entry) => process.stderr.write(`${formatEntry(entry, logFormat)}\n`)),
     shutdownSignals: [],
-    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+    telemetryOptions: {
+      logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} },
+      metrics: bindAddress === undefined ? undefined : { prometheus: { bindAddress, ...conventions } },
+    },
   });
 }
 
 /** Creates a worker, which is the only part of Holdfast that needs AWS credentials. Call `run()` on it. */
-export function createWorker(options: WorkerOptions): Promise<Worker> {
-  const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {} } = options;
+export async function createWorker(options: WorkerOptions): Promise<Worker> {
+  const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {}, keys = keysFromEnvironment() } = options;
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
+  const identity = `${process.pid}@${hostname()}`;
   return Worker.create({
     connection,
     namespace,
     taskQueue,
+    identity,
     workflowBundle: { codePath: fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url)) },
-    activities: createActivities(aws, profile),
+    activities: {
+      ...createActivities(aws, profile),
+      ...createCheckupActivities(aws, profile, { identity, keyIds: keys.map(({ id }) => id) }),
+    },
+    dataConverter: createDataConverter(keys, 'worker'),
+    interceptors: { activity: [logPlace] },
     // Calls in flight get their replies before a shutdown goes on.
     shutdownGraceTime: 2 * profile.callMs,
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,

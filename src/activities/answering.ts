@@ -1,10 +1,12 @@
 import { heartbeat, log } from '@temporalio/activity';
 import type { Answer, Problem } from '../model/problem.js';
 import { activityLimitMs, type Profile } from '../model/profile.js';
+import { withoutSecrets } from '../secrets/redact.js';
 import { StackError } from '../stack/issues.js';
 import { type Connections, wrongAccount } from './aws/connections.js';
 import { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
+import { reportIdentityProblem } from './aws/report.js';
 
 export async function withHeartbeat<T>(profile: Profile, work: () => Promise<T>): Promise<T> {
   const timer = setInterval(heartbeat, profile.heartbeatMs / 4);
@@ -17,7 +19,8 @@ export async function withHeartbeat<T>(profile: Profile, work: () => Promise<T>)
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof ProblemError) return error.problem;
-  if (error instanceof StackError) return { kind: 'invalid', code: 'InvalidStack', message: error.message };
+  if (error instanceof StackError)
+    return { kind: 'invalid', code: 'InvalidStack', message: withoutSecrets(error).message };
   log.error('An activity failed unexpectedly', { error });
   return { kind: 'invalid', code: 'InternalFault', message: error instanceof Error ? error.message : String(error) };
 }
@@ -46,6 +49,7 @@ export function answering<T>(
       return { ok: true, value: await work(ec2) };
     } catch (error) {
       const problem = problemOf(error);
+      if (problem.kind === 'identity') reportIdentityProblem(target.region, problem);
       return { ok: false, problem: !ec2 && problem.kind === 'unknown' ? { ...problem, kind: 'passing' } : problem };
     }
   });

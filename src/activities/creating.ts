@@ -1,3 +1,4 @@
+import { log } from '@temporalio/activity';
 import { type JsonObject, pick } from '../model/json.js';
 import type { Args, Intent } from '../model/record.js';
 import { ownerTags } from '../model/tags.js';
@@ -46,11 +47,9 @@ export async function create(
 
   const ec2 = session.fork(createBy);
   try {
-    return (await driver.create(ec2, request)).map(({ id, slot, attributes }, at) => ({
-      id,
-      slot: slot ?? at,
-      attributes,
-    }));
+    const made = await driver.create(ec2, request);
+    log.info('Created', { ids: made.map(({ id }) => id), attemptKey: intent.attempt });
+    return made.map(({ id, slot, attributes }, at) => ({ id, slot: slot ?? at, attributes }));
   } catch (error) {
     const met = problemOf(error);
     const kind = ec2.changedSomething

@@ -8,10 +8,12 @@ import { Refusal, type StackState, type Submission } from '../model/protocol.js'
 import type { Args, Intent, Member } from '../model/record.js';
 import type { Audit, Taken } from '../model/takeover.js';
 import type * as work from '../model/work.js';
+import { withoutSecrets } from '../secrets/redact.js';
 import { type CompiledStack, compileStack } from '../stack/compile.js';
 import { StackError } from '../stack/issues.js';
 import { planWaves } from '../stack/plan/waves.js';
 import { answering, problemOf, withHeartbeat } from './answering.js';
+import { type AllowLists, regionRefusal } from './aws/allow-lists.js';
 import { type AwsOptions, Connections } from './aws/connections.js';
 import type { Ec2 } from './aws/ec2.js';
 import { type CreateInput, callOff, create, find, survey } from './creating.js';
@@ -69,7 +71,7 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
   return {
     readSettings,
     admit: async (name, submission) => {
-      const stack = admitted(name, submission);
+      const stack = admitted(name, submission, aws);
       return {
         settings: await readSettings(),
         region: stack.region,
@@ -110,14 +112,17 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
   };
 }
 
-function admitted(name: string, submission: Submission): CompiledStack {
+function admitted(name: string, submission: Submission, allowLists: AllowLists): CompiledStack {
   try {
     const stack = compileStack({ ...submission });
     if (stack.name !== name)
       throw StackError.at(['name'], `is ${stack.name}, but it was submitted to the stack ${name}`);
+    const refusal = regionRefusal(allowLists, stack.region);
+    if (refusal) throw StackError.at(['region'], refusal.message);
     return stack;
   } catch (error) {
     if (!(error instanceof StackError)) throw error;
-    throw ApplicationFailure.nonRetryable(error.message, Refusal.invalid, error.issues);
+    const { message, issues } = withoutSecrets(error);
+    throw ApplicationFailure.nonRetryable(message, Refusal.invalid, issues);
   }
 }

@@ -14,7 +14,7 @@ export class UsageError extends Error {
 
 /** Goes by name, so that a command that fails offline never has to load the client's classes. */
 export function exitForError(error: Error): number {
-  if (error.name === 'StackError' || error.name === 'UsageError') return Exit.badInput;
+  if (['StackError', 'UsageError', 'KeyError'].includes(error.name)) return Exit.badInput;
   if (error.name === 'UnreachableError') return Exit.unreachable;
   return 'type' in error && (error.type === Refusal.invalid || error.type === Refusal.noStack)
     ? Exit.badInput

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
 import { Exit, exitForError } from './exit.js';
+import { SERVICE } from './service-options.js';
 import { note } from './terminal.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -81,8 +82,15 @@ command(
   'worker',
   'run a worker, which alone needs AWS credentials',
   'worker --task-queue production',
-  [taskQueue, timingProfile],
+  [taskQueue, timingProfile, ...SERVICE],
   async (c) => (await import('./commands/worker.js')).worker(c.opts()),
+);
+command(
+  'doctor',
+  'check Temporal, a worker, the encryption keys and the AWS identity',
+  'doctor --region eu-west-1',
+  [new Option('--region <region>', 'the region to try'), ...CLIENT],
+  async (c) => (await import('./commands/doctor.js')).doctor(c.opts()),
 );
 command(
   'validate <file>',

@@ -56,7 +56,13 @@ export function refusalIn(error: unknown): RefusedError | undefined {
   return failure && type && new RefusedError(type, failure.message);
 }
 
-export const GrpcStatus = { cancelled: 1, deadlineExceeded: 4, failedPrecondition: 9, unavailable: 14 } as const;
+export const GrpcStatus = {
+  cancelled: 1,
+  deadlineExceeded: 4,
+  notFound: 5,
+  failedPrecondition: 9,
+  unavailable: 14,
+} as const;
 
 export function grpcStatusOf(error: unknown): number | undefined {
   return causesOf(error).find(isGrpcServiceError)?.code;

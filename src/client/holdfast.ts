@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection, WithStartWorkflowOperation } from '@temporalio/client';
-import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { type Client, WithStartWorkflowOperation } from '@temporalio/client';
 import { isObject, type Json } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
 import type { Approval, Plan } from '../model/plan.js';
 import {
   type ApplyRequest,
-  DEFAULT_ADDRESS,
   DEFAULT_TASK_QUEUE,
   type DestroyRequest,
   Message,
@@ -23,15 +21,13 @@ import {
   workflowIds,
 } from '../model/protocol.js';
 import type { LoadedStack } from '../stack/load.js';
+import { CONNECT_MS, connectToTemporal, type TemporalOptions } from './connect.js';
 import { RefusedError, refusalIn, UnreachableError } from './errors.js';
 import { Link } from './link.js';
 import { OperationHandle } from './operation-handle.js';
 import { type StackStatus, statusOf } from './status.js';
 
-/** What is left unset is found as Temporal's own tools find it. */
-export interface ConnectOptions {
-  address?: string;
-  namespace?: string;
+export interface ConnectOptions extends TemporalOptions {
   taskQueue?: string;
 }
 
@@ -54,8 +50,6 @@ export interface DestroyOptions {
   keepProtected?: boolean;
 }
 
-const CONNECT_MS = 3000;
-
 /** A request is void if no worker has taken it up in this time. The client waits a little longer, so that it knows. */
 const ACCEPT_MS = 15_000;
 const ACCEPT_MARGIN_MS = 3000;
@@ -72,16 +66,7 @@ export class Holdfast {
   }
 
   static async connect(options: ConnectOptions = {}): Promise<Holdfast> {
-    const config = loadClientConnectConfig();
-    const address = options.address ?? config.connectionOptions.address ?? DEFAULT_ADDRESS;
-    const connection = await Connection.connect({
-      ...config.connectionOptions,
-      address,
-      connectTimeout: CONNECT_MS,
-    }).catch((error: unknown) => {
-      throw UnreachableError.temporal(address, error);
-    });
-    return new Holdfast(new Client({ connection, namespace: options.namespace ?? config.namespace }), options);
+    return new Holdfast(await connectToTemporal(options), options);
   }
 
   close(): Promise<void> {
@@ -210,7 +195,7 @@ export class Holdfast {
   }
 }
 
-function summaryIn(memo: Record<string, unknown> | undefined): StackSummary | undefined {
+export function summaryIn(memo: Record<string, unknown> | undefined): StackSummary | undefined {
   const isSummary = (value: unknown): value is StackSummary => isObject(value) && typeof value.status === 'string';
   return isSummary(memo?.holdfast) ? memo.holdfast : undefined;
 }

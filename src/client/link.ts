@@ -8,7 +8,9 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { Message, Refusal, WorkflowType, workflowIds } from '../model/protocol.js';
+import type { KeyError } from '../secrets/keys.js';
 import { causesOf, GrpcStatus, grpcStatusOf, RefusedError, refusalIn, UnreachableError } from './errors.js';
+import { keyErrorIn } from './key-errors.js';
 
 /** Long enough for a live worker to take over from one that has just died. */
 const WORKER_WAIT_MS = 5000;
@@ -24,20 +26,30 @@ export class Link {
     try {
       return await this.client.withDeadline(Date.now() + ms, call);
     } catch (error) {
-      throw refusalIn(error) ?? (await this.explain(error, taskQueue));
+      throw keyErrorIn(error) ?? refusalIn(error) ?? (await this.explain(error, taskQueue));
     }
   }
 
-  /** Makes a round trip through a worker, and returns the server's time. */
-  ping(name: string): Promise<number> {
-    const options = { taskQueue: this.taskQueue, workflowId: workflowIds.read(name, 'ping', randomUUID()) };
-    return this.within(WORKER_WAIT_MS, () =>
-      this.client.workflow.execute<() => Promise<number>>(WorkflowType.ping, {
-        ...options,
-        workflowExecutionTimeout: WORKER_WAIT_MS,
-        workflowTaskTimeout: WORKER_WAIT_MS / 2,
-      }),
-    );
+  /**
+   * Makes a round trip through a worker, and returns the server's time. Both ways are encrypted wherever a key is set,
+   * so a client and a worker that cannot read each other find out here, before anything secret is sent.
+   */
+  async ping(name: string): Promise<number> {
+    const workflowId = workflowIds.read(name, 'ping', randomUUID());
+    try {
+      return await this.within(WORKER_WAIT_MS, () =>
+        this.client.workflow.execute<(challenge: object) => Promise<number>>(WorkflowType.ping, {
+          workflowId,
+          taskQueue: this.taskQueue,
+          args: [{}],
+          workflowExecutionTimeout: WORKER_WAIT_MS,
+          workflowTaskTimeout: WORKER_WAIT_MS / 2,
+        }),
+      );
+    } catch (error) {
+      const isSilence = error instanceof UnreachableError && error.missing === 'worker';
+      throw (isSilence && (await this.keyErrorOf(workflowId))) || error;
+    }
   }
 
   query<T>(workflowId: string, query: string, args: unknown[] = [], taskQueue?: string): Promise<T> {
@@ -90,6 +102,16 @@ export class Link {
     const handle = this.client.workflow.getHandle(workflowIds.stack(name));
     const args = requestId === undefined ? [] : [requestId];
     await this.within(WORKER_WAIT_MS, () => handle.signal(Message.cancel, ...args)).catch(unlessNotFound);
+  }
+
+  /** A worker that cannot decrypt a workflow's input seems absent. It says why only in the history. */
+  private async keyErrorOf(workflowId: string): Promise<KeyError | undefined> {
+    const history = await this.client
+      .withDeadline(Date.now() + 1000, () => this.client.workflow.getHandle(workflowId).fetchHistory())
+      .catch(() => undefined);
+    return keyErrorIn(
+      history?.events?.map((event) => event.workflowTaskFailedEventAttributes?.failure?.message).join(),
+    );
   }
 
   /** Silence can be the server's or the worker's. A call that needs no worker tells which. */

@@ -26,6 +26,8 @@ const identifier = matching(IDENTIFIER, 'a name of letters, digits, _ and -, not
 /** In place of a variable's default, this says that it has none. */
 export const REQUIRED = '${required}';
 
+export const regionName = matching(REGION, 'a region such as us-east-1');
+
 export const stackName = matching(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, _, . and -');
 
 const blocks = mapOf(
@@ -35,7 +37,7 @@ const blocks = mapOf(
 
 export const settingFields = {
   name: stackName,
-  region: matching(REGION, 'a region such as us-east-1'),
+  region: regionName,
   deadline: duration().optional(),
   on_failure: oneOf('rollback', 'keep').default('rollback'),
   ttl: duration().optional(),

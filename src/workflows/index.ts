@@ -1,3 +1,4 @@
+export { holdfastCheckup } from './checkup.js';
 export { holdfastOperation } from './operation/index.js';
 export { holdfastAudit, holdfastPing, holdfastPlan, holdfastSurvey } from './reads.js';
 export { holdfastResource } from './resource/index.js';

@@ -2,20 +2,26 @@ import { EC2Client } from '@aws-sdk/client-ec2';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types';
+import { type AllowLists, accountRefusal, regionRefusal, throwIfRefused } from './allow-lists.js';
 import { classify, needsNewCredentials, ProblemError } from './errors.js';
 import { Pacer } from './pacer.js';
 
 /** What is left unset is found as the AWS SDK finds it. */
-export interface AwsOptions {
+export interface AwsOptions extends AllowLists {
   endpoint?: string;
   credentials?: AwsCredentialIdentity | AwsCredentialIdentityProvider;
+}
+
+interface Caller {
+  account: string;
+  arn?: string;
 }
 
 /** Clients on one set of credentials, and the account that those belong to. */
 interface Session {
   ec2: EC2Client;
   sts: STSClient;
-  identity?: { accessKeyId: string; account: Promise<string> };
+  identity?: { accessKeyId: string; caller: Promise<Caller> };
 }
 
 /** The worker's way into one region. */
@@ -28,16 +34,27 @@ export class RegionConnection {
     private readonly options: AwsOptions,
   ) {}
 
+  /** Every call to EC2 begins here, so this is where the allow-lists hold. */
+  async open(timeoutMs: number): Promise<Caller & { client: EC2Client }> {
+    throwIfRefused(regionRefusal(this.options, this.region));
+    const opened = await this.identify(timeoutMs);
+    const refusal = accountRefusal(this.options, opened.account);
+    // The credentials may be put right on disk.
+    if (refusal) this.session = undefined;
+    throwIfRefused(refusal);
+    return opened;
+  }
+
   /** Asks STS once for each access key, so a worker whose credentials change cannot go on under the old account. */
-  async open(timeoutMs: number): Promise<{ client: EC2Client; account: string }> {
+  private async identify(timeoutMs: number): Promise<Caller & { client: EC2Client }> {
     this.session ??= this.newSession();
     const session = this.session;
     try {
       const { accessKeyId } = await session.ec2.config.credentials();
       if (session.identity?.accessKeyId !== accessKeyId) {
-        session.identity = { accessKeyId, account: accountOf(session.sts, timeoutMs) };
+        session.identity = { accessKeyId, caller: callerOf(session.sts, timeoutMs) };
       }
-      return { client: session.ec2, account: await session.identity.account };
+      return { client: session.ec2, ...(await session.identity.caller) };
     } catch (error) {
       session.identity = undefined;
       throw this.noticed(classify(error));
@@ -59,10 +76,12 @@ export class RegionConnection {
   }
 }
 
-async function accountOf(sts: STSClient, timeoutMs: number): Promise<string> {
-  const { Account } = await sts.send(new GetCallerIdentityCommand({}), { abortSignal: AbortSignal.timeout(timeoutMs) });
+async function callerOf(sts: STSClient, timeoutMs: number): Promise<Caller> {
+  const { Account, Arn } = await sts.send(new GetCallerIdentityCommand({}), {
+    abortSignal: AbortSignal.timeout(timeoutMs),
+  });
   if (!Account) throw new Error('STS named no account');
-  return Account;
+  return { account: Account, arn: Arn };
 }
 
 export function wrongAccount(worker: string, stack: string): ProblemError {

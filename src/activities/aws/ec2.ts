@@ -7,6 +7,7 @@ import type { Target } from '../../model/record.js';
 import type { RegionConnection } from './connections.js';
 import { classify, isProblem, isThrottle, notYet, type ProblemError } from './errors.js';
 import type { Turn } from './pacer.js';
+import { reportCall } from './report.js';
 
 export type Ec2Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = Command<
   ServiceInputTypes,
@@ -94,15 +95,18 @@ export class Ec2 {
     const turn = profile.pacing ? await this.awaitTurn(action, instancesNamed(command.input)) : undefined;
     if (Date.now() >= createBy) throw notYet('DeadlinePassed', 'the time was up before the call could be sent');
     if (Date.now() + profile.callMs > endsAt) throw notYet('OutOfTime', 'EC2 is answering slowly');
+    const sentAt = Date.now();
     try {
       const output = await client.send(command, { abortSignal: AbortSignal.timeout(profile.callMs) });
       this.changedSomething ||= !isRead(action);
       turn?.succeeded();
+      reportCall(action, this.target.region, sentAt);
       return output;
     } catch (error) {
       const failure = connection.noticed(classify(error));
       if (failure.problem.kind === 'unknown') this.changedSomething ||= !isRead(action);
       else turn?.refused(isThrottle(failure.problem));
+      reportCall(action, this.target.region, sentAt, failure.problem);
       throw failure;
     }
   }

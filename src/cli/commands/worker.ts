@@ -1,29 +1,71 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
-import { NativeConnection } from '@temporalio/worker';
+import { type LogLevel, NativeConnection, Runtime } from '@temporalio/worker';
 import { UnreachableError } from '../../client/errors.js';
 import { DEFAULT_ADDRESS } from '../../model/protocol.js';
-import { createWorker, installRuntime } from '../../worker.js';
-import { Exit } from '../exit.js';
+import { keysFromEnvironment } from '../../secrets/keys.js';
+import { createWorker, installRuntime, type LogFormat, recordGauges, serveHealth } from '../../worker.js';
+import { Exit, UsageError } from '../exit.js';
 import type { WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
-import { note } from '../terminal.js';
+import { claimAddress, parseAccount, parseAllowList, parseRegion } from '../worker-settings.js';
 
-export async function worker({ taskQueue, timingProfile }: WorkerFlags): Promise<number> {
-  const profile = readProfile(timingProfile);
-  installRuntime('WARN');
+const LEVELS = { debug: 'DEBUG', info: 'INFO', warn: 'WARN', error: 'ERROR' } satisfies Record<string, LogLevel>;
+
+interface ServiceFlags extends WorkerFlags {
+  allowAccount?: string[];
+  allowRegion?: string[];
+  logLevel: keyof typeof LEVELS;
+  logFormat?: LogFormat;
+  healthAddress?: string;
+  metricsAddress?: string;
+}
+
+export async function worker(flags: ServiceFlags): Promise<number> {
+  const { taskQueue, logLevel, logFormat } = flags;
+  const profile = readProfile(flags.timingProfile);
+  const keys = keysFromEnvironment();
+  const aws = {
+    allowedAccounts: parseAllowList(flags.allowAccount, '--allow-account', parseAccount),
+    allowedRegions: parseAllowList(flags.allowRegion, '--allow-region', parseRegion),
+  };
+  const metrics = await claimAddress(flags.metricsAddress, '--metrics-address');
+  const health = await claimAddress(flags.healthAddress, '--health-address');
+  if (health && health.port === metrics?.port)
+    throw new UsageError('--health-address and --metrics-address need a port each.');
+
+  installRuntime(LEVELS[logLevel], { logFormat, metricsAddress: metrics?.authority });
+  const { logger } = Runtime.instance();
   const { connectionOptions, namespace } = loadClientConnectConfig();
   const address = connectionOptions.address ?? DEFAULT_ADDRESS;
   const connection = await NativeConnection.connect({ ...connectionOptions, address }).catch((error: unknown) => {
     throw UnreachableError.temporal(address, error);
   });
+  const stopping = new AbortController();
+  let healthServer: { close(): void } | undefined;
   try {
-    const running = await createWorker({ connection, namespace, taskQueue, profile });
-    const stopped = shutdownRequested().then(() => note('Stopping once the calls in flight are answered.'));
-    note(`The worker is serving the task queue "${taskQueue}" at ${address}.`);
-    await running.runUntil(stopped);
+    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws });
+    healthServer = health && (await serveHealth(running, health));
+    const stopped = shutdownRequested();
+    await running.runUntil(async () => {
+      if (metrics) void recordGauges(running, stopping.signal, profile.sweepEveryMs);
+      logger.info('The worker is serving', {
+        ...aws,
+        taskQueue,
+        temporal: address,
+        namespace: running.options.namespace,
+        keyIds: keys.map(({ id }) => id),
+        health: health && `http://${health.authority}/healthz`,
+        metrics: metrics && `http://${metrics.authority}/metrics`,
+      });
+      await stopped;
+      stopping.abort();
+      logger.info('Stopping once the calls in flight are answered');
+    });
     return Exit.done;
   } finally {
+    stopping.abort();
+    healthServer?.close();
     await connection.close();
   }
 }

@@ -7,6 +7,7 @@ import { booksOf, settledEntries } from '../account.js';
 import { patiently, readSettings } from '../calls.js';
 import { Estate } from '../estate.js';
 import type { OperationResult } from '../operation/index.js';
+import { reportOutcome } from '../report.js';
 import { sweep } from '../teardown.js';
 import { showDetails, stackDetails } from '../ui/details.js';
 import { index } from '../ui/search.js';
@@ -145,6 +146,7 @@ export class Keeper {
   }
 
   private conclude({ record, account }: OperationResult): void {
+    reportOutcome(account);
     this.desk.cancelled.delete(account.requestId);
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
     // An extension that came while it ran is only in the stack's own copy.

@@ -1,0 +1,22 @@
+import { Option } from 'commander';
+
+function list(flags: string, description: string, variable: string): Option {
+  return new Option(flags, `${description}; with commas, or repeated`)
+    .env(variable)
+    .argParser((value: string, earlier: string[] = []) => [...earlier, value]);
+}
+
+/** The flags of a worker that runs as a service. */
+export const SERVICE = [
+  list('--allow-account <ids>', 'act only in these AWS accounts', 'HOLDFAST_ALLOWED_ACCOUNTS'),
+  list('--allow-region <regions>', 'act only in these regions', 'HOLDFAST_ALLOWED_REGIONS'),
+  new Option('--log-level <level>', 'the least that is logged')
+    .choices(['debug', 'info', 'warn', 'error'])
+    .default('info')
+    .env('HOLDFAST_LOG_LEVEL'),
+  new Option('--log-format <format>', 'by default text at a terminal, and otherwise json')
+    .choices(['json', 'text'])
+    .env('HOLDFAST_LOG_FORMAT'),
+  new Option('--health-address <[host:]port>', 'serve /healthz and /livez').env('HOLDFAST_HEALTH_ADDRESS'),
+  new Option('--metrics-address <[host:]port>', 'serve /metrics for Prometheus').env('HOLDFAST_METRICS_ADDRESS'),
+];

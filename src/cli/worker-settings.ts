@@ -1,0 +1,51 @@
+// The flags that say where a worker may act, and where it listens.
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { matching } from '../resources/fields.js';
+import { regionName } from '../stack/document.js';
+import { parseField } from '../stack/parse-fields.js';
+import { UsageError } from './exit.js';
+
+export function parseRegion(text: string, flag: string): string {
+  return parseField(regionName, text, [flag]);
+}
+
+/** AWS's console writes an account as 1234-5678-9012. */
+export function parseAccount(text: string, flag: string): string {
+  return parseField(matching(/^\d{4}-?\d{4}-?\d{4}$/, 'an account ID of 12 digits'), text, [flag]).replaceAll('-', '');
+}
+
+/** Each value is a list with commas. An empty one is refused: it is likelier a mistake than a wish for no limit. */
+export function parseAllowList(
+  values: string[] | undefined,
+  flag: string,
+  parse: (text: string, flag: string) => string,
+): string[] | undefined {
+  const entries = values?.flatMap((value) => value.split(/[\s,]+/)).filter((entry) => entry !== '');
+  if (entries?.length === 0) throw new UsageError(`${flag} is set, but lists nothing. Unset it to allow everything.`);
+  return entries?.map((entry) => parse(entry, flag));
+}
+
+export interface Listener {
+  host: string;
+  port: number;
+  /** As it is written in a URL. */
+  authority: string;
+}
+
+/** Takes `PORT` or `HOST:PORT`, and proves that it can be listened on. Port 0 gives any free one. */
+export async function claimAddress(text: string | undefined, flag: string): Promise<Listener | undefined> {
+  if (text === undefined) return undefined;
+  const [, ipv6, host = ipv6 ?? '127.0.0.1', port] = /^(?:(?:\[(.+)\]|([^:]+)):)?(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new UsageError(`${flag} takes PORT or HOST:PORT, such as 9464 or 0.0.0.0:9464, not "${text}".`);
+  const probe = createServer().listen(Number(port), host);
+  await once(probe, 'listening').catch((error: NodeJS.ErrnoException) => {
+    throw new UsageError(`Cannot listen on ${text} (${error.code}). Choose another address with ${flag}.`);
+  });
+  const bound = probe.address();
+  await once(probe.close(), 'close');
+  if (bound === null || typeof bound === 'string') throw new Error(`${text} was not given a port`);
+  const name = bound.family === 'IPv6' ? `[${bound.address}]` : bound.address;
+  return { host: bound.address, port: bound.port, authority: `${name}:${bound.port}` };
+}

@@ -1,0 +1,71 @@
+// The metrics that no event sets: they describe what stands, and have to be right straight after a restart.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import type { MetricMeter } from '@temporalio/common';
+import { Runtime, type Worker } from '@temporalio/worker';
+import { summaryIn } from '../client/holdfast.js';
+import type { OperationKind, Outcome } from '../model/account.js';
+import { counter, gauge } from '../model/monitoring.js';
+import { DEFAULT_PROFILE } from '../model/profile.js';
+import { type StackStatusWord, type StackSummary, WorkflowType } from '../model/protocol.js';
+import { checkHealth } from './health.js';
+
+const OPERATIONS: OperationKind[] = ['apply', 'destroy'];
+const OUTCOMES: Outcome[] = ['succeeded', 'failed', 'cancelled', 'timed-out', 'needs-attention'];
+const STATUSES: StackStatusWord[] = ['applying', 'destroying', 'ready', 'incomplete', 'needs-attention'];
+
+const CENSUS_LIMIT_MS = 30_000;
+
+/** Keeps the gauges current until the signal. Call it once the worker is running. It never rejects. */
+export async function recordGauges(
+  worker: Worker,
+  signal: AbortSignal,
+  everyMs = DEFAULT_PROFILE.sweepEveryMs,
+): Promise<void> {
+  const { client, options } = worker;
+  const { namespace, taskQueue } = options;
+  const { logger, metricMeter } = Runtime.instance();
+  const meter = metricMeter.withTags({ namespace, taskQueue });
+  // Prometheus sees no increase in a counter that first appears as 1.
+  for (const operation of OPERATIONS) {
+    for (const outcome of OUTCOMES)
+      counter(meter, 'operations').add(0, { workflowType: WorkflowType.stack, operation, outcome });
+  }
+
+  while (!signal.aborted) {
+    const isPolling = (await checkHealth(worker)).status === 'ok';
+    gauge(meter, 'worker_polling').set(Number(isPolling));
+    try {
+      if (client && isPolling) {
+        const list = (): Promise<StackSummary[]> => client.withAbortSignal(signal, () => stacksOn(client, taskQueue));
+        record(meter, await client.withDeadline(Date.now() + CENSUS_LIMIT_MS, list));
+      }
+    } catch (error) {
+      if (!signal.aborted) logger.warn('The stacks could not be counted', { error });
+    }
+    await sleep(everyMs, undefined, { signal }).catch(() => undefined);
+  }
+  gauge(meter, 'worker_polling').set(0);
+}
+
+function record(meter: MetricMeter, stacks: StackSummary[]): void {
+  for (const status of STATUSES)
+    gauge(meter, 'stacks').set(stacks.filter((stack) => stack.status === status).length, { status });
+  gauge(meter, 'unresolved_intents').set(stacks.reduce((sum, { unresolved }) => sum + unresolved, 0));
+  gauge(meter, 'census_timestamp_seconds').set(Math.floor(Date.now() / 1000));
+}
+
+/** Reads the memos in the listing, so that a thousand stacks cost one call and wake no workflow. */
+async function stacksOn({ workflow }: Client, taskQueue: string): Promise<StackSummary[]> {
+  const query = `WorkflowType = '${WorkflowType.stack}' AND TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus IN ('Running', 'Terminated')`;
+  const stacks = new Map<string, StackSummary | undefined>();
+  for await (const run of workflow.list({ query })) {
+    if (run.status.name === 'RUNNING') stacks.set(run.workflowId, summaryIn(run.memo));
+    else if (!stacks.has(run.workflowId)) {
+      // A terminated run still stands for its stack, unless another has taken over.
+      const { runId } = await workflow.getHandle(run.workflowId).describe();
+      if (runId === run.runId) stacks.set(run.workflowId, summaryIn(run.memo));
+    }
+  }
+  return [...stacks.values()].filter((summary) => summary !== undefined);
+}

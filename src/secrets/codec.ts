@@ -1,0 +1,100 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import type { DataConverter, Payload, PayloadCodec } from '@temporalio/common';
+import proto from '@temporalio/proto';
+import { checkKeys, type EncryptionKey, KEYS_VARIABLE, KeyError, keysFromEnvironment } from './keys.js';
+
+const PayloadMessage = proto.temporal.api.common.v1.Payload;
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+export const ENCRYPTED = 'binary/holdfast-aes-256-gcm';
+
+/** Who failed to decrypt. A worker's error reaches a client as text, so the text has to say. */
+export type Holder = 'client' | 'worker';
+
+/** Finds this codec's errors in the failures that Temporal relays. */
+export const KEY_COMPLAINT = /The (?:client|worker)(?:'s key| has no key) "[^\n]*?ENCRYPTION_KEYS\./;
+
+/** For a Temporal client of your own. Without keys it encrypts nothing, and still explains what it cannot read. */
+export function createDataConverter(
+  keys: readonly EncryptionKey[] = keysFromEnvironment(),
+  holder: Holder = 'client',
+): DataConverter {
+  return { payloadCodecs: [new EncryptionCodec(keys, holder)] };
+}
+
+/** Encrypts with the first key and decrypts with any. What was written before there was a key stays readable. */
+export class EncryptionCodec implements PayloadCodec {
+  constructor(
+    private readonly keys: readonly EncryptionKey[],
+    private readonly holder: Holder,
+  ) {
+    checkKeys(keys);
+  }
+
+  async encode(payloads: Payload[]): Promise<Payload[]> {
+    const [key] = this.keys;
+    return payloads.map((payload) => (key && !isForDisplay(payload) ? encrypt(payload, key) : payload));
+  }
+
+  async decode(payloads: Payload[]): Promise<Payload[]> {
+    return payloads.map((payload) => (label(payload, 'encoding') === ENCRYPTED ? this.decrypt(payload) : payload));
+  }
+
+  private decrypt(payload: Payload): Payload {
+    const id = label(payload, 'encryption-key-id');
+    const key = this.keys.find((candidate) => candidate.id === id);
+    if (!key) {
+      const held = this.keys.map((other) => `"${other.id}"`).join(', ') || 'none';
+      throw new KeyError(
+        `The ${this.holder} has no key "${id}", which this data is encrypted with; it has ${held}. Add that key to its ${KEYS_VARIABLE}.`,
+      );
+    }
+    const data = payload.data ?? new Uint8Array();
+    try {
+      const decipher = createDecipheriv(CIPHER, key.secret, data.subarray(0, NONCE_BYTES), {
+        authTagLength: TAG_BYTES,
+      });
+      decipher.setAAD(Buffer.from(id)).setAuthTag(data.subarray(-TAG_BYTES));
+      const body = data.subarray(NONCE_BYTES, -TAG_BYTES);
+      return PayloadMessage.decode(Buffer.concat([decipher.update(body), decipher.final()]));
+    } catch {
+      throw new KeyError(
+        `The ${this.holder}'s key "${id}" is not the one of that ID that this data is encrypted with, or the data is damaged. Check its ${KEYS_VARIABLE}.`,
+      );
+    }
+  }
+}
+
+function encrypt(payload: Payload, { id, secret }: EncryptionKey): Payload {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, secret, nonce).setAAD(Buffer.from(id));
+  const body = [cipher.update(PayloadMessage.encode(payload).finish()), cipher.final()];
+  return {
+    metadata: { encoding: Buffer.from(ENCRYPTED), 'encryption-key-id': Buffer.from(id) },
+    data: Buffer.concat([nonce, ...body, cipher.getAuthTag()]),
+  };
+}
+
+/** How the SDK starts its answer to the query with which the web UI gets a workflow's current details. */
+const WORKFLOW_METADATA = '{"definition":{"type":';
+
+/**
+ * The SDK does not tell a codec what a payload is for, so what the web UI shows is known by its shape: a summary is
+ * a bare string. Holdfast's other bare strings are names and IDs. All that a stack's author wrote travels in maps.
+ */
+function isForDisplay(payload: Payload): boolean {
+  if (label(payload, 'encoding') !== 'json/plain') return false;
+  const start = textOf(payload.data?.subarray(0, WORKFLOW_METADATA.length));
+  return start.startsWith('"') || start === WORKFLOW_METADATA;
+}
+
+function label({ metadata }: Payload, name: string): string {
+  return textOf(metadata?.[name]);
+}
+
+function textOf(bytes: Uint8Array | undefined): string {
+  return bytes ? Buffer.from(bytes).toString() : '';
+}

@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+
+/** The ID is stored, readably, with each payload that the key encrypts. */
+export interface EncryptionKey {
+  id: string;
+  /** 32 random bytes. */
+  secret: Uint8Array;
+}
+
+/** A key is malformed, missing or not the right one. The message never holds a secret. */
+export class KeyError extends Error {
+  override name = 'KeyError';
+}
+
+export const KEYS_VARIABLE = 'HOLDFAST_ENCRYPTION_KEYS';
+const FILE_VARIABLE = `${KEYS_VARIABLE}_FILE`;
+
+const KEY_BYTES = 32;
+
+/** Reads `ID:BASE64` entries, separated by commas or white space. `source` names the setting in errors. */
+export function parseKeys(text: string, source: string): EncryptionKey[] {
+  const entries = text
+    .replace(/#.*/g, '')
+    .split(/[\s,]+/)
+    .filter((entry) => entry !== '');
+  // More likely a secret that failed to arrive than a wish for no encryption.
+  if (entries.length === 0) throw new KeyError(`${source} is set, but holds no key.`);
+  const keys = entries.map((entry, at) => {
+    const [, id, secret] = /^([\w.-]{1,32}):([\w+/-]{43})=?$/.exec(entry) ?? [];
+    if (id && secret) return { id, secret: Buffer.from(secret, 'base64') };
+    throw new KeyError(
+      `Key ${at + 1} of ${source} is not ID:SECRET, with an ID of up to 32 letters, digits, _, . and -, ` +
+        `and ${KEY_BYTES} bytes in base64. This makes one: echo "k1:$(openssl rand -base64 ${KEY_BYTES})"`,
+    );
+  });
+  checkKeys(keys);
+  return keys;
+}
+
+export function checkKeys(keys: readonly EncryptionKey[]): void {
+  for (const [at, { id, secret }] of keys.entries()) {
+    if (secret.length !== KEY_BYTES) throw new KeyError(`The key "${id}" is not ${KEY_BYTES} bytes long.`);
+    if (keys.findIndex((key) => key.id === id) < at) throw new KeyError(`Two keys have the ID "${id}".`);
+  }
+}
+
+/** None, if neither variable is set. */
+export function keysFromEnvironment(env: NodeJS.ProcessEnv = process.env): EncryptionKey[] {
+  const [text, file] = [env[KEYS_VARIABLE], env[FILE_VARIABLE]];
+  if (text !== undefined && file !== undefined)
+    throw new KeyError(`Set ${KEYS_VARIABLE} or ${FILE_VARIABLE}, not both.`);
+  if (file !== undefined) return parseKeys(readKeyFile(file), FILE_VARIABLE);
+  return text === undefined ? [] : parseKeys(text, KEYS_VARIABLE);
+}
+
+function readKeyFile(file: string): string {
+  try {
+    const bytes = readFileSync(file);
+    // PowerShell's `>` writes UTF-16.
+    return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+  } catch (error) {
+    // The path is left out, in case it is a key that was put in the wrong variable.
+    const code = error instanceof Error && 'code' in error ? ` (${error.code})` : '';
+    throw new KeyError(`The file that ${FILE_VARIABLE} names cannot be read${code}.`);
+  }
+}
