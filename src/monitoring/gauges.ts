@@ -1,10 +1,11 @@
 // The metrics that no event sets: they describe what stands, and have to be right straight after a restart.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
+import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import type { MetricMeter } from '@temporalio/common';
 import { Runtime, type Worker } from '@temporalio/worker';
 import { summaryIn } from '../client/holdfast.js';
 import type { OperationKind, Outcome } from '../model/account.js';
+import { groupBy } from '../model/lists.js';
 import { counter, gauge } from '../model/monitoring.js';
 import { DEFAULT_PROFILE } from '../model/profile.js';
 import { type StackStatusWord, type StackSummary, WorkflowType } from '../model/protocol.js';
@@ -37,8 +38,7 @@ export async function recordGauges(
     gauge(meter, 'worker_polling').set(Number(isPolling));
     try {
       if (client && isPolling) {
-        const list = (): Promise<StackSummary[]> => client.withAbortSignal(signal, () => stacksOn(client, taskQueue));
-        record(meter, await client.withDeadline(Date.now() + CENSUS_LIMIT_MS, list));
+        record(meter, await client.withDeadline(Date.now() + CENSUS_LIMIT_MS, () => stacksOn(client, taskQueue)));
       }
     } catch (error) {
       if (!signal.aborted) logger.warn('The stacks could not be counted', { error });
@@ -58,14 +58,19 @@ function record(meter: MetricMeter, stacks: StackSummary[]): void {
 /** Reads the memos in the listing, so that a thousand stacks cost one call and wake no workflow. */
 async function stacksOn({ workflow }: Client, taskQueue: string): Promise<StackSummary[]> {
   const query = `WorkflowType = '${WorkflowType.stack}' AND TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus IN ('Running', 'Terminated')`;
-  const stacks = new Map<string, StackSummary | undefined>();
-  for await (const run of workflow.list({ query })) {
-    if (run.status.name === 'RUNNING') stacks.set(run.workflowId, summaryIn(run.memo));
-    else if (!stacks.has(run.workflowId)) {
-      // A terminated run still stands for its stack, unless another has taken over.
-      const { runId } = await workflow.getHandle(run.workflowId).describe();
-      if (runId === run.runId) stacks.set(run.workflowId, summaryIn(run.memo));
-    }
+  const runs: WorkflowExecutionInfo[] = [];
+  for await (const run of workflow.list({ query })) runs.push(run);
+  runs.sort((a, b) => Number(b.startTime) - Number(a.startTime));
+
+  const stacks: StackSummary[] = [];
+  for (const ofStack of groupBy(runs, ({ workflowId }) => workflowId)) {
+    const [{ workflowId, status }] = ofStack;
+    // A terminated run still stands for its stack, unless a later one has destroyed it.
+    if (status.name !== 'RUNNING' && (await workflow.getHandle(workflowId).describe()).status.name === 'COMPLETED')
+      continue;
+    // A run that is taking over has no memo until it has read its predecessor.
+    const summary = ofStack.map(({ memo }) => summaryIn(memo)).find((candidate) => candidate !== undefined);
+    if (summary) stacks.push(summary);
   }
-  return [...stacks.values()].filter((summary) => summary !== undefined);
+  return stacks;
 }

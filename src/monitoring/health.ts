@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Worker } from '@temporalio/worker';
 
 export interface Health {
@@ -32,7 +33,9 @@ async function answers({ client, options: { namespace } }: Worker): Promise<bool
   const answer = client?.withDeadline(Date.now() + TEMPORAL_WAIT_MS, () =>
     client.workflowService.describeNamespace({ namespace }),
   );
-  return (await answer?.catch(() => undefined)) !== undefined;
+  // The deadline bounds one try, and a worker's connection goes on retrying for longer than a probe waits.
+  const timeUp = sleep(TEMPORAL_WAIT_MS, undefined, { ref: false });
+  return (await Promise.race([answer?.catch(() => undefined), timeUp])) !== undefined;
 }
 
 /** `/healthz` says whether the worker is taking work. `/livez` fails only where a restart would help. */

@@ -132,6 +132,8 @@ test('a worker is unhealthy, but alive, for as long as it cannot reach Temporal'
 
   relay.cut();
   await shows(503, 'temporal-unreachable', 0);
+  // An orchestrator's probe gives up after a few seconds.
+  expect((await fetch(health, { signal: AbortSignal.timeout(5000) })).status).toBe(503);
   expect(await healthAt(new URL('/livez', health))).toMatchObject({ code: 200 });
 
   relay.isCut = false;
