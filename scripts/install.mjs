@@ -5,5 +5,6 @@ import { statSync } from 'node:fs';
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
-  execSync('npm ci --include=dev --no-audit --no-fund --no-update-notifier', { stdio: 'inherit' });
+  // Without --ignore-scripts, `prepare` would build, and so would the caller again.
+  execSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund --no-update-notifier', { stdio: 'inherit' });
 }

@@ -1,5 +1,6 @@
-export { type Check, type DoctorOptions, diagnose } from './client/doctor.js';
-export { RefusedError, UnreachableError } from './client/errors.js';
+// The types of stacks are generated beside these: see scripts/schema.mjs.
+export { type StackActivities, stackActivities } from './client/activities.js';
+export { type RefusalType, RefusedError, UnreachableError } from './client/errors.js';
 export {
   type ApplyOptions,
   type ConnectOptions,
@@ -9,11 +10,22 @@ export {
 } from './client/holdfast.js';
 export { type FollowOptions, OperationHandle, type Progress } from './client/operation-handle.js';
 export type { ResourceStatus, StackStatus } from './client/status.js';
+export { type Policy, type PolicyStatement, workerPolicy } from './iam/policy.js';
 export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/account.js';
-export type { Change, Difference, Drift, Plan } from './model/plan.js';
+export { HoldfastError } from './model/error.js';
+export type { Json } from './model/json.js';
+export type { Approval, Change, Difference, Drift, Plan } from './model/plan.js';
 export type { Failure } from './model/problem.js';
-export { type BlockProgress, Refusal, type StackSummary, type Submission, type Wait } from './model/protocol.js';
+export {
+  type ActiveRequest,
+  type BlockProgress,
+  Refusal,
+  type StackSummary,
+  type Submission,
+  type Wait,
+} from './model/protocol.js';
+export { type Issue, StackError } from './stack/issues.js';
+export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';
+export { type Check, type DoctorOptions, diagnose } from './client/doctor.js';
 export { createDataConverter } from './secrets/codec.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
-export { type Issue, StackError } from './stack/issues.js';
-export { type LoadedStack, type LoadOptions, loadStack, loadStackFile } from './stack/load.js';

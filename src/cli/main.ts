@@ -17,9 +17,12 @@ const timingProfile = new Option('--timing-profile <file>', "override the engine
   'HOLDFAST_TIMING_PROFILE',
 );
 const CLIENT = [taskQueue, json];
-const STACK = [
+const VARIABLES = [
   new Option('--var <name=value>', 'set a variable; can be repeated').argParser(collect),
   new Option('--var-file <file>', 'set variables from YAML or JSON; can be repeated').argParser(collect),
+];
+const STACK = [
+  ...VARIABLES,
   new Option('--deadline <duration>', "override the stack's deadline, such as 10m"),
   new Option('--on-failure <policy>', "override the stack's on_failure").choices(['rollback', 'keep']),
 ];
@@ -91,6 +94,24 @@ command(
   'doctor --region eu-west-1',
   [new Option('--region <region>', 'the region to try'), ...CLIENT],
   async (c) => (await import('./commands/doctor.js')).doctor(c.opts()),
+);
+command(
+  'init [file]',
+  'write a starter stack, to stack.yaml by default',
+  'init lab.yaml --name lab --region eu-west-1',
+  [
+    new Option('--name <name>', "the stack's name").default('starter'),
+    new Option('--region <region>', 'its region').default('us-east-1'),
+    json,
+  ],
+  async (c) => (await import('./commands/init.js')).init(c.args[0], c.opts()),
+);
+command(
+  'policy [files...]',
+  'print the IAM policy that a worker needs for these stacks, or for any',
+  'policy stack.yaml > policy.json',
+  [...VARIABLES, json],
+  async (c) => (await import('./commands/policy.js')).policy(c.args, c.opts()),
 );
 command(
   'validate <file>',

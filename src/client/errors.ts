@@ -1,8 +1,11 @@
 import { ApplicationFailure, isGrpcServiceError } from '@temporalio/client';
-import { DEFAULT_TASK_QUEUE, Refusal } from '../model/protocol.js';
+import { HoldfastError } from '../model/error.js';
+import { isObject } from '../model/json.js';
+import { type ActiveRequest, DEFAULT_TASK_QUEUE, Refusal } from '../model/protocol.js';
+import type { Issue } from '../stack/issues.js';
 
 /** Temporal, or a worker, did not answer. The message says how to start one. */
-export class UnreachableError extends Error {
+export class UnreachableError extends HoldfastError {
   override name = 'UnreachableError';
 
   constructor(
@@ -31,19 +34,34 @@ export class UnreachableError extends Error {
 export type RefusalType = (typeof Refusal)[keyof typeof Refusal];
 
 /** The request was turned down, and nothing was started. */
-export class RefusedError extends Error {
+export class RefusedError extends HoldfastError {
   override name = 'RefusedError';
+  /** For `InvalidStack`, the faults that the worker found in the stack. */
+  readonly issues?: Issue[];
+  /** For `StackBusy`, the request that is in the way. */
+  readonly running?: ActiveRequest;
+  /** For `PlanFailed`, EC2's error code or one of Holdfast's own. */
+  readonly code?: string;
 
+  /** @param detail What the workflow's failure carried. */
   constructor(
     readonly type: RefusalType,
     message: string,
+    detail?: unknown,
   ) {
     super(message);
+    if (type === Refusal.invalid && Array.isArray(detail)) this.issues = detail;
+    if (type === Refusal.busy && isRequest(detail)) this.running = detail;
+    if (type === Refusal.planFailed && typeof detail === 'string') this.code = detail;
   }
 
   static noStack(name: string): RefusedError {
     return new RefusedError(Refusal.noStack, `there is no stack named ${name}`);
   }
+}
+
+function isRequest(value: unknown): value is ActiveRequest {
+  return isObject(value) && typeof value.requestId === 'string';
 }
 
 export function causesOf(error: unknown): unknown[] {
@@ -53,7 +71,7 @@ export function causesOf(error: unknown): unknown[] {
 export function refusalIn(error: unknown): RefusedError | undefined {
   const failure = causesOf(error).find((cause) => cause instanceof ApplicationFailure);
   const type = Object.values(Refusal).find((candidate) => candidate === failure?.type);
-  return failure && type && new RefusedError(type, failure.message);
+  return failure && type && new RefusedError(type, failure.message, failure.details?.[0]);
 }
 
 export const GrpcStatus = {

@@ -122,9 +122,10 @@ export class Holdfast {
     return this.submit<DestroyRequest>(name, Message.destroy, requestId, { keepProtected });
   }
 
-  /** The operation that is running or, if none is, the last one. */
-  async operation(name: string): Promise<OperationHandle> {
-    const request = await this.link.askStack<RequestState | null>(name, Message.request);
+  /** The operation of that request. Without one, that which is running or, if none is, the last. */
+  async operation(name: string, requestId?: string): Promise<OperationHandle> {
+    const request = await this.link.askStack<RequestState | null>(name, Message.request, requestId ? [requestId] : []);
+    if (!request && requestId) throw new RefusedError(Refusal.noStack, `${name} knows of no request ${requestId}`);
     if (!request) throw RefusedError.noStack(name);
     return new OperationHandle(this.link, name, request.requestId);
   }

@@ -4,8 +4,7 @@ import { covers } from '../model/paths.js';
 import { KINDS } from '../resources/index.js';
 import type { Kind, LookupKind } from '../resources/kind.js';
 import { LOOKUP_KINDS } from '../resources/lookups.js';
-
-type Schema = z.core.$ZodType;
+import { layersOf, noted, type Schema } from '../schema/layers.js';
 
 export interface Argument {
   /** With its block's name in front, if it is in one. */
@@ -17,20 +16,6 @@ export interface Argument {
 }
 
 const code = (text: unknown): string => `\`${text}\``;
-
-/** A schema and those that it wraps, outermost first. */
-function layersOf(schema: Schema): Schema[] {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return [schema, ...layersOf(schema.unwrap())];
-  if (schema instanceof z.ZodPipe)
-    return [schema, ...layersOf(schema.in instanceof z.ZodTransform ? schema.out : schema.in)];
-  return [schema];
-}
-
-function noted(schema: Schema, key: 'title' | 'description'): string | undefined {
-  return layersOf(schema)
-    .map((layer) => z.globalRegistry.get(layer)?.[key])
-    .find((note) => note !== undefined);
-}
 
 function typeOf(schema: Schema): string {
   const title = noted(schema, 'title');

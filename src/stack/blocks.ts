@@ -49,10 +49,7 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
   const path = ['resources', address];
   const { issues } = context;
   const argumentNames = Object.keys(kind.schema.shape);
-  const metaNames = ['count', 'for_each', ...Object.keys(metaFields)].filter(
-    (name) => name !== 'rollout' || kind.rolls,
-  );
-  refuseUnknownKeys(body, [...argumentNames, ...metaNames, ...(kind.options ? ['capacity'] : [])], path, issues);
+  refuseUnknownKeys(body, [...argumentNames, ...metaNamesOf(kind)], path, issues);
 
   const meta = <T>(name: string, schema: z.ZodType<T>): T =>
     issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
@@ -94,6 +91,12 @@ export function compileBlock(address: string, kind: Kind, body: JsonObject, cont
     preventDestroy: meta('lifecycle', metaFields.lifecycle).prevent_destroy,
     rolloutSize: meta('rollout', metaFields.rollout).batch_size,
   };
+}
+
+/** The keys that a block of this kind takes besides its arguments. */
+export function metaNamesOf(kind: Kind): string[] {
+  const names = ['count', 'for_each', ...Object.keys(metaFields)].filter((name) => name !== 'rollout' || kind.rolls);
+  return kind.options ? [...names, 'capacity'] : names;
 }
 
 function statedDependencies(body: JsonObject, blockPath: Path, { names, issues }: Context): string[] {

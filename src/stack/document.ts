@@ -36,12 +36,12 @@ const blocks = mapOf(
 ).default({});
 
 export const settingFields = {
-  name: stackName,
-  region: regionName,
-  deadline: duration().optional(),
-  on_failure: oneOf('rollback', 'keep').default('rollback'),
-  ttl: duration().optional(),
-  tags: tagMap(),
+  name: stackName.describe('Unique in the Temporal namespace.'),
+  region: regionName.describe('The AWS region.'),
+  deadline: duration().optional().describe('For one whole apply, such as `10m`.'),
+  on_failure: oneOf('rollback', 'keep').default('rollback').describe('Whether a failed apply is undone.'),
+  ttl: duration().optional().describe('The stack destroys itself after this long, such as `8h`.'),
+  tags: tagMap('Added to every resource that takes tags.'),
 };
 
 export const documentSchema = block({
@@ -51,11 +51,11 @@ export const documentSchema = block({
   on_failure: anything.optional(),
   ttl: anything.optional(),
   tags: anything.optional(),
-  variables: mapOf(identifier, anything).default({}),
-  locals: mapOf(identifier, anything).default({}),
-  data: blocks,
-  resources: blocks,
-  outputs: mapOf(identifier, anything).default({}),
+  variables: mapOf(identifier, anything).default({}).describe('Defaults, which `${var.NAME}` reads.'),
+  locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
+  data: blocks.describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
+  resources: blocks.describe('What the stack makes, keyed `TYPE.NAME`.'),
+  outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
 });
 
 export type StackDocument = z.output<typeof documentSchema>;
@@ -77,7 +77,7 @@ export const countField = integer(0, Number.MAX_SAFE_INTEGER).refine(
 
 /** What every resource takes besides `count`, `for_each` and its own arguments. */
 export const metaFields = {
-  depends_on: listOf(text()).default([]),
+  depends_on: listOf(text()).default([]).describe('Blocks to wait for, besides those that it refers to.'),
   timeouts: block({
     create: duration().optional(),
     update: duration().optional(),
@@ -89,6 +89,6 @@ export const metaFields = {
 
 /** The settings of a `capacity` block. Its `fallbacks` are arguments, and are checked as those are. */
 export const capacityFields = {
-  min_count: integer(1, LIMITS.resources).optional(),
-  together: flag().default(false),
+  min_count: integer(1, LIMITS.resources).optional().describe('Fewer than this at `timeouts.create` is a failure.'),
+  together: flag().default(false).describe('Every member from one option, or none.'),
 };

@@ -1,3 +1,5 @@
+import { HoldfastError } from '../model/error.js';
+
 export type Path = (string | number)[];
 
 export type Issue = {
@@ -10,7 +12,7 @@ export type Issue = {
 };
 
 /** Bad input. Nothing was submitted. */
-export class StackError extends Error {
+export class StackError extends HoldfastError {
   override name = 'StackError';
 
   constructor(readonly issues: Issue[]) {

@@ -87,6 +87,16 @@ export function loadStack(
   return { name, region, addresses, submission: { ...options, document, files: Object.fromEntries(files) } };
 }
 
+/**
+ * Checks a stack that someone else sent. It reads no disk: `file()` sees only the submission's own `files`.
+ *
+ * @throws StackError
+ */
+export function loadSubmission(submission: Submission): LoadedStack {
+  const { name, region, blocks } = compileStack(submission);
+  return { name, region, addresses: blocks.map(({ address }) => address), submission };
+}
+
 /** @throws StackError */
 export function readYamlFile(file: string): ParsedFile {
   let text: string;

@@ -5,8 +5,9 @@ import { fileURLToPath } from 'node:url';
 export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 /** Runs the built CLI with the given settings, and none of the developer's own. */
-export function runCli(args, env = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], {
+export function runCli(args, env = {}, { cli = CLI, cwd } = {}) {
+  const child = spawn(process.execPath, [cli, ...args], {
+    cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { PATH: process.env.PATH, HOME: '/nonexistent', AWS_EC2_METADATA_DISABLED: 'true', ...env },
   });

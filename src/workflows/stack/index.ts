@@ -18,6 +18,7 @@ import {
 } from '../../model/protocol.js';
 import { summarise } from '../../model/stack-state.js';
 import { shielded } from '../waiting.js';
+import { APPLY, checkKeys, checkStart, DESTROY, EXTEND, IMPORT, RECOVER, RELEASE, type Rules } from './checks.js';
 import type { Desk } from './desk.js';
 import { Keeper } from './keeper.js';
 
@@ -29,6 +30,7 @@ import { Keeper } from './keeper.js';
  */
 export function holdfastStack(carried?: StackState): Promise<StackState> {
   return shielded(async (isCancelled) => {
+    checkStart(carried);
     const keeper = new Keeper(carried);
     const { desk } = keeper;
     serve(desk);
@@ -67,21 +69,25 @@ export function holdfastStack(carried?: StackState): Promise<StackState> {
 function serve(desk: Desk): void {
   const serveUpdate = <Request extends RequestHeader, Result>(
     name: string,
+    rules: Rules<Request>,
     take: (request: Request) => Promise<Result>,
   ): void =>
     setHandler(defineUpdate<Result, [Request]>(name), (request) => shielded(() => take(request)), {
-      validator: (request) => desk.checkHeader(request),
+      validator: (request) => {
+        desk.checkHeader(request);
+        checkKeys(request, rules);
+      },
     });
-  serveUpdate(Message.apply, (request: ApplyRequest) => desk.apply(request));
-  serveUpdate(Message.destroy, (request: DestroyRequest) => desk.destroy(request));
-  serveUpdate(Message.recover, (request: RecoverRequest) =>
-    desk.takeOver(request, { operation: 'recover', stackId: request.stackId }),
+  serveUpdate(Message.apply, APPLY, (request: ApplyRequest) => desk.apply(request));
+  serveUpdate(Message.destroy, DESTROY, (request: DestroyRequest) => desk.destroy(request));
+  serveUpdate(Message.recover, RECOVER, (request: RecoverRequest) =>
+    desk.takeOver(request, { operation: 'recover', stackId: request.stackId ?? undefined }),
   );
-  serveUpdate(Message.import, (request: ImportRequest) =>
+  serveUpdate(Message.import, IMPORT, (request: ImportRequest) =>
     desk.takeOver(request, { operation: 'import', ids: request.ids }),
   );
-  serveUpdate(Message.release, (request) => desk.release(request));
-  serveUpdate(Message.extend, (request: ExtendRequest) => desk.extend(request));
+  serveUpdate(Message.release, RELEASE, (request: RequestHeader) => desk.release(request));
+  serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // Both answer nothing until the predecessor's state has been read.
   setHandler(defineQuery<StackState | undefined>(Message.state), () => (desk.isLoaded ? desk.state : undefined));

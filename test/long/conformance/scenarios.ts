@@ -1,7 +1,27 @@
 import { describe, expect } from 'vitest';
 import { expectInventory, shapeOf, stateOf } from '../../support/inventory.js';
+import { expectAllowed } from '../../support/policy.js';
 import { failingAfter } from '../../support/stacks.js';
-import { eventually, test } from '../../support/world.js';
+import { eventually, test as plainTest } from '../../support/world.js';
+
+/** Each scenario also checks that the policy for the stacks that it loaded allows every call that EC2 saw. */
+const test = plainTest.extend({
+  newWorld: async ({ newWorld }, use) => {
+    const checks = [];
+    await use(async (options) => {
+      const world = await newWorld(options);
+      const { stack: load } = world;
+      const stacks = [];
+      world.stack = (...args) => {
+        stacks.push(load(...args));
+        return stacks.at(-1);
+      };
+      checks.push(() => expectAllowed(world.sim.calls, stacks));
+      return world;
+    });
+    for (const check of checks) check();
+  },
+});
 
 /** Young IDs are doubted only briefly, so that deleting what is gone does not take minutes. */
 const PROFILE = { consistencyMs: 4000, lookupWindowMs: 1000 };
@@ -23,6 +43,14 @@ export function conformance(subject) {
   const { type, title, base = {}, args, inventory, deleteOutside, exclusive, changes = {} } = subject;
   const address = `${type}.it`;
 
+  /** What the base is allowed must not hide what this kind's own policy lacks. */
+  function expectOwnPolicyAllows(calls, ...stacks) {
+    expectAllowed(
+      calls,
+      stacks.map((stack) => ({ ...stack, addresses: [address] })),
+    );
+  }
+
   /** A world in which the base exists. */
   async function prepared(newWorld, profile) {
     const world = await newWorld({ profile: { ...PROFILE, ...profile } });
@@ -37,6 +65,7 @@ export function conformance(subject) {
       const [creating, shape, middle] = [aimsAt(world, start), shapeOf(world.sim.inventory()), world.sim.calls.length];
       await world.converge(without);
       expect(creating).not.toEqual([]);
+      expectOwnPolicyAllows(world.sim.calls.slice(start), whole);
       return { creating, shape, deleting: aimsAt(world, middle) };
     }
     const expectBare = (why) => expect(stateOf(world.sim.inventory()), why).toEqual(bare);
@@ -170,7 +199,10 @@ export function conformance(subject) {
           expect(stateOf(world.sim.inventory())).toEqual(before);
         }
 
+        const start = world.sim.calls.length;
         await world.converge(stackWith(change.to));
+        const isAlone = planned.every((entry) => entry.address === address);
+        if (isAlone) expectOwnPolicyAllows(world.sim.calls.slice(start), stackWith({}), stackWith(change.to));
         expectInventory(world.sim, change.inventory);
         expect(await world.holdfast.plan(stackWith(change.to))).toMatchObject({ changes: [], drift: [] });
         await world.expectCleanDestroy();

@@ -1,0 +1,90 @@
+// Any Temporal client can start a stack and send it requests, so their shapes are not taken on trust. The submission
+// inside a request is checked by an activity.
+import {
+  ApplicationFailure,
+  defineQuery,
+  setDefaultUpdateHandler,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { isObject, type JsonObject, own } from '../../model/json.js';
+import {
+  type ApplyRequest,
+  type DestroyRequest,
+  type ExtendRequest, type ImportRequest, type RecoverRequest, type RequestHeader,
+  Message,
+  Refusal,
+  workflowIds,
+} from '../../model/protocol.js';
+
+type Rule = [expected: string, holds: (value: unknown) => boolean];
+
+/** A rule for each key that a request can have. */
+export type Rules<Request> = Record<keyof Request, Rule>;
+
+const LEFT_TO_THE_DESK: Rule = ['anything', () => true];
+const HEADER = { requestId: LEFT_TO_THE_DESK, acceptBy: LEFT_TO_THE_DESK };
+
+export const APPLY: Rules<ApplyRequest> = {
+  ...HEADER,
+  submission: ['a map that holds the document', isObject],
+  approval: ["a plan's revision, digest and lookups", optional(isPlanApproval)],
+};
+
+export const DESTROY: Rules<DestroyRequest> = {
+  ...HEADER,
+  keepProtected: ['true or false', optional((value) => typeof value === 'boolean')],
+};
+
+const TAKEOVER: Rules<Omit<RecoverRequest, 'stackId'>> = {
+  ...APPLY,
+  approval: ["a survey's revision and digest", optional(isApproval)],
+};
+
+export const RECOVER: Rules<RecoverRequest> = { ...TAKEOVER, stackId: LEFT_TO_THE_DESK };
+
+export const IMPORT: Rules<ImportRequest> = { ...TAKEOVER, ids: LEFT_TO_THE_DESK };
+
+export const RELEASE: Rules<RequestHeader> = HEADER;
+
+export const EXTEND: Rules<ExtendRequest> = { ...HEADER, byMs: LEFT_TO_THE_DESK };
+
+/** Fails a run whose ID is not the stack's lock, or that was given a record by anyone but itself. */
+export function checkStart(carried: unknown): void {
+  const { workflowId, continuedFromExecutionRunId } = workflowInfo();
+  const prefix = workflowIds.stack('');
+  const fault = !workflowId.startsWith(prefix)
+    ? `a stack's workflow ID is ${prefix} and then its name`
+    : carried !== undefined && !continuedFromExecutionRunId
+      ? `a stack's workflow takes no input: send the stack in the update "${Message.apply}"`
+      : undefined;
+  if (!fault) return;
+  // The next run asks this one for the record, and passes over one that answers nothing.
+  setHandler(defineQuery<undefined>(Message.state), () => undefined);
+  setDefaultUpdateHandler(() => refuse(fault));
+  refuse(fault);
+}
+
+export function checkKeys(request: JsonObject, rules: Record<string, Rule>): void {
+  const unknown = Object.keys(request).find((key) => !own(rules, key));
+  if (unknown !== undefined) refuse(`${unknown}: unknown key; this request takes ${Object.keys(rules).join(', ')}`);
+  for (const [key, [expected, holds]] of Object.entries(rules))
+    if (!holds(request[key])) refuse(`${key}: expected ${expected}`);
+}
+
+function isApproval(value: unknown): value is JsonObject {
+  return isObject(value) && value.revision !== undefined && typeof value.digest === 'string';
+}
+
+function isPlanApproval(value: unknown): boolean {
+  return isApproval(value) && isObject(value.lookups) && Object.values(value.lookups).every(isObject);
+}
+
+/** Other languages send null for what is unset. */
+function optional(holds: Rule[1]): Rule[1] {
+  return (value) => value === undefined || value === null || holds(value);
+}
+
+function refuse(message: string): never {
+  throw ApplicationFailure.nonRetryable(message, Refusal.invalid);
+}
