@@ -1,5 +1,6 @@
 // The types of stacks are generated beside these: see scripts/schema.mjs.
 export { type StackActivities, stackActivities } from './client/activities.js';
+export { type Check, type DoctorOptions, diagnose } from './client/doctor.js';
 export { type RefusalType, RefusedError, UnreachableError } from './client/errors.js';
 export {
   type ApplyOptions,
@@ -24,8 +25,7 @@ export {
   type Submission,
   type Wait,
 } from './model/protocol.js';
-export { type Issue, StackError } from './stack/issues.js';
-export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';
-export { type Check, type DoctorOptions, diagnose } from './client/doctor.js';
 export { createDataConverter } from './secrets/codec.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
+export { type Issue, StackError } from './stack/issues.js';
+export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';

@@ -1,13 +1,13 @@
 import { hostname } from 'node:os';
-import { fileURLToPath } from 'node:url';
+
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { AwsOptions } from './activities/aws/connections.js';
 import { createCheckupActivities } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
 import { DEFAULT_TASK_QUEUE } from './model/protocol.js';
+
 import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
-import { createDataConverter } from './secrets/codec.js';
 import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
 
 export { recordGauges } from './monitoring/gauges.js';
@@ -58,13 +58,13 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     namespace,
     taskQueue,
     identity,
-    workflowBundle: { codePath: fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url)) },
     activities: {
       ...createActivities(aws, profile),
       ...createCheckupActivities(aws, profile, { identity, keyIds: keys.map(({ id }) => id) }),
     },
     dataConverter: createDataConverter(keys, 'worker'),
     interceptors: { activity: [logPlace] },
+    ...workflowCode(),
     // Calls in flight get their replies before a shutdown goes on.
     shutdownGraceTime: 2 * profile.callMs,
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,

@@ -22,7 +22,7 @@ Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const { connectionOptions, namespace } = loadClientConnectConfig();
 const connection = await NativeConnection.connect(connectionOptions);
 const client = new Client({ connection: await Connection.connect(connectionOptions), namespace });
-const holdfast = new Holdfast(client, { taskQueue: 'jobs-holdfast' });
+const holdfast = await Holdfast.connect({ taskQueue: 'jobs-holdfast' });
 const finished = new AbortController();
 
 const holdfastWorker = await createWorker({ connection, namespace, taskQueue: 'jobs-holdfast' });
@@ -47,5 +47,5 @@ async function runOnce(): Promise<string> {
 try {
   process.stdout.write(await holdfastWorker.runUntil(() => ownWorker.runUntil(runOnce)));
 } finally {
-  await Promise.all([holdfast.close(), connection.close()]);
+  await Promise.all([holdfast.close(), client.connection.close(), connection.close()]);
 }

@@ -22,7 +22,7 @@ function expectUsable(line) {
       given.push(word);
       continue;
     }
-    const option = new RegExp(`^ {2}(?:-\\w, )?${word.split('=')[0]}(?:, --[\\w-]+)?( <)?(?![\\w-])`, 'm').exec(help);
+    const option = new RegExp(`^ {2}(?:-\\w, )?${word.split('=')[0]}(?:, --[\\w-]+)?(?![\\w-])( <)?`, 'm').exec(help);
     expect(option, `${word} in "${line}"`).not.toBeNull();
     if (option[1] && !word.includes('=')) expect(words.shift(), `the value of ${word} in "${line}"`).toBeDefined();
   }

@@ -11,9 +11,12 @@ import { isObject, type JsonObject, own } from '../../model/json.js';
 import {
   type ApplyRequest,
   type DestroyRequest,
-  type ExtendRequest, type ImportRequest, type RecoverRequest, type RequestHeader,
+  type ExtendRequest,
+  type ImportRequest,
   Message,
+  type RecoverRequest,
   Refusal,
+  type RequestHeader,
   workflowIds,
 } from '../../model/protocol.js';
 
