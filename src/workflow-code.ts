@@ -9,9 +9,9 @@ import type { WorkerOptions } from '@temporalio/worker';
  */
 export function workflowCode(): Pick<WorkerOptions, 'workflowBundle' | 'workflowsPath'> {
   const { version }: { version: string } = createRequire(import.meta.url)('@temporalio/worker/package.json');
-  const code = readFileSync(new URL('../dist/workflow-bundle.js', import.meta.url), 'utf8');
-  const annotation = code.slice(0, code.indexOf('\n'));
+  const codePath = fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url));
+  const [annotation = ''] = readFileSync(codePath, 'utf8').split('\n', 1);
   return annotation.includes(`"${version}"`)
-    ? { workflowBundle: { code } }
+    ? { workflowBundle: { codePath } }
     : { workflowsPath: fileURLToPath(new URL('../dist/workflows/index.js', import.meta.url)) };
 }
