@@ -8,8 +8,11 @@ export {
   type DestroyOptions,
   Holdfast,
   type PlanOptions,
+  type RequestOptions,
+  type TakeoverOptions,
 } from './client/holdfast.js';
 export { type FollowOptions, OperationHandle, type Progress } from './client/operation-handle.js';
+export type { ReadOptions } from './client/requests.js';
 export type { ResourceStatus, StackStatus } from './client/status.js';
 export { type Policy, type PolicyStatement, workerPolicy } from './iam/policy.js';
 export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/account.js';
@@ -20,11 +23,13 @@ export type { Failure } from './model/problem.js';
 export {
   type ActiveRequest,
   type BlockProgress,
+  type Extension,
   Refusal,
   type StackSummary,
   type Submission,
   type Wait,
 } from './model/protocol.js';
+export type { Audit, AuditedStack, Leftover, Survey, Takeover } from './model/takeover.js';
 export { createDataConverter } from './secrets/codec.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
 export { type Issue, StackError } from './stack/issues.js';

@@ -1,14 +1,14 @@
 import { hostname } from 'node:os';
-
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { AwsOptions } from './activities/aws/connections.js';
 import { createCheckupActivities } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
 import { DEFAULT_TASK_QUEUE } from './model/protocol.js';
-
 import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
+import { createDataConverter } from './secrets/codec.js';
 import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
+import { workflowCode } from './workflow-code.js';
 
 export { recordGauges } from './monitoring/gauges.js';
 export { checkHealth, type Health, serveHealth } from './monitoring/health.js';

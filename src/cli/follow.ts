@@ -1,4 +1,5 @@
 import type { OperationHandle } from '../client/operation-handle.js';
+import { DEFAULT_ADDRESS } from '../model/protocol.js';
 import { Exit, exitFor } from './exit.js';
 import type { OperationOptions, ReportOptions } from './options.js';
 import { renderAccount } from './render/account.js';
@@ -19,6 +20,7 @@ export async function follow(
   { json, showPlan, cancelOn, detachOn }: Following,
 ): Promise<number> {
   const view = progressView();
+  noteLink(operation);
   let cancelling: Promise<void> | undefined;
   const cancel = async (): Promise<void> => {
     view.say({ text: 'Cancelling. Another Ctrl-C detaches, and the clean-up goes on.', tone: 'yellow' });
@@ -66,8 +68,17 @@ export async function submitAndFollow(
   if (!options.detach || first.aborted)
     return follow(operation, { json: options.json, showPlan, cancelOn: first, detachOn: second });
   const { stack, requestId } = operation;
+  noteLink(operation);
   report(options.json, { stack, requestId }, () => [
     `Submitted as ${requestId}. "holdfast watch ${stack}" follows it.`,
   ]);
   return Exit.done;
+}
+
+/** Temporal does not say where its web UI is. Only beside the default address is there a good guess. */
+function noteLink(operation: OperationHandle): void {
+  const { HOLDFAST_UI_URL, TEMPORAL_ADDRESS = DEFAULT_ADDRESS, TEMPORAL_PROFILE } = process.env;
+  const base =
+    HOLDFAST_UI_URL || (TEMPORAL_ADDRESS === DEFAULT_ADDRESS && !TEMPORAL_PROFILE && 'http://127.0.0.1:8233');
+  if (base) note({ text: `In the web UI: ${operation.url(base)}`, tone: 'dim' });
 }

@@ -30,10 +30,11 @@ const startNew = new Option(
   '--new',
   'go ahead beside the resources of an older stack of this name, and leave them alone',
 );
+const requestId = new Option('--request-id <id>', 'submitting again under this ID gives the same operation');
 const OPERATION = [
   new Option('-y, --yes', 'do not ask'),
   new Option('--detach', 'return once it has been accepted'),
-  new Option('--request-id <id>', 'submitting again under this ID gives the same operation'),
+  requestId,
 ];
 const SIMULATOR = [
   new Option('--config <file>', "the simulator's options, as YAML or JSON"),
@@ -155,6 +156,13 @@ command(
   [...OPERATION, new Option('--keep-protected', 'leave the blocks with prevent_destroy, and what they use'), ...CLIENT],
   async (c) => (await import('./commands/operate.js')).destroy(first(c), c.opts()),
 );
+command(
+  'extend <stack> <duration>',
+  "move the end of a stack's ttl later",
+  'extend gpu-lab 2h',
+  [requestId, ...CLIENT],
+  async (c) => (await import('./commands/extend.js')).extend(first(c), c.args[1] ?? '', c.opts()),
+);
 command('status <stack>', "show a stack's inventory", 'status gpu-lab --json', CLIENT, async (c) =>
   (await import('./commands/inspect.js')).status(first(c), c.opts()),
 );
@@ -167,6 +175,42 @@ command(
 );
 command('list', 'show every stack', 'list', CLIENT, async (c) =>
   (await import('./commands/inspect.js')).list(c.opts()),
+);
+command(
+  'audit',
+  "compare Holdfast's tags in EC2 with the records; exit 3 if they differ",
+  'audit --region us-east-1',
+  [
+    new Option('--region <region>', "can be repeated; by default AWS_REGION and the stacks' own").argParser(collect),
+    ...CLIENT,
+  ],
+  async (c) => (await import('./commands/audit.js')).audit(c.opts()),
+);
+command(
+  'recover <file>',
+  "rebuild a record that Temporal has lost, from EC2's tags",
+  'recover stack.yaml',
+  [
+    new Option('--stack-id <id>', 'which life of the stack, where EC2 holds several'),
+    ...OPERATION,
+    ...STACK,
+    ...CLIENT,
+  ],
+  async (c) => (await import('./commands/recover.js')).recover(first(c), c.opts()),
+);
+command(
+  'import <file> [pairs...]',
+  'take over resources that exist, each named as ADDRESS=ID',
+  'import stack.yaml aws_vpc.main=vpc-0123456789abcdef0',
+  [...OPERATION, ...STACK, startNew, ...CLIENT],
+  async (c) => (await import('./commands/import.js')).importInto(first(c), c.args.slice(1), c.opts()),
+);
+command(
+  'release <stack>',
+  "remove Holdfast's tags and its record, and delete nothing",
+  'release gpu-lab',
+  [...OPERATION, ...CLIENT],
+  async (c) => (await import('./commands/operate.js')).release(first(c), c.opts()),
 );
 command(
   'simulate',

@@ -41,11 +41,15 @@ export function canAsk(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
-/** Ctrl-C and the end of input are both a no. */
-export async function confirm(question: string): Promise<boolean> {
+/** Ctrl-C and the end of input both give an empty answer. */
+export async function answerTo(question: string): Promise<string> {
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
-  const answer = await Promise.race([prompt.question(`${printable(question)} [y/N] `).catch(() => ''), closed]);
+  const answer = await Promise.race([prompt.question(`${printable(question)} `).catch(() => ''), closed]);
   prompt.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return answer.trim();
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await answerTo(`${question} [y/N]`));
 }

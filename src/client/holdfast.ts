@@ -1,58 +1,60 @@
-import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, WithStartWorkflowOperation } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { isObject, type Json } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
 import type { Approval, Plan } from '../model/plan.js';
 import {
   type ApplyRequest,
+  BUSY_WORDS,
   DEFAULT_TASK_QUEUE,
   type DestroyRequest,
+  type ExtendRequest,
+  type Extension,
+  type ImportRequest,
   Message,
-  type OperationProgress,
   type Receipt,
+  type RecoverRequest,
   Refusal,
   type RequestHeader,
   type RequestState,
   type StackState,
   type StackSummary,
-  type Wait,
   WorkflowType,
-  workflowIds,
 } from '../model/protocol.js';
+import { REGION } from '../model/record.js';
+import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { LoadedStack } from '../stack/load.js';
-import { CONNECT_MS, connectToTemporal, type TemporalOptions } from './connect.js';
-import { RefusedError, refusalIn, UnreachableError } from './errors.js';
+import { connectToTemporal, type TemporalOptions } from './connect.js';
+import { RefusedError } from './errors.js';
 import { Link } from './link.js';
 import { OperationHandle } from './operation-handle.js';
+import { type ReadOptions, runRead, sendRequest } from './requests.js';
 import { type StackStatus, statusOf } from './status.js';
 
 export interface ConnectOptions extends TemporalOptions {
   taskQueue?: string;
 }
 
-export interface PlanOptions {
-  /** Called while the plan waits, as it does for a member that EC2 does not show. */
-  onWait?(wait: Wait): void;
-  signal?: AbortSignal;
-}
+export type PlanOptions = ReadOptions;
 
-export interface ApplyOptions {
-  /** A plan that was approved. The apply is refused if it would do anything else. */
-  approval?: Approval;
+export interface RequestOptions {
   /** Submitting again under the same ID gives the same operation. */
   requestId?: string;
 }
 
-export interface DestroyOptions {
-  requestId?: string;
+export interface ApplyOptions extends RequestOptions {
+  /** A plan that was approved. The apply is refused if it would do anything else. */
+  approval?: Approval;
+}
+
+export interface DestroyOptions extends RequestOptions {
   /** Leaves the blocks with `prevent_destroy`, and what they use, instead of refusing. */
   keepProtected?: boolean;
 }
 
-/** A request is void if no worker has taken it up in this time. The client waits a little longer, so that it knows. */
-const ACCEPT_MS = 15_000;
-const ACCEPT_MARGIN_MS = 3000;
+export interface TakeoverOptions extends RequestOptions {
+  /** A survey that was approved. Nothing is taken over if anything else would be. */
+  approval?: Pick<Survey, 'revision' | 'digest'>;
+}
 
 /**
  * The typed client. Its methods throw `UnreachableError` where Temporal or a worker does not answer, and
@@ -74,36 +76,9 @@ export class Holdfast {
   }
 
   /** Reads EC2 and says what an apply would do. It changes nothing. */
-  async plan({ name, submission }: LoadedStack, { onWait, signal }: PlanOptions = {}): Promise<Plan> {
-    const { link } = this;
-    await link.reachOwnStack(name);
-    await link.ping(name);
-    const workflowId = workflowIds.read(name, 'plan', randomUUID());
-    const options = {
-      workflowId,
-      taskQueue: link.taskQueue,
-      args: [name, submission],
-      staticSummary: `plan \`${name}\``,
-    };
-    const handle = await link.within(CONNECT_MS, () => link.client.workflow.start(WorkflowType.plan, options));
-
-    const done = new AbortController();
-    const watch = async (): Promise<never> => {
-      for (;;) {
-        await sleep(1000, undefined, { signal: signal ? AbortSignal.any([signal, done.signal]) : done.signal });
-        const { wait } = await link.query<OperationProgress>(workflowId, Message.progress);
-        if (wait) onWait?.(wait);
-      }
-    };
-    try {
-      return await Promise.race([link.client.withAbortSignal(done.signal, () => handle.result()), watch()]);
-    } catch (error) {
-      const refusal = refusalIn(error);
-      if (!refusal) await link.within(CONNECT_MS, () => handle.cancel()).catch(() => undefined);
-      throw refusal ?? error;
-    } finally {
-      done.abort();
-    }
+  async plan({ name, submission }: LoadedStack, options: PlanOptions = {}): Promise<Plan> {
+    await this.link.reachOwnStack(name);
+    return runRead(this.link, 'plan', [name, submission], options);
   }
 
   /** Returns as soon as the stack has accepted it. */
@@ -118,8 +93,56 @@ export class Holdfast {
 
   /** Cancels a running apply first. */
   async destroy(name: string, { requestId, keepProtected }: DestroyOptions = {}): Promise<OperationHandle> {
-    if (!(await this.link.reachOwnStack(name))) throw RefusedError.noStack(name);
+    await this.reachExisting(name);
     return this.submit<DestroyRequest>(name, Message.destroy, requestId, { keepProtected });
+  }
+
+  /** Reads EC2 and says what a recovery or an import would take over. It changes nothing. */
+  async survey({ name, submission }: LoadedStack, takeover: Takeover, options: ReadOptions = {}): Promise<Survey> {
+    await this.link.reachOwnStack(name);
+    return runRead(this.link, 'survey', [name, submission, takeover], options);
+  }
+
+  /** Rebuilds a lost record from EC2's tags. `stackId` picks one life of the stack, where there are several. */
+  async recover(
+    { name, submission }: LoadedStack,
+    { approval, requestId, stackId }: TakeoverOptions & { stackId?: string } = {},
+  ): Promise<OperationHandle> {
+    await this.link.reachOwnStack(name);
+    return this.submit<RecoverRequest>(name, Message.recover, requestId, {
+      submission,
+      stackId,
+      approval: sealOf(approval),
+    });
+  }
+
+  /** Takes over resources that exist, given EC2's ID for each member's address. */
+  async import(
+    { name, submission }: LoadedStack,
+    ids: Record<string, string>,
+    { approval, requestId }: TakeoverOptions = {},
+  ): Promise<OperationHandle> {
+    await this.link.reachOwnStack(name);
+    return this.submit<ImportRequest>(name, Message.import, requestId, { submission, ids, approval: sealOf(approval) });
+  }
+
+  /** Takes Holdfast's tags off and empties the record. It deletes nothing. */
+  async release(name: string, { requestId }: RequestOptions = {}): Promise<OperationHandle> {
+    await this.reachExisting(name);
+    return this.submit<RequestHeader>(name, Message.release, requestId, {});
+  }
+
+  /** Moves the end of a stack's `ttl` later. */
+  async extend(name: string, byMs: number, { requestId }: RequestOptions = {}): Promise<Extension> {
+    await this.reachExisting(name);
+    return sendRequest<ExtendRequest, Extension>(this.link, name, Message.extend, requestId, { byMs });
+  }
+
+  /** Compares Holdfast's tags in a region with the records. It changes nothing. */
+  async audit(region: string, options: ReadOptions = {}): Promise<Audit> {
+    if (!REGION.test(region))
+      throw new RefusedError(Refusal.invalid, `expected a region such as us-east-1, not "${region}"`);
+    return runRead(this.link, 'audit', [region], options);
   }
 
   /** The operation of that request. Without one, that which is running or, if none is, the last. */
@@ -135,7 +158,7 @@ export class Holdfast {
     const summary = summaryIn((await this.link.reachStack(name))?.memo);
     await this.link.cancel(name);
     const latest = await this.operation(name);
-    const wasRunning = summary?.status === 'applying' || summary?.status === 'destroying';
+    const wasRunning = Object.values(BUSY_WORDS).some((word) => word === summary?.status);
     return wasRunning || (await latest.progress()) ? latest : undefined;
   }
 
@@ -160,40 +183,30 @@ export class Holdfast {
       // The listing lags, and includes runs that have been succeeded, so each is read as it is now.
       await inParallel([...ids], 16, async (id) => {
         const summary = summaryIn((await workflow.getHandle(id).describe()).memo);
-        if (summary && summary.status !== 'destroyed') summaries.push(summary);
+        if (summary && summary.status !== 'destroyed' && summary.status !== 'released') summaries.push(summary);
       });
       return summaries.sort((a, b) => a.name.localeCompare(b.name));
     });
   }
 
+  private async reachExisting(name: string): Promise<void> {
+    if (!(await this.link.reachOwnStack(name))) throw RefusedError.noStack(name);
+  }
+
   private async submit<Request extends RequestHeader>(
     name: string,
     update: string,
-    requestId: string = randomUUID(),
+    requestId: string | undefined,
     body: Omit<Request, keyof RequestHeader>,
   ): Promise<OperationHandle> {
-    const { link } = this;
-    const acceptBy = (await link.ping(name)) + ACCEPT_MS;
-    const startWorkflowOperation = new WithStartWorkflowOperation(WorkflowType.stack, {
-      workflowId: workflowIds.stack(name),
-      taskQueue: link.taskQueue,
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      staticSummary: `stack \`${name}\``,
-    });
-    try {
-      const receipt = await link.within(ACCEPT_MS + ACCEPT_MARGIN_MS, () =>
-        link.client.workflow.executeUpdateWithStart<() => Promise<unknown>, Receipt, [unknown]>(update, {
-          args: [{ ...body, requestId, acceptBy }],
-          startWorkflowOperation,
-        }),
-      );
-      return new OperationHandle(link, name, receipt.requestId);
-    } catch (error) {
-      throw error instanceof RefusedError && error.type === Refusal.expired
-        ? UnreachableError.worker(link.taskQueue, error)
-        : error;
-    }
+    const receipt = await sendRequest<Request, Receipt>(this.link, name, update, requestId, body);
+    return new OperationHandle(this.link, name, receipt.requestId);
   }
+}
+
+/** The rest of a survey need not travel back. */
+function sealOf(survey: TakeoverOptions['approval']): TakeoverOptions['approval'] {
+  return survey && { revision: survey.revision, digest: survey.digest };
 }
 
 export function summaryIn(memo: Record<string, unknown> | undefined): StackSummary | undefined {

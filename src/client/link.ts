@@ -42,6 +42,7 @@ export class Link {
           workflowId,
           taskQueue: this.taskQueue,
           args: [{}],
+          staticSummary: 'check that a worker is there',
           workflowExecutionTimeout: WORKER_WAIT_MS,
           workflowTaskTimeout: WORKER_WAIT_MS / 2,
         }),
@@ -70,7 +71,7 @@ export class Link {
       this.client.workflow.getHandle(workflowId).describe(),
     ).catch(unlessNotFound);
     if (described && described.status.name !== 'RUNNING' && described.status.name !== 'COMPLETED') {
-      const options = { workflowId, taskQueue: described.taskQueue, workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+      const options = stackStart(name, described.taskQueue);
       await this.within(WORKER_WAIT_MS, () => this.client.workflow.start(WorkflowType.stack, options));
     }
     return described;
@@ -127,6 +128,18 @@ export class Link {
     const address = connection instanceof Connection ? connection.options.address : 'its address';
     return isServerUp ? UnreachableError.worker(taskQueue, error) : UnreachableError.temporal(address, error);
   }
+}
+
+export function stackStart(
+  name: string,
+  taskQueue: string,
+): { workflowId: string; taskQueue: string; workflowIdConflictPolicy: 'USE_EXISTING'; staticSummary: string } {
+  return {
+    workflowId: workflowIds.stack(name),
+    taskQueue,
+    workflowIdConflictPolicy: 'USE_EXISTING',
+    staticSummary: `stack \`${name}\``,
+  };
 }
 
 function unlessNotFound(error: unknown): undefined {

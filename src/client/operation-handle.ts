@@ -32,13 +32,21 @@ const MOST_HURRIED_POLLS = 20;
 /** Each block that is asked for its details costs the worker a query. */
 const MOST_BLOCKS_ASKED = 12;
 
-/** One apply or destroy. It runs in Temporal, whether or not anything holds this handle. */
+/** One operation, such as an apply. It runs in Temporal, whether or not anything holds this handle. */
 export class OperationHandle {
   constructor(
     private readonly link: Link,
     readonly stack: string,
     readonly requestId: string,
   ) {}
+
+  /** Its page in Temporal's web UI, which is served at `base`. */
+  url(base: string): string {
+    const [namespace, id] = [this.link.client.options.namespace, workflowIds.operation(this.stack)].map(
+      encodeURIComponent,
+    );
+    return `${base.replace(/\/+$/, '')}/namespaces/${namespace}/workflows/${id}`;
+  }
 
   /** Asks it to stop and compensate. That needs no worker to be there. */
   async cancel(): Promise<void> {
@@ -121,7 +129,7 @@ export class OperationHandle {
 
   private async progressOf(request: Exclude<RequestState, { state: 'finished' }>): Promise<Progress> {
     const { operation } = request;
-    const idle: Progress = { operation, phase: operation === 'apply' ? 'planning' : 'removing', blocks: [] };
+    const idle: Progress = { operation, phase: operation === 'destroy' ? 'removing' : 'planning', blocks: [] };
     if (request.state === 'queued')
       return { ...idle, wait: { code: 'Queued', message: 'waiting for what is running to stop' } };
     if (!request.runId) return idle;

@@ -21,7 +21,9 @@ export type Survey = {
   operation: Takeover['operation'];
   target: Target;
   revision: string;
-  /** The lives of this name that EC2 holds resources of. With several and none picked, nothing is taken. */
+  /** In a recovery, the life that is taken. Unset where there are several and none was picked: then nothing is. */
+  stackId?: string;
+  /** The lives of this name that EC2 holds resources of. */
   lives: { stackId: string; resources: number; examples: string[] }[];
   taken: { address: string; members: Taken[] }[];
   left: Leftover[];

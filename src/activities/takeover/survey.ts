@@ -64,6 +64,7 @@ export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: Surve
     operation: takeover.operation,
     target,
     revision: revisionOf(before),
+    stackId: takeover.operation === 'recover' ? stackId : undefined,
     lives,
     taken,
     left: haul.left,

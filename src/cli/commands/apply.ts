@@ -1,19 +1,17 @@
-import type { Holdfast } from '../../client/holdfast.js';
-import { changesAnything, type Plan } from '../../model/plan.js';
-import type { LoadedStack } from '../../stack/load.js';
+import { changesAnything } from '../../model/plan.js';
+import { approves, checkCanAsk, showingWaits } from '../approval.js';
 import { withClient } from '../connect.js';
-import { Exit, UsageError } from '../exit.js';
+import { Exit } from '../exit.js';
 import { submitAndFollow } from '../follow.js';
 import type { ClientOptions, OperationOptions, StackOptions } from '../options.js';
 import { renderPlan } from '../render/plan.js';
-import { progressView } from '../render/progress.js';
 import { loadFromFlags } from '../stack-input.js';
-import { canAsk, confirm, note, report } from '../terminal.js';
+import { note, report } from '../terminal.js';
 
 export function plan(file: string, options: StackOptions & ClientOptions & { check?: boolean }): Promise<number> {
   const stack = loadFromFlags(file, options);
   return withClient(options, async (holdfast) => {
-    const planned = await planShowingWaits(holdfast, stack);
+    const planned = await showingWaits((waits) => holdfast.plan(stack, waits));
     report(options.json, planned, renderPlan);
     return options.check && (changesAnything(planned) || planned.drift.length > 0) ? Exit.failed : Exit.done;
   });
@@ -21,22 +19,11 @@ export function plan(file: string, options: StackOptions & ClientOptions & { che
 
 export function apply(file: string, options: StackOptions & OperationOptions): Promise<number> {
   const stack = loadFromFlags(file, options);
-  if (!options.yes && !canAsk())
-    throw new UsageError('There is no terminal to ask in. To apply without being asked, add --yes.');
+  checkCanAsk(options, 'apply');
   return withClient(options, async (holdfast) => {
-    const approval = options.yes ? undefined : await planShowingWaits(holdfast, stack);
+    const approval = options.yes ? undefined : await showingWaits((waits) => holdfast.plan(stack, waits));
     if (approval) note(...renderPlan(approval), '');
-    if (approval && changesAnything(approval) && !(await confirm('Apply this plan?'))) {
-      note('Nothing was submitted.');
-      return Exit.failed;
-    }
+    if (approval && changesAnything(approval) && !(await approves('Apply this plan?'))) return Exit.failed;
     return submitAndFollow(() => holdfast.apply(stack, { approval, requestId: options.requestId }), options, !approval);
   });
-}
-
-function planShowingWaits(holdfast: Holdfast, stack: LoadedStack): Promise<Plan> {
-  const view = progressView();
-  return holdfast
-    .plan(stack, { onWait: (wait) => view.show({ operation: 'apply', phase: 'planning', wait, blocks: [] }) })
-    .finally(view.close);
 }

@@ -47,7 +47,7 @@ export async function dev(flags: DevFlags): Promise<number> {
       `Temporal  ${address}, ${database ? `keeping its records in ${database}` : 'keeping nothing once it stops'}`,
       `Web UI    ${ui}`,
       `EC2       ${simulator ? `the simulator at ${simulator.endpoint}` : 'AWS, with the credentials of this shell'}`,
-      `Ready${address === DEFAULT_ADDRESS ? '' : `. Other commands need TEMPORAL_ADDRESS=${address}`}. Ctrl-C stops it.`,
+      `Ready${address === DEFAULT_ADDRESS && uiPort === 8233 ? '' : `. Other commands need HOLDFAST_UI_URL=${ui} TEMPORAL_ADDRESS=${address}`}. Ctrl-C stops it.`,
     ]);
     await Promise.race([stopped, environment.running]).finally(environment.stop);
     return Exit.done;

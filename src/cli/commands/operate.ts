@@ -1,10 +1,13 @@
+import type { Holdfast } from '../../client/holdfast.js';
+import type { OperationHandle } from '../../client/operation-handle.js';
+import { approves, checkCanAsk } from '../approval.js';
 import { withClient } from '../connect.js';
-import { Exit, UsageError } from '../exit.js';
+import { Exit } from '../exit.js';
 import { follow, submitAndFollow } from '../follow.js';
 import type { ClientOptions, OperationOptions } from '../options.js';
 import { renderStatus } from '../render/status.js';
 import { catchInterrupts } from '../signals.js';
-import { canAsk, confirm, note, report } from '../terminal.js';
+import { note, report } from '../terminal.js';
 
 export function watch(name: string, options: ClientOptions): Promise<number> {
   return withClient(options, async (holdfast) =>
@@ -26,16 +29,28 @@ export function cancel(name: string, options: ClientOptions): Promise<number> {
 }
 
 export function destroy(name: string, options: OperationOptions & { keepProtected?: boolean }): Promise<number> {
-  if (!options.yes && !canAsk())
-    throw new UsageError('There is no terminal to ask in. To destroy without being asked, add --yes.');
+  const question = `Destroy ${name}? That cannot be undone.`;
+  return end(name, options, 'destroy', question, (holdfast) => holdfast.destroy(name, options));
+}
+
+export function release(name: string, options: OperationOptions): Promise<number> {
+  const question = `Release ${name}? These go on running, and Holdfast no longer tracks them.`;
+  return end(name, options, 'release', question, (holdfast) => holdfast.release(name, options));
+}
+
+function end(
+  name: string,
+  options: OperationOptions,
+  verb: string,
+  question: string,
+  submit: (holdfast: Holdfast) => Promise<OperationHandle>,
+): Promise<number> {
+  checkCanAsk(options, verb);
   return withClient(options, async (holdfast) => {
     if (!options.yes) {
       note(...renderStatus(await holdfast.status(name)), '');
-      if (!(await confirm(`Destroy ${name}? That cannot be undone.`))) {
-        note('Nothing was submitted.');
-        return Exit.failed;
-      }
+      if (!(await approves(question))) return Exit.failed;
     }
-    return submitAndFollow(() => holdfast.destroy(name, options), options);
+    return submitAndFollow(() => submit(holdfast), options);
   });
 }

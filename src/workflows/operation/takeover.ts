@@ -32,11 +32,7 @@ export async function takeOver(operation: Operation, order: TakeoverOrder): Prom
   if (!answer) return operation.fail(operation.interruption);
   if (!answer.ok) return operation.failOn(answer.problem);
   const { survey, record } = answer.value;
-  if (
-    order.operation === 'recover' &&
-    !survey.lives.some(({ stackId }) => stackId === record.stackId) &&
-    survey.lives.length > 1
-  ) {
+  if (order.operation === 'recover' && survey.stackId === undefined) {
     const lives = survey.lives.map(({ stackId, resources }) => `${stackId} (${plural(resources, 'resource')})`);
     return operation.failOn({ code: 'SeveralLives', message: `pick one by its stack ID: ${lives.join(', ')}` });
   }

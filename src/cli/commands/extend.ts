@@ -1,0 +1,14 @@
+import { timestamp } from '../../model/words.js';
+import { duration } from '../../resources/fields.js';
+import { parseField } from '../../stack/parse-fields.js';
+import { withClient } from '../connect.js';
+import { Exit } from '../exit.js';
+import type { OperationOptions } from '../options.js';
+import { report } from '../terminal.js';
+
+export async function extend(name: string, by: string, options: OperationOptions): Promise<number> {
+  const byMs = parseField(duration(), by, ['duration']);
+  const extension = await withClient(options, (holdfast) => holdfast.extend(name, byMs, options));
+  report(options.json, extension, ({ expiresAt }) => [`${name} now destroys itself at ${timestamp(expiresAt)}.`]);
+  return Exit.done;
+}
