@@ -162,7 +162,8 @@ export class Keeper {
   private publish(): void {
     const summary = summarise(this.state);
     upsertMemo({ holdfast: summary });
-    index(this.settings, summary);
+    // A new run can take an extension before it has the settings. It publishes again once it has.
+    if (this.knownSettings) index(this.knownSettings, summary);
     showDetails(stackDetails(this.state));
   }
 }
