@@ -8,6 +8,7 @@ import { NativeConnection } from '@temporalio/worker';
 import { test as base, expect, inject, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { simulatedAws } from '../../src/dev/environment.js';
+import { startTemporalServer } from '../../src/dev/temporal-server.js';
 import { Holdfast, loadStack } from '../../src/index.js';
 import { startSimulator } from '../../src/simulator/index.js';
 import { parseYaml } from '../../src/stack/yaml.js';
@@ -44,15 +45,26 @@ function connect() {
   return connections;
 }
 
+/** A Temporal server of one test's own, for what the shared one must not have. */
+async function ownServer(cleanUp, options) {
+  // Temporal's runtime has to be installed before a server is started.
+  await connect();
+  const { address, connection: nativeConnection, stop } = await startTemporalServer(options);
+  cleanUp(stop);
+  const connection = await Connection.connect({ address });
+  cleanUp(() => connection.close());
+  return [connection, nativeConnection];
+}
+
 /** Waits for a state that nothing announces. What the simulator holds is better waited for with `sim.until`. */
 export function eventually(check) {
   return vi.waitFor(check, { timeout: 60_000, interval: 50 });
 }
 
 /** A stack name, a task queue, a worker and a simulator, all of one test's own. */
-async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker: hasWorker = true, aws } = {}) {
-  const [connection, nativeConnection] = await connect();
-  const name = `test-${randomUUID().slice(0, 8)}`;
+async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker: hasWorker = true, aws, ...at } = {}) {
+  const { server, name = `test-${randomUUID().slice(0, 8)}` } = at;
+  const [connection, nativeConnection] = await (server ? ownServer(cleanUp, server) : connect());
   const profile = { ...PROFILE, ...overrides };
   const sim = await startSimulator({ buckets: false, ...simulator, timing: { ...TIMING, ...simulator.timing } });
   const temporal = new Client({ connection });
@@ -65,6 +77,7 @@ async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker
     name,
     sim,
     temporal,
+    nativeConnection,
     holdfast,
     /** For what someone else does in the account. */
     ec2: new EC2Client({ ...simulatedAws(sim), region: 'us-east-1', maxAttempts: 1 }),
@@ -153,7 +166,7 @@ async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker
     },
 
     cli(args, env) {
-      const process = runCli(args, { TEMPORAL_ADDRESS: inject('temporalAddress'), HOLDFAST_TASK_QUEUE: name, ...env });
+      const process = runCli(args, { TEMPORAL_ADDRESS: connection.options.address, HOLDFAST_TASK_QUEUE: name, ...env });
       cleanUp(() => process.kill('SIGKILL'));
       return process;
     },
