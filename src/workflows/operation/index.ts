@@ -36,6 +36,7 @@ export function holdfastOperation(input: OperationInput): Promise<OperationResul
     const stopDetails = keepDetailsCurrent(() => operationDetails(operation.progress, operation.failure, idsOf));
 
     const { order, requestId, operationId } = input;
+    operation.enter('planning');
     if (order.operation === 'apply') await apply(operation, order);
     else if (order.operation === 'destroy') await destroy(operation, order);
     else if (order.operation === 'release') await release(operation);
