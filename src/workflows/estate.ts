@@ -11,6 +11,7 @@ import type { Settings, Site, Traits } from '../model/work.js';
 import { Book } from './book.js';
 import { patiently } from './calls.js';
 import { seeThrough, startWhenVacant } from './children.js';
+import { endedProgress } from './progress.js';
 import type { holdfastResource } from './resource/index.js';
 import type { ResourceTask } from './resource/task.js';
 
@@ -117,7 +118,7 @@ export class Estate {
     const child = await startWhenVacant<typeof holdfastResource>(WorkflowType.resource, {
       workflowId,
       args: [task],
-      summary: `${job.to === 'converge' ? 'apply' : 'remove or restore'} ${address}`,
+      summary: `${verbOf(job)} ${address}`,
       awaitVacancy: () => patiently(this.profile, 'find out what its last workflow did').salvageResource(workflowId),
     });
     this.startingBytes -= bytes;
@@ -153,10 +154,14 @@ export class Estate {
 
   private takeBack(address: string, ledger: ResourceLedger): ResourceLedger {
     const { block, log, progress } = ledger;
-    const state = progress.finished < progress.wanted ? 'stopped' : progress.state === 'removing' ? 'removed' : 'done';
     this.ledgers.set(address, { block, log });
-    this.progress.set(address, { ...progress, state, wait: undefined, until: undefined });
+    this.progress.set(address, endedProgress(progress));
     this.errands.delete(address);
     return ledger;
   }
+}
+
+function verbOf(job: ResourceTask['job']): string {
+  if (job.to === 'converge') return 'apply';
+  return job.undo.length === 0 ? 'remove' : job.remove.length === 0 ? 'restore' : 'restore and remove';
 }

@@ -5,6 +5,7 @@ import { type Answer, mayPass, type Problem } from '../model/problem.js';
 import { formatDuration, type Profile } from '../model/profile.js';
 import type { Wait } from '../model/protocol.js';
 import { summaryOf } from './ui/markdown.js';
+import { waitInWords } from './ui/words.js';
 
 /** Runs the body of a workflow out of reach of cancellation, and gives it a way to ask whether one was requested. */
 export function shielded<T>(body: (isCancelled: () => boolean) => Promise<T>): Promise<T> {
@@ -40,9 +41,8 @@ export class Waiter {
   async pause(ms: number, { code, message }: Wait, wakesEarly = (): boolean => false): Promise<void> {
     this.wait = { code, message, nextTryAt: Date.now() + ms };
     if (this.isOver() || ms <= 0) return;
-    const why = /Capacity/.test(code) ? 'no capacity' : code;
     await condition(() => this.isOver() || wakesEarly(), ms, {
-      summary: summaryOf(`${why}, next try in ${formatDuration(ms)}`),
+      summary: summaryOf(`${waitInWords(code)}, next try in ${formatDuration(ms)}`),
     });
   }
 

@@ -1,6 +1,7 @@
 import { continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
 import type { ResourceLedger } from '../../model/ledger.js';
 import { type BlockProgress, Message } from '../../model/protocol.js';
+import { endedProgress } from '../progress.js';
 import { keepDetailsCurrent, resourceDetails } from '../ui/details.js';
 import { shielded } from '../waiting.js';
 import { converge } from './converge.js';
@@ -19,11 +20,12 @@ export function holdfastResource(task: ResourceTask, position?: Position): Promi
     setHandler(defineQuery<BlockProgress>(Message.progress), () => run.progress);
     setHandler(defineQuery<ResourceLedger>(Message.ledger), () => run.result);
 
-    keepDetailsCurrent(() => resourceDetails(run.progress, run.book.members));
+    const stopDetails = keepDetailsCurrent(() => resourceDetails(run.progress, run.book.members));
     void reportWaits(run);
     const { job } = task;
     const goesOn = job.to === 'converge' ? await converge(run, job) : await unwind(run, job);
     if (goesOn) await continueAsNew<typeof holdfastResource>({ ...task, ledger: run.book.ledger }, run.position);
+    stopDetails(resourceDetails(endedProgress(run.progress), run.book.members));
     return run.result;
   });
 }

@@ -1,6 +1,6 @@
 import { condition, getExternalWorkflowHandle, TemporalFailure, workflowInfo } from '@temporalio/workflow';
 import { type BlockReport, Message } from '../../model/protocol.js';
-import { abridged } from '../../model/words.js';
+import { idsCell } from '../ui/details.js';
 import type { BlockRun } from './run.js';
 
 /** An operation's history is finite, and most blocks are done before anyone could look. */
@@ -27,7 +27,7 @@ export async function reportWaits(run: BlockRun): Promise<void> {
     const report: BlockReport = {
       ticket: run.task.ticket,
       progress: run.progress,
-      ids: abridged([...run.book.members.keys()], 2),
+      ids: idsCell(run.book.members.keys(), run.book.members.size),
     };
     // The operation may have been terminated.
     await getExternalWorkflowHandle(parent.workflowId, parent.runId)

@@ -52,7 +52,7 @@ export class BlockRun {
     this.queued = new Map(unpack(queued).map((transition) => [transition.key, transition]));
     this.moving = indexById(unpack(moving));
     this.offer(at.choices);
-    if (at.until !== undefined) wakeAt(at.until, 'time limit');
+    if (at.until !== undefined) this.wakeAt(at.until);
   }
 
   get profile(): Profile {
@@ -100,8 +100,13 @@ export class BlockRun {
   }
 
   limitTo(until: number): void {
-    if (until !== this.at.until) wakeAt(until, 'time limit');
+    if (until !== this.at.until) this.wakeAt(until);
     this.at.until = until;
+  }
+
+  private wakeAt(until: number): void {
+    const { job } = this.task;
+    wakeAt(until, job.to === 'converge' && until === job.deadlineAt ? 'deadline of the apply' : 'timeout of the block');
   }
 
   ask<T>(summary: string, call: (activities: Activities) => Promise<Answer<T>>): Promise<Answer<T>> {

@@ -1,6 +1,6 @@
 // The "current details" of each workflow, for whoever has only Temporal's web UI.
 import { condition, setCurrentDetails } from '@temporalio/workflow';
-import { type Account, countFate, FATES } from '../../model/account.js';
+import { type Account, countFate, FATES, type Outcome } from '../../model/account.js';
 import { describeTally } from '../../model/capacity.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
 import { describeProblem, type Failure } from '../../model/problem.js';
@@ -8,8 +8,9 @@ import { formatDuration } from '../../model/profile.js';
 import type { BlockProgress, OperationProgress, StackState, Wait } from '../../model/protocol.js';
 import type { BlockRecord, Member } from '../../model/record.js';
 import { summarise } from '../../model/stack-state.js';
-import { abridged, plural, timestamp } from '../../model/words.js';
-import { escaped, table } from './markdown.js';
+import { plural, timestamp } from '../../model/words.js';
+import { literal, summaryOf, table } from './markdown.js';
+import { waitInWords } from './words.js';
 
 export function showDetails(paragraphs: string[]): void {
   setCurrentDetails(paragraphs.filter(Boolean).join('\n\n'));
@@ -32,51 +33,74 @@ export function keepDetailsCurrent(paragraphs: () => string[]): (last: string[])
   };
 }
 
+/** The panel is narrow, so each block's full reason goes under the table, and only for so many. */
+const MOST_EXPLAINED = 5;
+
+const OUTCOMES: Record<Outcome, string> = {
+  succeeded: 'succeeded',
+  failed: 'failed',
+  cancelled: 'was cancelled',
+  'timed-out': 'timed out',
+  'needs-attention': 'needs attention',
+};
+
 function reasonOf(wait: Wait | undefined): string {
-  return wait ? describeProblem(wait) : '';
+  return wait ? literal(describeProblem(wait), 400) : '';
 }
 
-/** A workflow's clock stands still between its events, so the time itself is given too. */
-function timeLeft(until: number | undefined): string {
-  return until === undefined ? '' : `${formatDuration(until - Date.now())}, until ${timestamp(until)}`;
+function timeLeft(until: number): string {
+  return `${formatDuration(until - Date.now())} left`;
+}
+
+/** A workflow's clock stands still between its events, so the times themselves are given too. */
+function limitLine(name: string, until: number | undefined): string {
+  return until === undefined
+    ? ''
+    : `${name}: ${timestamp(until)}. At ${timestamp(Date.now())} it had ${timeLeft(until)}.`;
+}
+
+export function idsCell([first = '']: Iterable<string>, count: number): string {
+  return `${literal(first)}${count > 1 ? ` and ${count - 1} more` : ''}`;
 }
 
 export function idsIn({ members }: BlockRecord): string {
-  const ids = members.each.slice(0, 2).map(({ id }) => String(id));
-  return members.each.length > ids.length
-    ? `${ids.join(', ')} and ${members.each.length - ids.length} more`
-    : ids.join(', ');
+  return idsCell([String(members.each[0]?.id ?? '')], members.each.length);
 }
 
 function failureLines(failure: Failure | undefined): string[] {
-  return failure ? [escaped(`${failure.address ? `${failure.address}: ` : ''}${failure.message}`, 600)] : [];
+  return failure ? [literal(`${failure.address ? `${failure.address}: ` : ''}${failure.message}`, 600)] : [];
 }
 
-function optionLines({ address, options = [] }: BlockProgress): string[] {
-  return options.slice(0, 10).map((tally) => `- ${escaped(`${address}: ${describeTally(tally)}`)}`);
+function optionLines({ options = [] }: BlockProgress): string {
+  return options
+    .slice(0, 10)
+    .map((tally) => `- ${summaryOf(describeTally({ ...tally, refusal: tally.refusal && waitInWords(tally.refusal) }))}`)
+    .join('\n');
 }
 
 export function accountDetails(account: Account): string[] {
   const { operation, outcome, failure, attention, shortfalls, entries } = account;
   const totals = FATES.map((fate) => `${countFate(account, fate)} ${fate}`).join(', ');
+  const unresolvedFirst = entries.toSorted((a, b) => Number(b.fate === 'unresolved') - Number(a.fate === 'unresolved'));
   return [
-    `**The ${operation} ended as ${outcome}**: ${totals}.`,
+    `**The ${operation} ${OUTCOMES[outcome]}**: ${totals}.`,
     ...failureLines(failure),
-    ...attention.slice(0, 5).map((item) => `**Attention:** ${escaped(item, 400)}`),
+    ...attention.slice(0, MOST_EXPLAINED).map((item) => `**Attention:** ${literal(item, 400)}`),
     ...shortfalls
-      .slice(0, 5)
-      .map(({ address, keys, reason }) => escaped(`${address} is short by ${keys.length}: ${reason}`)),
-    ...table(['Fate', 'Members', 'IDs', 'Reason'], entries, ({ fate, address, members, reason }) => [
-      fate,
-      membersAddress(
-        address,
-        members.map(({ key }) => key),
+      .slice(0, MOST_EXPLAINED)
+      .map(({ address, keys, reason }) => `${literal(address)} is short by ${keys.length}: ${literal(reason)}`),
+    ...table(['Members', 'IDs', 'Fate'], unresolvedFirst, ({ fate, address, members, reason }) => [
+      literal(
+        membersAddress(
+          address,
+          members.map(({ key }) => key),
+        ),
       ),
-      abridged(
+      idsCell(
         members.flatMap(({ id }) => id ?? []),
-        2,
+        members.filter(({ id }) => id).length,
       ),
-      reason,
+      `**${fate}**${reason && `: ${literal(reason)}`}`,
     ]),
   ];
 }
@@ -87,21 +111,30 @@ export function operationDetails(
   idsOf: (address: string) => string,
 ): string[] {
   const running = new Set(active);
-  const isActive = ({ address }: BlockProgress): boolean => running.has(address);
-  const ordered = [...blocks.filter(isActive), ...blocks.filter((block) => !isActive(block))];
-  const row = (block: BlockProgress): string[] => [
-    block.address,
-    block.state === 'pending' && isActive(block) ? 'under way' : block.state,
-    `${block.finished}/${block.wanted}`,
-    idsOf(block.address),
-    reasonOf(block.wait),
-    timeLeft(block.until),
-  ];
+  const rank = (block: BlockProgress): number => (block.wait ? 0 : running.has(block.address) ? 1 : 2);
+  const ordered = blocks.toSorted((a, b) => rank(a) - rank(b));
+  const stateOf = ({ address, state, finished, wanted, wait, until }: BlockProgress): string => {
+    // A block that has not had to wait has told its operation nothing.
+    if (state === 'pending') return running.has(address) ? 'under way' : state;
+    const count = wanted > 1 && `${finished} of ${wanted}`;
+    const why = wait && `**${summaryOf(waitInWords(wait.code))}**`;
+    return [state, count, why, until && timeLeft(until)].filter(Boolean).join(', ');
+  };
   return [
-    `**${phase[0]?.toUpperCase()}${phase.slice(1)}.** ${deadlineAt ? `Time left: ${timeLeft(deadlineAt)}.` : ''} ${escaped(reasonOf(wait))}`,
+    `**${phase[0]?.toUpperCase()}${phase.slice(1)}.** ${limitLine('Deadline', deadlineAt)} ${reasonOf(wait)}`,
     ...failureLines(failure),
-    ...table(['Block', 'State', 'Done', 'IDs', 'Waiting for', 'Time left'], ordered, row),
-    ordered.flatMap(optionLines).slice(0, 20).join('\n'),
+    ...table(['Block', 'IDs', 'State'], ordered, (block) => [
+      literal(block.address),
+      idsOf(block.address),
+      stateOf(block),
+    ]),
+    ...ordered
+      .filter((block) => block.wait)
+      .slice(0, MOST_EXPLAINED)
+      .flatMap((block) => [
+        `${literal(block.address)} waits${block.until ? `, until ${timestamp(block.until)} at most,` : ''} on ${reasonOf(block.wait)}`,
+        optionLines(block),
+      ]),
     phase === 'undoing'
       ? 'It is cleaning up. Let it finish.'
       : 'To stop it, use **Request Cancellation**, which cleans up. Terminate does not.',
@@ -111,16 +144,16 @@ export function operationDetails(
 export function resourceDetails(progress: BlockProgress, members: ReadonlyMap<string, Member>): string[] {
   const { address, state, finished, wanted, wait, until } = progress;
   const stateOf = ({ stray, unfinished }: Member): string =>
-    stray ? `to be deleted: ${stray}` : unfinished ? 'unfinished' : 'ready';
+    stray ? `to be deleted: ${literal(stray)}` : unfinished ? 'unfinished' : 'made';
   const first: Member[] = [];
   for (const member of members.values()) if (first.push(member) === 20) break;
   return [
-    `**${escaped(address)}**: ${state}, ${finished} of ${wanted} done.${until ? ` Time left: ${timeLeft(until)}.` : ''}`,
-    escaped(reasonOf(wait), 400),
-    optionLines(progress).join('\n'),
+    `${literal(address)}: **${state}**, ${finished} of ${wanted}. ${limitLine('Time limit', until)}`,
+    reasonOf(wait),
+    optionLines(progress),
     ...table(['Member', 'ID', 'State'], first, (member) => [
-      memberAddress(address, member.key),
-      member.id,
+      literal(memberAddress(address, member.key)),
+      literal(member.id),
       stateOf(member),
     ]),
     members.size > first.length ? `And ${members.size - first.length} more.` : '',
@@ -132,16 +165,10 @@ export function stackDetails(state: StackState): string[] {
   const { running, record, accounts } = state;
   const [last] = accounts;
   return [
-    `**${escaped(name)}** is ${status}${region ? `, in ${region}` : ''}: ${plural(resources, 'resource')}, ${unresolved} unresolved.`,
+    `${literal(name)}: **${status}**${region ? `, in ${region}` : ''}, with ${plural(resources, 'resource')} and ${unresolved} unresolved.`,
     expiresAt ? `It destroys itself at ${timestamp(expiresAt)}.` : '',
-    running ? `Its ${running.operation} runs in the child workflow.` : '',
-    ...table(['Block', 'Members', 'IDs'], Object.entries(record.blocks), ([address, block]) => [
-      address,
-      String(block.members.each.length),
-      idsIn(block),
-    ]),
-    ...(last && !running && last.outcome !== 'succeeded'
-      ? accountDetails({ ...last, entries: last.entries.slice(0, 10) })
-      : []),
+    running ? `Its ${running.operation} runs in the child workflow, under **Relationships**.` : '',
+    ...table(['Block', 'IDs'], Object.entries(record.blocks), ([address, block]) => [literal(address), idsIn(block)]),
+    ...(last && !running && last.outcome !== 'succeeded' ? accountDetails(last) : []),
   ];
 }
