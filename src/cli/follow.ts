@@ -20,7 +20,6 @@ export async function follow(
   { json, showPlan, cancelOn, detachOn }: Following,
 ): Promise<number> {
   const view = progressView();
-  noteLink(operation);
   let cancelling: Promise<void> | undefined;
   const cancel = async (): Promise<void> => {
     view.say({ text: 'Cancelling. Another Ctrl-C detaches, and the clean-up goes on.', tone: 'yellow' });
@@ -33,6 +32,8 @@ export async function follow(
       cancelling = cancel();
     });
   }
+
+  await Promise.race([whenAborted(detachOn), noteLink(operation)]);
 
   let absence: string | undefined;
   const result = operation.result({
@@ -68,7 +69,7 @@ export async function submitAndFollow(
   if (!options.detach || first.aborted)
     return follow(operation, { json: options.json, showPlan, cancelOn: first, detachOn: second });
   const { stack, requestId } = operation;
-  noteLink(operation);
+  await noteLink(operation);
   report(options.json, { stack, requestId }, () => [
     `Submitted as ${requestId}. "holdfast watch ${stack}" follows it.`,
   ]);
@@ -76,9 +77,11 @@ export async function submitAndFollow(
 }
 
 /** Temporal does not say where its web UI is. Only beside the default address is there a good guess. */
-function noteLink(operation: OperationHandle): void {
+async function noteLink(operation: OperationHandle): Promise<void> {
   const { HOLDFAST_UI_URL, TEMPORAL_ADDRESS = DEFAULT_ADDRESS, TEMPORAL_PROFILE } = process.env;
   const base =
     HOLDFAST_UI_URL || (TEMPORAL_ADDRESS === DEFAULT_ADDRESS && !TEMPORAL_PROFILE && 'http://127.0.0.1:8233');
-  if (base) note({ text: `In the web UI: ${operation.url(base)}`, tone: 'dim' });
+  // The operation has been accepted, and a worker that has gone since must not make that look like a failure.
+  const url = base && (await operation.url(base).catch(() => undefined));
+  if (url) note({ text: `In the web UI: ${url}`, tone: 'dim' });
 }

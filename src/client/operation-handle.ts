@@ -40,12 +40,22 @@ export class OperationHandle {
     readonly requestId: string,
   ) {}
 
-  /** Its page in Temporal's web UI, which is served at `base`. */
-  url(base: string): string {
+  /**
+   * Its page in Temporal's web UI, which is served at `base`. That of one which is not running leads to whichever
+   * operation of the stack is the latest.
+   */
+  async url(base: string): Promise<string> {
     const [namespace, id] = [this.link.client.options.namespace, workflowIds.operation(this.stack)].map(
       encodeURIComponent,
     );
-    return `${base.replace(/\/+$/, '')}/namespaces/${namespace}/workflows/${id}`;
+    const latest = `${base.replace(/\/+$/, '')}/namespaces/${namespace}/workflows/${id}`;
+    for (let polls = 0; polls < MOST_HURRIED_POLLS; polls++) {
+      const request = await this.state();
+      if (request.state !== 'running') break;
+      if (request.runId) return `${latest}/${request.runId}/user-metadata`;
+      await sleep(POLL_MS.hurried);
+    }
+    return latest;
   }
 
   /** Asks it to stop and compensate. That needs no worker to be there. */
