@@ -6,7 +6,7 @@ import { isTagMap } from '../model/paths.js';
 import type { Args, Member } from '../model/record.js';
 import type { Kind, LookupKind } from '../resources/kind.js';
 import type { Scope } from './expression/evaluate.js';
-import { compileTemplate, type Template } from './expression/template.js';
+import { compileTemplate, kept, type Template } from './expression/template.js';
 import { isKnown, isMap, UNKNOWN, type Value, type ValueMap } from './expression/value.js';
 import { Issues, type Path } from './issues.js';
 import { memberScopes } from './members.js';
@@ -60,7 +60,9 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
       const value = isTagMap(name) && (written === null || isMap(written)) ? { ...stackTags, ...written } : written;
       const parsed = parsePartlyKnown(schema, value, pathOf(name));
       const conceal = typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets;
-      return conceal ? concealed(parsed) : parsed;
+      if (conceal) return concealed(parsed);
+      // Members share most of their tags, which have limits of their own.
+      return isTagMap(name) ? parsed : kept(parsed, scope, pathOf(name));
     };
     return { name, parse: variesByMember(template) ? parse : once(parse) };
   });

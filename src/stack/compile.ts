@@ -20,7 +20,7 @@ import type { ReadFile } from './expression/functions.js';
 import type { Use } from './expression/template.js';
 import { UNKNOWN } from './expression/value.js';
 import { Issues, type Path, StackError } from './issues.js';
-import { checkExtent, LIMITS } from './limits.js';
+import { checkExtent, extentCheck, LIMITS } from './limits.js';
 import { compileLocals } from './locals.js';
 import { parseField } from './parse-fields.js';
 import { kindNamed, namesUsed } from './references.js';
@@ -57,7 +57,8 @@ export interface CompiledStack {
  * @throws StackError
  */
 export function compileStack(submission: Submission, readFile?: ReadFile, isOutline = false): CompiledStack {
-  checkExtent([submission.document, submission.variables, submission.files]);
+  const parts = [submission.document, submission.variables, submission.files];
+  checkExtent(parts);
   const options = parseField(submissionSchema, { ...submission, document: submission.document ?? {} }, ['options']);
   const document = parseField(documentSchema, options.document, []);
   if (Object.keys(document.resources).length + Object.keys(document.data).length > LIMITS.blocks) {
@@ -85,7 +86,7 @@ export function compileStack(submission: Submission, readFile?: ReadFile, isOutl
     ...lookupKinds.map(({ address, kind }): [string, string[]] => [`data.${address}`, Object.keys(kind.attributes)]),
     ...blockKinds.map(({ address, kind }): [string, string[]] => [address, readableNames(kind)]),
   ]);
-  const scope = scopeOf({ ...variables, ...unknowns }, readFile ?? options.files);
+  const scope = scopeOf({ ...variables, ...unknowns }, readFile ? counted(readFile, parts) : options.files);
   const keyed = new Set(blockKinds.filter(({ body }) => 'for_each' in body).map(({ address }) => address));
   const outer: Context = { names, keyed, locals: new Map(), scope, issues };
   const context: Context = { ...outer, locals: compileLocals(document.locals, outer) };
@@ -114,6 +115,19 @@ export function compileStack(submission: Submission, readFile?: ReadFile, isOutl
   rehearse(stack, issues, unknowns);
   issues.throwIfAny();
   return stack;
+}
+
+/** Each file that is read will be submitted with the stack, and so counts towards its size. */
+function counted(readFile: ReadFile, submitted: unknown[]): ReadFile {
+  const check = extentCheck();
+  for (const part of submitted) check(part);
+  const paths = new Set<string>();
+  return (path) => {
+    const text = readFile(path);
+    if (!paths.has(path)) check({ [path]: text }, ` once file("${path}") is read`);
+    paths.add(path);
+    return text;
+  };
 }
 
 function bindVariables(defaults: Record<string, Json>, given: Record<string, Json>, issues: Issues): JsonObject {

@@ -24,6 +24,12 @@ export class StackError extends HoldfastError {
   }
 }
 
+/** It ends the search for other faults, which would go on with the very work that the limit is there to stop. */
+export class FinalStackError extends StackError {}
+
+/** Each takes a search for its line and for the nearest name, and nobody reads more. */
+const MOST_ISSUES = 100;
+
 export function formatIssue({ path, message, file, line }: Issue): string {
   const position = [file, line].filter((part) => part !== undefined).join(':');
   const steps = path[0] === 'resources' && path.length > 1 ? path.slice(1) : path;
@@ -38,14 +44,17 @@ export class Issues {
   add(path: Path, message: string): void {
     // The members of a block tend to fail alike: the first speaks for them all.
     const key = JSON.stringify(path);
-    if (!this.found.has(key)) this.found.set(key, { path, message });
+    if (this.found.has(key)) return;
+    if (this.found.size === MOST_ISSUES)
+      throw new FinalStackError([...this.found.values(), { path: [], message: 'there are more faults than these' }]);
+    this.found.set(key, { path, message });
   }
 
   attempt<T>(check: () => T): T | undefined {
     try {
       return check();
     } catch (error) {
-      if (!(error instanceof StackError)) throw error;
+      if (!(error instanceof StackError) || error instanceof FinalStackError) throw error;
       for (const { path, message } of error.issues) this.add(path, message);
       return undefined;
     }

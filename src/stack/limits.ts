@@ -1,5 +1,5 @@
 import { byteLength } from '../model/json.js';
-import { StackError } from './issues.js';
+import { FinalStackError } from './issues.js';
 
 /** Within these, a stack's record and each of its messages fit Temporal's payload and history limits. */
 export const LIMITS = {
@@ -17,24 +17,28 @@ export const LIMITS = {
 } as const;
 
 /**
- * Refuses values that are together too large, or one that is too deep. It stops at the first excess, so it is safe on
- * input that shares its parts many times over or refers to itself.
- *
- * @throws StackError
+ * Returns a function that throws a StackError once the values that it has been given are together too large, or one is
+ * too deep. It stops at the first excess, so it is safe on input that shares its parts many times over or refers to
+ * itself.
  */
-export function checkExtent(values: unknown[], context = ''): void {
+export function extentCheck(): (value: unknown, context?: string) => void {
   let bytes = 0;
-  const visit = (value: unknown, depth: number): void => {
+  const refusal = (message: string): FinalStackError => new FinalStackError([{ path: [], message }]);
+  const visit = (value: unknown, depth: number, context: string): void => {
     bytes += typeof value === 'string' ? byteLength(value) : 1;
-    if (bytes > LIMITS.bytes)
-      throw StackError.at([], `the stack is over the limit of ${LIMITS.bytesInWords}${context}`);
-    if (depth > LIMITS.nesting)
-      throw StackError.at([], `over the limit of ${LIMITS.nesting} levels of nesting${context}`);
+    if (bytes > LIMITS.bytes) throw refusal(`the stack is over the limit of ${LIMITS.bytesInWords}${context}`);
+    if (depth > LIMITS.nesting) throw refusal(`over the limit of ${LIMITS.nesting} levels of nesting${context}`);
     if (typeof value !== 'object' || value === null) return;
     for (const [key, inner] of Object.entries(value)) {
       if (!Array.isArray(value)) bytes += byteLength(key);
-      visit(inner, depth + 1);
+      visit(inner, depth + 1, context);
     }
   };
-  for (const value of values) visit(value, 0);
+  return (value, context = '') => visit(value, 0, context);
+}
+
+/** @throws StackError */
+export function checkExtent(values: unknown[]): void {
+  const check = extentCheck();
+  for (const value of values) check(value);
 }

@@ -7,7 +7,7 @@ import type { Scope } from './expression/evaluate.js';
 import { compileTemplate } from './expression/template.js';
 import { UNKNOWN, type Value, type ValueMap } from './expression/value.js';
 import { type Issues, StackError } from './issues.js';
-import { checkExtent } from './limits.js';
+import { extentCheck } from './limits.js';
 import { counter, gathered, memberScopes } from './members.js';
 import { checkGang, offersOf } from './options.js';
 import { scopeOf } from './scope.js';
@@ -19,7 +19,7 @@ import { scopeOf } from './scope.js';
 export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap): void {
   const values: ValueMap = { ...stack.variables, ...unset };
   const scope = scopeOf(values, stack.readFile);
-  const expanded: Value[] = [];
+  const checkExtent = extentCheck();
 
   for (const lookup of stack.lookups) {
     issues.attempt(() => argumentsOf({ ...lookup, scope })(null));
@@ -38,7 +38,8 @@ export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap):
       }
       const keys = keysOf(count);
       const first = memberScopes(scope, block.forEach ?? compileTemplate(null, []))(keys[0] ?? null);
-      expanded.push(compileTemplate({ ...block.templates, for_each: null }, block.path).evaluate(first));
+      const expanded = compileTemplate({ ...block.templates, for_each: null }, block.path).evaluate(first);
+      checkExtent(expanded, ' once its files and variables are expanded');
       const wanted = keys.map(offersOf({ ...options, scope }));
       checkCapacity(block, wanted);
       const members = wanted.map((desired) => promisedValue(block.kind, desired));
@@ -50,7 +51,6 @@ export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap):
   for (const [name, source = null] of Object.entries(stack.outputs.templates)) {
     issues.attempt(() => compileTemplate(source, ['outputs', name]).evaluate(scope));
   }
-  issues.attempt(() => checkExtent(expanded, ' once its files and variables are expanded'));
 }
 
 /** @throws StackError */

@@ -1,10 +1,11 @@
 import { definedEntries, type Json, type JsonObject, jsonBytes, mapValues, own } from '../model/json.js';
 import type { Source } from '../model/plan.js';
 import { type BlockRecord, currentMembers, membersOf, memberValue, type StackRecord } from '../model/record.js';
+import { Allowance } from './expression/bounds.js';
 import type { Scope } from './expression/evaluate.js';
 import type { ReadFile } from './expression/functions.js';
 import { ExpressionError } from './expression/syntax.js';
-import { compileTemplate } from './expression/template.js';
+import { compileTemplate, kept } from './expression/template.js';
 import { isKnown, type Value, type ValueMap } from './expression/value.js';
 import { StackError } from './issues.js';
 import { LIMITS } from './limits.js';
@@ -17,10 +18,12 @@ import { LIMITS } from './limits.js';
 export function scopeOf(values: ValueMap, files: Readonly<Record<string, string>> | ReadFile): Scope {
   const locals = new Map<string, Value>();
   const scope: Scope = {
+    allowance: new Allowance(),
     resolve: (name) => {
       const value = own(values, name);
       if (value === undefined || !name.startsWith('local.') || !isKnown(value)) return value;
-      if (!locals.has(name)) locals.set(name, compileTemplate(value, ['locals', name.slice(6)]).evaluate(scope));
+      const path = ['locals', name.slice(6)];
+      if (!locals.has(name)) locals.set(name, kept(compileTemplate(value, path).evaluate(scope), scope, path));
       return locals.get(name);
     },
     readFile: (path) => {

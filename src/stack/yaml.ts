@@ -1,4 +1,4 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import { isObject, type Json } from '../model/json.js';
 import { type Issue, type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
@@ -21,6 +21,7 @@ export function parseYaml(text: string, file: string): ParsedFile {
     isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;
   const refusal = (message: string, line?: number): StackError => new StackError([{ path: [], message, file, line }]);
 
+  if (isTooDeep(text)) throw refusal(`over the limit of ${LIMITS.nesting} levels of nesting`);
   const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, stringKeys: true });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
@@ -71,6 +72,17 @@ export function parseYaml(text: string, file: string): ParsedFile {
     value: convert(document.contents, 0),
     locate: (issue) => ({ ...issue, file, line: lineAt(document.contents, issue.path) ?? 1 }),
   };
+}
+
+/** The parser takes many seconds to refuse thousands of open brackets. */
+function isTooDeep(text: string): boolean {
+  let depth = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (token === '[' || token === '{') depth++;
+    if (token === ']' || token === '}') depth--;
+    if (depth > 2 * LIMITS.nesting) return true;
+  }
+  return false;
 }
 
 /** `012345678901` and `0.20` keep their digits. Where a number is wanted, the text is read as one later. */

@@ -21,6 +21,30 @@ export class Budget {
   }
 }
 
+/** Several seconds' work, which leaves each of 2,500 members room for a long template. */
+const MOST_STEPS_IN_ALL = 100_000_000;
+
+/** Far more than a record can hold, as each fallback of a member has arguments of its own. */
+const MOST_KEPT = 16 * LIMITS.bytes;
+
+/** What all the expressions of one pass over a stack share. Many that are each within bounds can add up to too much. */
+export class Allowance {
+  private spent = 0;
+  private kept = 0;
+
+  spend(steps: number): void {
+    this.spent += steps;
+    if (this.spent > MOST_STEPS_IN_ALL)
+      throw new LimitError("the stack's expressions together take too many steps to work out");
+  }
+
+  /** For a value that stays in memory until the pass is over. */
+  keep(value: Value | undefined): void {
+    this.kept += measure(value).size;
+    if (this.kept > MOST_KEPT) throw new LimitError(`the stack expands past the limit of ${LIMITS.bytesInWords}`);
+  }
+}
+
 /** For a text or a list whose length is known before it is built. */
 export function checkLength(length: number): void {
   if (length > LIMITS.bytes) throw tooLarge();
@@ -33,6 +57,17 @@ export function bounded<T extends Value>(value: T): T {
   if (depth > LIMITS.nesting)
     throw new LimitError(`this value is over the limit of ${LIMITS.nesting} levels of nesting`);
   return value;
+}
+
+/** Like `map`, but it stops as soon as the results are together too large. */
+export function mapBounded<Item, Result extends Value>(items: Item[], compute: (item: Item) => Result): Result[] {
+  let size = 0;
+  return items.map((item) => {
+    const value = compute(item);
+    size += measure(value).size;
+    if (size > MOST_SIZE) throw tooLarge();
+    return value;
+  });
 }
 
 function tooLarge(): LimitError {

@@ -1,5 +1,5 @@
 import { own } from '../../model/json.js';
-import { Budget, bounded, checkLength, LimitError, measure } from './bounds.js';
+import { type Allowance, Budget, bounded, checkLength, LimitError, measure } from './bounds.js';
 import { FUNCTIONS, type ReadFile } from './functions.js';
 import { combine } from './operators.js';
 import { parseTerraformTemplate } from './parse.js';
@@ -23,6 +23,7 @@ export interface Scope {
   /** The value of a reference such as `var.size` or `aws_vpc.main`. */
   resolve(name: string): Value | undefined;
   readFile: ReadFile;
+  allowance: Allowance;
 }
 
 interface Frame {
@@ -35,6 +36,9 @@ interface Frame {
 
 /** What one node of an expression costs, where passing over a list's item or a character costs one. */
 const STEPS_A_NODE = 20;
+
+/** Text is cheap to build, and a stack may well render a long template for each member. */
+const CHARACTERS_A_STEP_IN_ALL = 4;
 
 /** Whatever depends on an unknown value is unknown. */
 export function evaluate(expression: Expression, scope: Scope): Value {
@@ -50,11 +54,12 @@ function compute(expression: Expression, frame: Frame): Value {
 function computeNode(expression: Expression, frame: Frame): Value {
   const inner = (child: Expression): Value => compute(child, frame);
   frame.budget.spend(STEPS_A_NODE);
+  frame.scope.allowance.spend(STEPS_A_NODE);
   switch (expression.is) {
     case 'literal':
       return expression.value;
     case 'template':
-      return concatenate(expression.parts.map(inner));
+      return paidFor(concatenate(expression.parts.map(inner)), frame);
     case 'list':
       return bounded(expression.items.map(inner));
     case 'object':
@@ -88,6 +93,13 @@ function computeNode(expression: Expression, frame: Frame): Value {
       return holds === UNKNOWN ? undecided([ifTrue, ifFalse], frame) : inner(asBoolean(holds) ? ifTrue : ifFalse);
     }
   }
+}
+
+function paidFor(built: Value, { budget, scope }: Frame): Value {
+  const { size } = measure(built);
+  budget.spend(size);
+  scope.allowance.spend(size / CHARACTERS_A_STEP_IN_ALL);
+  return built;
 }
 
 /** Undefined where it has a fault. */
@@ -198,9 +210,7 @@ function call({ name, args: written, spreads }: Expression & { is: 'call' }, fra
   if (builtin.takes !== 'anything' && (isShallow ? args.includes(UNKNOWN) : !isKnown(args))) return UNKNOWN;
   try {
     const render = (text: string, bound: ValueMap): Value => renderFile(text, bound, frame);
-    const result = bounded(builtin.call(args, { readFile: frame.scope.readFile, render }));
-    frame.budget.spend(measure(result).size);
-    return result;
+    return paidFor(bounded(builtin.call(args, { readFile: frame.scope.readFile, render })), frame);
   } catch (error) {
     if (error instanceof ExpressionError && !builtin.readsFile) error.message = `${name}: ${error.message}`;
     throw error;

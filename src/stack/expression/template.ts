@@ -1,6 +1,6 @@
 import { definedEntries, isObject, type Json } from '../../model/json.js';
-import { type Path, StackError } from '../issues.js';
-import { bounded } from './bounds.js';
+import { FinalStackError, type Path, StackError } from '../issues.js';
+import { bounded, LimitError, mapBounded } from './bounds.js';
 import { evaluate, type Scope } from './evaluate.js';
 import { parseTemplate } from './parse.js';
 import { type Accessor, childrenOf, type Expression, ExpressionError, textOf } from './syntax.js';
@@ -30,7 +30,7 @@ export function compileTemplate(source: Json, path: Path): Template {
     const items = source.map((item, index) => compileTemplate(item, [...path, index]));
     return {
       uses: items.flatMap(({ uses }) => uses),
-      evaluate: (scope) => locate(path, () => bounded(items.map((item) => item.evaluate(scope)))),
+      evaluate: (scope) => locate(path, () => bounded(mapBounded(items, (item) => item.evaluate(scope)))),
     };
   }
   if (isObject(source)) {
@@ -42,11 +42,25 @@ export function compileTemplate(source: Json, path: Path): Template {
       uses: entries.flatMap(({ template }) => template.uses),
       evaluate: (scope) =>
         locate(path, () =>
-          bounded(Object.fromEntries(entries.map(({ key, template }) => [key, template.evaluate(scope)]))),
+          bounded(
+            Object.fromEntries(
+              mapBounded(entries, ({ key, template }): [string, Value] => [key, template.evaluate(scope)]),
+            ),
+          ),
         ),
     };
   }
   return { uses: [], evaluate: () => source };
+}
+
+/**
+ * Counts a value against what one pass over the stack may hold.
+ *
+ * @throws StackError
+ */
+export function kept<T extends Value | undefined>(value: T, { allowance }: Scope, path: Path): T {
+  locate(path, () => allowance.keep(value));
+  return value;
 }
 
 function usesIn(expression: Expression, path: Path): Use[] {
@@ -79,6 +93,7 @@ function locate<T>(path: Path, work: () => T): T {
   try {
     return work();
   } catch (error) {
+    if (error instanceof LimitError) throw new FinalStackError([{ path, message: error.message }]);
     throw error instanceof ExpressionError ? StackError.at(path, error.message) : error;
   }
 }
