@@ -101,6 +101,20 @@ describe('a file as people save and type it', () => {
     });
   });
 
+  test('keeps them in a file of variables too, whatever its line endings', () => {
+    const text = `${HEAD}variables: { account: 1, price: 1, team: a }\n${node('tags: { all: "${var.account} ${var.price} ${var.team}" }')}`;
+    const variableFiles = [write('vars.yaml', '\uFEFFaccount: 012345678901\r\nprice: 0.20\r\nteam: 東京 Zoë\r\n')];
+    expect(argumentsOf(text, { variableFiles }).tags).toEqual({ all: '012345678901 0.20 東京 Zoë' });
+  });
+
+  test.for(['a: 1\na: 2', '{"a": 1, "\\u0061": 2}', 'a: { 1: x, "1": y }', 'a: { __proto__: x, __proto__: y }'])(
+    'is refused for the duplicate key in %j, as a file of variables too',
+    (text) => {
+      const variableFiles = [write('vars.yaml', text)];
+      expect(() => load(`${HEAD}variables: { a: 1 }`, { variableFiles })).toThrow(/vars\.yaml:\d: duplicate key/);
+    },
+  );
+
   test('reads file() beside the stack, the same with a BOM and CRLF', () => {
     write('boot.sh', '\uFEFFa\r\nb\r\n');
     expect(argumentsOf(HEAD + node('user_data: ${file("boot.sh")}')).user_data).toBe(argumentsOf(clean).user_data);

@@ -1,0 +1,113 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Stage } from '../../src/model/plan.js';
+import { carriedOut, edits, membersIn, NO_RECORD, planFor } from '../support/plans.js';
+
+/** Checks the plan for random edits of random stacks. Where `law` counts the cases that it had, there must be some. */
+function forEveryEdit(law) {
+  let cases = 0;
+  const property = fc.property(edits, ([first, resources]) => {
+    const before = carriedOut(planFor(first, NO_RECORD), NO_RECORD);
+    const schedule = planFor(resources, before);
+    cases += law({ resources, before, schedule, after: carriedOut(schedule, before) }) ?? 1;
+  });
+  fc.assert(property, { numRuns: 150 });
+  expect(cases).toBeGreaterThan(0);
+}
+
+const idsTo = ({ plan }, ...actions) =>
+  plan.changes.flatMap(({ action, members }) => (actions.includes(action) ? members.map(({ id }) => id) : []));
+
+const notIn = (record, other) => membersIn(record).filter(({ id }) => !membersIn(other).some((it) => it.id === id));
+
+test('once what a plan shows is done, the next plan is empty', () => {
+  forEveryEdit(({ resources, after }) => {
+    expect(planFor(resources, after).plan.changes).toEqual([]);
+  });
+});
+
+test('a plan names each member at most once, and all that go', () => {
+  forEveryEdit(({ schedule, before, after }) => {
+    const named = idsTo(schedule, 'update', 'replace', 'delete');
+    expect(named).toEqual([...new Set(named)]);
+    expect(idsTo(schedule, 'replace', 'delete').sort()).toEqual(
+      notIn(before, after)
+        .map(({ id }) => id)
+        .sort(),
+    );
+  });
+});
+
+test('what is scheduled is what is shown, after what it depends on', () => {
+  forEveryEdit(({ schedule: { blocks, plan } }) => {
+    for (const [at, { address, create, update, replace, dependsOn, stage }] of blocks.entries()) {
+      const shown = plan.changes.filter((change) => change.address === address && change.action !== 'delete');
+      expect([...create, ...update, ...replace].sort()).toEqual(
+        shown.flatMap(({ members }) => members.map(({ key }) => key)).sort(),
+      );
+      const earlier = blocks.slice(0, at).filter((block) => block.stage <= stage);
+      expect(earlier.map((block) => block.address)).toEqual(expect.arrayContaining(dependsOn));
+    }
+  });
+});
+
+/** What EC2 allows only one of. Every subnet here is a /24. */
+function placeOf({ address, args }) {
+  if (address.startsWith('aws_subnet')) return `subnet ${args.vpc_id} ${args.cidr_block}`;
+  if (address.startsWith('aws_security_group')) return `group ${args.vpc_id} ${args.name}`;
+  return address.startsWith('aws_key_pair') ? `key ${args.key_name}` : undefined;
+}
+
+test('what is in the way of something new goes first, with all that holds it, and otherwise nothing does', () => {
+  forEveryEdit(({ schedule: { clear, blocks }, before, after }) => {
+    const collisions = notIn(after, before).flatMap((comer) =>
+      membersIn(before).flatMap((old) => (placeOf(old) && placeOf(old) === placeOf(comer) ? [{ old, comer }] : [])),
+    );
+    for (const { old, comer } of collisions) {
+      expect(clear).toContain(old.id);
+      expect(blocks.find(({ address }) => address === comer.address).stage).toBe(Stage.afterClearing);
+    }
+    for (const { id, args } of membersIn(before)) {
+      const held = [args.vpc_id, args.subnet_id, args.vpc_security_group_ids].flat();
+      if (held.some((other) => clear.includes(other))) expect(clear).toContain(id);
+    }
+    if (collisions.length === 0) expect(clear).toEqual([]);
+    return collisions.length;
+  });
+});
+
+test('a change of tags or of instance type alone replaces nothing', () => {
+  forEveryEdit(({ resources, after }) => {
+    const edited = Object.entries(resources).map(([address, body]) => [
+      address,
+      { ...body, tags: { new: 'tag' }, ...(body.instance_type && { instance_type: 'm5.large' }) },
+    ]);
+    const schedule = planFor(Object.fromEntries(edited), after);
+    expect(idsTo(schedule, 'update')).toHaveLength(membersIn(after).length);
+    expect(idsTo(schedule, 'create', 'replace', 'delete')).toEqual([]);
+  });
+});
+
+test('the order of blocks in the file changes no decision', () => {
+  const decisions = ({ plan, clear }) => [
+    plan.changes.map((change) => JSON.stringify(change)).sort(),
+    clear.toSorted(),
+  ];
+  forEveryEdit(({ resources, before, schedule }) => {
+    expect(decisions(planFor(Object.fromEntries(Object.entries(resources).reverse()), before))).toEqual(
+      decisions(schedule),
+    );
+  });
+});
+
+test('prevent_destroy refuses exactly the plans that would lose a member', () => {
+  forEveryEdit(({ resources, before, after }) => {
+    const address = 'aws_instance.node';
+    const guarded = () =>
+      planFor({ ...resources, [address]: { ...resources[address], lifecycle: { prevent_destroy: true } } }, before);
+    const losesOne = notIn(before, after).some((member) => member.address === address);
+    if (losesOne) expect(guarded).toThrow('has prevent_destroy');
+    else expect(guarded).not.toThrow();
+    return Number(!losesOne);
+  });
+});
