@@ -26,6 +26,10 @@ export function shapeOf(inventory) {
   });
 }
 
+export function withoutOwnerTags(inventory) {
+  return stateOf(rewritten(inventory, (key, value) => (key.startsWith('holdfast:') ? undefined : value)));
+}
+
 export function expectInventory(sim, expected) {
   if (typeof expected === 'function') expected(sim.inventory());
   else expect(sim.inventory()).toMatchObject(expected);

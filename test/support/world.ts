@@ -13,6 +13,7 @@ import { startSimulator } from '../../src/simulator/index.js';
 import { parseYaml } from '../../src/stack/yaml.js';
 import { createWorker, installRuntime } from '../../src/worker.js';
 import { runCli } from './processes.js';
+import { SPARE_NAMESPACES } from './temporal.js';
 
 export const AMI = 'ami-0123456789abcdef0';
 
@@ -50,16 +51,19 @@ export function eventually(check) {
 }
 
 /** A stack name, a task queue, a worker and a simulator, all of one test's own. */
-async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker: hasWorker = true, aws } = {}) {
+async function createWorld(cleanUp, settings = {}) {
+  const { profile: overrides, simulator = {}, worker: hasWorker = true, aws, former, losses = 0 } = settings;
+  const namespace = SPARE_NAMESPACES[losses - 1] ?? 'default';
   const [connection, nativeConnection] = await connect();
-  const name = `test-${randomUUID().slice(0, 8)}`;
+  const name = former?.name ?? `test-${randomUUID().slice(0, 8)}`;
   const profile = { ...PROFILE, ...overrides };
-  const sim = await startSimulator({ buckets: false, ...simulator, timing: { ...TIMING, ...simulator.timing } });
-  const temporal = new Client({ connection });
+  const sim =
+    former?.sim ?? (await startSimulator({ buckets: false, ...simulator, timing: { ...TIMING, ...simulator.timing } }));
+  const temporal = new Client({ connection, namespace });
   const holdfast = new Holdfast(temporal, { taskQueue: name });
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-'));
   cleanUp(() => rmSync(folder, { recursive: true }));
-  cleanUp(() => sim.close());
+  if (!former) cleanUp(() => sim.close());
 
   const world = {
     name,
@@ -132,9 +136,16 @@ async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker
       expect(sim.leftovers().sort()).toEqual([...foreign].sort());
     },
 
+    /** The same name and the same EC2, with a Temporal that has never heard of them. */
+    async loseDatabase() {
+      await world.worker.stop();
+      return createWorld(cleanUp, { ...settings, former: world, losses: losses + 1 });
+    },
+
     async startWorker(options = {}) {
       const worker = await createWorker({
         connection: nativeConnection,
+        namespace,
         taskQueue: name,
         profile,
         aws: aws ?? simulatedAws(sim),
@@ -153,7 +164,12 @@ async function createWorld(cleanUp, { profile: overrides, simulator = {}, worker
     },
 
     cli(args, env) {
-      const process = runCli(args, { TEMPORAL_ADDRESS: inject('temporalAddress'), HOLDFAST_TASK_QUEUE: name, ...env });
+      const process = runCli(args, {
+        TEMPORAL_ADDRESS: inject('temporalAddress'),
+        TEMPORAL_NAMESPACE: namespace,
+        HOLDFAST_TASK_QUEUE: name,
+        ...env,
+      });
       cleanUp(() => process.kill('SIGKILL'));
       return process;
     },

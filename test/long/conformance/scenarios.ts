@@ -1,7 +1,8 @@
 import { describe, expect } from 'vitest';
-import { expectInventory, shapeOf, stateOf } from '../../support/inventory.js';
+import { expectInventory, shapeOf, stateOf, withoutOwnerTags } from '../../support/inventory.js';
 import { expectAllowed } from '../../support/policy.js';
 import { failingAfter } from '../../support/stacks.js';
+import { importIds } from '../../support/takeover.js';
 import { eventually, test as plainTest } from '../../support/world.js';
 
 /** Each scenario also checks that the policy for the stacks that it loaded allows every call that EC2 saw. */
@@ -173,6 +174,32 @@ export function conformance(subject) {
       await (await world.holdfast.destroy(name)).result();
 
       expect(stateOf(world.sim.inventory())).toEqual(theirs);
+    });
+
+    test('is recovered from its tags, released, and imported again, and is still the same', async ({ newWorld }) => {
+      const first = await newWorld();
+      const stack = first.stack({ ...base, [address]: args });
+      await first.converge(stack);
+      const held = async (world) => (await world.status()).inventory.map((it) => `${it.address} ${it.id}`).sort();
+      const [members, made, start] = [await held(first), first.sim.inventory(), first.sim.calls.length];
+      const world = await first.loseDatabase();
+      const expectHeld = async (operation) => {
+        expect((await (await operation).result()).failure).toBeUndefined();
+        expect(await held(world)).toEqual(members);
+        expect(await world.holdfast.plan(stack)).toMatchObject({ changes: [], drift: [] });
+        expect((await world.holdfast.audit('us-east-1')).stacks).toMatchObject([{ untracked: [], gone: [] }]);
+      };
+
+      await expectHeld(world.holdfast.recover(stack));
+      expect(world.mutations(start)).toEqual([]);
+
+      const ids = importIds(await world.status());
+      expect((await (await world.holdfast.release(world.name)).result()).outcome).toBe('succeeded');
+      expect(stateOf(world.sim.inventory())).toEqual(withoutOwnerTags(made));
+
+      await expectHeld(world.holdfast.import(stack, ids));
+      expect(withoutOwnerTags(world.sim.inventory())).toEqual(withoutOwnerTags(made));
+      await world.expectCleanDestroy();
     });
 
     const variations = Object.entries(changes).flatMap(([argument, listed]) =>
