@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { FUNCTIONS } from '../../src/stack/expression/functions.js';
 import { compileTemplate } from '../../src/stack/expression/template.js';
 import { scopeOf } from '../../src/stack/scope.js';
@@ -54,7 +54,7 @@ test('the table calls every function', () => {
 
 test('expressions give the same values as terraform console', async () => {
   const folder = folderWith(CONFIGURATION);
-  const terraform = await terraformIn(folder);
+  const terraform = await terraformIn(folder, undefined, onTestFinished);
   const printed = await terraform.console(`base64encode(jsonencode([${CASES.map((_, at) => `local.case_${at}`)}]))`);
   expect(printed).toMatch(/^"[\w+/=]+"\n$/);
   const expected = JSON.parse(Buffer.from(printed, 'base64').toString());

@@ -25,7 +25,7 @@ test("Terraform's configuration has every kind that Holdfast has", () => {
 test("Terraform's AWS provider applies to the simulator, plans no changes, and destroys everything", async () => {
   const sim = await startSimulator({ buckets: false, timing: TIMING });
   onTestFinished(() => sim.close());
-  const terraform = await terraformIn(CONFIGURATION, sim.endpoint);
+  const terraform = await terraformIn(CONFIGURATION, sim.endpoint, onTestFinished);
 
   await terraform('apply', '-auto-approve', AT_ONCE);
   expectApplied(sim.inventory());

@@ -3,19 +3,22 @@ import { once } from 'node:events';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { installPeer } from './install.js';
 
 const PROVIDER = 'plugins/registry.terraform.io/hashicorp/aws';
 
 /**
- * Initialises a copy of the configuration for the length of a test, and returns a function that runs Terraform in it.
+ * Initialises a copy of the configuration until the clean-up, and returns a function that runs Terraform in it.
  * That folder is also its home, so it sees none of the developer's settings or credentials.
  */
-export async function terraformIn(configuration, endpoint) {
+export async function terraformIn(
+  configuration: string,
+  endpoint: string | undefined,
+  cleanUp: (step: () => void | Promise<void>) => void,
+) {
   const prefix = await installPeer('terraform', ['terraform', 'terraform-provider-aws'], PROVIDER);
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-terraform-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  cleanUp(() => rmSync(folder, { recursive: true }));
   cpSync(configuration, folder, { recursive: true });
   const env = {
     HOME: folder,
@@ -28,11 +31,11 @@ export async function terraformIn(configuration, endpoint) {
   };
 
   /** Resolves with what it printed, or rejects with that unless it exits with 0. */
-  async function run(args, input = '') {
+  async function run(args: string[], input = ''): Promise<string> {
     const child = spawn(join(prefix, 'bin/terraform'), [...args, '-no-color'], { cwd: folder, env });
     const closed = once(child, 'close');
     child.stdin.end(input);
-    onTestFinished(async () => {
+    cleanUp(async () => {
       child.kill();
       await closed;
     });
@@ -47,7 +50,7 @@ export async function terraformIn(configuration, endpoint) {
     return output;
   }
 
-  const terraform = (...args) => run(args);
+  const terraform = (...args: string[]) => run(args);
   await terraform('init', `-plugin-dir=${join(prefix, 'plugins')}`);
-  return Object.assign(terraform, { folder, console: (expression) => run(['console'], expression) });
+  return Object.assign(terraform, { folder, console: (expression: string) => run(['console'], expression) });
 }

@@ -1,0 +1,41 @@
+import { type Figure, type Lookup, QUANTITIES, type Sample, type Settings, type Trial } from './scenario.js';
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
+}
+
+export function medianOf(samples: Sample[]): Sample {
+  const result: Sample = { ms: Number.NaN, version: samples[0]?.version };
+  for (const quantity of QUANTITIES) {
+    const values = samples.flatMap((sample) => sample[quantity] ?? []);
+    if (values.length > 0) result[quantity] = Math.round(median(values));
+  }
+  return result;
+}
+
+/** The trials take turns, so that a slow spell of the machine falls on all of them alike. */
+export async function figuresOf(trials: Trial[], { runs }: Settings): Promise<Figure[]> {
+  const taken = new Map<string, Pick<Figure, 'work' | 'tool'> & { samples: Sample[] }>();
+  for (let run = 1; run <= runs; run++) {
+    for (const trial of trials.filter(({ once }) => run === 1 || !once)) {
+      const { tool } = trial;
+      for (const [work, sample] of Object.entries(await trial.run())) {
+        const key = `${work}, ${tool}`;
+        console.error(`  ${key}, run ${run}: ${Math.round(sample.ms)} ms`);
+        taken.set(key, { work, tool, samples: [...(taken.get(key)?.samples ?? []), sample] });
+      }
+    }
+  }
+  return [...taken.values()].map(({ samples, ...names }) => ({ ...names, runs: samples.length, ...medianOf(samples) }));
+}
+
+export function lookupIn(figures: Figure[]): Lookup {
+  return (work, tool, quantity = 'ms') => {
+    const values = figures.flatMap((figure) =>
+      figure.work === work && figure.tool.startsWith(tool) ? (figure[quantity] ?? []) : [],
+    );
+    return values.length > 0 ? Math.min(...values) : Number.NaN;
+  };
+}

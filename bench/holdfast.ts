@@ -1,0 +1,61 @@
+import { Client, Connection } from '@temporalio/client';
+import { startTemporalServer } from '../src/dev/temporal-server.js';
+import { DEFAULT_TASK_QUEUE, WorkflowType } from '../src/model/protocol.js';
+import { eventsSince } from './history.js';
+import { CLI, type Environment, type NodeProcess } from './processes.js';
+import type { Sample } from './scenario.js';
+import { onSite, type Site, type SiteOptions } from './site.js';
+import { timeline } from './trace.js';
+import type { StackDocument } from './workloads.js';
+
+export interface HoldfastSite extends Site {
+  /** How a command finds Temporal. */
+  env: Environment;
+  cli(...args: string[]): NodeProcess;
+  apply(stack: StackDocument): NodeProcess;
+  /** Kills the worker outright, and starts another at once. */
+  replaceWorker(): Promise<void>;
+}
+
+/** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
+export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
+  return onSite(options, async (site) => {
+    const server = await startTemporalServer();
+    site.cleanUp(server.stop);
+    const connection = await Connection.connect({ address: server.address });
+    site.cleanUp(() => connection.close());
+    const client = new Client({ connection });
+
+    const env = { TEMPORAL_ADDRESS: server.address };
+    const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
+    const profile = site.writeJson('profile.json', options.unlimited ? { pacing: false } : {});
+    const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);
+    let worker = startWorker();
+    await worker.causes(
+      client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),
+    );
+
+    async function measure(work: () => Promise<number>): Promise<Sample> {
+      const startedAt = Date.now();
+      const sample = await site.measure(work);
+      const endedAt = Date.now();
+      // Reading the histories comes last, so that it is no part of the other figures.
+      const memoryMb = worker.peakMemoryMb();
+      const events = await eventsSince(client, startedAt);
+      if (options.trace) console.log(timeline({ startedAt, endedAt }, site.sim.calls, events));
+      return { ...sample, events: events.length, memoryMb };
+    }
+
+    return run({
+      ...site,
+      env,
+      cli,
+      measure,
+      apply: (stack) => cli('apply', site.writeJson(`${stack.name}.json`, stack), '--yes'),
+      async replaceWorker() {
+        await worker.kill();
+        worker = startWorker();
+      },
+    });
+  });
+}

@@ -1,0 +1,97 @@
+// Each tool's way through a workload.
+import assert from 'node:assert/strict';
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { isRead } from '../src/model/rates.js';
+import { terraformIn } from '../test/peers/terraform.js';
+import { withHoldfast } from './holdfast.js';
+import { PARALLELISMS, type Samples, type Settings, type Trial } from './scenario.js';
+import { onSite, type Site, type SiteOptions } from './site.js';
+import type { Workload } from './workloads.js';
+
+/** The name under which each step is reported. A step with no name is not taken. */
+export interface Steps {
+  apply: string;
+  noOp?: string;
+  destroy?: string;
+}
+
+/** Each resolves with how long its command took. */
+interface Commands {
+  apply(): Promise<number>;
+  destroy?(): Promise<number>;
+}
+
+async function takeSteps(
+  { sim, measure }: Site,
+  { check }: Pick<Workload, 'check'>,
+  steps: Steps,
+  { apply, destroy }: Commands,
+): Promise<Samples> {
+  const samples = { [steps.apply]: await measure(apply) };
+  check(sim.inventory());
+  if (steps.noOp) {
+    const before = sim.calls.length;
+    samples[steps.noOp] = await measure(apply);
+    const actions = sim.calls.slice(before).map(({ action }) => action);
+    assert(actions.includes('DescribeInstances'), 'A no-op apply has to look at what is there');
+    assert(actions.every(isRead), `A no-op apply has to change nothing, but called ${[...new Set(actions)]}`);
+  }
+  if (steps.destroy && destroy) {
+    samples[steps.destroy] = await measure(destroy);
+    assert.deepEqual(sim.leftovers(), []);
+  }
+  return samples;
+}
+
+export function holdfastTrial(options: SiteOptions, workload: Pick<Workload, 'stack' | 'check'>, steps: Steps): Trial {
+  const { stack } = workload;
+  return {
+    tool: 'Holdfast',
+    run: () =>
+      withHoldfast(options, (site) =>
+        takeSteps(site, workload, steps, {
+          apply: () => site.apply(stack).exits(),
+          destroy: () => site.cli('destroy', stack.name, '--yes').exits(),
+        }),
+      ),
+  };
+}
+
+export function floorTrial(settings: Settings, workload: Workload, { apply }: Steps): Trial {
+  const [script, ...args] = workload.floor;
+  const command = [fileURLToPath(new URL(`floor/${script}.js`, import.meta.url)), String(settings.bootMs), ...args];
+  return {
+    tool: 'Floor',
+    run: () =>
+      onSite(settings, (site) => takeSteps(site, workload, { apply }, { apply: () => site.start(command).exits() })),
+  };
+}
+
+export function terraformTrials(settings: Settings, workload: Workload, steps: Steps): Trial[] {
+  return PARALLELISMS.map((parallelism) => ({
+    tool: `Terraform at ${parallelism}`,
+    run: () => onSite(settings, (site) => runTerraform(site, workload, steps, parallelism)),
+  }));
+}
+
+async function runTerraform(site: Site, workload: Workload, steps: Steps, parallelism: number): Promise<Samples> {
+  const { file, overrides, additions = {} } = workload.terraform;
+  for (const name of ['provider.tf', file])
+    copyFileSync(join('test/peers/configuration', name), join(site.folder, name));
+  // The peer tests give up early. Under throttling, the provider needs its default number of retries.
+  site.writeJson('override.tf.json', { ...overrides, provider: { aws: { max_retries: 25 } } });
+  site.writeJson('additions.tf.json', additions);
+  const terraform = await terraformIn(site.folder, site.sim.endpoint, site.cleanUp);
+
+  const timed = (command: string) => async (): Promise<number> => {
+    const startedAt = performance.now();
+    await terraform(command, '-auto-approve', `-parallelism=${parallelism}`);
+    return performance.now() - startedAt;
+  };
+  const samples = await takeSteps(site, workload, steps, { apply: timed('apply'), destroy: timed('destroy') });
+  const [own, provider] = (await terraform('version')).match(/(?<= v)\d[\d.]+/g) ?? [];
+  for (const sample of Object.values(samples)) sample.version = `Terraform ${own} with AWS provider ${provider}`;
+  return samples;
+}

@@ -1,0 +1,93 @@
+// What the tools are asked to make, in each one's terms, and how to tell that it is there.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import type { JsonObject } from '../src/model/json.js';
+import type { Inventory } from '../src/simulator/index.js';
+
+export interface StackDocument {
+  name: string;
+  region: string;
+  resources: Record<string, JsonObject>;
+}
+
+export interface Workload {
+  stack: StackDocument;
+  /** A file of the peer tests' configuration, and what is changed or added in it, as Terraform's JSON. */
+  terraform: { file: string; overrides?: JsonObject; additions?: JsonObject };
+  /** A script in `floor/`, and its arguments after the boot time. */
+  floor: [script: string, ...args: string[]];
+  check(inventory: Inventory): void;
+}
+
+export function example(name: string): StackDocument {
+  return parse(readFileSync(`examples/${name}.yaml`, 'utf8'));
+}
+
+/** Each fleet has its own running `node-0`, `node-1` and so on, and there is no other instance. */
+export function checkFleets({ instances }: Inventory, sizes: number[]): void {
+  assert.deepEqual(
+    instances.map(({ tags, instanceType, state }) => `${tags.Name} ${instanceType} ${state}`).sort(),
+    sizes.flatMap((size) => Array.from({ length: size }, (_, index) => `node-${index} t3.nano running`)).sort(),
+  );
+}
+
+export function fleet(count: number, name = 'fleet'): Workload {
+  const stack = example('fleet-200');
+  const node = { ...stack.resources['aws_instance.node'], count };
+  return {
+    stack: { ...stack, name, resources: { 'aws_instance.node': node } },
+    terraform: { file: 'fleet.tf', overrides: { resource: { aws_instance: { node: { count } } } } },
+    floor: ['fleet', String(count)],
+    check: (inventory) => checkFleets(inventory, [count]),
+  };
+}
+
+export function network(): Workload {
+  const stack = example('network-rules');
+  const web = {
+    ami: 'ami-0123456789abcdef0',
+    instance_type: 't3.nano',
+    subnet_id: '${aws_subnet.main.id}',
+    vpc_security_group_ids: ['${aws_security_group.web.id}'],
+    tags: { Name: 'web' },
+  };
+  return {
+    stack: { ...stack, resources: { ...stack.resources, 'aws_instance.web': web } },
+    terraform: { file: 'network-rules.tf', additions: { resource: { aws_instance: { web } } } },
+    floor: ['network'],
+    check: checkNetwork,
+  };
+}
+
+function checkNetwork({ vpcs, subnets, cidrReservations, securityGroups, networkAcls, instances }: Inventory): void {
+  const subnetId = subnets[0]?.id;
+  assert.deepEqual(
+    {
+      vpcs: vpcs.map(({ cidrBlock, state }) => [cidrBlock, state]),
+      subnets: subnets.map(({ cidrBlock, tags }) => [cidrBlock, tags.Name]),
+      reservations: cidrReservations.map(({ cidrBlock }) => cidrBlock),
+      groups: securityGroups.map(({ ingress, egress }) => [ingress.map(({ toPort }) => toPort), egress]),
+      acls: networkAcls.map(({ entries, subnetIds }) => [entries.map(({ ruleNumber }) => ruleNumber), subnetIds]),
+      instances: instances.map((one) => [one.tags.Name, one.state, one.subnetId, one.securityGroupIds]),
+    },
+    {
+      vpcs: [['10.0.0.0/16', 'available']],
+      subnets: [['10.0.1.0/24', 'main']],
+      reservations: ['10.0.1.16/28'],
+      groups: [[[443], []]],
+      acls: [[[100], [subnetId]]],
+      instances: [['web', 'running', subnetId, [securityGroups[0]?.id]]],
+    },
+  );
+}
+
+/** Blocks that have no boot to wait for, which would hide what each one costs. */
+export function securityGroups(count: number): Pick<Workload, 'stack' | 'check'> {
+  const names = Array.from({ length: count }, (_, index) => `group${index}`);
+  const resources = Object.fromEntries(names.map((name) => [`aws_security_group.${name}`, { name }]));
+  return {
+    stack: { name: 'groups', region: 'us-east-1', resources },
+    check: (inventory) => assert.deepEqual(inventory.securityGroups.map(({ name }) => name).sort(), names.toSorted()),
+  };
+}
