@@ -1,5 +1,4 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import { tsToMs } from '@temporalio/common/lib/time.js';
 
 export type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
 
@@ -18,7 +17,8 @@ export async function eventsSince(client: Client, since: number): Promise<Workfl
   for (const [runId, workflowId] of runs) {
     const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
     for (const event of events ?? []) {
-      found.push({ at: tsToMs(event.eventTime), workflowId, event });
+      const { seconds, nanos } = event.eventTime ?? {};
+      found.push({ at: Number(seconds) * 1000 + Math.floor((nanos ?? 0) / 1e6), workflowId, event });
       // The list can lag, so the runs that a history names join this loop too.
       const child = event.childWorkflowExecutionStartedEventAttributes?.workflowExecution;
       if (child?.runId && child.workflowId) runs.set(child.runId, child.workflowId);

@@ -68,7 +68,10 @@ export async function readStacksIn(target: Target, alsoNamed: string[]): Promise
     // A stack on another queue is in another account, and may have no worker to answer for it.
     const state =
       described?.taskQueue === taskQueue ? await readStackState(id.slice(workflowIds.stack('').length)) : undefined;
-    if (state && equal(state.record.target, target)) states.push(state);
+    if (!state) return;
+    // A stack learns its place from its first operation, when that ends.
+    const isSettling = state.running !== undefined && Object.keys(state.record.blocks).length === 0;
+    if (isSettling || equal(state.record.target, target)) states.push(state);
   });
   return states;
 }

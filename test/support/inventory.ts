@@ -27,7 +27,7 @@ export function shapeOf(inventory) {
 }
 
 export function withoutOwnerTags(inventory) {
-  return stateOf(rewritten(inventory, (key, value) => (key.startsWith('holdfast:') ? undefined : value)));
+  return rewritten(stateOf(inventory), (key, value) => (key.startsWith('holdfast:') ? undefined : value));
 }
 
 export function expectInventory(sim, expected) {

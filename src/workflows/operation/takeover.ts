@@ -79,9 +79,9 @@ async function tagAll(operation: Operation, { target, taken }: Survey): Promise<
         await waiter.pause(retryDelay(estate.profile, tries++, answer.problem), answer.problem);
       else operation.failOn(answer.problem);
     }
-    if (left.length > 0) operation.fail(operation.interruption);
   }
-  if (!operation.failure) return true;
+  if (!operation.shouldStop()) return true;
+  operation.fail(operation.interruption);
   operation.enter('undoing');
   await untagAll(
     operation,
