@@ -99,7 +99,9 @@ export async function examine(
   candidates: Candidate[],
   wanted: ReadonlyMap<Key, Desired>,
 ): Promise<Adopted[]> {
-  const glimpsed = ({ glimpse }: Candidate): JsonObject => withObserved({}, glimpse?.args ?? {});
+  // What it is merely attached to may be someone else's doing, so that counts only where the stack says so too.
+  const unclaimed = Object.fromEntries((driver.kind.looseReferences ?? []).map((name) => [name, null]));
+  const glimpsed = ({ glimpse }: Candidate): JsonObject => withObserved({}, { ...glimpse?.args, ...unclaimed });
   const subjects = candidates
     .filter(({ parts }) => !parts)
     .map((candidate) => ({

@@ -180,7 +180,9 @@ export function conformance(subject) {
       const first = await newWorld();
       const stack = first.stack({ ...base, [address]: args });
       await first.converge(stack);
-      const held = async (world) => (await world.status()).inventory.map((it) => `${it.address} ${it.id}`).sort();
+      // The ID of an aws_security_group_rule is Holdfast's own, and goes with its tags.
+      const held = async (world) =>
+        (await world.status()).inventory.map((it) => `${it.address} ${it.id.replace(/^sgrule-.*/, '')}`).sort();
       const [members, made, start] = [await held(first), first.sim.inventory(), first.sim.calls.length];
       const world = await first.loseDatabase();
       const expectHeld = async (operation) => {
