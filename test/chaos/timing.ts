@@ -4,7 +4,7 @@ import type { Timing } from '../../src/simulator/index.js';
 
 /** The limits keep the order that they have by default: lookups, then consistency, then sweeps, then removal. */
 export const PROFILE = {
-  defaultDeadlineMs: 150_000,
+  defaultDeadlineMs: 400_000,
   callMs: 3000,
   heartbeatMs: 4000,
   firstRetryMs: 300,
@@ -46,4 +46,4 @@ export const TRANSIT_MS = 750;
 /** After this long without a fault, a stack that has not come to rest never will. */
 export const SETTLE_MS = 45_000;
 
-export const OPERATION_MS = 240_000;
+export const OPERATION_MS = 500_000;

@@ -16,7 +16,7 @@ test.for([
 ])(
   "someone else's subnet with our CIDR is named, and neither adopted nor deleted, when our create is %s",
   async ([, faults], { newWorld }) => {
-    const world = await newWorld({ profile: { sweepEveryMs: 50 } });
+    const world = await newWorld({ profile: { sweepEveryMs: 50, consistencyMs: 2000 } });
     const [vpc] = withFate(await world.converge(world.stack(VPC)), 'kept');
     const { Subnet: theirs } = await world.ec2.send(
       new CreateSubnetCommand({ VpcId: vpc.id, CidrBlock: '10.0.1.0/24' }),

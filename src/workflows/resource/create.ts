@@ -25,6 +25,11 @@ export function make(run: BlockRun, job: Converge, launch: Launch): Promise<void
       if (intent.unanswered > 0 && !mayRepeat(run, problem)) {
         // A refusal says nothing about an earlier sending that went unanswered. Only a lookup can.
         if (await lookFor(run, job, launch, intent)) continue;
+        if (mayBeOwnHolder(run, launch, problem)) {
+          launch.attempt = intent.attempt;
+          run.noteObstacle(problem);
+          continue;
+        }
       }
       if (problem.kind === 'no-room' || problem.kind === 'not-offered') {
         if (await afterNoRoom(run, job, launch, problem, waiter)) return;
@@ -115,6 +120,13 @@ async function send(run: BlockRun, job: Converge, launch: Launch, intent: Intent
 
 function mayRepeat(run: BlockRun, problem: Problem): boolean {
   return run.task.traits.repeatGuard !== 'nothing' && mayPass(problem);
+}
+
+/** EC2 says that the place is taken, and shows nothing of ours. For as long as reads can lag, that proves nothing. */
+function mayBeOwnHolder(run: BlockRun, launch: Launch, { kind }: Problem): boolean {
+  if (kind !== 'conflict') return false;
+  launch.doubtfulSince ??= Date.now();
+  return Date.now() < launch.doubtfulSince + run.profile.consistencyMs;
 }
 
 function adopt(run: BlockRun, job: Converge, launch: Launch, intent: Intent, arrivals: Arrival[]): void {
