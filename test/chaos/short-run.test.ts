@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { runCampaign } from './campaign.js';
 
-const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
+/** Between them they draw a cancel, a destroy during an apply, a deadline, and kills of the workers and the server. */
+const SEEDS = [4, 6, 14, 15, 21, 30, 36, 38];
 
 test('a few fixed sequences break no invariant', { timeout: 600_000 }, async () => {
   const { figures, failures } = await runCampaign({ seeds: SEEDS, lanes: SEEDS.length, shrinkMs: 0 });
