@@ -18,6 +18,7 @@ export default defineConfig({
       },
       { test: { ...shared, name: 'long', include: ['test/long/**/*.test.ts'], testTimeout: 300_000 } },
       { test: { ...shared, name: 'peers', include: ['test/peers/**/*.test.ts'], testTimeout: 600_000 } },
+      { test: { ...shared, name: 'record', include: ['test/replay/record.ts'] } },
       { test: { ...shared, name: 'chaos', include: ['test/chaos/long-run.ts'], globalSetup: [], testTimeout: 0 } },
     ],
   },

@@ -32,6 +32,8 @@ export interface Profile {
   blockedMs: number;
   /** Whether the worker holds its calls to the rates of EC2's token buckets. */
   pacing: boolean;
+  /** The part of those rates that one worker takes. Over 100 is for an account whose limits AWS has raised. */
+  ratePercent: number;
 }
 
 export const DEFAULT_PROFILE: Profile = {
@@ -51,6 +53,7 @@ export const DEFAULT_PROFILE: Profile = {
   removalMs: 20 * MINUTE,
   blockedMs: 2 * MINUTE,
   pacing: true,
+  ratePercent: 100,
 };
 
 /** Temporal's own limit on an activity. Each aborts its calls before then, and a dead worker shows by its silence. */

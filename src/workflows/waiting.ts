@@ -23,9 +23,9 @@ export function retryDelay(profile: Profile, tries: number, problem?: Problem): 
   return Math.ceil(problem?.retryAfterMs ?? backoff * (0.75 + Math.random() / 4));
 }
 
-/** The pause grows with the wait, so that reads are few and add about an eighth to it at worst. */
+/** The pause grows with the wait, so that reads are few and add about a sixteenth to it at worst. */
 export function pollDelay(profile: Profile, since: number): number {
-  return Math.ceil(Math.min(profile.longestPollMs, Math.max(profile.firstPollMs, (Date.now() - since) / 8)));
+  return Math.ceil(Math.min(profile.longestPollMs, Math.max(profile.firstPollMs, (Date.now() - since) / 16)));
 }
 
 /** One line of work that waits, and can say what for. Each of its waits ends early once `isOver`. */

@@ -84,14 +84,17 @@ test.for([
 });
 
 test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
-  const waits = (pacer, action, instances, calls) =>
+  const waits = (pacer, action, instances, calls, percent) =>
     Array.from({ length: calls }, () => {
-      const turn = pacer.turn(action, instances);
+      const turn = pacer.turn(action, instances, percent);
       turn.take();
       return turn.waitMs > 0;
     });
   expect(waits(new Pacer(), 'RunInstances', 1, 6)).toEqual([false, false, false, false, false, true]);
   expect(waits(new Pacer(), 'RunInstances', 500, 3)).toEqual([false, false, true]);
+
+  expect(waits(new Pacer(), 'RunInstances', 1, 3, 40)).toEqual([false, false, true]);
+  expect(waits(new Pacer(), 'RunInstances', 500, 2, 25)).toEqual([false, true]);
 
   const pacer = new Pacer();
   pacer.turn('CreateNatGateway', 0).refused(true);

@@ -113,7 +113,7 @@ export class Ec2 {
 
   private async awaitTurn(action: string, instances: number): Promise<Turn> {
     const { connection, profile, createBy } = this.context;
-    const turn = connection.pacer.turn(action, instances);
+    const turn = connection.pacer.turn(action, instances, profile.ratePercent);
     if (turn.waitMs > (createBy === undefined ? profile.callMs : profile.sliceMs)) throw paced(action, turn.waitMs);
     turn.take();
     if (turn.waitMs > 0) await sleep(turn.waitMs);

@@ -3,6 +3,9 @@ import { callRate, instanceRate, type Rate } from '../../model/rates.js';
 /** After a throttle the rate drops by this factor, to no less than the floor, and each success wins some back. */
 const SLOWDOWN = { factor: 0.8, floor: 0.4, recovery: 0.05 };
 
+/** Calls do not arrive as evenly as they are sent, so this much of each burst is left unused. */
+const HEADROOM = 0.05;
+
 /** The worker's copy of one of EC2's token buckets. Tokens go negative for calls that are waiting their turn. */
 class Bucket {
   private tokens: number;
@@ -18,7 +21,8 @@ class Bucket {
     const now = Date.now();
     this.tokens = Math.min(this.rate.burst, this.tokens + (now - this.filledAt) * perMs);
     this.filledAt = now;
-    return Math.max(0, Math.ceil((cost - this.tokens) / perMs));
+    // A call that costs more than this worker's part of the bucket goes when that is full, and is paid off afterwards.
+    return Math.max(0, Math.ceil((Math.min(cost, this.rate.burst) - this.tokens) / perMs));
   }
 
   take(cost: number): void {
@@ -48,10 +52,11 @@ export interface Turn {
 export class Pacer {
   private readonly buckets = new Map<string, Bucket>();
 
-  turn(action: string, instances: number): Turn {
-    const calls = this.bucket(action, callRate(action));
+  turn(action: string, instances: number, percent = 100): Turn {
+    const { burst, perSecond } = callRate(action);
+    const calls = this.bucket(action, { burst: burst - Math.floor(burst * HEADROOM), perSecond }, percent);
     const rate = instanceRate(action);
-    const perInstance = rate && this.bucket(`${action} instances`, rate);
+    const perInstance = rate && this.bucket(`${action} instances`, rate, percent);
     return {
       waitMs: Math.max(calls.waitMs(1), perInstance?.waitMs(instances) ?? 0),
       take: () => {
@@ -67,9 +72,11 @@ export class Pacer {
     };
   }
 
-  private bucket(name: string, rate: Rate): Bucket {
-    const bucket = this.buckets.get(name) ?? new Bucket(rate);
-    this.buckets.set(name, bucket);
+  private bucket(name: string, { burst, perSecond }: Rate, percent: number): Bucket {
+    const key = `${name} ${percent}`;
+    const bucket =
+      this.buckets.get(key) ?? new Bucket({ burst: (burst * percent) / 100, perSecond: (perSecond * percent) / 100 });
+    this.buckets.set(key, bucket);
     return bucket;
   }
 }
