@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { HoldfastError } from '../model/error.js';
 
 /** The ID is stored, readably, with each payload that the key encrypts. */
 export interface EncryptionKey {
@@ -8,7 +9,7 @@ export interface EncryptionKey {
 }
 
 /** A key is malformed, missing or not the right one. The message never holds a secret. */
-export class KeyError extends Error {
+export class KeyError extends HoldfastError {
   override name = 'KeyError';
 }
 
@@ -55,12 +56,10 @@ export function keysFromEnvironment(env: NodeJS.ProcessEnv = process.env): Encry
 
 function readKeyFile(file: string): string {
   try {
-    const bytes = readFileSync(file);
-    // PowerShell's `>` writes UTF-16.
-    return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     // The path is left out, in case it is a key that was put in the wrong variable.
     const code = error instanceof Error && 'code' in error ? ` (${error.code})` : '';
-    throw new KeyError(`The file that ${FILE_VARIABLE} names cannot be read${code}.`);
+    throw new KeyError(`The file that ${FILE_VARIABLE} names cannot be read as UTF-8 text${code}.`);
   }
 }

@@ -47,10 +47,12 @@ test('a file of keys reads the same however it was saved', () => {
   const text = `# newest first\n${spelled(fresh)}\n\n${spelled(old)}  # until March\n`;
   const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
 
-  for (const content of [text, windows, Buffer.from(windows, 'utf16le')]) {
+  for (const content of [text, windows]) {
     writeFileSync(join(folder, 'keys'), content);
     expect(keysFromEnvironment({ HOLDFAST_ENCRYPTION_KEYS_FILE: join(folder, 'keys') })).toEqual([fresh, old]);
   }
+  writeFileSync(join(folder, 'keys'), windows, 'utf16le');
+  expect(() => keysFromEnvironment({ HOLDFAST_ENCRYPTION_KEYS_FILE: join(folder, 'keys') })).toThrow('as UTF-8 text');
 });
 
 const secret = old.secret.toString('base64');
@@ -60,7 +62,7 @@ test.for([
   ['no ID', { HOLDFAST_ENCRYPTION_KEYS: secret }, /Key 1 .* is not ID:SECRET/],
   ['a short secret', { HOLDFAST_ENCRYPTION_KEYS: `${spelled(fresh)},k:${secret.slice(0, 24)}` }, /Key 2 .* 32 bytes/],
   ['one ID twice', { HOLDFAST_ENCRYPTION_KEYS: spelled(old, newKey('old')) }, /Two keys have the ID "old"/],
-  ['a key for a path', { HOLDFAST_ENCRYPTION_KEYS_FILE: spelled(old) }, /cannot be read \(ENOENT\)/],
+  ['a key for a path', { HOLDFAST_ENCRYPTION_KEYS_FILE: spelled(old) }, /cannot be read .*\(ENOENT\)/],
   ['both variables', { HOLDFAST_ENCRYPTION_KEYS: spelled(old), HOLDFAST_ENCRYPTION_KEYS_FILE: 'keys' }, /not both/],
 ])('a key setting with %s is refused, and not quoted', ([, env, message]) => {
   expect(() => keysFromEnvironment(env)).toThrow(message);
