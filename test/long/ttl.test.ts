@@ -35,22 +35,22 @@ test('a ttl runs from the end of the apply, and the same one applied again does 
 test('a ttl outlives its run and its worker', async ({ newWorld }) => {
   const world = await newWorld({ worker: false });
   const worker = await world.spawnWorker();
-  const { endedAt } = await world.converge(world.stack(cluster(), { ttl: '5s' }));
+  const { endedAt } = await world.converge(world.stack(cluster(), { ttl: '10s' }));
 
   await continueAsNew(world);
   worker.kill('SIGKILL');
   await worker.done;
   await world.startWorker();
 
-  await expectDestroyedFrom(world, endedAt + 5000);
+  await expectDestroyedFrom(world, endedAt + 10_000);
 });
 
 test('an extension moves the destroy', async ({ newWorld }) => {
   const world = await newWorld();
-  const { endedAt } = await world.converge(world.stack(VPC, { ttl: '4s' }));
+  const { endedAt } = await world.converge(world.stack(VPC, { ttl: '8s' }));
   const { expiresAt } = await world.holdfast.extend(world.name, 3000);
 
-  expect(expiresAt).toBe(endedAt + 7000);
+  expect(expiresAt).toBe(endedAt + 11_000);
   await expectDestroyedFrom(world, expiresAt);
 });
 
