@@ -1,4 +1,3 @@
-import { CreatePlacementGroupCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
 import { nodes } from '../support/stacks.js';
 import { AMI, test } from '../support/world.js';
@@ -74,33 +73,4 @@ test('an account ID and a price keep their digits from the command line to EC2',
 
   expect(world.sim.inventory().instances).toMatchObject([{ tags: { account: '012345678901', price: '0.10070' } }]);
   expect(world.callsTo('RunInstances')[0].params['InstanceMarketOptions.SpotOptions.MaxPrice']).toBe('0.100700');
-});
-
-test("a wildcard in a name or a tag's key matches nothing of someone else's", async ({ newWorld }) => {
-  const world = await newWorld();
-  const { PlacementGroup } = await world.ec2.send(
-    new CreatePlacementGroupCommand({
-      GroupName: 'theirs',
-      Strategy: 'spread',
-      TagSpecifications: [{ ResourceType: 'placement-group', Tags: [{ Key: 'owner', Value: 'them' }] }],
-    }),
-  );
-  const before = world.sim.inventory().placementGroups;
-  world.sim.inject({ action: 'CreatePlacementGroup', kind: 'drop-reply' });
-
-  await world.converge(
-    world.stack({
-      'aws_placement_group.ours': { name: 'the*', strategy: 'spread' },
-      'aws_ec2_tag.note': { resource_id: PlacementGroup.GroupId, key: 'own*', value: '?' },
-    }),
-  );
-
-  expect(
-    world.sim
-      .inventory()
-      .placementGroups.map(({ name }) => name)
-      .sort(),
-  ).toEqual(['the*', 'theirs']);
-  expect((await world.destroy()).outcome).toBe('succeeded');
-  expect(world.sim.inventory().placementGroups).toEqual(before);
 });

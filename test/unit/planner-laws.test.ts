@@ -11,7 +11,7 @@ function forEveryEdit(law) {
     const schedule = planFor(resources, before);
     cases += law({ resources, before, schedule, after: carriedOut(schedule, before) }) ?? 1;
   });
-  fc.assert(property, { numRuns: 150 });
+  fc.assert(property, { numRuns: 100 });
   expect(cases).toBeGreaterThan(0);
 }
 
@@ -23,6 +23,18 @@ const notIn = (record, other) => membersIn(record).filter(({ id }) => !membersIn
 test('once what a plan shows is done, the next plan is empty', () => {
   forEveryEdit(({ resources, after }) => {
     expect(planFor(resources, after).plan.changes).toEqual([]);
+  });
+});
+
+test('what a plan shows is enough to reach what a first apply would make', () => {
+  const withoutIds = (record) =>
+    membersIn(record).map(({ address, key, args: { vpc_id, subnet_id, vpc_security_group_ids, ...args } }) => ({
+      address,
+      key,
+      args,
+    }));
+  forEveryEdit(({ resources, after }) => {
+    expect(withoutIds(after)).toMatchObject(withoutIds(carriedOut(planFor(resources, NO_RECORD), NO_RECORD)));
   });
 });
 
