@@ -17,8 +17,8 @@ export async function reportWaits(run: BlockRun): Promise<void> {
   const state = run.at.report ?? { since: Date.now(), dueAt: Date.now() + QUIET_MS, said: '' };
   run.at.report = state;
   const gist = (): string => {
-    const { wait, begun, finished } = run.progress;
-    return wait ? `${wait.code} ${begun} ${finished}` : state.said;
+    const { wait, begun, finished, options = [] } = run.progress;
+    return wait ? `${wait.code} ${begun} ${finished} ${options.map(({ refusal }) => refusal)}` : state.said;
   };
   for (;;) {
     await condition(() => Date.now() >= state.dueAt && gist() !== state.said);
