@@ -22,7 +22,9 @@ export function parseYaml(text: string, file: string): ParsedFile {
   const refusal = (message: string, line?: number): StackError => new StackError([{ path: [], message, file, line }]);
 
   if (isTooDeep(text)) throw refusal(`over the limit of ${LIMITS.nesting} levels of nesting`);
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, stringKeys: true });
+  const document = withoutStackTraces(() =>
+    parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, stringKeys: true }),
+  );
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
     const { line } = lineCounter.linePos(fault.pos[0]);
@@ -72,6 +74,17 @@ export function parseYaml(text: string, file: string): ParsedFile {
     value: convert(document.contents, 0),
     locate: (issue) => ({ ...issue, file, line: lineAt(document.contents, issue.path) ?? 1 }),
   };
+}
+
+/** The parser makes an Error for each fault, and the traces of a large file's would fill the heap. */
+function withoutStackTraces<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** The parser takes many seconds to refuse thousands of open brackets. */

@@ -63,6 +63,7 @@ test.for([
   ],
   ['a loop that builds texts', WORK, variable(900_000) + output('[for n in range(1000) : "${var.big}${n}"]')],
   ['many costly outputs', WORK, section('outputs', 5000, (n) => `o${n}: '\${length(format("%999999s", ${n}))}'`)],
+  ['a megabyte that is not YAML', 'stack.yaml:3: Unexpected', ']: [\n'.repeat(200_000)],
   ['thousands of faults', 'more faults than these', section('outputs', 5000, (n) => `o${n}: \${var.v${n}}`)],
 ])('%s: refused under a 512 MB heap, naming "%s"', { timeout: 60_000 }, async ([, cause, ...input]) => {
   expect(await validate(...input)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
