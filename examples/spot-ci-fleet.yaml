@@ -12,7 +12,7 @@ resources:
     instance_type: c6i.2xlarge
     availability_zone: us-east-1a
     instance_market_options:
-      spot_options: { max_price: 0.20 }
+      spot_options: { max_price: "0.20" }
     tags: { Name: "runner-${count.index}" }
     timeouts: { create: "${var.wait}" }
     capacity:

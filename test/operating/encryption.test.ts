@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { eventsFrom, newKey, readable, withKeys } from '../support/operating.js';
 import { nodes, VPC } from '../support/stacks.js';
+import { ENCRYPTED_NAMESPACE as namespace } from '../support/temporal.js';
 import { eventually, test } from '../support/world.js';
 
 const SECRETS = /script-secret|variable-secret/;
@@ -15,7 +16,7 @@ const applying = (stack) => async (holdfast) => (await holdfast.apply(stack)).re
 test('with a key, EC2 gets the user data, the history shows none, and the web UI can read its summaries', async ({
   newWorld,
 }) => {
-  const world = await newWorld({ worker: false });
+  const world = await newWorld({ namespace, worker: false });
   const keys = [newKey('k1')];
   await world.startWorker({ keys });
 
@@ -37,7 +38,7 @@ test('with a key, EC2 gets the user data, the history shows none, and the web UI
 });
 
 test('a stack goes from no key to one and then to another, and the old one can be dropped', async ({ newWorld }) => {
-  const world = await newWorld();
+  const world = await newWorld({ namespace });
   const [old, fresh] = [newKey('old'), newKey('fresh')];
   const stack = world.temporal.workflow.getHandle(`holdfast/${world.name}`);
   await world.converge(secretive(world));
@@ -62,7 +63,7 @@ test('a stack goes from no key to one and then to another, and the old one can b
 });
 
 test('a client with no key, or the wrong one, is told so before it has sent anything', async ({ newWorld }) => {
-  const world = await newWorld({ worker: false });
+  const world = await newWorld({ namespace, worker: false });
   const key = newKey('k1');
   await world.startWorker({ keys: [key] });
 
@@ -80,7 +81,7 @@ test('a client with no key, or the wrong one, is told so before it has sent anyt
 });
 
 test('a worker that has lost its key says so, and the stack goes on once it is back', async ({ newWorld }) => {
-  const world = await newWorld({ worker: false });
+  const world = await newWorld({ namespace, worker: false });
   const keys = [newKey('k1')];
   const first = await world.startWorker({ keys });
   await withKeys(world, keys, async (holdfast) => {
@@ -103,7 +104,7 @@ test('a worker that has lost its key says so, and the stack goes on once it is b
 });
 
 test('a fault in user data that another client submits is refused without quoting it', async ({ newWorld }) => {
-  const world = await newWorld();
+  const world = await newWorld({ namespace });
   const document = world.document(nodes({ user_data: 'echo ${hunter2}' }));
 
   const error = await world.holdfast.apply({ name: world.name, submission: { document } }).catch((thrown) => thrown);

@@ -86,10 +86,7 @@ test('the worker validates what another client submits, and runs what is valid',
   const refusals = [
     [{ submission: { document: world.document({ 'aws_vpc.main': { cidr_blok: '10.0.0.0/16' } }) } }, 'cidr_block'],
     [{ submission: { document: { ...world.document(VPC), name: 'another' } } }, 'submitted to the stack'],
-    [
-      { submission: { document: world.document(nodes({ user_data: '${file("/etc/hostname")}' })) } },
-      'was not submitted',
-    ],
+    [{ submission: { document: world.document(nodes({ key_name: '${file("stack.yaml")}' })) } }, 'was not submitted'],
     [{ submission: 'text' }, 'unknown key'],
     [{ requestId: null }, 'requestId'],
     [{}, 'is required'],

@@ -12,7 +12,12 @@ export function spelled(...keys) {
 }
 
 export async function withKeys(world, keys, work) {
-  const holdfast = await Holdfast.connect({ address: inject('temporalAddress'), taskQueue: world.name, keys });
+  const holdfast = await Holdfast.connect({
+    address: inject('temporalAddress'),
+    namespace: world.temporal.options.namespace,
+    taskQueue: world.name,
+    keys,
+  });
   return work(holdfast).finally(() => holdfast.close());
 }
 

@@ -53,7 +53,7 @@ export function eventually(check) {
 /** A stack name, a task queue, a worker and a simulator, all of one test's own. */
 async function createWorld(cleanUp, settings = {}) {
   const { profile: overrides, simulator = {}, worker: hasWorker = true, aws, former, losses = 0 } = settings;
-  const namespace = SPARE_NAMESPACES[losses - 1] ?? 'default';
+  const namespace = SPARE_NAMESPACES[losses - 1] ?? settings.namespace ?? 'default';
   const [connection, nativeConnection] = await connect();
   const name = former?.name ?? `test-${randomUUID().slice(0, 8)}`;
   const profile = { ...PROFILE, ...overrides };
