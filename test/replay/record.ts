@@ -1,5 +1,7 @@
 // What `npm run record-histories` runs. It saves every history of a stack at each moment that an upgrade can meet.
+
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { beforeAll, expect } from 'vitest';
@@ -10,8 +12,11 @@ import { eventually, test } from '../support/world.js';
 
 const FOLDER = new URL(`histories/${version}/`, import.meta.url);
 
-/** These name the machine that made the recording. */
-const LOCAL = /^(identity|stackTrace|normalName)$/;
+/** Leaves out what names the machine that made the recording. */
+function anonymous(key, value) {
+  if (key === 'stackTrace') return undefined;
+  return typeof value === 'string' ? value.replace(`${process.pid}@${hostname()}`, 'recorder') : value;
+}
 
 beforeAll(() => {
   rmSync(FOLDER, { recursive: true, force: true });
@@ -30,7 +35,7 @@ async function save({ temporal, name }, moment, running) {
   const lines = [];
   for (const { workflowId, runId, type } of runs.reverse()) {
     const history = JSON.parse(historyToJSON(await temporal.workflow.getHandle(workflowId, runId).fetchHistory()));
-    lines.push(JSON.stringify({ workflowId, type, history }, (key, value) => (LOCAL.test(key) ? undefined : value)));
+    lines.push(JSON.stringify({ workflowId, type, history }, anonymous));
   }
   writeFileSync(new URL(`${moment}.jsonl.gz`, FOLDER), gzipSync(lines.join('\n')));
 }
