@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
@@ -96,6 +97,13 @@ export class Link {
       if (answer !== undefined) return answer;
       await sleep(50);
     }
+  }
+
+  /** Waits for a workflow to close, for as long as that takes. */
+  resultOf<T>(handle: { result(): Promise<T> }, signal: AbortSignal): Promise<T> {
+    // The SDK leaves a listener behind for each long poll, and Node would warn of the eleventh.
+    setMaxListeners(0, signal);
+    return this.client.withAbortSignal(signal, () => handle.result());
   }
 
   /** Without a request ID, whatever the stack is running. A stack that has closed is running nothing. */

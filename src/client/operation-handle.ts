@@ -115,11 +115,9 @@ export class OperationHandle {
     const { client } = this.link;
     const handle = client.workflow.getHandle(workflowIds.operation(this.stack), runId);
     return new Promise((resolve) => {
-      client
-        .withAbortSignal(signal, () => handle.result())
-        .then(resolve, (error: unknown) => {
-          if (error instanceof WorkflowFailedError) resolve();
-        });
+      this.link.resultOf(handle, signal).then(resolve, (error: unknown) => {
+        if (error instanceof WorkflowFailedError) resolve();
+      });
     });
   }
 

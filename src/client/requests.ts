@@ -51,7 +51,7 @@ export async function runRead<Result>(
     }
   };
   try {
-    return await Promise.race([link.client.withAbortSignal(done.signal, () => handle.result()), watch()]);
+    return await Promise.race([link.resultOf(handle, done.signal), watch()]);
   } catch (error) {
     const refusal = refusalIn(error);
     if (!refusal) await link.within(CONNECT_MS, () => handle.cancel()).catch(() => undefined);

@@ -1,7 +1,8 @@
 // What the campaign has found, without its timing.
+import { StopInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { NETWORK, VPC } from '../support/stacks.js';
-import { test } from '../support/world.js';
+import { NETWORK, nodes, VPC } from '../support/stacks.js';
+import { idsOf, test } from '../support/world.js';
 
 test('a conflict with its own unanswered create is waited out, although reads lag beyond the lookup window', async ({
   newWorld,
@@ -17,5 +18,18 @@ test('a conflict with its own unanswered create is waited out, although reads la
 
   expect((await result).failure).toBeUndefined();
   expect(world.sim.inventory().subnets).toHaveLength(1);
+  await world.expectCleanDestroy();
+});
+
+test('a stopped instance can be replaced by a one-time Spot Instance, which cannot be stopped', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  await world.converge(world.stack(nodes()));
+  await world.ec2.send(new StopInstancesCommand({ InstanceIds: idsOf(world.sim.inventory().instances) }));
+
+  await world.converge(world.stack(nodes({ instance_market_options: { market_type: 'spot' } })));
+
+  expect(world.sim.inventory().instances).toMatchObject([{ market: 'spot', state: 'running' }]);
   await world.expectCleanDestroy();
 });

@@ -52,16 +52,16 @@ export const resizeSteps: Step<InstanceArgs>[] = [
     name: 'stop',
     on,
     ifObserved: 'dormant',
-    async act(ec2, { id }) {
-      await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
+    async act(ec2, { id, to }) {
+      if (canStop(to)) await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
     },
   },
   {
     name: 'wait until stopped',
     on,
     ifObserved: 'dormant',
-    until: ({ attributes: { instance_state: state } }) =>
-      state === 'stopped'
+    until: ({ attributes: { instance_state: state } }, { to }) =>
+      state === 'stopped' || !canStop(to)
         ? { state: 'done' }
         : { state: 'waiting', code: String(state), backTo: state === 'running' ? 'stop' : undefined },
   },
@@ -139,4 +139,9 @@ export async function vetResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs>[
     if (!Architecture || runs.includes(Architecture)) return [];
     return `${address} cannot become ${name}: its architecture is ${Architecture}, and ${name} runs ${runs.join(' or ')}`;
   });
+}
+
+/** Of Spot Instances, EC2 stops only those with a persistent request. */
+function canStop({ instance_market_options: market }: InstanceArgs): boolean {
+  return market === undefined || market.spot_options?.spot_instance_type === 'persistent';
 }
