@@ -34,3 +34,4 @@ export { createDataConverter } from './secrets/codec.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
 export { type Issue, StackError } from './stack/issues.js';
 export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';
+export { type Conversion, type ConvertOptions, convertTerraform, loadTerraform } from './terraform/convert/index.js';

@@ -19,10 +19,15 @@ const timingProfile = new Option('--timing-profile <file>', "override the engine
 const CLIENT = [taskQueue, json];
 const VARIABLES = [
   new Option('--var <name=value>', 'set a variable; can be repeated').argParser(collect),
-  new Option('--var-file <file>', 'set variables from YAML or JSON; can be repeated').argParser(collect),
+  new Option('--var-file <file>', 'set variables from YAML, JSON or .tfvars; can be repeated').argParser(collect),
+];
+const SOURCE = [
+  ...VARIABLES,
+  new Option('--name <name>', "for a Terraform path: the stack's name, by default the folder's"),
+  new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
 ];
 const STACK = [
-  ...VARIABLES,
+  ...SOURCE,
   new Option('--deadline <duration>', "override the stack's deadline, such as 10m"),
   new Option('--on-failure <policy>', "override the stack's on_failure").choices(['rollback', 'keep']),
 ];
@@ -111,12 +116,12 @@ command(
   'policy [files...]',
   'print the IAM policy that a worker needs for these stacks, or for any',
   'policy stack.yaml > policy.json',
-  [...VARIABLES, json],
+  [...SOURCE, json],
   async (c) => (await import('./commands/policy.js')).policy(c.args, c.opts()),
 );
 command(
   'validate <file>',
-  'check a stack file, offline',
+  'check a stack file, or a Terraform file or folder, offline',
   'validate stack.yaml --var size=4',
   [...STACK, json],
   async (c) => (await import('./commands/validate.js')).validate(first(c), c.opts()),
@@ -197,6 +202,13 @@ command(
     ...CLIENT,
   ],
   async (c) => (await import('./commands/recover.js')).recover(first(c), c.opts()),
+);
+command(
+  'convert <path>',
+  'print a stack file for a Terraform file or folder',
+  'convert ./infra --name lab > infra/stack.yaml',
+  [new Option('--partial', 'leave out what is not supported, instead of refusing'), ...SOURCE, json],
+  async (c) => (await import('./commands/convert.js')).convert(first(c), c.opts()),
 );
 command(
   'import <file> [pairs...]',

@@ -9,6 +9,9 @@ export interface ClientOptions extends ReportOptions {
 export interface StackOptions {
   var?: string[];
   varFile?: string[];
+  /** These two are for a Terraform path. */
+  name?: string;
+  region?: string;
   deadline?: string;
   onFailure?: 'rollback' | 'keep';
   new?: boolean;

@@ -4,14 +4,15 @@ import { dirname, resolve } from 'node:path';
 import { definedEntries, isObject, type Json, own } from '../model/json.js';
 import type { Submission } from '../model/protocol.js';
 import { compileStack } from './compile.js';
+import type { ReadFile } from './expression/functions.js';
 import { ExpressionError } from './expression/syntax.js';
 import { type Issue, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
 import { type ParsedFile, parseYaml } from './yaml.js';
 
 export interface LoadOptions extends Omit<Submission, 'document' | 'files'> {
-  /** YAML or JSON files of variables. Later ones win, and `variables` wins over them all. */
-  variableFiles?: string[];
+  /** YAML or JSON files of variables, or files already parsed. Later ones win, and `variables` wins over them all. */
+  variableFiles?: (string | ParsedFile)[];
 }
 
 /** A stack that has passed every offline check. */
@@ -31,8 +32,8 @@ export function loadStackFile(file: string, { variableFiles = [], ...options }: 
   const parsed = readYamlFile(file);
   if (parsed.value === null) throw new StackError([{ path: [], file, message: 'is empty' }]);
   const origins = new Map<string, ParsedFile>();
-  const fromFiles = variableFiles.flatMap((path) => {
-    const source = readYamlFile(path);
+  const fromFiles = variableFiles.flatMap((given) => {
+    const source = typeof given === 'string' ? readYamlFile(given) : given;
     const values = source.value ?? {};
     if (!isObject(values)) throw new StackError([source.locate({ path: [], message: 'expected a map of variables' })]);
     for (const name of Object.keys(values)) origins.set(name, source);
@@ -66,25 +67,23 @@ export function loadStack(
   directory = '.',
 ): LoadedStack {
   const files = new Map<string, string>();
-  const readFile = (path: string): string => {
+  const { name, region, blocks } = compileStack({ ...options, document }, fileReader(directory, files));
+  const addresses = blocks.map(({ address }) => address);
+  return { name, region, addresses, submission: { ...options, document, files: Object.fromEntries(files) } };
+}
+
+/** Reads what `file()` names, and keeps it in `files`. */
+export function fileReader(directory: string, files = new Map<string, string>()): ReadFile {
+  return (path) => {
+    const expanded = path.replace(/^~(?=[\\/])/, () => homedir());
     try {
-      const text =
-        files.get(path) ??
-        readText(
-          resolve(
-            directory,
-            path.replace(/^~(?=[\\/])/, () => homedir()),
-          ),
-        );
+      const text = files.get(path) ?? readText(resolve(directory, expanded));
       files.set(path, text);
       return text;
     } catch (error) {
       throw new ExpressionError(`file("${path}"): ${reasonOf(error)}`);
     }
   };
-  const { name, region, blocks } = compileStack({ ...options, document }, readFile);
-  const addresses = blocks.map(({ address }) => address);
-  return { name, region, addresses, submission: { ...options, document, files: Object.fromEntries(files) } };
 }
 
 /**
@@ -99,13 +98,16 @@ export function loadSubmission(submission: Submission): LoadedStack {
 
 /** @throws StackError */
 export function readYamlFile(file: string): ParsedFile {
-  let text: string;
+  return parseYaml(readTextFile(file), file);
+}
+
+/** @throws StackError */
+export function readTextFile(file: string): string {
   try {
-    text = readText(file);
+    return readText(file);
   } catch (error) {
     throw new StackError([{ path: [], file, message: reasonOf(error) }]);
   }
-  return parseYaml(text, file);
 }
 
 /** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */

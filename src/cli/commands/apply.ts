@@ -8,8 +8,8 @@ import { renderPlan } from '../render/plan.js';
 import { loadFromFlags } from '../stack-input.js';
 import { note, report } from '../terminal.js';
 
-export function plan(file: string, options: StackOptions & ClientOptions & { check?: boolean }): Promise<number> {
-  const stack = loadFromFlags(file, options);
+export async function plan(file: string, options: StackOptions & ClientOptions & { check?: boolean }): Promise<number> {
+  const stack = await loadFromFlags(file, options);
   return withClient(options, async (holdfast) => {
     const planned = await showingWaits((waits) => holdfast.plan(stack, waits));
     report(options.json, planned, renderPlan);
@@ -17,8 +17,8 @@ export function plan(file: string, options: StackOptions & ClientOptions & { che
   });
 }
 
-export function apply(file: string, options: StackOptions & OperationOptions): Promise<number> {
-  const stack = loadFromFlags(file, options);
+export async function apply(file: string, options: StackOptions & OperationOptions): Promise<number> {
+  const stack = await loadFromFlags(file, options);
   checkCanAsk(options, 'apply');
   return withClient(options, async (holdfast) => {
     const approval = options.yes ? undefined : await showingWaits((waits) => holdfast.plan(stack, waits));

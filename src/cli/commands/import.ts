@@ -7,8 +7,12 @@ import { renderSurvey } from '../render/takeover.js';
 import { loadFromFlags } from '../stack-input.js';
 import { note } from '../terminal.js';
 
-export function importInto(file: string, pairs: string[], options: StackOptions & OperationOptions): Promise<number> {
-  const stack = loadFromFlags(file, options);
+export async function importInto(
+  file: string,
+  pairs: string[],
+  options: StackOptions & OperationOptions,
+): Promise<number> {
+  const stack = await loadFromFlags(file, options);
   const ids = idsIn(pairs);
   checkCanAsk(options, 'import');
   return withClient(options, async (holdfast) => {

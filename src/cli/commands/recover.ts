@@ -8,11 +8,11 @@ import { renderLives, renderSurvey } from '../render/takeover.js';
 import { loadFromFlags } from '../stack-input.js';
 import { answerTo, canAsk, note } from '../terminal.js';
 
-export function recover(
+export async function recover(
   file: string,
   options: StackOptions & OperationOptions & { stackId?: string },
 ): Promise<number> {
-  const stack = loadFromFlags(file, options);
+  const stack = await loadFromFlags(file, options);
   checkCanAsk(options, 'recover');
   return withClient(options, async (holdfast) => {
     const surveyOf = (stackId?: string): Promise<Survey> =>

@@ -4,8 +4,8 @@ import type { ReportOptions, StackOptions } from '../options.js';
 import { loadFromFlags } from '../stack-input.js';
 import { report } from '../terminal.js';
 
-export function validate(file: string, options: StackOptions & ReportOptions): number {
-  const { name, region, addresses } = loadFromFlags(file, options);
+export async function validate(file: string, options: StackOptions & ReportOptions): Promise<number> {
+  const { name, region, addresses } = await loadFromFlags(file, options);
   report(options.json, { valid: true, name, region, blocks: addresses }, () => [
     `${name} is valid: ${plural(addresses.length, 'block')} in ${region}`,
   ]);

@@ -60,7 +60,8 @@ function computeNode(expression: Expression, frame: Frame): Value {
     case 'object':
       return buildObject(expression.entries.map(([key, value]) => [inner(key), inner(value)]));
     case 'bound':
-      return own(frame.bound, expression.name) ?? null;
+      // A name is free only in a part that was taken out of its `for`, and then it could be anything.
+      return Object.hasOwn(frame.bound, expression.name) ? (frame.bound[expression.name] ?? null) : UNKNOWN;
     case 'reference': {
       const value = frame.scope.resolve(expression.name);
       if (value === undefined) throw new ExpressionError(`${expression.name} has no value here`);

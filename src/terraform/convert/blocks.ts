@@ -1,0 +1,91 @@
+// Converts one resource or lookup: its arguments, and what Terraform lets every block have.
+import { definedEntries, type JsonObject } from '../../model/json.js';
+import { unique } from '../../model/lists.js';
+import type { LookupKind } from '../../resources/kind.js';
+import { literal } from '../../stack/expression/syntax.js';
+import { bareText, bodiesIn, labelledBodies, type SourceBlock } from '../read/configuration.js';
+import { shapesOf } from '../shapes.js';
+import { convertArguments, type Entries, objectOf } from './arguments.js';
+import { inside, type Place } from './findings.js';
+import { respelled } from './spellings.js';
+import type { Translator } from './translator.js';
+
+const DROPPED_LIFECYCLE = new Map([
+  ['create_before_destroy', 'Holdfast makes a replacement first wherever EC2 allows both'],
+  ['precondition', 'a stack has no checks'],
+  ['postcondition', 'a stack has no checks'],
+]);
+
+export function convertBlock(block: SourceBlock, kind: LookupKind, translator: Translator): Entries {
+  const { count, for_each, depends_on, timeouts, lifecycle, provisioner, provider: _, ...body } = respelled(block);
+  const { findings } = translator.project;
+  const place: Place = { block, path: [] };
+  for (const { labels } of labelledBodies(provisioner, 1)) {
+    findings.fault(inside(place, 'provisioner'), `provisioners (${labels.join()}) are not supported`);
+  }
+  if (kind.type === 'aws_subnets' && block.labels[0] === kind.type) {
+    findings.notice(place, 'its ids are ordered by zone, so an index can pick another subnet than it did in Terraform');
+  }
+
+  const unlessEmpty = (name: string, entries: Entries): Entries =>
+    entries.length > 0 ? [[name, objectOf(entries)]] : [];
+  const dependencies = dependenciesIn([depends_on ?? []].flat().map(bareText), inside(place, 'depends_on'), translator);
+  return [
+    ...definedEntries({ count, for_each }).map(([name, value]): Entries[number] => [
+      name,
+      translator.value(value, inside(place, name)),
+    ]),
+    ...convertArguments(body, shapesOf(kind), place, translator),
+    ...definedEntries({ depends_on: dependencies.length > 0 ? literal(dependencies) : undefined }),
+    ...unlessEmpty(
+      'timeouts',
+      bodiesIn(timeouts).flatMap((part) => convertTimeouts(part, inside(place, 'timeouts'), translator)),
+    ),
+    ...unlessEmpty(
+      'lifecycle',
+      bodiesIn(lifecycle).flatMap((part) => convertLifecycle(part, body, inside(place, 'lifecycle'), translator)),
+    ),
+  ];
+}
+
+/** Only resources need waiting for: lookups come first anyway, and what was left out is not the stack's to make. */
+function dependenciesIn(written: string[], place: Place, { project }: Translator): string[] {
+  const addresses = written.flatMap((text) => {
+    const address = /^(data\.)?[^.]+\.[^.[]+/.exec(text)?.[0] ?? text;
+    const block = project.named.get(address);
+    if (!block) project.findings.fault(place, `${address} does not exist`);
+    return block?.type === 'resource' && !project.leftOut.has(address) ? [address] : [];
+  });
+  if (place.block.type === 'resource' || addresses.length === 0) return unique(addresses);
+  project.findings.fault(place, 'a lookup cannot wait for a resource');
+  return [];
+}
+
+function convertTimeouts(body: JsonObject, place: Place, translator: Translator): Entries {
+  return definedEntries(body).flatMap(([name, value]): Entries => {
+    if (name !== 'read') return [[name, translator.value(value, inside(place, name))]];
+    translator.project.findings.notice(inside(place, name), 'dropped: reads have no timeout of their own');
+    return [];
+  });
+}
+
+function convertLifecycle(settings: JsonObject, body: JsonObject, place: Place, translator: Translator): Entries {
+  const { findings } = translator.project;
+  return definedEntries(settings).flatMap(([name, value]): Entries => {
+    const here = inside(place, name);
+    if (name === 'prevent_destroy') return [[name, translator.value(value, here)]];
+    if (Array.isArray(value) && value.length === 0) return [];
+    const ignored = name === 'ignore_changes' ? [value].flat().map(bareText) : [];
+    const isSet = (path: string): boolean => {
+      const argument = /^\w*/.exec(path)?.[0] ?? '';
+      const isDynamic = labelledBodies(body.dynamic, 1).some(({ labels }) => labels[0] === argument);
+      return path === 'all' || path === '*' || argument in body || isDynamic;
+    };
+    if (DROPPED_LIFECYCLE.has(name)) findings.notice(here, `dropped: ${DROPPED_LIFECYCLE.get(name)}`);
+    else if (name !== 'ignore_changes') findings.fault(here, 'this setting is not supported');
+    else if (!ignored.some(isSet)) findings.notice(here, 'dropped: it names only what the block does not set');
+    else
+      findings.fault(here, `is not supported, so a plan would act on changes to ${ignored.filter(isSet).join(', ')}`);
+    return [];
+  });
+}
