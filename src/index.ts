@@ -35,3 +35,6 @@ export { type EncryptionKey, KeyError } from './secrets/keys.js';
 export { type Issue, StackError } from './stack/issues.js';
 export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';
 export { type Conversion, type ConvertOptions, convertTerraform, loadTerraform } from './terraform/convert/index.js';
+export type { TerraformExport } from './terraform/export/index.js';
+export { readTerraformState, type StateImport } from './terraform/read/state.js';
+export { removedBlocks } from './terraform/removed.js';

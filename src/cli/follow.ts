@@ -1,4 +1,5 @@
 import type { OperationHandle } from '../client/operation-handle.js';
+import type { Account } from '../model/account.js';
 import { DEFAULT_ADDRESS } from '../model/protocol.js';
 import { Exit, exitFor } from './exit.js';
 import type { OperationOptions, ReportOptions } from './options.js';
@@ -8,7 +9,12 @@ import { progressView } from './render/progress.js';
 import { catchInterrupts, whenAborted } from './signals.js';
 import { note, report } from './terminal.js';
 
-interface Following extends ReportOptions {
+interface Reporting extends ReportOptions {
+  /** Prints the account, for a command that has more to say. */
+  reportAccount?(account: Account): void;
+}
+
+interface Following extends Reporting {
   showPlan?: boolean;
   cancelOn?: AbortSignal;
   detachOn: AbortSignal;
@@ -17,7 +23,7 @@ interface Following extends ReportOptions {
 /** Shows an operation until it ends, prints its account, and returns the exit code. */
 export async function follow(
   operation: OperationHandle,
-  { json, showPlan, cancelOn, detachOn }: Following,
+  { json, reportAccount, showPlan, cancelOn, detachOn }: Following,
 ): Promise<number> {
   const view = progressView();
   noteLink(operation);
@@ -49,7 +55,8 @@ export async function follow(
   });
   const account = await Promise.race([whenAborted(detachOn), result]).finally(view.close);
   if (account) {
-    report(json, account, renderAccount);
+    if (reportAccount) reportAccount(account);
+    else report(json, account, renderAccount);
     return exitFor(account.outcome);
   }
   await cancelling;
@@ -60,13 +67,13 @@ export async function follow(
 /** Submits an operation and follows it. A Ctrl-C that comes while it is being submitted cancels it as soon as it can. */
 export async function submitAndFollow(
   submit: () => Promise<OperationHandle>,
-  options: OperationOptions,
+  options: OperationOptions & Reporting,
   showPlan = false,
 ): Promise<number> {
   const { first, second } = catchInterrupts();
   const operation = await submit();
   if (!options.detach || first.aborted)
-    return follow(operation, { json: options.json, showPlan, cancelOn: first, detachOn: second });
+    return follow(operation, { ...options, showPlan, cancelOn: first, detachOn: second });
   const { stack, requestId } = operation;
   noteLink(operation);
   report(options.json, { stack, requestId }, () => [

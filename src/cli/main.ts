@@ -212,10 +212,24 @@ command(
 );
 command(
   'import <file> [pairs...]',
-  'take over resources that exist, each named as ADDRESS=ID',
+  'take over resources that exist, named as ADDRESS=ID or by a Terraform state file',
   'import stack.yaml aws_vpc.main=vpc-0123456789abcdef0',
-  [...OPERATION, ...STACK, startNew, ...CLIENT],
+  [
+    new Option('--state <file>', 'take the IDs from a Terraform state file'),
+    new Option('--partial', 'with --state: leave with Terraform what the stack has no block for'),
+    ...OPERATION,
+    ...STACK,
+    startNew,
+    ...CLIENT,
+  ],
   async (c) => (await import('./commands/import.js')).importInto(first(c), c.args.slice(1), c.opts()),
+);
+command(
+  'export <stack>',
+  'print Terraform configuration and import blocks for a stack',
+  'export gpu-lab > main.tf',
+  CLIENT,
+  async (c) => (await import('./commands/export.js')).exportStack(first(c), c.opts()),
 );
 command(
   'release <stack>',

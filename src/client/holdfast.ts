@@ -23,6 +23,7 @@ import {
 import { REGION } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { LoadedStack } from '../stack/load.js';
+import type { TerraformExport } from '../terraform/export/index.js';
 import { connectToTemporal, type TemporalOptions } from './connect.js';
 import { RefusedError } from './errors.js';
 import { Link } from './link.js';
@@ -124,6 +125,25 @@ export class Holdfast {
   ): Promise<OperationHandle> {
     await this.link.reachOwnStack(name);
     return this.submit<ImportRequest>(name, Message.import, requestId, { submission, ids, approval: sealOf(approval) });
+  }
+
+  /** The stack's record as Terraform configuration and `import` blocks. It changes nothing. */
+  async export(name: string): Promise<TerraformExport> {
+    const { record, running } = await this.link.askStack<StackState>(name, Message.state);
+    if (running) {
+      throw new RefusedError(
+        Refusal.busy,
+        `${name} is ${BUSY_WORDS[running.operation]}: export it once that has ended`,
+      );
+    }
+    // Imported here, so that other calls need not load every kind's schema.
+    const exported = (await import('../terraform/export/index.js')).exportRecord(record);
+    if (exported.imports.length > 0) return exported;
+    if (record.revision === 0) throw RefusedError.noStack(name);
+    throw new RefusedError(
+      Refusal.noStack,
+      `${name} ${record.released ? 'has been released, and ' : ''}holds nothing to export`,
+    );
   }
 
   /** Takes Holdfast's tags off and empties the record. It deletes nothing. */

@@ -102,17 +102,17 @@ export function readYamlFile(file: string): ParsedFile {
 }
 
 /** @throws StackError */
-export function readTextFile(file: string): string {
+export function readTextFile(file: string, mostBytes: number = LIMITS.bytes): string {
   try {
-    return readText(file);
+    return readText(file, mostBytes);
   } catch (error) {
     throw new StackError([{ path: [], file, message: reasonOf(error) }]);
   }
 }
 
 /** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */
-function readText(path: string): string {
-  if (statSync(path).size > LIMITS.bytes) throw new Error(`over the limit of ${LIMITS.bytesInWords} for a stack`);
+function readText(path: string, mostBytes: number = LIMITS.bytes): string {
+  if (statSync(path).size > mostBytes) throw new Error(`over the limit of ${LIMITS.bytesInWords} for a stack`);
   return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, '\n');
 }
 

@@ -67,9 +67,9 @@ function print(expression: Expression, width: number): string {
     case 'list':
       return bracketed('[', expression.items.map(inner), ']', width);
     case 'object': {
-      const entries = expression.entries.map(([key, value]) => `${keyOf(key, width)} = ${inner(value)}`);
-      const line = entries.length === 0 ? '{}' : `{ ${entries.join(', ')} }`;
-      return fits(line, width) ? line : `{\n${indented(entries.join('\n'))}\n}`;
+      const entries = expression.entries.map(([key, value]): [string, string] => [keyOf(key, width), inner(value)]);
+      const line = entries.length === 0 ? '{}' : `{ ${entries.map((entry) => entry.join(' = ')).join(', ')} }`;
+      return fits(line, width) ? line : `{\n${indented(assignments(entries))}\n}`;
     }
     case 'access': {
       const { target, path } = expression;
@@ -134,6 +134,20 @@ function bracketed(open: string, items: string[], close: string, width: number):
 
 function fits(line: string, width: number): boolean {
   return line.length <= width && !line.includes('\n');
+}
+
+/** A line each, with the equals signs lined up except across a value of several lines. */
+export function assignments(entries: [name: string, value: string][]): string {
+  const runs: (typeof entries)[] = [[]];
+  for (const entry of entries) {
+    if (entry[1].includes('\n')) runs.push([entry], []);
+    else runs.at(-1)?.push(entry);
+  }
+  const lines = runs.flatMap((run) => {
+    const width = Math.max(...run.map(([name]) => name.length));
+    return run.map(([name, value]) => `${name.padEnd(width)} = ${value}`);
+  });
+  return lines.join('\n');
 }
 
 export function indented(text: string): string {

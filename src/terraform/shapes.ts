@@ -5,10 +5,11 @@ import type { LookupKind } from '../resources/kind.js';
 
 export type Shapes = Record<string, Shape>;
 
-export type Shape = { accepts(value: unknown): boolean } & (
-  | { is: 'scalar' | 'list' | 'map' }
-  | { is: 'block' | 'blocks'; fields: Shapes }
-);
+export type Shape = {
+  accepts(value: unknown): boolean;
+  /** The value that it has where it is left out. */
+  unset: unknown;
+} & ({ is: 'scalar' | 'list' | 'map' } | { is: 'block' | 'blocks'; fields: Shapes });
 
 function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return coreOf(schema.unwrap());
@@ -18,6 +19,7 @@ function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
 
 function shapeOf(schema: z.core.$ZodType): Shape {
   const accepts = (value: unknown): boolean => z.safeParse(schema, value).success;
+  const unset = z.safeParse(schema, undefined).data;
   const core = coreOf(schema);
   const item = core instanceof z.ZodArray ? coreOf(core.element) : core;
   if (item instanceof z.ZodObject) {
@@ -25,9 +27,10 @@ function shapeOf(schema: z.core.$ZodType): Shape {
       is: item === core ? 'block' : 'blocks',
       fields: mapValues<z.core.$ZodType, Shape>(item.shape, shapeOf),
       accepts,
+      unset,
     };
   }
-  return { is: core instanceof z.ZodArray ? 'list' : core instanceof z.ZodMap ? 'map' : 'scalar', accepts };
+  return { is: core instanceof z.ZodArray ? 'list' : core instanceof z.ZodMap ? 'map' : 'scalar', accepts, unset };
 }
 
 export function shapesOf(kind: LookupKind): Shapes {

@@ -1,33 +1,59 @@
+import type { Account } from '../../model/account.js';
+import { unique } from '../../model/lists.js';
+import type { LoadedStack } from '../../stack/load.js';
+import { readTerraformState } from '../../terraform/read/state.js';
+import { removedBlocks } from '../../terraform/removed.js';
 import { approves, checkCanAsk, showingWaits } from '../approval.js';
 import { withClient } from '../connect.js';
 import { Exit, UsageError } from '../exit.js';
 import { submitAndFollow } from '../follow.js';
 import type { OperationOptions, StackOptions } from '../options.js';
+import { renderAccount } from '../render/account.js';
 import { renderSurvey } from '../render/takeover.js';
-import { loadFromFlags } from '../stack-input.js';
-import { note } from '../terminal.js';
+import { loadFromFlags, noteIssues } from '../stack-input.js';
+import { note, report } from '../terminal.js';
 
-export async function importInto(
-  file: string,
-  pairs: string[],
-  options: StackOptions & OperationOptions,
-): Promise<number> {
+interface ImportOptions extends StackOptions, OperationOptions {
+  state?: string;
+  partial?: boolean;
+}
+
+export async function importInto(file: string, pairs: string[], options: ImportOptions): Promise<number> {
   const stack = await loadFromFlags(file, options);
-  const ids = idsIn(pairs);
+  const ids = { ...idsInState(stack, options), ...idsIn(pairs) };
+  if (Object.keys(ids).length === 0) throw new UsageError('Name what to import, as ADDRESS=ID or with --state.');
   checkCanAsk(options, 'import');
   return withClient(options, async (holdfast) => {
     const survey = await showingWaits((waits) => holdfast.survey(stack, { operation: 'import', ids }, waits));
     note(...renderSurvey(survey), '');
     if (!options.yes && !(await approves('Tag and record these?'))) return Exit.failed;
-    return submitAndFollow(
-      () => holdfast.import(stack, ids, { approval: survey, requestId: options.requestId }),
-      options,
-    );
+    return submitAndFollow(() => holdfast.import(stack, ids, { approval: survey, requestId: options.requestId }), {
+      ...options,
+      reportAccount: (account) => reportImport(account, Object.keys(ids), options.json),
+    });
   });
 }
 
+function reportImport(account: Account, members: string[], json?: boolean): void {
+  const blocks = unique(members.map((member) => member.replace(/\[.*/s, '')));
+  const removed = account.outcome === 'succeeded' ? removedBlocks(blocks) : undefined;
+  const advice =
+    '# If Terraform manages these, put the following in the place of their resource blocks, and apply there.';
+  report(json, { ...account, removed }, () => [
+    ...renderAccount(account),
+    ...(removed ? ['', advice, ...removed.trimEnd().split('\n')] : []),
+  ]);
+}
+
+function idsInState(stack: LoadedStack, { state, partial }: ImportOptions): Record<string, string> {
+  if (state === undefined && partial) throw new UsageError('--partial needs --state.');
+  if (state === undefined) return {};
+  const { ids, notices } = readTerraformState(state, stack, { partial });
+  noteIssues(notices);
+  return ids;
+}
+
 function idsIn(pairs: string[]): Record<string, string> {
-  if (pairs.length === 0) throw new UsageError('Name what to import, as ADDRESS=ID.');
   const ids = new Map<string, string>();
   for (const pair of pairs) {
     // A quoted key can hold an equals sign itself.

@@ -58,6 +58,18 @@ export function callOf(name: string, ...args: Expression[]): Expression {
   return { is: 'call', name, args };
 }
 
+export function reference(name: string): Expression {
+  return { is: 'reference', name };
+}
+
+export function accessed(target: Expression, path: Accessor[]): Expression {
+  return path.length > 0 ? { is: 'access', target, path } : target;
+}
+
+export function objectOf(entries: [key: string, value: Expression][]): Expression {
+  return { is: 'object', entries: entries.map(([key, value]) => [literal(key), value]) };
+}
+
 /** The text of an expression that is nothing but text. */
 export function textOf(expression: Expression | undefined): string | undefined {
   return expression?.is === 'literal' && typeof expression.value === 'string' ? expression.value : undefined;

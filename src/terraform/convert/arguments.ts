@@ -1,6 +1,6 @@
 // Converts the arguments and nested blocks of a body, by the shapes that its kind gives them.
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
-import { callOf, type Expression, literal } from '../../stack/expression/syntax.js';
+import { callOf, type Expression, literal, objectOf } from '../../stack/expression/syntax.js';
 import { sameValue, type Value } from '../../stack/expression/value.js';
 import { bareText, bodiesIn, labelledBodies } from '../read/configuration.js';
 import type { Shape, Shapes } from '../shapes.js';
@@ -12,10 +12,6 @@ export type Entries = [name: string, value: Expression][];
 
 const NULL = literal(null);
 const LIST_FUNCTIONS = ['compact', 'concat', 'distinct', 'flatten', 'formatlist', 'slice', 'sort', 'split', 'toset'];
-
-export function objectOf(entries: Entries): Expression {
-  return { is: 'object', entries: entries.map(([name, value]) => [literal(name), value]) };
-}
 
 /** In the order of the kind's reference page, as the parser does not keep the author's. */
 export function convertArguments(written: JsonObject, shapes: Shapes, place: Place, translator: Translator): Entries {

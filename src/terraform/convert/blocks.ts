@@ -2,10 +2,10 @@
 import { definedEntries, type JsonObject } from '../../model/json.js';
 import { unique } from '../../model/lists.js';
 import type { LookupKind } from '../../resources/kind.js';
-import { literal } from '../../stack/expression/syntax.js';
+import { literal, objectOf } from '../../stack/expression/syntax.js';
 import { bareText, bodiesIn, labelledBodies, type SourceBlock } from '../read/configuration.js';
 import { shapesOf } from '../shapes.js';
-import { convertArguments, type Entries, objectOf } from './arguments.js';
+import { convertArguments, type Entries } from './arguments.js';
 import { inside, type Place } from './findings.js';
 import { respelled } from './spellings.js';
 import type { Translator } from './translator.js';

@@ -1,12 +1,12 @@
 // One pass over a configuration, giving the stack that is left once `project.leftOut` is left out.
 import type { Json, JsonObject } from '../../model/json.js';
 import { REQUIRED } from '../../stack/document.js';
-import type { Expression } from '../../stack/expression/syntax.js';
+import { type Expression, objectOf } from '../../stack/expression/syntax.js';
 import { booleanIn, isKnown } from '../../stack/expression/value.js';
 import { StackError } from '../../stack/issues.js';
 import { toStackValue } from '../print.js';
 import type { SourceBlock } from '../read/configuration.js';
-import { type Entries, objectOf } from './arguments.js';
+import type { Entries } from './arguments.js';
 import { convertBlock } from './blocks.js';
 import type { Project } from './project.js';
 import { defaultTagsOf } from './provider.js';

@@ -8,12 +8,14 @@ import { FUNCTIONS } from '../../stack/expression/functions.js';
 import { textFrom } from '../../stack/expression/pieces.js';
 import {
   type Accessor,
+  accessed,
   callOf,
   childrenOf,
   type Expression,
   ExpressionError,
   literal,
   mapChildren,
+  reference,
   textOf,
 } from '../../stack/expression/syntax.js';
 import { UNKNOWN, type Value } from '../../stack/expression/value.js';
@@ -28,14 +30,6 @@ import { parsed } from './spellings.js';
 import { StandIns } from './stand-ins.js';
 
 type Call = Expression & { is: 'call' };
-
-export function reference(name: string): Expression {
-  return { is: 'reference', name };
-}
-
-export function accessed(target: Expression, path: Accessor[]): Expression {
-  return path.length > 0 ? { is: 'access', target, path } : target;
-}
 
 export class Translator {
   readonly standIns: StandIns;

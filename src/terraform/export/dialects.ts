@@ -1,0 +1,99 @@
+// Where the AWS provider differs from Holdfast: what it imports by, and how it reads a resource back.
+import { canonical, isObject, type Json, type JsonObject, own, pick } from '../../model/json.js';
+import { groupBy } from '../../model/lists.js';
+import type { Args, Member } from '../../model/record.js';
+
+interface Dialect {
+  /** The default is the value of its `id`. */
+  importId?(member: Member): string;
+  /** The arguments to write in place of the record's. */
+  args?(member: Member): Args;
+  /** The arguments that an import cannot read, so that Terraform would plan to change them. */
+  unread?: string[];
+}
+
+const PEER_LISTS = ['cidr_blocks', 'ipv6_cidr_blocks', 'prefix_list_ids'];
+
+function objectsIn(value: Json | undefined): JsonObject[] {
+  return [value].flat().filter(isObject);
+}
+
+/** The provider requires ports even where the protocol has none. */
+function withPorts(rule: JsonObject): JsonObject {
+  return { ...rule, from_port: rule.from_port ?? 0, to_port: rule.to_port ?? 0 };
+}
+
+function inlineRules(args: Args, convert: (rules: JsonObject[]) => JsonObject[]): Args {
+  const { ingress, egress } = args;
+  return { ingress: ingress && convert(objectsIn(ingress)), egress: egress && convert(objectsIn(egress)) };
+}
+
+/** The record has a rule for each peer. An import reads one for all the peers with the same traffic and description. */
+function gathered(rules: JsonObject[]): JsonObject[] {
+  const groups = groupBy(rules, (rule) => canonical(pick(rule, ['protocol', 'from_port', 'to_port', 'description'])));
+  return groups.map((group) => ({
+    ...withPorts(group[0]),
+    ...Object.fromEntries(
+      [...PEER_LISTS, 'security_groups'].map((name) => [name, group.flatMap((rule) => rule[name] ?? [])]),
+    ),
+    self: group.some((rule) => rule.self),
+  }));
+}
+
+/** An import reads tags into each disk's own block, and never into `volume_tags`. */
+function taggedDisks({ args: { volume_tags: tags, root_block_device: root, ebs_block_device: others } }: Member): Args {
+  if (Object.keys(tags ?? {}).length === 0) return {};
+  return {
+    volume_tags: undefined,
+    root_block_device: { ...objectsIn(root)[0], tags },
+    ebs_block_device: others && objectsIn(others).map((disk) => ({ ...disk, tags })),
+  };
+}
+
+const DIALECTS: Record<string, Dialect> = {
+  aws_ec2_subnet_cidr_reservation: { importId: ({ id, args }) => `${args.subnet_id}:${id}` },
+  aws_route: { importId: ({ args }) => `${args.route_table_id}_${args.destination_cidr_block}` },
+  aws_route_table_association: { importId: ({ args }) => `${args.subnet_id}/${args.route_table_id}` },
+  aws_security_group: {
+    // The provider has another default description, and another way to make up a name. Either would replace the group.
+    args: ({ args, attributes }) => ({
+      ...pick(attributes, ['name', 'description']),
+      name_prefix: undefined,
+      ...inlineRules(args, gathered),
+    }),
+  },
+  aws_security_group_rule: {
+    args: ({ args }) => withPorts(args),
+    importId({ args }) {
+      const { security_group_id, type, protocol, from_port, to_port } = withPorts(args);
+      const peers = [...PEER_LISTS, 'source_security_group_id'].flatMap((name) => args[name] ?? []);
+      const traffic = [protocol === '-1' ? 'all' : protocol, from_port, to_port];
+      return [security_group_id, type, ...traffic, ...(args.self ? ['self'] : []), ...peers].join('_');
+    },
+  },
+  aws_network_acl: { args: ({ args }) => inlineRules(args, (rules) => rules.map(withPorts)) },
+  aws_network_acl_rule: {
+    importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
+  },
+  aws_instance: { args: taggedDisks },
+  aws_spot_instance_request: { args: taggedDisks },
+  aws_key_pair: { importId: ({ args }) => String(args.key_name), unread: ['public_key'] },
+  aws_placement_group: { importId: ({ args }) => String(args.name) },
+  aws_ec2_tag: { importId: ({ args }) => `${args.resource_id},${args.key}` },
+  aws_volume_attachment: {
+    importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
+    unread: ['force_detach'],
+  },
+};
+
+export function importIdOf(type: string, member: Member): string {
+  return own(DIALECTS, type)?.importId?.(member) ?? String(member.attributes.id ?? member.id);
+}
+
+export function terraformArgs(type: string, member: Member): Args {
+  return { ...member.args, ...own(DIALECTS, type)?.args?.(member) };
+}
+
+export function unreadArguments(type: string): string[] {
+  return own(DIALECTS, type)?.unread ?? [];
+}

@@ -1,0 +1,43 @@
+// What Terraform has to be told to leave alone, for its first plan to change nothing.
+import { unique } from '../../model/lists.js';
+import { accessed, type Expression, literal, reference } from '../../stack/expression/syntax.js';
+import { unreadArguments } from './dialects.js';
+import type { Resource } from './resources.js';
+
+export interface Ignored {
+  paths: Expression[];
+  why: string;
+}
+
+export function secretsOf({ kind, members }: Resource): string[] {
+  return (kind.secret ?? []).filter((name) => members.some(({ args }) => args[name] !== undefined));
+}
+
+export function ignoredChanges(resource: Resource, all: Resource[]): Ignored[] {
+  const { kind, members } = resource;
+  const isSet = (name: string): boolean => members.some(({ args }) => args[name]);
+  const ids = new Set<unknown>(members.map(({ id }) => id));
+  const naming = (type: string, argument: string) =>
+    all
+      .flatMap((other) => (other.kind.type === type ? other.members : []))
+      .filter(({ args }) => ids.has(args[argument]));
+
+  const tagKeys = 'tags' in kind.schema.shape ? naming('aws_ec2_tag', 'resource_id').map(({ args }) => args.key) : [];
+  const hasOtherDisks = isSet('ebs_block_device') && naming('aws_volume_attachment', 'instance_id').length > 0;
+  const tag = (key: string): Expression => accessed(reference('tags'), [{ is: 'index', key: literal(key) }]);
+  return [
+    {
+      paths: secretsOf(resource).map(reference),
+      why: 'Holdfast keeps only a digest of user_data. Add it, or a replacement will boot without it.',
+    },
+    {
+      paths: unreadArguments(kind.type).filter(isSet).map(reference),
+      why: 'An import cannot read this back, and Terraform would take it for a change.',
+    },
+    { paths: unique(tagKeys.map(String)).map(tag), why: 'An aws_ec2_tag sets this tag.' },
+    {
+      paths: hasOtherDisks ? [reference('ebs_block_device')] : [],
+      why: 'The provider would count an attached aws_ebs_volume among these disks, and replace the instance.',
+    },
+  ].filter(({ paths }) => paths.length > 0);
+}
