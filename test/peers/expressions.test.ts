@@ -1,8 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { compileStack } from '../../src/stack/compile.js';
 import { FUNCTIONS } from '../../src/stack/expression/functions.js';
 import { compileTemplate } from '../../src/stack/expression/template.js';
+import { fileReader } from '../../src/stack/load.js';
 import { scopeOf } from '../../src/stack/scope.js';
+import { parseYaml } from '../../src/stack/yaml.js';
+import { convertTerraform } from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
 import { terraformIn } from './terraform.js';
 
@@ -52,7 +56,7 @@ test('the table calls every function', () => {
   expect(Object.keys(FUNCTIONS).filter((name) => !new RegExp(`\\b${name}\\(`).test(CASES.join()))).toEqual([]);
 });
 
-test('expressions give the same values as terraform console', async () => {
+test('expressions give the same values as terraform console, as they are and once converted', async () => {
   const folder = folderWith(CONFIGURATION);
   const terraform = await terraformIn(folder, undefined, onTestFinished);
   const printed = await terraform.console(`base64encode(jsonencode([${CASES.map((_, at) => `local.case_${at}`)}]))`);
@@ -63,4 +67,9 @@ test('expressions give the same values as terraform console', async () => {
   const scope = scopeOf(Object.fromEntries(Object.entries(VARIABLES).map(([name, is]) => [`var.${name}`, is])), FILES);
   const direct = CASES.map((text) => compileTemplate(`\${${text}\n}`, [text]).evaluate(scope));
   expect(labelled(direct)).toEqual(labelled(expected));
+
+  const { text } = await convertTerraform(folder, { region: 'us-east-1' });
+  const stack = compileStack({ document: parseYaml(text, 'converted').value }, fileReader(folder));
+  const converted = CASES.map((_, at) => scopeOf(stack.variables, stack.readFile).resolve(`local.case_${at}`));
+  expect(labelled(converted)).toEqual(labelled(expected));
 });

@@ -7,14 +7,9 @@ import { bareText, bodiesIn, labelledBodies, type SourceBlock } from '../read/co
 import { shapesOf } from '../shapes.js';
 import { convertArguments, type Entries } from './arguments.js';
 import { inside, type Place } from './findings.js';
+import { convertLifecycle } from './lifecycle.js';
 import { respelled } from './spellings.js';
 import type { Translator } from './translator.js';
-
-const DROPPED_LIFECYCLE = new Map([
-  ['create_before_destroy', 'Holdfast makes a replacement first wherever EC2 allows both'],
-  ['precondition', 'a stack has no checks'],
-  ['postcondition', 'a stack has no checks'],
-]);
 
 export function convertBlock(block: SourceBlock, kind: LookupKind, translator: Translator): Entries {
   const { count, for_each, depends_on, timeouts, lifecycle, provisioner, provider: _, ...body } = respelled(block);
@@ -65,27 +60,6 @@ function convertTimeouts(body: JsonObject, place: Place, translator: Translator)
   return definedEntries(body).flatMap(([name, value]): Entries => {
     if (name !== 'read') return [[name, translator.value(value, inside(place, name))]];
     translator.project.findings.notice(inside(place, name), 'dropped: reads have no timeout of their own');
-    return [];
-  });
-}
-
-function convertLifecycle(settings: JsonObject, body: JsonObject, place: Place, translator: Translator): Entries {
-  const { findings } = translator.project;
-  return definedEntries(settings).flatMap(([name, value]): Entries => {
-    const here = inside(place, name);
-    if (name === 'prevent_destroy') return [[name, translator.value(value, here)]];
-    if (Array.isArray(value) && value.length === 0) return [];
-    const ignored = name === 'ignore_changes' ? [value].flat().map(bareText) : [];
-    const isSet = (path: string): boolean => {
-      const argument = /^\w*/.exec(path)?.[0] ?? '';
-      const isDynamic = labelledBodies(body.dynamic, 1).some(({ labels }) => labels[0] === argument);
-      return path === 'all' || path === '*' || argument in body || isDynamic;
-    };
-    if (DROPPED_LIFECYCLE.has(name)) findings.notice(here, `dropped: ${DROPPED_LIFECYCLE.get(name)}`);
-    else if (name !== 'ignore_changes') findings.fault(here, 'this setting is not supported');
-    else if (!ignored.some(isSet)) findings.notice(here, 'dropped: it names only what the block does not set');
-    else
-      findings.fault(here, `is not supported, so a plan would act on changes to ${ignored.filter(isSet).join(', ')}`);
     return [];
   });
 }

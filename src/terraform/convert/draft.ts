@@ -73,8 +73,10 @@ export function draftStack(project: Project, name: string): Draft {
       origins.set(`locals.${block.labels[1]}_rendered`, block);
     }
   }
+  const placeOf = (local: string): number => project.blocks.findIndex(({ address }) => address === local);
   const locals = [...translator.locals]
     .filter(([local]) => used.has(local))
+    .sort(([a], [b]) => placeOf(a) - placeOf(b))
     .map(([local, value]): Entries[number] => [local.slice(6), value]);
 
   const isOpen = (setting: Expression): boolean =>

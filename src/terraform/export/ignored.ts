@@ -5,16 +5,24 @@ import { unreadArguments } from './dialects.js';
 import type { Resource } from './resources.js';
 
 export interface Ignored {
-  paths: Expression[];
-  why: string;
+  /** The value of `ignore_changes`. */
+  paths: Expression;
+  reasons: string[];
 }
+
+const DIGEST = 'Holdfast keeps only a digest of user_data. Add it, or a replacement will boot without it.';
 
 export function secretsOf({ kind, members }: Resource): string[] {
   return (kind.secret ?? []).filter((name) => members.some(({ args }) => args[name] !== undefined));
 }
 
-export function ignoredChanges(resource: Resource, all: Resource[]): Ignored[] {
+export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | undefined {
   const { kind, members } = resource;
+  const secrets = secretsOf(resource);
+  if (kind.type === 'aws_spot_instance_request') {
+    const why = 'An import reads back only part of a spot request, and Terraform would replace it for the rest.';
+    return { paths: reference('all'), reasons: secrets.length > 0 ? [why, DIGEST] : [why] };
+  }
   const isSet = (name: string): boolean => members.some(({ args }) => args[name]);
   const ids = new Set<unknown>(members.map(({ id }) => id));
   const naming = (type: string, argument: string) =>
@@ -25,11 +33,8 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored[] {
   const tagKeys = 'tags' in kind.schema.shape ? naming('aws_ec2_tag', 'resource_id').map(({ args }) => args.key) : [];
   const hasOtherDisks = isSet('ebs_block_device') && naming('aws_volume_attachment', 'instance_id').length > 0;
   const tag = (key: string): Expression => accessed(reference('tags'), [{ is: 'index', key: literal(key) }]);
-  return [
-    {
-      paths: secretsOf(resource).map(reference),
-      why: 'Holdfast keeps only a digest of user_data. Add it, or a replacement will boot without it.',
-    },
+  const groups = [
+    { paths: secrets.map(reference), why: DIGEST },
     {
       paths: unreadArguments(kind.type).filter(isSet).map(reference),
       why: 'An import cannot read this back, and Terraform would take it for a change.',
@@ -40,4 +45,6 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored[] {
       why: 'The provider would count an attached aws_ebs_volume among these disks, and replace the instance.',
     },
   ].filter(({ paths }) => paths.length > 0);
+  if (groups.length === 0) return undefined;
+  return { paths: { is: 'list', items: groups.flatMap(({ paths }) => paths) }, reasons: groups.map(({ why }) => why) };
 }

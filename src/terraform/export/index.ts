@@ -67,17 +67,16 @@ function resourceBlock(resource: Resource, all: Resource[], references: Referenc
     terraformShapes(resource),
     { keys, resolve: (argument, text) => references.resolve(address, argument, text) },
   );
-  const list = (items: Expression[]): Expression => ({ is: 'list', items });
   if (typeof keys[0] === 'number') attributes.unshift(['count', literal(keys.length)]);
   if (typeof keys[0] === 'string') attributes.unshift(['for_each', callOf('toset', literal(keys))]);
   const dependencies = references.dependenciesOf(resource);
-  if (dependencies.length > 0) attributes.push(['depends_on', list(dependencies.map(reference))]);
+  if (dependencies.length > 0) attributes.push(['depends_on', { is: 'list', items: dependencies.map(reference) }]);
 
   const ignored = ignoredChanges(resource, all);
   const lifecycle: [string, Expression][] = preventDestroy ? [['prevent_destroy', literal(true)]] : [];
-  if (ignored.length > 0) lifecycle.push(['ignore_changes', list(ignored.flatMap(({ paths }) => paths))]);
+  if (ignored) lifecycle.push(['ignore_changes', ignored.paths]);
   if (lifecycle.length > 0) {
-    blocks.push({ comments: ignored.map(({ why }) => why), type: 'lifecycle', attributes: lifecycle });
+    blocks.push({ comments: ignored?.reasons, type: 'lifecycle', attributes: lifecycle });
   }
   return { type: 'resource', labels: address.split('.'), attributes, blocks };
 }

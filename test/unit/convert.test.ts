@@ -1,0 +1,273 @@
+// The configurations in ./terraform are in several styles. A conversion is judged by the arguments that it comes to.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { memberAddress } from '../../src/model/keys.js';
+import { concealed, promisedValue } from '../../src/stack/arguments.js';
+import { compileStack } from '../../src/stack/compile.js';
+import { formatIssue } from '../../src/stack/issues.js';
+import { fileReader } from '../../src/stack/load.js';
+import { counter, gathered } from '../../src/stack/members.js';
+import { membersWanted } from '../../src/stack/plan/draft.js';
+import { scopeOf } from '../../src/stack/scope.js';
+import { parseYaml } from '../../src/stack/yaml.js';
+import { convertTerraform, loadTerraform } from '../../src/terraform/convert/index.js';
+import { folderWith } from '../support/folders.js';
+
+const sample = (name) => fileURLToPath(new URL(`terraform/${name}`, import.meta.url));
+
+const PROVIDER = 'provider "aws" { region = "us-east-1" }\n';
+const instance = (lines = '') =>
+  `resource "aws_instance" "a" {\nami = "ami-1"\ninstance_type = "t3.micro"\n${lines}\n}\n`;
+const configured = (text, files) => folderWith({ 'main.tf': PROVIDER + text, ...files });
+
+/** The known arguments of each member, from the text of the stack file. */
+async function converted(folder, options, { lookups, variables } = {}) {
+  const { text, notices, unsupported } = await convertTerraform(folder, options);
+  const stack = compileStack({ document: parseYaml(text, 'converted').value, variables }, fileReader(folder));
+  const values = { ...stack.variables, ...lookups };
+  const scope = scopeOf(values, stack.readFile);
+  const members = {};
+  for (const block of stack.blocks) {
+    const { count, wanted } = membersWanted(block, counter(scope), scope, stack.tags);
+    for (const [key, { args }] of wanted) members[memberAddress(block.address, key)] = args;
+    values[block.address] = gathered(
+      count,
+      [...wanted.values()].map((desired) => promisedValue(block.kind, desired)),
+    );
+  }
+  return { text, stack, members, unsupported, notices: notices.map(formatIssue).join('\n') };
+}
+
+test('the spellings of Terraform 0.11 convert', async () => {
+  const lookups = {
+    'data.aws_vpc.default': { id: 'vpc-1' },
+    'data.aws_subnets.all': { ids: ['subnet-b', 'subnet-a'] },
+  };
+  const { stack, members, text, notices } = await converted(sample('legacy'), {}, { lookups });
+
+  expect(stack).toMatchObject({ name: 'legacy', region: 'eu-west-1' });
+  expect(members['aws_instance.web[1]']).toEqual({
+    ami: 'ami-0aaaaaaaaaaaaaaaa',
+    instance_type: 't2.micro',
+    subnet_id: 'subnet-a',
+    monitoring: true,
+    user_data: concealed('#!/bin/sh\necho eu-west-1 ${HOME}\n'),
+    root_block_device: { volume_size: 40, delete_on_termination: true },
+    tags: { Name: 'web-2' },
+    volume_tags: {},
+    disable_api_termination: false,
+  });
+  expect(members['aws_security_group.ssh']).toMatchObject({
+    ingress: [{ from_port: 22, cidr_blocks: ['198.51.100.0/24'] }, { cidr_blocks: ['203.0.113.0/24'] }],
+    egress: [{ protocol: '-1', cidr_blocks: ['0.0.0.0/0'] }],
+    tags: { Name: 'ssh', Team: 'ops' },
+  });
+  expect(members['aws_eip.web[1]']).toEqual({ domain: 'vpc', tags: { Name: '1' } });
+  expect(notices).toContain('main.tf:79: aws_instance.web.connection: dropped');
+  expect(text + notices).not.toMatch(/AKIA|hunter2|swordfish/);
+});
+
+test('for_each, dynamic blocks, typed variables and default tags convert', async () => {
+  const { stack, members, text, notices } = await converted(sample('modern'));
+
+  expect(stack).toMatchObject({ region: 'us-west-2', tags: { Environment: 'staging' } });
+  expect(members['aws_subnet.this["b"]']).toMatchObject({ cidr_block: '10.0.1.0/24', availability_zone: 'us-west-2b' });
+  expect(members['aws_security_group.this'].ingress.map(({ description }) => description)).toEqual([
+    'port 443',
+    'port 80',
+    undefined,
+  ]);
+  expect(members['aws_instance.this["api"]']).toMatchObject({
+    instance_type: 'm5.large',
+    root_block_device: { volume_size: 50 },
+    user_data: concealed('#!/bin/sh\necho "api" ${HOME} 100%{x} \\n\nopen 80 443\n'),
+    tags: { Name: 'shop-staging-api', Environment: 'staging' },
+  });
+  expect(members['aws_instance.this["worker"]'].instance_type).toBe('t3.micro');
+  expect(members['aws_instance.this["worker"]'].root_block_device).toBeUndefined();
+  const blockAt = (address) => stack.blocks.find((block) => block.address === address);
+  expect(blockAt('aws_vpc.this').preventDestroy).toBe(true);
+  expect(blockAt('aws_instance.this').timeouts).toEqual({ create: 300_000 });
+  expect(blockAt('aws_instance.this').dependsOn).toContain('aws_vpc.this');
+  expect(text).toContain('  # Goes into every name.\n  environment: staging\n');
+  for (const dropped of ['terraform.backend', 'terraform.required_version', 'provider.aws.profile']) {
+    expect(notices).toContain(`${dropped}: dropped`);
+  }
+});
+
+test('a converted stack still follows its variables', async () => {
+  const variables = { ports: [22], servers: { db: { type: 'r5.large', zone: 'a', disk: 9 } } };
+  const { members } = await converted(sample('modern'), {}, { variables });
+  expect(members['aws_instance.this["db"]'].root_block_device.volume_size).toBe(9);
+  expect(members['aws_security_group.this'].ingress.map(({ from_port }) => from_port)).toEqual([22, undefined]);
+});
+
+test("Terraform's JSON syntax converts", async () => {
+  const { members } = await converted(sample('json'));
+  expect(Object.keys(members)).toEqual(['aws_vpc.main', 'aws_instance.node[0]', 'aws_instance.node[1]']);
+  expect(members['aws_instance.node[1]']).toMatchObject({
+    root_block_device: { volume_size: 12 },
+    tags: { Team: 'data', Name: 'node-1', Motto: '${not a template}' },
+  });
+});
+
+test.for(['legacy', 'modern', 'json'])('a byte order mark and CRLF make no difference to %s', async (name) => {
+  const saved = (file) => `\ufeff${readFileSync(join(sample(name), file), 'utf8').replaceAll('\n', '\r\n')}`;
+  const folder = folderWith(Object.fromEntries(readdirSync(sample(name)).map((file) => [file, saved(file)])), name);
+  const [plain, windows] = await Promise.all([loadTerraform(sample(name)), loadTerraform(folder)]);
+  expect(windows.submission).toEqual(plain.submission);
+});
+
+test('all that would change the result is listed, with its file, line and address', async () => {
+  const { issues } = await convertTerraform(sample('mixed')).catch((error) => error);
+  expect(issues.map((issue) => formatIssue(issue).replace(sample('mixed/'), ''))).toEqual([
+    'main.tf:5: module.network: modules are not supported',
+    'main.tf:9: aws_iam_instance_profile.web: the type aws_iam_instance_profile is not supported',
+    'main.tf:18: aws_instance.web.hibernation: this argument is not supported',
+    'main.tf:19: aws_instance.web.tags: the function timestamp is not supported',
+    'main.tf:21: aws_instance.web.provisioner: provisioners (remote-exec) are not supported',
+  ]);
+});
+
+test('a partial conversion asks for what it left out as variables', async () => {
+  await expect(converted(sample('mixed'), { partial: true })).rejects.toThrow('module_network_subnet_id: has no value');
+  const variables = {
+    module_network_subnet_id: 'subnet-1',
+    aws_iam_instance_profile_web_name: 'web',
+    aws_instance_web_tags_timestamp: 'today',
+  };
+  const { members, unsupported } = await converted(sample('mixed'), { partial: true }, { variables });
+  expect(unsupported).toHaveLength(5);
+  expect(members).toEqual({
+    'aws_instance.web': expect.objectContaining({
+      subnet_id: 'subnet-1',
+      iam_instance_profile: 'web',
+      tags: { Made: 'today' },
+    }),
+  });
+});
+
+test("variables take their values in Terraform's order", async () => {
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+  const from = (first, origin) => names.slice(first).map((name) => [name, origin]);
+  const tfvars = (entries) => entries.map(([name, value]) => `${name} = "${value}"\n`).join('');
+  const folder = configured(
+    names.map((name) => `variable "${name}" { default = "default" }\n`).join('') +
+      instance(`tags = { ${names.map((name) => `${name} = var.${name}`)} }`),
+    {
+      'terraform.tfvars': tfvars(from(2, 'tfvars')),
+      'x.auto.tfvars.json': JSON.stringify(Object.fromEntries(from(3, 'auto'))),
+      'prod.tfvars': tfvars(from(4, 'file')),
+    },
+  );
+  const { members } = await converted(folder, {
+    environment: Object.fromEntries(from(1, 'environment').map(([name, value]) => [`TF_VAR_${name}`, value])),
+    variableFiles: [join(folder, 'prod.tfvars')],
+    variables: { f: 'flag' },
+  });
+  expect(Object.values(members['aws_instance.a'].tags)).toEqual([
+    'default',
+    'environment',
+    'tfvars',
+    'auto',
+    'file',
+    'flag',
+  ]);
+});
+
+test('a credential is not copied, even where a resource reads it, and neither is a sensitive value', async () => {
+  const folder = folderWith({
+    'main.tf': `variable "key" {}
+      variable "password" { sensitive = true }
+      locals { key = var.key }
+      provider "aws" {
+        region     = "us-east-1"
+        secret_key = local.key
+      }
+      ${instance('user_data = "${var.key} ${var.password}"')}`,
+    'terraform.tfvars': 'key = "hunter2"\npassword = "swordfish"',
+  });
+  expect(JSON.stringify(await convertTerraform(folder))).not.toMatch(/hunter2|swordfish/);
+  await expect(loadTerraform(folder)).rejects.toThrow('var.key: has no value');
+  const { submission } = await loadTerraform(folder, { variables: { key: 'given' } });
+  expect(submission.variables).toEqual({ key: 'given', password: 'swordfish' });
+});
+
+test('a region is needed, and --region supplies only a missing one', async () => {
+  const folder = folderWith({ 'main.tf': instance() }, 'My servers (old)');
+  await expect(convertTerraform(folder)).rejects.toThrow('give one with --region');
+  const { stack } = await convertTerraform(join(folder, 'main.tf'), { region: 'eu-west-2' });
+  expect(stack).toMatchObject({ name: 'My-servers-old', region: 'eu-west-2' });
+  await expect(convertTerraform(configured(instance()), { region: 'eu-west-2' })).rejects.toThrow(
+    "provider's is us-east-1",
+  );
+});
+
+test('an override file replaces arguments', async () => {
+  const override = 'resource "aws_instance" "a" { instance_type = "m5.large" }';
+  const { members } = await converted(configured(instance(), { 'a_override.tf': override }));
+  expect(members['aws_instance.a']).toMatchObject({ ami: 'ami-1', instance_type: 'm5.large' });
+});
+
+test('a dynamic block with no items leaves the rules to other blocks, as in Terraform', async () => {
+  const folder = configured(`variable "ports" { default = [] }
+    resource "aws_security_group" "a" {
+      dynamic "ingress" {
+        for_each = var.ports
+        content {
+          protocol  = "tcp"
+          from_port = ingress.value
+          to_port   = ingress.value
+          self      = true
+        }
+      }
+      egress = []
+    }`);
+  expect((await converted(folder)).members['aws_security_group.a']).toEqual({ egress: [], tags: {} });
+});
+
+test.for([
+  ['source_dest_check = true', {}],
+  ['user_data_base64 = base64encode("hello")', { user_data: concealed('hello') }],
+  ['root_block_device { tags = { a = "b" } }', { volume_tags: { a: 'b' } }],
+  ['tags = { a = "b" }\nlifecycle { ignore_changes = [tags["c"], subnet_id, cpu_options] }', { tags: { a: 'b' } }],
+  [
+    'tags = { "a b" = "yes", on = "010", "<<" = "~", "$${x}" = "# y" }',
+    { tags: { 'a b': 'yes', on: '010', '<<': '~', '${x}': '# y' } },
+  ],
+])('%s converts', async ([lines, args]) => {
+  expect((await converted(configured(instance(lines)))).members['aws_instance.a']).toMatchObject({
+    ami: 'ami-1',
+    ...args,
+  });
+});
+
+test.for([
+  ['an argument that asks for something', instance('source_dest_check = false'), 'source_dest_check: this argument'],
+  ['a nested block', instance('credit_specification {}'), 'credit_specification: this argument'],
+  ['a bad value', instance('private_ip = "10"'), 'main.tf:5: aws_instance.a.private_ip: expected an IPv4'],
+  ['ignoring what is set', instance('lifecycle { ignore_changes = [ami] }'), 'would act on changes to ami'],
+  ['ignoring what would be cleared', instance('lifecycle { ignore_changes = [user_data] }'), 'changes to user_data'],
+  ['a broken reference', instance('key_name = var.nothing'), 'var.nothing does not exist'],
+  [
+    'an unknown lookup',
+    `data "aws_ssm_parameter" "k" {}\n${instance('key_name = data.aws_ssm_parameter.k.value')}`,
+    'the lookup aws_ssm_parameter',
+  ],
+  [
+    'a second region',
+    `provider "aws" {\nalias = "eu"\nregion = "eu-west-1"\n}\nresource "aws_eip" "b" { provider = aws.eu }\n${instance()}`,
+    'aws_eip.b.provider: aws.eu differs',
+  ],
+  ['a cycle of locals', `locals {\na = local.b\nb = local.a\n}\n${instance('key_name = local.a')}`, 'a cycle'],
+  ['a block defined twice', instance() + instance(), 'is already defined'],
+  ['bad syntax', 'resource "aws_vpc" "a" {\ncidr_block = = 1\n}', 'main.tf:3: Invalid expression'],
+])('%s is refused', async ([, text, message]) => {
+  await expect(convertTerraform(configured(text))).rejects.toThrow(message);
+});
+
+test('a folder with no configuration is refused', async () => {
+  await expect(convertTerraform(folderWith({ 'stack.yaml': '' }))).rejects.toThrow('holds no .tf or .tf.json file');
+});
