@@ -3,7 +3,7 @@ import { isWorkerOrEc2, modulesLoadedBy } from '../../bench/modules.js';
 import { VPC } from '../support/stacks.js';
 import { test } from '../support/world.js';
 
-test('validate, status and --help load no worker or EC2 code', async ({ newWorld }) => {
+test('validate, status and --help load no worker, EC2 or Terraform code', async ({ newWorld }) => {
   const world = await newWorld();
   await world.converge(world.stack(VPC));
   const env = { TEMPORAL_ADDRESS: inject('temporalAddress'), HOLDFAST_TASK_QUEUE: world.name };
@@ -17,5 +17,9 @@ test('validate, status and --help load no worker or EC2 code', async ({ newWorld
     const modules = await modulesLoadedBy(args, env);
     expect(modules).toContainEqual(expect.stringContaining(uses));
     expect(modules.filter(isWorkerOrEc2), args[0]).toEqual([]);
+    expect(
+      modules.filter((url) => /hcl2json|\/dist\/terraform\//.test(url)),
+      args[0],
+    ).toEqual([]);
   }
 });

@@ -230,6 +230,7 @@ test('a dynamic block with no items leaves the rules to other blocks, as in Terr
 
 test.for([
   ['source_dest_check = true', {}],
+  ['tags = { a = "b", c = null }', { tags: { a: 'b' } }],
   ['user_data_base64 = base64encode("hello")', { user_data: concealed('hello') }],
   ['root_block_device { tags = { a = "b" } }', { volume_tags: { a: 'b' } }],
   ['tags = { a = "b" }\nlifecycle { ignore_changes = [tags["c"], subnet_id, cpu_options] }', { tags: { a: 'b' } }],
@@ -246,6 +247,7 @@ test.for([
 
 test.for([
   ['an argument that asks for something', instance('source_dest_check = false'), 'source_dest_check: this argument'],
+  ['a group by its name', instance('security_groups = ["default"]'), 'give their IDs in vpc_security_group_ids'],
   ['a nested block', instance('credit_specification {}'), 'credit_specification: this argument'],
   ['a bad value', instance('private_ip = "10"'), 'main.tf:5: aws_instance.a.private_ip: expected an IPv4'],
   ['ignoring what is set', instance('lifecycle { ignore_changes = [ami] }'), 'would act on changes to ami'],

@@ -1,7 +1,7 @@
 // Converts the arguments and nested blocks of a body, by the shapes that its kind gives them.
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
 import { callOf, type Expression, literal, objectOf } from '../../stack/expression/syntax.js';
-import { sameValue, type Value } from '../../stack/expression/value.js';
+import { isMap, sameValue, type Value } from '../../stack/expression/value.js';
 import { bareText, bodiesIn, labelledBodies } from '../read/configuration.js';
 import type { Shape, Shapes } from '../shapes.js';
 import { inside, type Place } from './findings.js';
@@ -52,13 +52,15 @@ function dropArgument(name: string, written: Json, place: Place, translator: Tra
     if (expression && translator.reach([expression]).size > 0)
       findings.notice(place, 'dropped: its value today asks for nothing');
   } else if (reason) findings.notice(place, `dropped: ${reason}`);
-  else findings.fault(place, 'this argument is not supported');
+  else if (name !== 'security_groups') findings.fault(place, 'this argument is not supported');
+  else findings.fault(place, 'names of groups are not supported: give their IDs in vpc_security_group_ids');
 }
 
 function convertValue(written: Json | undefined, shape: Shape, place: Place, translator: Translator): Expression {
   // `tags { … }` was once a way to write a map.
   const isBlock = shape.is === 'map' && Array.isArray(written) && written.every(isObject);
   const expression = translator.value(isBlock ? Object.assign({}, ...written) : (written ?? null), place);
+  if (shape.is === 'map') return withoutNulls(expression, translator);
   const givesList = (item: Expression): boolean =>
     Array.isArray(translator.peek(item)) ||
     (item.is === 'call' && LIST_FUNCTIONS.includes(item.name)) ||
@@ -71,9 +73,19 @@ function convertValue(written: Json | undefined, shape: Shape, place: Place, tra
   return emptyAsUnset(expression, shape, translator);
 }
 
+/** The provider leaves out a tag whose value is null, where a stack refuses it. */
+function withoutNulls(tags: Expression, translator: Translator): Expression {
+  const today = translator.peek(tags);
+  if (!isMap(today) || !Object.values(today).includes(null)) return tags;
+  const key: Expression = { is: 'bound', name: 'key' };
+  const value: Expression = { is: 'bound', name: 'value' };
+  const condition: Expression = { is: 'binary', operator: '!=', left: value, right: NULL };
+  return { is: 'for', keyName: 'key', valueName: 'value', collection: tags, key, value, condition };
+}
+
 /** The provider takes `""` and `[]` as unset, where a stack refuses them. */
 function emptyAsUnset(expression: Expression, shape: Shape, translator: Translator): Expression {
-  if (shape.is === 'map' || shape.accepts(shape.is === 'list' ? [] : '')) return expression;
+  if (shape.accepts(shape.is === 'list' ? [] : '')) return expression;
   if (expression.is === 'conditional') {
     const [ifTrue, ifFalse] = [expression.ifTrue, expression.ifFalse].map((branch) =>
       emptyAsUnset(branch, shape, translator),
