@@ -1,10 +1,11 @@
+import { unique } from '../model/lists.js';
 import { literal, reference } from '../stack/expression/syntax.js';
 import { writeBlocks } from './hcl.js';
 
-/** The blocks that make Terraform forget these resources without deleting them. Each stands for all its members. */
-export function removedBlocks(addresses: string[]): string {
+/** The blocks that make Terraform forget these members without deleting them. It can forget only whole blocks. */
+export function removedBlocks(members: string[]): string {
   return writeBlocks(
-    addresses.map((address) => ({
+    unique(members.map((member) => member.replace(/\[.*/s, ''))).map((address) => ({
       type: 'removed',
       attributes: [['from', reference(address)]],
       blocks: [{ type: 'lifecycle', attributes: [['destroy', literal(false)]] }],

@@ -37,7 +37,7 @@ async function succeeds(world, ...args) {
   return stdout;
 }
 
-/** Exports and releases the stack, and has a Terraform with no state plan it. */
+/** Exports and releases the stack, and has a Terraform with no state take it over. */
 async function leave(world) {
   const before = withoutOwnTags(world.sim.inventory());
   const { outputs } = await world.status();
@@ -61,6 +61,8 @@ async function leave(world) {
   expect(Object.entries(plan.output_changes).map(([name, { after }]) => [name, after])).toEqual(
     Object.entries(outputs),
   );
+  await terraform('apply', AT_ONCE, 'plan');
+  expect(world.sim.inventory()).toEqual(before);
   return { text, addresses: plan.resource_changes.map(({ address }) => address).sort() };
 }
 

@@ -1,5 +1,4 @@
 import type { Account } from '../../model/account.js';
-import { unique } from '../../model/lists.js';
 import type { LoadedStack } from '../../stack/load.js';
 import { readTerraformState } from '../../terraform/read/state.js';
 import { removedBlocks } from '../../terraform/removed.js';
@@ -35,8 +34,7 @@ export async function importInto(file: string, pairs: string[], options: ImportO
 }
 
 function reportImport(account: Account, members: string[], json?: boolean): void {
-  const blocks = unique(members.map((member) => member.replace(/\[.*/s, '')));
-  const removed = account.outcome === 'succeeded' ? removedBlocks(blocks) : undefined;
+  const removed = account.outcome === 'succeeded' ? removedBlocks(members) : undefined;
   const advice =
     '# If Terraform manages these, put the following in the place of their resource blocks, and apply there.';
   report(json, { ...account, removed }, () => [

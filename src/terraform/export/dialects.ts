@@ -12,6 +12,8 @@ interface Dialect {
   unread?: string[];
 }
 
+export const DISK_BLOCKS = ['root_block_device', 'ebs_block_device'];
+
 const PEER_LISTS = ['cidr_blocks', 'ipv6_cidr_blocks', 'prefix_list_ids'];
 
 function objectsIn(value: Json | undefined): JsonObject[] {
@@ -91,7 +93,19 @@ export function importIdOf(type: string, member: Member): string {
 }
 
 export function terraformArgs(type: string, member: Member): Args {
-  return { ...member.args, ...own(DIALECTS, type)?.args?.(member) };
+  const args = { ...member.args, ...own(DIALECTS, type)?.args?.(member) };
+  const withKey = (disk: JsonObject): JsonObject => (namesKeyLoosely(disk) ? { ...disk, kms_key_id: undefined } : disk);
+  const disks = DISK_BLOCKS.flatMap((name) => (args[name] ? [[name, objectsIn(args[name]).map(withKey)]] : []));
+  return { ...withKey(args), ...Object.fromEntries(disks) };
+}
+
+/** An import reads a KMS key's ARN, and Terraform would replace a disk that names the key in any other way. */
+function namesKeyLoosely({ kms_key_id: key }: JsonObject): boolean {
+  return typeof key === 'string' && !/^arn:.*:key\//.test(key);
+}
+
+export function losesKey({ args }: Member): boolean {
+  return [args, ...DISK_BLOCKS.flatMap((name) => objectsIn(args[name]))].some(namesKeyLoosely);
 }
 
 export function unreadArguments(type: string): string[] {

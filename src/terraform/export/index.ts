@@ -4,7 +4,7 @@ import { callOf, type Expression, literal, reference } from '../../stack/express
 import { type HclBlock, writeBlocks } from '../hcl.js';
 import { type Shapes, shapesOf } from '../shapes.js';
 import { bodyOf } from './body.js';
-import { importIdOf, terraformArgs } from './dialects.js';
+import { DISK_BLOCKS, importIdOf, losesKey, terraformArgs } from './dialects.js';
 import { ignoredChanges, secretsOf } from './ignored.js';
 import { outputBlocks } from './outputs.js';
 import { memberReference, References } from './references.js';
@@ -85,7 +85,7 @@ function resourceBlock(resource: Resource, all: Resource[], references: Referenc
 function terraformShapes({ kind }: Resource): Shapes {
   const shapes = shapesOf(kind);
   for (const name of kind.secret ?? []) delete shapes[name];
-  for (const disk of [shapes.root_block_device, shapes.ebs_block_device]) {
+  for (const disk of DISK_BLOCKS.map((name) => shapes[name])) {
     if (disk && 'fields' in disk && shapes.volume_tags) disk.fields.tags = shapes.volume_tags;
   }
   return shapes;
@@ -98,6 +98,9 @@ function noticesOn(resource: Resource): string[] {
     ...secretsOf(resource).map(
       (name) => `${address}: Holdfast keeps only a digest of ${name}. Terraform is told to ignore it until you add it.`,
     ),
+    ...(members.some(losesKey)
+      ? [`${address}: kms_key_id is left out, as Terraform needs the key's ARN. Add that.`]
+      : []),
     ...(isReshaped ? [`${address}: Terraform cannot hold its members as they are, so their addresses differ.`] : []),
     ...(unfinished.length > 0
       ? [`${membersAddress(address, unfinished)}: a change is unfinished, so EC2 may differ. Apply the stack first.`]

@@ -103,6 +103,61 @@ resources:
     subnet_id: ${aws_subnet.zone[0].id}
     user_data: echo bid
     root_block_device: { volume_size: 20 }
+  aws_instance.settings:
+    ami: ${var.ami}
+    instance_type: m5.large
+    subnet_id: ${aws_subnet.zone[1].id}
+    private_ip: 10.0.1.50
+    placement_group: ${aws_placement_group.parts.id}
+    associate_public_ip_address: true
+    ebs_optimized: true
+    metadata_options: { http_tokens: required, http_put_response_hop_limit: 2 }
+    root_block_device: { volume_type: gp3, iops: 4000, throughput: 200, encrypted: true, kms_key_id: alias/disks }
+    iam_instance_profile: app
+    capacity_reservation_specification: { capacity_reservation_preference: none }
+  aws_instance.persistent:
+    ami: ${var.ami}
+    instance_type: t3.micro
+    instance_market_options:
+      spot_options:
+        { spot_instance_type: persistent, instance_interruption_behavior: stop, valid_until: "2099-01-01T00:00:00Z" }
+  aws_instance.spot: { ami: "${var.ami}", instance_type: t3.micro, instance_market_options: {} }
+  aws_nat_gateway.private: { subnet_id: "${aws_subnet.zone[1].id}", connectivity_type: private, private_ip: 10.0.1.60 }
+  aws_route_table.through:
+    vpc_id: ${aws_vpc.main.id}
+    route:
+      - { cidr_block: 172.16.0.0/16, network_interface_id: "${aws_instance.settings.primary_network_interface_id}" }
+      - { cidr_block: 172.17.0.0/16, nat_gateway_id: "${aws_nat_gateway.private.id}" }
+  aws_route.main:
+    route_table_id: ${aws_vpc.main.main_route_table_id}
+    destination_cidr_block: 172.16.0.0/16
+    network_interface_id: ${aws_instance.settings.primary_network_interface_id}
+  aws_security_group.bare: { vpc_id: "${aws_vpc.main.id}" }
+  aws_vpc_security_group_ingress_rule.peer:
+    security_group_id: ${aws_security_group.bare.id}
+    ip_protocol: icmpv6
+    referenced_security_group_id: ${aws_security_group.peers.id}
+  aws_security_group_rule.ping:
+    {
+      security_group_id: "${aws_security_group.bare.id}",
+      type: egress,
+      protocol: icmp,
+      from_port: 8,
+      to_port: -1,
+      cidr_blocks: [0.0.0.0/0],
+      ipv6_cidr_blocks: ["::/0"],
+    }
+  aws_network_acl_rule.ping:
+    {
+      network_acl_id: "${aws_network_acl.main.id}",
+      rule_number: 20,
+      egress: true,
+      rule_action: deny,
+      protocol: icmp,
+      icmp_type: 8,
+      cidr_block: 0.0.0.0/0,
+    }
+  aws_ebs_volume.secret: { availability_zone: us-east-1a, size: 5, encrypted: true, kms_key_id: alias/disks }
 outputs:
   first: ${var.label} is ${local.ids[0]}
   groups: "${{ for name, group in aws_security_group.tier : name => group.id }}"
