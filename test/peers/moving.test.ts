@@ -44,7 +44,6 @@ async function leave(world) {
   const text = await succeeds(world, 'export', world.name);
   await succeeds(world, 'release', world.name, '--yes');
   expect(world.sim.inventory()).toEqual(before);
-  writeFileSync(`/tmp/conv/${Object.keys(outputs)[0]}.tf`, text); // DEBUG
 
   const terraform = await terraformIn(
     folderWith({ 'main.tf': text, 'override.tf': SIMULATED }),
@@ -53,10 +52,12 @@ async function leave(world) {
   );
   await terraform('fmt', '-check', '-diff');
   const shown = await terraform('plan', '-out=plan', AT_ONCE);
-  writeFileSync(`/tmp/conv/${Object.keys(outputs)[0]}.plan`, shown); // DEBUG
   const plan = JSON.parse(await terraform('show', '-json', 'plan'));
   const changed = plan.resource_changes.filter(({ change }) => !change.importing || change.actions[0] !== 'no-op');
-  expect(changed.map(({ address }) => address)).toEqual([]);
+  expect(
+    changed.map(({ address }) => address),
+    shown.replace(/^ {6,}\w.*\n/gm, ''),
+  ).toEqual([]);
   expect(shown).toContain(`${plan.resource_changes.length} to import, 0 to add, 0 to change, 0 to destroy`);
   expect(Object.entries(plan.output_changes).map(([name, { after }]) => [name, after])).toEqual(
     Object.entries(outputs),

@@ -1,6 +1,6 @@
 // Where the AWS provider differs from Holdfast: what it imports by, and how it reads a resource back.
 import { canonical, isObject, type Json, type JsonObject, own, pick } from '../../model/json.js';
-import { groupBy } from '../../model/lists.js';
+import { groupBy, unique } from '../../model/lists.js';
 import type { Args, Member } from '../../model/record.js';
 
 interface Dialect {
@@ -9,7 +9,7 @@ interface Dialect {
   /** The arguments to write in place of the record's. */
   args?(member: Member): Args;
   /** The arguments that an import cannot read, so that Terraform would plan to change them. */
-  unread?: string[];
+  unread?(args: Args): string[];
 }
 
 export const DISK_BLOCKS = ['root_block_device', 'ebs_block_device'];
@@ -52,6 +52,18 @@ function taggedDisks({ args: { volume_tags: tags, root_block_device: root, ebs_b
   };
 }
 
+/** The provider compares times as text, and reads them without a fraction of a second. */
+function spotTerms({ args }: Member): Args {
+  const [market] = objectsIn(args.instance_market_options);
+  const [terms] = objectsIn(market?.spot_options);
+  if (typeof terms?.valid_until !== 'string') return {};
+  const valid_until = terms.valid_until.replace(/\.\d+Z$/, 'Z');
+  return { instance_market_options: { ...market, spot_options: { ...terms, valid_until } } };
+}
+
+/** An import reads a port of -1 as unset. */
+const VPC_RULE: Dialect = { unread: (args) => ['from_port', 'to_port'].filter((name) => args[name] === -1) };
+
 const DIALECTS: Record<string, Dialect> = {
   aws_ec2_subnet_cidr_reservation: { importId: ({ id, args }) => `${args.subnet_id}:${id}` },
   aws_route: { importId: ({ args }) => `${args.route_table_id}_${args.destination_cidr_block}` },
@@ -73,18 +85,20 @@ const DIALECTS: Record<string, Dialect> = {
       return [security_group_id, type, ...traffic, ...(args.self ? ['self'] : []), ...peers].join('_');
     },
   },
+  aws_vpc_security_group_ingress_rule: VPC_RULE,
+  aws_vpc_security_group_egress_rule: VPC_RULE,
   aws_network_acl: { args: ({ args }) => inlineRules(args, (rules) => rules.map(withPorts)) },
   aws_network_acl_rule: {
     importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
   },
-  aws_instance: { args: taggedDisks },
+  aws_instance: { args: (member) => ({ ...taggedDisks(member), ...spotTerms(member) }) },
   aws_spot_instance_request: { args: taggedDisks },
-  aws_key_pair: { importId: ({ args }) => String(args.key_name), unread: ['public_key'] },
+  aws_key_pair: { importId: ({ args }) => String(args.key_name), unread: () => ['public_key'] },
   aws_placement_group: { importId: ({ args }) => String(args.name) },
   aws_ec2_tag: { importId: ({ args }) => `${args.resource_id},${args.key}` },
   aws_volume_attachment: {
     importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
-    unread: ['force_detach'],
+    unread: (args) => (args.force_detach ? ['force_detach'] : []),
   },
 };
 
@@ -108,6 +122,6 @@ export function losesKey({ args }: Member): boolean {
   return [args, ...DISK_BLOCKS.flatMap((name) => objectsIn(args[name]))].some(namesKeyLoosely);
 }
 
-export function unreadArguments(type: string): string[] {
-  return own(DIALECTS, type)?.unread ?? [];
+export function unreadArguments(type: string, members: Member[]): string[] {
+  return unique(members.flatMap(({ args }) => own(DIALECTS, type)?.unread?.(args) ?? []));
 }

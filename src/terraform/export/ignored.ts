@@ -23,7 +23,6 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | u
     const why = 'An import reads back only part of a spot request, and Terraform would replace it for the rest.';
     return { paths: reference('all'), reasons: secrets.length > 0 ? [why, DIGEST] : [why] };
   }
-  const isSet = (name: string): boolean => members.some(({ args }) => args[name]);
   const ids = new Set<unknown>(members.map(({ id }) => id));
   const naming = (type: string, argument: string) =>
     all
@@ -31,12 +30,13 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | u
       .filter(({ args }) => ids.has(args[argument]));
 
   const tagKeys = 'tags' in kind.schema.shape ? naming('aws_ec2_tag', 'resource_id').map(({ args }) => args.key) : [];
-  const hasOtherDisks = isSet('ebs_block_device') && naming('aws_volume_attachment', 'instance_id').length > 0;
+  const hasOtherDisks =
+    members.some(({ args }) => args.ebs_block_device) && naming('aws_volume_attachment', 'instance_id').length > 0;
   const tag = (key: string): Expression => accessed(reference('tags'), [{ is: 'index', key: literal(key) }]);
   const groups = [
     { paths: secrets.map(reference), why: DIGEST },
     {
-      paths: unreadArguments(kind.type).filter(isSet).map(reference),
+      paths: unreadArguments(kind.type, members).map(reference),
       why: 'An import cannot read this back, and Terraform would take it for a change.',
     },
     { paths: unique(tagKeys.map(String)).map(tag), why: 'An aws_ec2_tag sets this tag.' },
