@@ -31,7 +31,7 @@ test('a Terraform folder is applied as it is, and its stack file takes the same 
 
   const applied = await world.cli(['apply', folder, '--region', 'us-east-1', ...variables, '--yes']).done;
   expect(applied.code, applied.stderr).toBe(0);
-  expect(world.sim.inventory().vpcs).toMatchObject([{ cidr: '10.9.0.0/16' }]);
+  expect(world.sim.inventory().vpcs).toMatchObject([{ cidrBlock: '10.9.0.0/16' }]);
 
   const stack = world.file((await world.cli(['convert', folder, '--region', 'us-east-1']).done).stdout);
   const [planned, renamed] = await Promise.all([
