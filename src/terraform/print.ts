@@ -34,10 +34,14 @@ export function toStackValue(expression: Expression): Json {
   }
   if (plain.is === 'literal' && typeof plain.value !== 'string') return plain.value;
   if (plain.is === 'literal') return interpolated([plain], (text) => text.replaceAll('${', () => '$${'));
-  if (plain.is === 'template' && plain.parts.length > 1) {
+  if (plain.is === 'template' && partsOf(plain).length > 1) {
     return interpolated(plain.parts, (text) => text.replaceAll('${', () => '$${'));
   }
   return `\${${printExpression(plain)}}`;
+}
+
+function partsOf({ parts }: Expression & { is: 'template' }): Expression[] {
+  return parts.filter((part) => textOf(part) !== '');
 }
 
 function spelledOut(value: Json): Expression {
@@ -57,7 +61,7 @@ function print(expression: Expression, width: number): string {
       return typeof value === 'string' ? `"${quoted(value)}"` : String(value);
     }
     case 'template': {
-      const { parts } = expression;
+      const parts = partsOf(expression);
       // In quotes by itself, an expression would keep its own type.
       return parts.length === 1 ? inner(callOf('tostring', ...parts)) : `"${interpolated(parts, quoted)}"`;
     }
@@ -124,7 +128,9 @@ function printFor(loop: ForExpression, width: number): string {
 function keyOf(key: Expression, width: number): string {
   const text = textOf(key);
   if (text !== undefined && /^[A-Za-z_][\w-]*$/.test(text) && !['for', 'null'].includes(text)) return text;
-  return text !== undefined || key.is === 'template' ? print(key, width) : `(${print(key, width)})`;
+  return text !== undefined || (key.is === 'template' && partsOf(key).length > 1)
+    ? print(key, width)
+    : `(${print(key, width)})`;
 }
 
 function bracketed(open: string, items: string[], close: string, width: number): string {

@@ -64,10 +64,7 @@ function byKey(keys: Key[], values: Expression[]): Expression | undefined {
   for (let start = 0; start + key.length <= first.length; start++) {
     const [before, after] = [first.slice(0, start), first.slice(start + key.length)];
     if (texts.every((text, at) => text === `${before}${keys[at]}${after}`)) {
-      return {
-        is: 'template',
-        parts: [literal(before), ownKey(keys), literal(after)].filter((part) => textOf(part) !== ''),
-      };
+      return { is: 'template', parts: [literal(before), ownKey(keys), literal(after)] };
     }
   }
   return undefined;
