@@ -7,10 +7,16 @@ import {
 } from '@aws-sdk/client-ec2';
 import { describe, expect } from 'vitest';
 import { cluster, NETWORK, nodes, VPC } from '../support/stacks.js';
-import { copyInstance, importIds } from '../support/takeover.js';
+import { copyInstance, importIds, tagged } from '../support/takeover.js';
 import { idsOf, test } from '../support/world.js';
 
 const recover = async (world, stack, options) => (await world.holdfast.recover(stack, options)).result();
+
+/** Makes a VPC as an attempt of the stack's would have, had it landed after all sweeps. */
+async function landLate({ ec2 }, { cidrBlock, tags }, otherTags) {
+  const late = tagged('vpc', { ...tags, 'holdfast:attempt': `${tags['holdfast:attempt']}0`, ...otherTags });
+  return (await ec2.send(new CreateVpcCommand({ CidrBlock: cidrBlock, ...late }))).Vpc.VpcId;
+}
 
 describe('after Temporal has lost its database', () => {
   test('an apply makes nothing, audit shows all, and recover puts each member back at its index', async ({
@@ -133,6 +139,21 @@ describe('after Temporal has lost its database', () => {
     await world.expectCleanDestroy([`vpc ${older.id}`]);
   });
 
+  test('of twins, the one that the rest is built on stays', async ({ newWorld }) => {
+    const first = await newWorld();
+    const stack = first.stack(NETWORK);
+    await first.converge(stack);
+    const [vpc] = first.sim.inventory().vpcs;
+    await landLate(first, vpc);
+    const world = await first.loseDatabase();
+
+    await recover(world, stack);
+    await world.converge(stack);
+
+    expect(idsOf(world.sim.inventory().vpcs)).toEqual([vpc.id]);
+    await world.expectCleanDestroy();
+  });
+
   test('an approval does not cover what has changed since', async ({ newWorld }) => {
     const first = await newWorld();
     const stack = first.stack(NETWORK);
@@ -147,6 +168,21 @@ describe('after Temporal has lost its database', () => {
     await recover(world, stack);
     await world.expectRecovery(stack);
   });
+});
+
+test('recover adds to a record what it lacks, and leaves the twin of a recorded member alone', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(NETWORK));
+  const [before, [vpc]] = [importIds(await world.status()), world.sim.inventory().vpcs];
+  const twin = await landLate(world, vpc);
+  const newer = await landLate(world, vpc, { 'holdfast:address': 'aws_vpc.newer' });
+  const stack = world.stack({ ...NETWORK, 'aws_vpc.newer': VPC['aws_vpc.main'] });
+
+  expect((await recover(world, stack)).warnings).toEqual([expect.stringContaining(twin)]);
+
+  expect(importIds(await world.status())).toEqual({ ...before, 'aws_vpc.newer': newer });
+  expect((await world.holdfast.plan(stack)).changes).toEqual([]);
+  await world.expectCleanDestroy([`vpc ${twin}`]);
 });
 
 test('audit flags what no record holds and what is gone, and only reads', async ({ newWorld }) => {

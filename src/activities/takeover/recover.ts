@@ -29,10 +29,7 @@ export async function findLost(
   if (stackId === undefined) return { lives };
 
   const finds = all.filter((find) => find.stackId === stackId);
-  const groups = groupBy(
-    finds.filter((find) => isLost(find) && !haul.ours.has(find.seen.id)),
-    ({ address }) => address,
-  );
+  const groups = groupBy(unrecorded(finds.filter(isLost), haul), ({ address }) => address);
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
   await walk(stack, lookups, haul, (address, wanted) => {
     const tagged = byAddress.get(address) ?? [];
@@ -44,12 +41,23 @@ export async function findLost(
   // The file no longer has these blocks. Recorded, they are the next apply's to delete.
   for (const [address, tagged] of byAddress) haul.add(address, await takeTagged(ec2, address, tagged, new Map()));
   for (const find of outside(finds, haul.ours)) {
-    const reason = isLost(find)
-      ? 'another resource has the same tags, and fits the stack at least as well'
-      : whyOutside(find);
+    const reason = isLost(find) ? 'it is a twin of another member' : whyOutside(find);
     haul.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
   }
   return { lives, stackId };
+}
+
+/**
+ * Leaves out the twins of recorded members that live. Of other twins the last is preferred, so those that something
+ * else of the stack is built on come last.
+ */
+function unrecorded(members: Tagged[], { ours }: Haul): Tagged[] {
+  const placeOf = ({ address, key }: Tagged): string => memberAddress(address, key);
+  const filled = new Set(members.filter(({ seen }) => ours.has(seen.id)).map(placeOf));
+  const used = new Set(members.flatMap(({ seen }) => stringsIn(seen.args)));
+  return members
+    .filter((find) => !filled.has(placeOf(find)))
+    .sort((a, b) => Number(used.has(a.seen.id)) - Number(used.has(b.seen.id)));
 }
 
 function chooseLife(
