@@ -5,6 +5,7 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
+  workflowInterceptorModules: [resolve('dist/workflows/interceptors.js')],
   logger: new DefaultLogger('WARN'),
 });
 // A worker that starts meanwhile must not read half a bundle.

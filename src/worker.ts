@@ -53,6 +53,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {}, keys = keysFromEnvironment() } = options;
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
+  const code = workflowCode();
   return Worker.create({
     connection,
     namespace,
@@ -63,8 +64,8 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
       ...createCheckupActivities(aws, profile, { identity, keyIds: keys.map(({ id }) => id) }),
     },
     dataConverter: createDataConverter(keys, 'worker'),
-    interceptors: { activity: [logPlace] },
-    ...workflowCode(),
+    ...code,
+    interceptors: { ...code.interceptors, activity: [logPlace] },
     // Calls in flight get their replies before a shutdown goes on.
     shutdownGraceTime: 2 * profile.callMs,
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,

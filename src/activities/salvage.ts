@@ -1,6 +1,8 @@
 // Terminating a workflow runs none of its code, but a query replays its history and gets what it knew at the end.
+
 import { Context, getClient } from '@temporalio/activity';
 import { WorkflowFailedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { query } from '../client/query.js';
 import { equal } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
 import { Message, type StackState, WorkflowType, workflowIds } from '../model/protocol.js';
@@ -23,7 +25,7 @@ export async function readLedger<T>(workflowId: string): Promise<T | undefined> 
       .catch((error: unknown) => {
         if (!(error instanceof WorkflowFailedError)) throw error;
       });
-    return await ask<T>(handle, Message.ledger);
+    return await ask<T>(handle);
   } catch (error) {
     return unlessNotFound(error);
   }
@@ -85,19 +87,19 @@ async function stateOf(handle: WorkflowHandle): Promise<StackState | undefined> 
   try {
     // A result needs no worker, and the run may have been on another task queue.
     const { status } = await handle.describe();
-    return status.name === 'COMPLETED' ? await handle.result() : await ask<StackState>(handle, Message.state);
+    return status.name === 'COMPLETED' ? await handle.result() : await ask<StackState>(handle);
   } catch (error) {
     return unlessNotFound(error);
   }
 }
 
 /** Temporal cannot query a run that was closed before any worker ran it. The run that it continued knows as much. */
-async function ask<T>(handle: WorkflowHandle, query: string): Promise<T | undefined> {
+async function ask<T>(handle: WorkflowHandle): Promise<T | undefined> {
   const { status, historyLength, workflowId } = await handle.describe();
   const events =
     status.name !== 'RUNNING' && historyLength <= SHORT_HISTORY ? (await handle.fetchHistory()).events : undefined;
   if (!events || events.some((event) => event.workflowTaskCompletedEventAttributes))
-    return handle.query<T | undefined>(query);
+    return query<T | undefined>(handle, status.name === 'RUNNING' ? Message.state : Message.ledger);
   const previous = events[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
-  return previous ? ask(getClient().workflow.getHandle(workflowId, previous), query) : undefined;
+  return previous ? ask(getClient().workflow.getHandle(workflowId, previous)) : undefined;
 }

@@ -12,6 +12,7 @@ import { Message, Refusal, WorkflowType, workflowIds } from '../model/protocol.j
 import type { KeyError } from '../secrets/keys.js';
 import { causesOf, GrpcStatus, grpcStatusOf, RefusedError, refusalIn, UnreachableError } from './errors.js';
 import { keyErrorIn } from './key-errors.js';
+import { query } from './query.js';
 
 /** Long enough for a live worker to take over from one that has just died. */
 const WORKER_WAIT_MS = 5000;
@@ -54,10 +55,10 @@ export class Link {
     }
   }
 
-  query<T>(workflowId: string, query: string, args: unknown[] = [], taskQueue?: string): Promise<T> {
+  query<T>(workflowId: string, name: string, args: unknown[] = [], taskQueue?: string): Promise<T> {
     return this.within(
       WORKER_WAIT_MS,
-      () => this.client.workflow.getHandle(workflowId).query<T, unknown[]>(query, ...args),
+      () => query<T>(this.client.workflow.getHandle(workflowId), name, args),
       taskQueue,
     );
   }
@@ -89,11 +90,11 @@ export class Link {
   }
 
   /** Asks a stack, which answers nothing while a new run is still reading the record. */
-  async askStack<T>(name: string, query: string, args: unknown[] = []): Promise<T> {
+  async askStack<T>(name: string, question: string, args: unknown[] = []): Promise<T> {
     for (;;) {
       const described = await this.reachStack(name);
       if (!described) throw RefusedError.noStack(name);
-      const answer = await this.query<T | undefined>(described.workflowId, query, args, described.taskQueue);
+      const answer = await this.query<T | undefined>(described.workflowId, question, args, described.taskQueue);
       if (answer !== undefined) return answer;
       await sleep(50);
     }

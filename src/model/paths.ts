@@ -30,6 +30,8 @@ export function overlay(base: JsonObject, other: JsonObject, paths: readonly str
     const [name = '', inner] = path.split('.');
     const value = valueAt(other, path) ?? undefined;
     const block = result[name];
+    // An empty block would say that one had been set.
+    if (inner !== undefined && value === undefined && !isObject(block)) continue;
     result[name] = inner === undefined ? value : { ...(isObject(block) ? block : {}), [inner]: value };
   }
   return result;

@@ -57,9 +57,12 @@ export const Message = {
   report: 'report',
   /** A query of the operation workflow. */
   plan: 'plan',
-  /** What an operation or resource workflow has done so far. It is read from one that was terminated. */
+  /** What a workflow had done, or a stack held, when it was terminated. Only a closed one may be asked. */
   ledger: 'ledger',
 } as const;
+
+/** The message of a query's failure that passes within moments: ask again. */
+export const QUERY_RAN_AHEAD = 'The query came just before a workflow task; ask again';
 
 /** The `type` of the application failure with which a request is turned down. Nothing was started. */
 export const Refusal = {

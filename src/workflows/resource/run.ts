@@ -144,6 +144,8 @@ export class BlockRun {
     const words = new Set(message.split(/[\s'"[\],]+/));
     const isNamed = (text: string): boolean => text !== '' && (words.has(text) || message.includes(`'${text}'`));
     if (kind !== 'not-found' || ours.length === 0) return false;
+    // The ID of what takes no tags is made of its arguments, and need not be one word.
+    if (ownId && message.includes(ownId)) return true;
     return ours.some(isNamed) || !stringsIn({ ...args, tags: null, volume_tags: null }).some(isNamed);
   }
 

@@ -63,7 +63,7 @@ export function checkStart(carried: unknown): void {
       : undefined;
   if (!fault) return;
   // The next run asks this one for the record, and passes over one that answers nothing.
-  setHandler(defineQuery<undefined>(Message.state), () => undefined);
+  for (const name of [Message.state, Message.ledger]) setHandler(defineQuery<undefined>(name), () => undefined);
   setDefaultUpdateHandler(() => refuse(fault));
   refuse(fault);
 }

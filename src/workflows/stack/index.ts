@@ -89,8 +89,9 @@ function serve(desk: Desk): void {
   serveUpdate(Message.release, RELEASE, (request: RequestHeader) => desk.release(request));
   serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
-  // Both answer nothing until the predecessor's state has been read.
-  setHandler(defineQuery<StackState | undefined>(Message.state), () => (desk.isLoaded ? desk.state : undefined));
+  // These answer nothing until the predecessor's state has been read.
+  for (const name of [Message.state, Message.ledger])
+    setHandler(defineQuery<StackState | undefined>(name), () => (desk.isLoaded ? desk.state : undefined));
   setHandler(defineQuery<RequestState | null | undefined, [string?]>(Message.request), (requestId) =>
     desk.isLoaded ? (desk.find(requestId) ?? null) : undefined,
   );

@@ -143,5 +143,5 @@ export async function vetResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs>[
 
 /** Of Spot Instances, EC2 stops only those with a persistent request. */
 function canStop({ instance_market_options: market }: InstanceArgs): boolean {
-  return market === undefined || market.spot_options?.spot_instance_type === 'persistent';
+  return market === undefined || market.spot_options.spot_instance_type === 'persistent';
 }
