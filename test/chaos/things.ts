@@ -172,6 +172,12 @@ function compute(inventory: Inventory): Thing[] {
         ? { id: it.id, type: 'request of an instance', partOf: it.instanceId, args: {} }
         : tagged('aws_spot_instance_request', it, { spot_price: it.price, spot_type: it.type }),
     ),
+    // A bid that has been cancelled lasts as long as its instance does.
+    ...inventory.instances.flatMap(({ spotRequestId: id, ...it }) =>
+      id && !isOfInstanceBlock(it) && !inventory.spotRequests.some((request) => request.id === id)
+        ? [{ id, type: 'aws_spot_instance_request', args: { spot_type: 'one-time' } }]
+        : [],
+    ),
     ...inventory.keyPairs.map((it) => tagged('aws_key_pair', it, { key_name: it.name, public_key: it.publicKey })),
     ...inventory.placementGroups.map((it) => tagged('aws_placement_group', it, { strategy: it.strategy })),
     // A disk that goes with its instance is a part of that.
