@@ -1,4 +1,4 @@
-import { condition, uuid4 } from '@temporalio/workflow';
+import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import { jsonBytes, mapValues } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import { type BlockLog, type Errand, emptyLog, type Ledger, type ResourceLedger } from '../model/ledger.js';
@@ -17,6 +17,9 @@ import type { ResourceTask } from './resource/task.js';
 
 /** The children that are started in one workflow task have to fit one message to the server, of 4 MiB. */
 const STARTING_BYTES = 1024 * 1024;
+
+/** Each report adds to a history that Temporal limits to 51,200 events, and the web UI shows only so many blocks. */
+const REPORTING = { blocks: 30, events: 10_000 };
 
 /** A stack's record while it is being worked on. Each block is in the hands of at most one resource workflow. */
 export class Estate {
@@ -109,6 +112,7 @@ export class Estate {
       ticket: errand.ticket,
       ledger: this.ledger(address),
       job,
+      reports: this.errands.size < REPORTING.blocks && workflowInfo().historyLength < REPORTING.events,
     };
     const workflowId = workflowIds.resource(this.header.name, address);
     this.errands.set(address, errand);

@@ -13,7 +13,7 @@ const QUIET_MS = 2000;
 export async function reportWaits(run: BlockRun): Promise<void> {
   const { parent } = workflowInfo();
   // A sweep's parent is the stack, which has no use for this.
-  if (!parent?.workflowId.endsWith('/operation')) return;
+  if (!run.task.reports || !parent?.workflowId.endsWith('/operation')) return;
   const state = run.at.report ?? { since: Date.now(), dueAt: Date.now() + QUIET_MS, said: '' };
   run.at.report = state;
   const gist = (): string => {

@@ -27,7 +27,15 @@ export type Unwind = {
   reason: string;
 };
 
-export type ResourceTask = { site: Site; traits: Traits; ticket: string; ledger: Ledger; job: Converge | Unwind };
+export type ResourceTask = {
+  site: Site;
+  traits: Traits;
+  ticket: string;
+  ledger: Ledger;
+  job: Converge | Unwind;
+  /** Whether it tells its parent why it waits. */
+  reports: boolean;
+};
 
 /** A transition that is under way. */
 export type Moving = Transition & {
