@@ -273,3 +273,131 @@ test.for([
 test('a folder with no configuration is refused', async () => {
   await expect(convertTerraform(folderWith({ 'stack.yaml': '' }))).rejects.toThrow('holds no .tf or .tf.json file');
 });
+
+const SCRIPT = '#!/bin/sh\necho hi\n';
+const ENCODED = btoa(SCRIPT);
+const USER_DATA_FILES = {
+  'boot.sh': SCRIPT,
+  'boot.b64': `${ENCODED}\n`,
+  'any.tpl': '${text}',
+  'boot.tpl': '#!/bin/sh\necho ${text}\n',
+  'boot.gz': Buffer.from([0x1f, 0x8b, 0xff]),
+};
+
+test.for([
+  ['a local', 'locals {\na = local.b\nb = base64encode(file("boot.sh"))\n}', 'user_data = local.a'],
+  ['a local over filebase64', 'locals { a = filebase64("boot.sh") }', 'user_data = local.a'],
+  ['a branch', 'variable "on" { default = true }', 'user_data = var.on ? filebase64("boot.sh") : null'],
+  ['a literal', '', `user_data = "${ENCODED}"`],
+  ['a heredoc', '', `user_data = <<E\n${ENCODED.slice(0, 6)}\n${ENCODED.slice(6)}\nE`],
+  ['a variable', `variable "v" { default = "${ENCODED}" }`, 'user_data = var.v'],
+  ['a map', 'locals { a = { b = base64encode(file("boot.sh")) } }', 'user_data = local.a.b'],
+  ['a function', '', 'user_data = coalesce("", base64encode(file("boot.sh")))'],
+  ['a file', '', 'user_data = file("boot.b64")'],
+  ['a template file', '', `user_data = templatefile("any.tpl", { text = "${ENCODED}" })`],
+])('user data that is Base64 by way of %s is not encoded twice', async ([, blocks, line]) => {
+  const { members } = await converted(configured(`${blocks}\n${instance(line)}`, USER_DATA_FILES));
+  expect(members['aws_instance.a'].user_data).toBe(concealed(SCRIPT));
+});
+
+test.for([
+  [ENCODED, SCRIPT],
+  [btoa('#'.repeat(16_000)), '#'.repeat(16_000)],
+  [SCRIPT, SCRIPT],
+  ['aGk', 'aGk'],
+  ['aGkh aGkh', 'aGkh aGkh'],
+])('user data that is given later is decoded only if it is Base64 (%#)', async ([v, sent]) => {
+  const folder = configured(`variable "v" { sensitive = true }\n${instance('user_data = var.v')}`);
+  const { members } = await converted(folder, {}, { variables: { v } });
+  expect(members['aws_instance.a'].user_data).toBe(concealed(sent));
+});
+
+test('user data is decoded for each member, once, and not where it is null', async () => {
+  const lines = `count = 3\nuser_data = ["${ENCODED}", base64encode("aGkh"), null][count.index]`;
+  const { members } = await converted(configured(instance(lines)));
+  expect(Object.values(members).map((args) => args.user_data)).toEqual([
+    concealed(SCRIPT),
+    concealed('aGkh'),
+    undefined,
+  ]);
+});
+
+test.for(['file("boot.sh")', 'templatefile("boot.tpl", { text = var.v })', '"echo ${var.v}"'])(
+  'the user data %s is plainly text, and stays as it is written',
+  async (value) => {
+    const text = `variable "v" {}\n${instance(`user_data = ${value}`)}`;
+    expect((await convertTerraform(configured(text, USER_DATA_FILES))).text).not.toContain('base64');
+  },
+);
+
+test.for(['"H4sI/w=="', '"test"', 'var.v', 'filebase64("boot.gz")'])(
+  'the user data %s is binary, and is refused',
+  async (value) => {
+    const text = `variable "v" { default = "H4sI/w==" }\n${instance(`user_data = ${value}`)}`;
+    await expect(convertTerraform(configured(text, USER_DATA_FILES))).rejects.toThrow(/user_data: .* not UTF-8 text/);
+  },
+);
+
+const ruleBody = (port) => `{\nprotocol = "tcp"\nfrom_port = ${port}\nto_port = ${port}\nself = true\n}`;
+const staticRule = (type, port) => `${type} ${ruleBody(port)}\n`;
+const dynamicRule = (type, port) => `dynamic "${type}" {\nfor_each = [1]\ncontent ${ruleBody(port)}\n}\n`;
+const group = (...rules) => `resource "aws_security_group" "a" {\n${rules.join('')}}\n`;
+
+test.for([
+  ['static', staticRule],
+  ['dynamic', dynamicRule],
+])("an override's %s block replaces both forms of its type, and no other", async ([, rule]) => {
+  const base = group(staticRule('ingress', 1), dynamicRule('ingress', 2), dynamicRule('egress', 3));
+  const { members } = await converted(configured(base, { 'override.tf': group(rule('ingress', 4)) }));
+  expect(members['aws_security_group.a']).toMatchObject({ ingress: [{ from_port: 4 }], egress: [{ from_port: 3 }] });
+});
+
+test.for([
+  ['object({ s = set(string) })', '{ s = ["b", "a"] }', 'var.v.s'],
+  ['object({ s = optional(set(string), ["b", "a"]) })', '{}', 'var.v["s"]'],
+  ['object({ s = set(string), n = number })', '{ s = ["b", "a"], n = 1 }', 'var.v[lower("S")]'],
+  ['object({ s = set(string) })', '{ s = ["b", "a"] }', 'local.whole.s'],
+  ['object({ s = set(string) })', '{ s = ["b", "a"] }', 'lookup(var.v, "s")'],
+  ['map(set(string))', '{ s = ["b", "a"] }', 'values(var.v)[0]'],
+  ['map(object({ s = set(string) }))', '{ x = null, y = { s = ["b", "a"] } }', 'local.whole.y.s'],
+  ['list(object({ s = set(string) }))', '[{ s = ["b", "a"] }]', 'one(var.v[*].s)'],
+  ['set(object({ s = set(string) }))', '[{ s = ["b", "a"] }]', 'one(var.v).s'],
+  ['tuple([number, set(string)])', '[1, ["b", "a"]]', 'var.v[1]'],
+  ['tuple([number, set(string)])', '[1, ["b", "a"]]', 'local.whole[1]'],
+])('a set in %s = %s is its own keys in %s', async ([type, value, set]) => {
+  const blocks = `variable "v" {\ntype = ${type}\ndefault = ${value}\n}\nlocals { whole = var.v }\n`;
+  const { members } = await converted(configured(blocks + instance(`tags = { for k, item in ${set} : k => item }`)));
+  expect(members['aws_instance.a'].tags).toEqual({ a: 'a', b: 'b' });
+});
+
+test('a set stays one in each.value, and a list beside it stays a list', async () => {
+  const folder = configured(`variable "v" {
+      type    = map(object({ s = set(string), l = list(string) }))
+      default = { x = { s = ["a"], l = ["b"] } }
+    }
+    ${instance('for_each = var.v\ntags = merge({ for k, v in each.value.s : k => v }, { for k, v in each.value.l : k => v })')}`);
+  expect((await converted(folder)).members['aws_instance.a["x"]'].tags).toEqual({ a: 'a', 0: 'b' });
+});
+
+test("a provider's dynamic default_tags are unsupported, and its other dynamic blocks are dropped", async () => {
+  const folder = folderWith({
+    'main.tf': `variable "id" { default = "swordfish" }
+      provider "aws" {
+        region = "us-east-1"
+        dynamic "default_tags" {
+          for_each = [1]
+          content { tags = { team = "ml" } }
+        }
+        dynamic "assume_role" {
+          for_each = [1]
+          content { external_id = var.id }
+        }
+      }
+      ${instance('key_name = var.id')}`,
+  });
+  await expect(convertTerraform(folder)).rejects.toThrow('provider.aws.default_tags: a dynamic block is not supported');
+  const { text, notices, unsupported } = await convertTerraform(folder, { partial: true });
+  expect(unsupported).toHaveLength(1);
+  expect(notices.map(formatIssue).join('\n')).toContain("assume_role: dropped: the worker's own");
+  expect(text).not.toContain('swordfish');
+});

@@ -2,11 +2,12 @@
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
 import { callOf, type Expression, literal, objectOf } from '../../stack/expression/syntax.js';
 import { isMap, sameValue, type Value } from '../../stack/expression/value.js';
-import { bareText, bodiesIn, labelledBodies } from '../read/configuration.js';
+import { bareText, bodiesIn, dynamicsIn } from '../read/configuration.js';
 import type { Shape, Shapes } from '../shapes.js';
 import { inside, type Place } from './findings.js';
-import { IDLE_VALUES, TERRAFORM_ONLY } from './spellings.js';
+import { IDLE_VALUES, parsed, TERRAFORM_ONLY } from './spellings.js';
 import type { Translator } from './translator.js';
+import { convertUserData } from './user-data.js';
 
 export type Entries = [name: string, value: Expression][];
 
@@ -15,8 +16,8 @@ const LIST_FUNCTIONS = ['compact', 'concat', 'distinct', 'flatten', 'formatlist'
 
 /** In the order of the kind's reference page, as the parser does not keep the author's. */
 export function convertArguments(written: JsonObject, shapes: Shapes, place: Place, translator: Translator): Entries {
-  const { dynamic, ...body } = written;
-  const dynamics = labelledBodies(dynamic, 1).map(({ labels: [name = ''], body: loop }) => ({ name, loop }));
+  const { dynamic: _, ...body } = written;
+  const dynamics = dynamicsIn(written);
   for (const [name, value] of definedEntries(body)) {
     if (!own(shapes, name)) dropArgument(name, value, inside(place, name), translator);
   }
@@ -57,6 +58,8 @@ function dropArgument(name: string, written: Json, place: Place, translator: Tra
 }
 
 function convertValue(written: Json | undefined, shape: Shape, place: Place, translator: Translator): Expression {
+  const userData = place.path.at(-1) === 'user_data' && parsed(written);
+  if (userData) return convertUserData(userData, place, translator);
   // `tags { … }` was once a way to write a map.
   const isBlock = shape.is === 'map' && Array.isArray(written) && written.every(isObject);
   const expression = translator.value(isBlock ? Object.assign({}, ...written) : (written ?? null), place);

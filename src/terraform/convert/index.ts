@@ -125,8 +125,10 @@ function settle(project: Project, name: string, folder: string): Draft {
   for (;;) {
     const draft = draftStack(project, name);
     const traced = issuesIn(draft, folder).map((issue) => trace(issue, project, draft));
-    // The file may be on another machine, such as someone's public key.
-    const aboutFiles = traced.filter(({ issue }) => issue.message.startsWith('file('));
+    // The file may be on another machine, such as someone's public key. A binary one is of no use anywhere.
+    const aboutFiles = traced.filter(
+      ({ issue }) => issue.message.startsWith('file(') && !issue.message.includes('is not UTF-8'),
+    );
     const faults = traced.filter((found) => !aboutFiles.includes(found));
     if (faults.length === 0) {
       for (const { issue } of aboutFiles) project.findings.addNotice(issue);

@@ -2,7 +2,9 @@
 import { KINDS } from '../../resources/index.js';
 import type { LookupKind } from '../../resources/kind.js';
 import { LOOKUP_KINDS } from '../../resources/lookups.js';
+import type { ReadFile } from '../../stack/expression/functions.js';
 import { UNKNOWN, type Value } from '../../stack/expression/value.js';
+import { fileReader } from '../../stack/load.js';
 import { bareText, type Configuration, type SourceBlock } from '../read/configuration.js';
 import type { Variable } from '../read/variables.js';
 import { Findings } from './findings.js';
@@ -25,13 +27,15 @@ export class Project {
   readonly leftOut = new Set<string>();
   readonly credentials: Set<string>;
   readonly provider?: SourceBlock;
+  readonly readFile: ReadFile;
 
   constructor(
-    { blocks }: Configuration,
+    { blocks, folder }: Configuration,
     readonly variables: ReadonlyMap<string, Variable>,
     readonly givenRegion?: string,
   ) {
     this.blocks = blocks;
+    this.readFile = fileReader(folder);
     this.credentials = credentialNames(blocks);
     this.provider = chooseProvider(
       blocks.filter((block) => this.kindOf(block)),

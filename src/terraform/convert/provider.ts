@@ -1,6 +1,6 @@
 // What a stack takes from the provider block, and what it must never take.
 import { equal, type Json, stringsIn } from '../../model/json.js';
-import { bareText, bodiesIn, type SourceBlock } from '../read/configuration.js';
+import { bareText, bodiesIn, dynamicsIn, type SourceBlock } from '../read/configuration.js';
 import type { Findings } from './findings.js';
 
 const CREDENTIALS = ['access_key', 'secret_key', 'token', 'assume_role', 'assume_role_with_web_identity'];
@@ -34,8 +34,15 @@ export function defaultTagsOf(provider: SourceBlock): Json | undefined {
 }
 
 export function noteProviderSettings(provider: SourceBlock, findings: Findings): void {
-  for (const name of Object.keys(provider.body)) {
-    if (['region', 'default_tags', 'alias'].includes(name)) continue;
+  const generated = dynamicsIn(provider.body).map(({ name }) => name);
+  if (generated.includes('default_tags')) {
+    findings.fault(
+      { block: provider, path: ['default_tags'] },
+      'a dynamic block is not supported here: write default_tags { tags = … }',
+    );
+  }
+  for (const name of [...Object.keys(provider.body), ...generated]) {
+    if (['region', 'default_tags', 'alias', 'dynamic'].includes(name)) continue;
     const isAccess = CREDENTIALS.includes(name) || /profile|shared_|account_ids/.test(name);
     const reason = isAccess ? "the worker's own AWS credentials decide the account" : 'it is a setting of the provider';
     findings.notice({ block: provider, path: [name] }, `dropped: ${reason}`);
@@ -47,7 +54,11 @@ export function credentialNames(blocks: SourceBlock[]): Set<string> {
   const namesIn = (value: unknown): string[] =>
     stringsIn(value).flatMap((text) => text.match(/\b(var|local)\.[\w-]+/g) ?? []);
   const secrets = awsProviders(blocks)
-    .flatMap(({ body }) => [body, ...CREDENTIALS.flatMap((name) => bodiesIn(body[name]))])
+    .flatMap(({ body }) => [
+      body,
+      ...CREDENTIALS.flatMap((name) => bodiesIn(body[name])),
+      ...dynamicsIn(body).flatMap(({ loop }) => bodiesIn(loop.content)),
+    ])
     .flatMap((body) => Object.entries(body).filter(([name]) => SECRETS.test(name)));
   const names = new Set(secrets.flatMap(([, value]) => namesIn(value)));
   for (const name of names) {

@@ -1,7 +1,6 @@
 // Older and other ways of writing a block, put in the one way that a stack has.
 import type { Json, JsonObject } from '../../model/json.js';
-import { callOf, type Expression, ExpressionError } from '../../stack/expression/syntax.js';
-import { printExpression } from '../print.js';
+import { type Expression, ExpressionError } from '../../stack/expression/syntax.js';
 import { bodiesIn, type SourceBlock } from '../read/configuration.js';
 import { expressionOf } from '../read/values.js';
 
@@ -57,12 +56,14 @@ function asFilter(body: JsonObject, argument: string, name: string): JsonObject 
 function respelledInstance(written: JsonObject): JsonObject {
   const body = { ...written };
   const move = (from: string, to: string, value: Json | undefined): void => {
-    if (value === undefined || (from !== to && to in body)) return;
+    if (value === undefined || to in body) return;
     delete body[from];
     body[to] = value;
   };
-  // The provider sends user data that is already Base64 as it is. Holdfast encodes whatever it is given.
-  for (const name of ['user_data', 'user_data_base64']) move(name, 'user_data', unencoded(parsed(body[name])));
+  const encoded = parsed(body.user_data_base64);
+  if (encoded?.is === 'call' && ['base64encode', 'filebase64'].includes(encoded.name)) {
+    move('user_data_base64', 'user_data', body.user_data_base64);
+  }
   move('security_groups', 'vpc_security_group_ids', groupIds(body.security_groups));
 
   const [{ tags, ...rootDisk } = {}] = bodiesIn(body.root_block_device);
@@ -80,13 +81,6 @@ export function parsed(value: Json | undefined): Expression | undefined {
     if (error instanceof ExpressionError) return undefined;
     throw error;
   }
-}
-
-function unencoded(expression: Expression | undefined): string | undefined {
-  if (expression?.is !== 'call') return undefined;
-  const { name, args } = expression;
-  const plain = name === 'base64encode' ? args[0] : name === 'filebase64' ? callOf('file', ...args) : undefined;
-  return plain && `\${${printExpression(plain)}}`;
 }
 
 /** `security_groups` takes names or IDs. It converts where each is plainly an ID, or the name of a known group. */

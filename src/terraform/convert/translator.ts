@@ -4,7 +4,7 @@ import { chunks } from '../../model/lists.js';
 import type { LookupKind } from '../../resources/kind.js';
 import { readableNames } from '../../stack/arguments.js';
 import { evaluate } from '../../stack/expression/evaluate.js';
-import { FUNCTIONS } from '../../stack/expression/functions.js';
+import { FUNCTIONS, type ReadFile } from '../../stack/expression/functions.js';
 import { textFrom } from '../../stack/expression/pieces.js';
 import {
   type Accessor,
@@ -26,6 +26,7 @@ import { expressionOf } from '../read/values.js';
 import { shapesOf } from '../shapes.js';
 import type { Place } from './findings.js';
 import type { Project } from './project.js';
+import { accessedWithSets } from './sets.js';
 import { parsed } from './spellings.js';
 import { StandIns } from './stand-ins.js';
 
@@ -38,6 +39,7 @@ export class Translator {
   /** Whether anything reads a file. */
   readsFiles = false;
   private readonly peeked = new Map<string, Value>();
+  private readonly peekedWithFiles = new Map<string, Value>();
   private readonly inProgress = new Set<string>();
 
   constructor(readonly project: Project) {
@@ -53,20 +55,21 @@ export class Translator {
     }
   }
 
-  /** Its value with the variables as they are today, as far as that can be known offline. */
-  peek(expression: Expression): Value {
+  /** Its value with the variables as they are today, as far as that can be known offline. Files need `readFile`. */
+  peek(expression: Expression, readFile?: ReadFile): Value {
+    const peeked = readFile ? this.peekedWithFiles : this.peeked;
     const resolve = (name: string): Value => {
       const local = this.locals.get(name);
       if (!local) return this.project.variableValue(name);
-      if (!this.peeked.has(name)) {
+      if (!peeked.has(name)) {
         // A cycle finds this, and is reported when the stack is checked.
-        this.peeked.set(name, UNKNOWN);
-        this.peeked.set(name, this.peek(local));
+        peeked.set(name, UNKNOWN);
+        peeked.set(name, this.peek(local, readFile));
       }
-      return this.peeked.get(name) ?? null;
+      return peeked.get(name) ?? null;
     };
     try {
-      return evaluate(expression, { ...scopeOf({}, {}), resolve });
+      return evaluate(expression, { ...scopeOf({}, {}), resolve, ...(readFile && { readFile }) });
     } catch (error) {
       if (error instanceof ExpressionError) return UNKNOWN;
       throw error;
@@ -97,7 +100,7 @@ export class Translator {
     return typeof value === 'string' && value !== '' ? stated : (given ?? stated);
   }
 
-  private translate(expression: Expression, place: Place): Expression {
+  translate(expression: Expression, place: Place): Expression {
     const inner = (child: Expression): Expression => this.translate(child, place);
     if (expression.is === 'reference') return this.reference(expression.name, [], place);
     if (expression.is === 'call') return this.call(expression, place);
@@ -163,9 +166,9 @@ export class Translator {
       return this.unsupported(place, `${name} ${fault}`);
     }
     if (block.type === 'variable') {
-      const { fault, isSet } = project.variables.get(name) ?? {};
+      const { fault, type } = project.variables.get(name) ?? {};
       if (fault && !project.credentials.has(name)) project.findings.addFault(fault);
-      return accessed(isSet ? callOf('toset', reference(name)) : reference(name), path);
+      return accessedWithSets(reference(name), type, path);
     }
     if (project.leftOut.has(name) || project.credentials.has(name)) return this.standIns.forReference(block, path);
     if (block.type === 'local') {

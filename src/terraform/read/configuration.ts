@@ -58,10 +58,27 @@ export async function readConfiguration(path: string): Promise<Configuration> {
   return { folder: isFolder ? path : dirname(path), blocks: [...blocks.values()] };
 }
 
-/** An override replaces whole arguments and nested blocks, but only those settings of `lifecycle` that it names. */
+/**
+ * An override replaces whole arguments and all nested blocks of a type, static or dynamic, but only those settings of
+ * `lifecycle` that it names.
+ */
 function overridden(base: JsonObject, override: JsonObject): JsonObject {
+  const added = dynamicsIn(override);
+  const named = new Set([...Object.keys(override), ...added.map(({ name }) => name)]);
+  const dynamics = [...dynamicsIn(base).filter(({ name }) => !named.has(name)), ...added];
+  const kept = definedEntries(base).filter(([name]) => name !== 'dynamic' && !named.has(name));
   const lifecycles = [...bodiesIn(base.lifecycle), ...bodiesIn(override.lifecycle)];
-  return { ...base, ...override, ...(lifecycles.length > 1 && { lifecycle: Object.assign({}, ...lifecycles) }) };
+  return {
+    ...Object.fromEntries(kept),
+    ...override,
+    ...(dynamics.length > 0 && { dynamic: dynamics.map(({ name, loop }) => ({ [name]: loop })) }),
+    ...(lifecycles.length > 1 && { lifecycle: Object.assign({}, ...lifecycles) }),
+  };
+}
+
+/** A body's `dynamic` blocks, each with the type of block that it makes. */
+export function dynamicsIn(body: JsonObject): { name: string; loop: JsonObject }[] {
+  return labelledBodies(body.dynamic, 1).map(({ labels: [name = ''], body: loop }) => ({ name, loop }));
 }
 
 function blocksIn(source: TerraformFile): SourceBlock[] {

@@ -1,7 +1,7 @@
 // Works out each variable's value from the same places as Terraform, in the same order.
 import { join } from 'node:path';
 import { definedEntries, isObject, type Json, mapValues } from '../../model/json.js';
-import { ExpressionError } from '../../stack/expression/syntax.js';
+import { type Expression, ExpressionError } from '../../stack/expression/syntax.js';
 import { booleanIn } from '../../stack/expression/value.js';
 import { type Issue, StackError } from '../../stack/issues.js';
 import { readYamlFile } from '../../stack/load.js';
@@ -27,7 +27,8 @@ export interface Variable {
   value?: Json;
   /** Why its value is of no use. That matters only if something reads it. */
   fault?: Issue;
-  isSet: boolean;
+  /** Undefined where it has a fault. */
+  type?: Expression;
   isSensitive: boolean;
   /** The value was given by name, and not found in a file or the environment. */
   isExplicit: boolean;
@@ -99,7 +100,7 @@ async function readVariableFile(file: string): Promise<[string, Given][]> {
 function variableOf(block: SourceBlock, given: Given | undefined): Variable {
   const { body, source } = block;
   const isSensitive = booleanIn(body.sensitive) === true || booleanIn(body.ephemeral) === true;
-  const variable = { block, isSensitive, isSet: false, isExplicit: given?.origin === '--var' };
+  const variable = { block, isSensitive, isExplicit: given?.origin === '--var' };
   let origin = 'its type';
   try {
     const type = parseType(body.type);
@@ -118,7 +119,7 @@ function variableOf(block: SourceBlock, given: Given | undefined): Variable {
     if (body.default !== undefined && (value === undefined || (value === null && booleanIn(body.nullable) === false))) {
       value = read({ origin: 'its default', form: source.isJson ? 'plain' : 'hcl', value: body.default });
     }
-    return { ...variable, isSet: typeName === 'set', value: value === undefined ? undefined : conform(value, type) };
+    return { ...variable, type, value: value === undefined ? undefined : conform(value, type) };
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
     return { ...variable, fault: issueAt(block, [], `${origin}: ${isSensitive ? 'does not fit' : error.message}`) };
