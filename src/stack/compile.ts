@@ -208,7 +208,13 @@ function longestTimeoutChain(ordered: Block[]): number {
 
 /** `timeouts.delete` is exempt: it also bounds a destroy and a compensation, which no deadline covers. */
 function checkTimeouts({ blocks, deadlineMs = Infinity }: CompiledStack, issues: Issues): void {
-  for (const { path, timeouts } of blocks) {
+  for (const { path, timeouts, capacity } of blocks) {
+    if (capacity?.minCount !== undefined && timeouts.create === deadlineMs) {
+      issues.add(
+        [...path, 'timeouts', 'create'],
+        'with min_count has to end before the deadline, to leave time for the rest',
+      );
+    }
     for (const [name, ms] of definedEntries({ create: timeouts.create, update: timeouts.update })) {
       if (ms <= deadlineMs) continue;
       issues.add(

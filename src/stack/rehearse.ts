@@ -1,4 +1,6 @@
+import type { Key } from '../model/keys.js';
 import { keysOf } from '../model/keys.js';
+import { keysThatFit, MAX_TAG_VALUE_LENGTH } from '../model/tags.js';
 import type { Desired } from './arguments.js';
 import { argumentsOf, promisedValue } from './arguments.js';
 import type { Block } from './blocks.js';
@@ -41,7 +43,7 @@ export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap):
       const expanded = compileTemplate({ ...block.templates, for_each: null }, block.path).evaluate(first);
       checkExtent(expanded, ' once its files and variables are expanded');
       const wanted = keys.map(offersOf({ ...options, scope }));
-      checkCapacity(block, wanted);
+      checkCapacity(block, keys, wanted);
       const members = wanted.map((desired) => promisedValue(block.kind, desired));
       return gathered(count, members);
     });
@@ -54,9 +56,14 @@ export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap):
 }
 
 /** @throws StackError */
-export function checkCapacity({ capacity, kind, path }: Block, members: Desired[]): void {
+export function checkCapacity({ capacity, kind, path }: Block, keys: Key[], members: Desired[]): void {
   if (members.length > 0 && (capacity?.minCount ?? 0) > members.length) {
     throw StackError.at([...path, 'capacity', 'min_count'], `is more than the ${members.length} that the block has`);
   }
-  if (capacity?.together) checkGang(members, kind.launchSize ?? 1, path);
+  if (!capacity?.together) return;
+  checkGang(members, kind.launchSize ?? 1, path);
+  if (keysThatFit(keys).length < keys.length) {
+    const message = `needs keys that together fit the ${MAX_TAG_VALUE_LENGTH} characters of one launch's tag: shorten them, or use count`;
+    throw StackError.at([...path, 'capacity', 'together'], message);
+  }
 }

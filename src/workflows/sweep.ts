@@ -12,13 +12,18 @@ export function hasOpenIntents(estate: Estate): boolean {
 
 /**
  * Looks once for each open intent. What it finds is recorded as a stray, and an intent that has been looked for long
- * enough is closed. It must not run beside a create, whose resource it could take for a late arrival.
+ * enough is closed. For what takes no tags it must not run beside a create, whose resource it could take for a late
+ * arrival.
  *
  * @returns The addresses at which it found something.
  */
-export async function lookUpIntents(estate: Estate, shouldStop: () => boolean): Promise<string[]> {
+export async function lookUpIntents(
+  estate: Estate,
+  shouldStop: () => boolean,
+  addresses = estate.addresses,
+): Promise<string[]> {
   const { profile } = estate;
-  const open = estate.addresses.flatMap((address) =>
+  const open = addresses.flatMap((address) =>
     estate.ledger(address).block.intents.map((intent) => ({ address, intent })),
   );
   const waiter = new Waiter(profile, shouldStop);

@@ -1,3 +1,4 @@
+import { workflowInfo } from '@temporalio/workflow';
 import { walkGraph } from '../model/graph.js';
 import type { UpdateNote } from '../model/ledger.js';
 import type { Failure } from '../model/problem.js';
@@ -7,6 +8,9 @@ import type { Estate } from './estate.js';
 import { hasOpenIntents, lookUpIntents } from './sweep.js';
 import { teardownOrder, usersOf } from './teardown-order.js';
 import { pollDelay, Waiter } from './waiting.js';
+
+/** Past this, what is left of an operation's history is kept for its own work. */
+const MOST_EVENTS = 20_000;
 
 export interface Teardown {
   /** Strays go in any case. */
@@ -83,6 +87,40 @@ export async function tearDown(estate: Estate, teardown: Teardown): Promise<Fail
 /** Finds and removes what no member accounts for, and touches nothing else. */
 export function sweep(estate: Estate, shouldStop: () => boolean): Promise<Failure | undefined> {
   return tearDown(estate, { remove: () => false, reason: 'swept', shouldStop });
+}
+
+/**
+ * While other blocks work, which can take a day, removes what lands late for those that have finished. It keeps to the
+ * kinds that take a token: those are known by their attempt key, and are the ones that bill.
+ */
+export async function sweepDuring(estate: Estate, work: Promise<void>, shouldStop: () => boolean): Promise<void> {
+  let isDone = false;
+  const finish = work.finally(() => {
+    isDone = true;
+  });
+  const waiter = new Waiter(estate.profile, () => isDone || shouldStop() || workflowInfo().historyLength > MOST_EVENTS);
+  const open = (): string[] =>
+    [...estate.progress.keys()].filter(
+      (address) =>
+        estate.ledger(address).block.intents.length > 0 &&
+        estate.traits(address).repeatGuard === 'token' &&
+        !estate.errands.has(address),
+    );
+  const watch = async (): Promise<void> => {
+    for (;;) {
+      await waiter.idleUntil(() => open().length > 0);
+      if (waiter.isOver()) return;
+      const since = Math.max(
+        ...open().flatMap((address) => estate.ledger(address).block.intents.map(({ sentAt }) => sentAt)),
+      );
+      await waiter.pause(4 * pollDelay(estate.profile, since), { code: 'sweeping', message: '' });
+      for (const address of await lookUpIntents(estate, waiter.isOver, open())) {
+        const remove = estate.book(address).strays.map(({ id }) => id);
+        await estate.dispatch(address, { to: 'unwind', remove, undo: [], reason: 'swept' }, shouldStop);
+      }
+    }
+  };
+  await Promise.all([finish, watch()]);
 }
 
 /** The IDs of those members that nothing stuck still uses. The others are marked stuck in their turn. */

@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { expectEachOnce, GPU, gpus, perZone, rooms, watchPeak, ZONES, zonesLaunchedIn } from '../support/capacity.js';
-import { failingAfter } from '../support/stacks.js';
-import { eventually, idsOf, test } from '../support/world.js';
+import { failingAfter, nodes } from '../support/stacks.js';
+import { AMI, eventually, idsOf, test } from '../support/world.js';
 
 const BLOCK = 'aws_instance.node';
 
@@ -157,4 +157,56 @@ test('examples/spot-ci-fleet takes what spot has, then on-demand, and settles fo
   expect(spotRequests.map(({ state }) => state)).toEqual(Array(12).fill('active'));
   expect(account.shortfalls[0].keys).toHaveLength(8);
   await world.expectCleanDestroy();
+});
+
+test('an option whose instances keep dying gives way to the next', async ({ newWorld }) => {
+  const world = await newWorld();
+  const where = { 'Placement.AvailabilityZone': ZONES[0] };
+  world.sim.inject({
+    kind: 'die-pending',
+    code: 'Server.InsufficientInstanceCapacity',
+    members: 10,
+    where,
+    times: 'always',
+  });
+
+  await world.converge(world.stack(gpus({}, { timeouts: { create: '30s' } })));
+
+  expect(perZone(world.sim)).toEqual([0, 10, 0]);
+  expectEachOnce(world.sim);
+});
+
+test('a launch that lands after its block has finished is removed while another block waits', async ({ newWorld }) => {
+  const world = await newWorld({ simulator: rooms(0, 10, 0) });
+  world.sim.setCapacity({ instanceType: 'm5.large', room: 0 });
+  const late = world.sim.inject({ action: 'RunInstances', kind: 'apply-late' });
+  const where = { 'Placement.AvailabilityZone': ZONES[0] };
+  world.sim.inject({
+    action: 'RunInstances',
+    kind: 'refuse',
+    code: 'VcpuLimitExceeded',
+    where,
+    nth: 2,
+    times: 'always',
+  });
+  const next = { ami: AMI, instance_type: 'm5.large', availability_zone: ZONES[2], depends_on: ['aws_instance.node'] };
+  const operation = await world.holdfast.apply(world.stack({ ...gpus(), 'aws_instance.next': next }));
+  await world.sim.until(() => world.callsTo('RunInstances').some(({ params }) => params.InstanceType === 'm5.large'));
+
+  world.sim.setCapacity({ instanceType: GPU, zone: ZONES[0], room: 10 });
+  late.release();
+  await world.sim.until(() => perZone(world.sim)[0] === 10);
+  await world.sim.until(() => perZone(world.sim)[0] === 0);
+
+  world.sim.setCapacity({ instanceType: 'm5.large', room: 1 });
+  expect((await operation.result()).outcome).toBe('succeeded');
+  expect(perZone(world.sim)).toEqual([0, 10, 1]);
+});
+
+test('what could not work is refused at once', async ({ newWorld }) => {
+  const world = await newWorld({ worker: false });
+  const for_each = Object.fromEntries(Array.from({ length: 32 }, (_, index) => [`trainer-${index}`, index]));
+  expect(() => world.stack(nodes({ for_each, capacity: { together: true } }))).toThrow('shorten them');
+  const waiting = gpus({ min_count: 6 }, { timeouts: { create: '10m' } });
+  expect(() => world.stack(waiting, { deadline: '10m' })).toThrow('has to end before the deadline');
 });

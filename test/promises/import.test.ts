@@ -94,7 +94,7 @@ test('an import that is terminated deletes nothing, and can be run again', async
   await held.fired;
   await world.temporal.workflow.getHandle(`holdfast/${world.name}/operation`).terminate();
   held.release();
-  await operation.result();
+  expect((await operation.result()).attention).toEqual([expect.stringContaining('import again')]);
   await eventually(async () => expect(await world.status()).toMatchObject({ unresolved: 0 }));
   expect(withoutOwnerTags(world.sim.inventory())).toEqual(before);
 

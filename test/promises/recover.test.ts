@@ -135,7 +135,8 @@ describe('after Temporal has lost its database', () => {
     for (const words of [older.life, newer.life, '--stack-id']) expect(asked.stderr).toContain(words);
     expect((await recover(world, world.stack(VPC))).failure.code).toBe('SeveralLives');
 
-    expect((await world.cli(['recover', file, '--yes', '--stack-id', newer.life]).done).code).toBe(0);
+    const picked = await world.cli(['recover', file, '--yes', '--stack-id', newer.life]).done;
+    expect(picked).toMatchObject({ code: 0, stdout: expect.stringContaining(`--stack-id ${older.life}`) });
     await world.expectCleanDestroy([`vpc ${older.id}`]);
   });
 
@@ -152,6 +153,21 @@ describe('after Temporal has lost its database', () => {
 
     expect(idsOf(world.sim.inventory().vpcs)).toEqual([vpc.id]);
     await world.expectCleanDestroy();
+  });
+
+  test('of two that cannot be told apart it claims neither, and the original can be imported', async ({ newWorld }) => {
+    const first = await newWorld();
+    const stack = first.stack(VPC);
+    await first.converge(stack);
+    const [vpc] = first.sim.inventory().vpcs;
+    const copy = await landLate(first, vpc, vpc.tags);
+    const world = await first.loseDatabase();
+
+    expect((await recover(world, stack)).warnings).toEqual([vpc.id, copy].map((id) => expect.stringContaining(id)));
+
+    expect((await world.status()).inventory).toEqual([]);
+    await (await world.holdfast.import(stack, { 'aws_vpc.main': vpc.id })).result();
+    await world.expectCleanDestroy([`vpc ${copy}`]);
   });
 
   test('an approval does not cover what has changed since', async ({ newWorld }) => {

@@ -29,7 +29,11 @@ export async function findLost(
   if (stackId === undefined) return { lives };
 
   const finds = all.filter((find) => find.stackId === stackId);
-  const groups = groupBy(unrecorded(finds.filter(isLost), haul), ({ address }) => address);
+  const doubtful = indistinguishable(finds.filter(isLost));
+  const groups = groupBy(
+    unrecorded(finds.filter(isLost), haul).filter((find) => !doubtful.has(find)),
+    ({ address }) => address,
+  );
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
   await walk(stack, lookups, haul, (address, wanted) => {
     const tagged = byAddress.get(address) ?? [];
@@ -41,7 +45,11 @@ export async function findLost(
   // The file no longer has these blocks. Recorded, they are the next apply's to delete.
   for (const [address, tagged] of byAddress) haul.add(address, await takeTagged(ec2, address, tagged, new Map()));
   for (const find of outside(finds, haul.ours)) {
-    const reason = isLost(find) ? 'it is a twin of another member' : whyOutside(find);
+    const reason = doubtful.has(find)
+      ? 'another has the very same tags, so one is a copy; import the original if the stack lacks it'
+      : isLost(find)
+        ? 'it is a twin of another member'
+        : whyOutside(find);
     haul.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
   }
   return { lives, stackId };
@@ -58,6 +66,12 @@ function unrecorded(members: Tagged[], { ours }: Haul): Tagged[] {
   return members
     .filter((find) => !filled.has(placeOf(find)))
     .sort((a, b) => Number(used.has(a.seen.id)) - Number(used.has(b.seen.id)));
+}
+
+/** One attempt makes a member once. Of several with its tags all but one are copies, and nothing says which. */
+function indistinguishable(members: Tagged[]): Set<Tagged> {
+  const alike = groupBy(members, ({ address, key, attempt }) => `${memberAddress(address, key)} ${attempt}`);
+  return new Set(alike.filter(({ length }) => length > 1).flat());
 }
 
 function chooseLife(
@@ -77,16 +91,10 @@ function chooseLife(
   throw refuse(`${name} has no life ${picked}. It has: ${lives.map(({ stackId }) => stackId).join(', ')}`);
 }
 
-/** One attempt makes a member once, so a second resource with its tags is someone's copy. Two attempts can both be ours. */
 async function takeTagged(ec2: Ec2, address: string, tagged: Tagged[], wanted: Map<Key, Desired>): Promise<Adopted[]> {
   const keyOf = (key: Key): Key => (key === 0 && wanted.has(null) ? null : key === null && wanted.has(0) ? 0 : key);
   const candidates = tagged.map(({ key, seen }) => ({ key: keyOf(key), id: seen.id, glimpse: seen }));
-  const attempts = new Map(tagged.map(({ seen, attempt }) => [seen.id, attempt]));
-  const adopted = await examine(ec2, driverOf(address), candidates, wanted);
-  const best = new Set(
-    new Map(adopted.map((one) => [`${attempts.get(one.id)} ${JSON.stringify(one.key)}`, one])).values(),
-  );
-  return adopted.filter((one) => best.has(one));
+  return examine(ec2, driverOf(address), candidates, wanted);
 }
 
 /** Inside someone else's resource, an equal one may always have been theirs. */

@@ -12,6 +12,7 @@ import {
   textHeldBy,
   ttlAfter,
 } from '../../model/record.js';
+import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
 import type { Observation } from '../../resources/kind.js';
 import { digestOf } from '../../stack/arguments.js';
@@ -70,6 +71,12 @@ export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: Surve
     left: haul.left,
     plan: schedule?.plan,
     warnings: [
+      ...lives
+        .filter((life) => stackId !== undefined && life.stackId !== stackId)
+        .map(
+          (life) =>
+            `The life ${life.stackId} of ${stack.name} has ${plural(life.resources, 'resource')} too, which are left alone. To record that life instead, release this one and recover with --stack-id ${life.stackId}`,
+        ),
       ...(refusal ? [`An apply of this file would be refused: ${refusal}`] : []),
       ...(ttl && ttl !== before.ttl
         ? [`The stack has a ttl, and will destroy itself ${formatDuration(ttl.ms)} from now`]

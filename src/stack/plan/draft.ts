@@ -145,7 +145,7 @@ export function membersWanted(
   }
   const desiredFor = offersOf({ ...block, scope, stackTags });
   const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
-  checkCapacity(block, [...wanted.values()]);
+  checkCapacity(block, [...wanted.keys()], [...wanted.values()]);
   return { count, wanted };
 }
 

@@ -7,7 +7,7 @@ import { Refusal } from '../../model/protocol.js';
 import { currentMembers, type Member, ttlAfter } from '../../model/record.js';
 import type { Book } from '../book.js';
 import { makeSchedule } from '../planning.js';
-import { sweep, tearDown } from '../teardown.js';
+import { sweep, sweepDuring, tearDown } from '../teardown.js';
 import { convergeBlock } from './block.js';
 import { compensate } from './compensate.js';
 import type { ApplyOrder, Operation } from './state.js';
@@ -97,7 +97,7 @@ async function converge(
   const byAddress = new Map(blocks.map((block, index) => [block.address, { block, index }]));
   let isCutShort = false;
 
-  await walkGraph(new Map(blocks.map(({ address, dependsOn }) => [address, dependsOn])), async (address) => {
+  const walking = walkGraph(new Map(blocks.map(({ address, dependsOn }) => [address, dependsOn])), async (address) => {
     const { block, index } = byAddress.get(address) ?? {};
     if (!block || !isChosen(block) || !(lasting || operation.pending.has(address))) return;
     if (operation.shouldStop()) {
@@ -106,6 +106,7 @@ async function converge(
     }
     await convergeBlock(operation, block, index ?? 0, lasting);
   });
+  await sweepDuring(operation.estate, walking, operation.shouldStop);
   if (isCutShort) operation.fail(operation.interruption);
 }
 

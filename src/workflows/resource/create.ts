@@ -18,6 +18,8 @@ import type { Converge, Launch } from './task.js';
 /** Makes the members of one launch, or as many as one round of its options gives before the run halts. */
 export function make(run: BlockRun, job: Converge, launch: Launch): Promise<void> {
   return run.waiting(async (waiter) => {
+    const restMs = (launch.restsUntil ?? 0) - Date.now();
+    if (restMs > 0 && run.at.obstacle) await waiter.pause(restMs, run.at.obstacle);
     while (launch.keys.length > 0 && !run.isHalted) {
       const intent = openAttempt(run, launch) ?? (await recordIntent(run, job, launch, waiter));
       const problem = intent && (await send(run, job, launch, intent));

@@ -1,9 +1,11 @@
 // What becomes of a wave that loses members, or cannot get them all.
+
 import { compareKeys, type Key } from '../../model/keys.js';
 import { unpack } from '../../model/pack.js';
 import { differingPaths } from '../../model/paths.js';
 import { describeProblem } from '../../model/problem.js';
-import { launchedInWave, stillNeeded } from './options.js';
+import { retryDelay } from '../waiting.js';
+import { launchedInWave, moveOn, stillNeeded } from './options.js';
 import type { BlockRun } from './run.js';
 import type { Converge, Launch, Moving, Obstacle } from './task.js';
 
@@ -22,7 +24,7 @@ export function lose(run: BlockRun, { id, key, from, to, paths, observed }: Movi
   run.book.amend(id, { stray: describeProblem(cause) });
   run.queued.set(key, { key, fresh: true, from, to, paths, observed });
   run.noteObstacle({ ...cause, kind: 'no-room' });
-  if (!run.at.isMakingDo) run.at.losses.push({ key, id });
+  if (!run.at.isMakingDo) run.at.losses.push({ key, id, hasDied: true });
   else if (stillNeeded(run) <= 0) goWithout(run, [key]);
   else run.fail(cause);
 }
@@ -52,13 +54,22 @@ export function disband(run: BlockRun, job: Converge, launch: Launch): void {
 }
 
 /** Hands lost keys back to their launches, all at once so that a gang is whole. Returns the launches that got any. */
-export function relaunch(run: BlockRun): Launch[] {
-  const lost = new Set(run.at.losses.splice(0).map(({ key }) => key));
+export function relaunch(run: BlockRun, job: Converge): Launch[] {
+  const lost = new Map(run.at.losses.splice(0).map(({ key, hasDied }) => [key, hasDied]));
   return run.at.launches.filter((launch, at) => {
     const keys = run.wave?.launches[at]?.filter((key) => lost.has(key)) ?? [];
     launch.keys = [...launch.keys, ...keys].sort(compareKeys);
+    if (keys.some((key) => lost.get(key))) noteDeaths(run, job, launch);
     return keys.length > 0;
   });
+}
+
+/** Once is bad luck. After that, an option whose instances die is as good as dry. */
+function noteDeaths(run: BlockRun, job: Converge, launch: Launch): void {
+  launch.deaths = (launch.deaths ?? 0) + 1;
+  if (launch.deaths === 1) return;
+  moveOn(run, job, launch);
+  launch.restsUntil = Date.now() + retryDelay(run.profile, launch.deaths - 2);
 }
 
 /** At its timeout, a wave that has its minimum stops launching. Those that are booting have until the deadline. */

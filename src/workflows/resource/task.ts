@@ -62,10 +62,13 @@ export type Launch = {
   turn: number;
   /** How many options in a row have turned out not to be offered. */
   notOffered: number;
+  /** How often it has had members die, and until when it rests for that. */
+  deaths?: number;
+  restsUntil?: number;
 };
 
 /** A member that is to be launched again, once the instance that it had is known to be gone. */
-export type Loss = { key: Key; id?: string };
+export type Loss = { key: Key; id?: string; hasDied?: boolean };
 
 export type RemovalState = { until: number; going: string[]; refusedSince: Record<string, number> };
 

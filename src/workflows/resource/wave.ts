@@ -21,7 +21,7 @@ export async function workThrough(run: BlockRun, job: Converge): Promise<void> {
   const isOver = (): boolean => run.isHalted || (!isFed() && run.moving.size === 0);
   const lanes = Array.from({ length: Math.min(LAUNCH_LANES, run.at.launches.length) }, () => line.serve(job, isOver));
   const hasOptions = run.at.choices.length > 0 && lanes.length > 0;
-  const upkeep = hasOptions ? [watchForLateArrivals(run, isOver), clearStrays(run, line, isOver)] : [];
+  const upkeep = hasOptions ? [watchForLateArrivals(run, isOver), clearStrays(run, job, line, isOver)] : [];
   await Promise.all([...lanes, advance(run, isFed), ...upkeep]);
 }
 
@@ -58,7 +58,7 @@ class LaunchLine {
 }
 
 /** Removes lost members and late arrivals as they come, and has the lost ones launched again. */
-async function clearStrays(run: BlockRun, line: LaunchLine, isOver: () => boolean): Promise<void> {
+async function clearStrays(run: BlockRun, job: Converge, line: LaunchLine, isOver: () => boolean): Promise<void> {
   const { book } = run;
   const strays = (): string[] => book.strays.flatMap(({ id }) => (book.stuck.has(id) ? [] : [id]));
   for (;;) {
@@ -74,6 +74,6 @@ async function clearStrays(run: BlockRun, line: LaunchLine, isOver: () => boolea
       run.fail({ code: 'TooManyLost', message });
     }
     if (run.at.losses.some(({ id = '' }) => book.members.has(id))) continue;
-    for (const launch of relaunch(run)) line.join(launch);
+    for (const launch of relaunch(run, job)) line.join(launch);
   }
 }

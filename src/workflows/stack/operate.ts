@@ -63,9 +63,7 @@ export async function salvage(
   }
   const { record, logs } = estate;
   const failure = { kind: 'failed', code: 'WorkflowTerminated', message: 'its workflow was terminated' } as const;
-  const attention = [
-    `The ${running.operation} was terminated, so it undid nothing. What it made is recorded: apply or destroy again`,
-  ];
+  const attention = [`The ${running.operation} was terminated, so it undid nothing. ${remedyAfter(running)}`];
   const salvaged = {
     operationId,
     isClosed: true,
@@ -80,4 +78,10 @@ export async function salvage(
     attention,
   };
   return { record, account: closeAccount({ ...running, startedAt }, salvaged) };
+}
+
+function remedyAfter({ operation }: Running): string {
+  return operation === 'apply' || operation === 'destroy'
+    ? 'What it made is recorded: apply or destroy again'
+    : `It may have got partway: ${operation} again, before any apply or destroy`;
 }
