@@ -87,9 +87,10 @@ test('the worker validates what another client submits, and runs what is valid',
     [{ submission: { document: world.document({ 'aws_vpc.main': { cidr_blok: '10.0.0.0/16' } }) } }, 'cidr_block'],
     [{ submission: { document: { ...world.document(VPC), name: 'another' } } }, 'submitted to the stack'],
     [{ submission: { document: world.document(nodes({ key_name: '${file("stack.yaml")}' })) } }, 'was not submitted'],
-    [{ submission: 'text' }, 'unknown key'],
+    [{ submission: 'text' }, 'expected a map'],
     [{ requestId: null }, 'requestId'],
-    [{}, 'is required'],
+    [{ submission: {} }, 'is required'],
+    [{}, 'expected a map'],
   ];
   for (const [request, cause] of refusals) {
     expect(await submit(world, request)).toEqual({ refusal: 'InvalidStack', message: expect.stringContaining(cause) });
