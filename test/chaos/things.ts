@@ -175,7 +175,7 @@ function compute(inventory: Inventory): Thing[] {
     // A bid that has been cancelled lasts as long as its instance does.
     ...inventory.instances.flatMap(({ spotRequestId: id, ...it }) =>
       id && !isOfInstanceBlock(it) && !inventory.spotRequests.some((request) => request.id === id)
-        ? [{ id, type: 'aws_spot_instance_request', args: { spot_type: 'one-time' } }]
+        ? [{ id, type: 'aws_spot_instance_request', args: {} }]
         : [],
     ),
     ...inventory.keyPairs.map((it) => tagged('aws_key_pair', it, { key_name: it.name, public_key: it.publicKey })),

@@ -112,22 +112,16 @@ describe('a spot request', () => {
     expect(world.sim.inventory().instances).toMatchObject([{ tags: { Name: 'search', 'holdfast:address': SPOT } }]);
   });
 
-  test.for([
-    ['one-time', []],
-    ['persistent', [{ action: 'replace', differences: [{ path: 'spot_type' }] }]],
-  ])(
-    'that is %s and was cancelled lives on in its instance, as a one-time one',
-    async ([spot_type, changes], { newWorld }) => {
-      const world = await newWorld();
-      const stack = world.stack(bid({ wait_for_fulfillment: true, spot_type }));
-      await world.converge(stack);
-      const [{ id }] = world.sim.inventory().spotRequests;
-      await world.ec2.send(new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [id] }));
+  test('that has ended is not gone while its instance lives', async ({ newWorld }) => {
+    const world = await newWorld();
+    const stack = world.stack(bid({ wait_for_fulfillment: true }));
+    await world.converge(stack);
+    const [{ id }] = world.sim.inventory().spotRequests;
+    await world.ec2.send(new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [id] }));
 
-      expect((await world.holdfast.plan(stack)).changes).toMatchObject(changes);
-      await world.expectCleanDestroy();
-    },
-  );
+    expect((await world.holdfast.plan(stack)).changes).toEqual([]);
+    await world.expectCleanDestroy();
+  });
 });
 
 describe('a disk', () => {

@@ -80,7 +80,7 @@ test('bad input from the temporal CLI is refused by name, reaches no EC2, and we
   const cases = [
     ['apply', applying(nodes({ instance_typ: 'x' })), 'instance_typ: unknown key'],
     ['apply', applying(nodes({ subnet_id: '${aws_subnet.gone.id}' })), 'aws_subnet.gone'],
-    ['apply', applying(nodes({ user_data: `\${file("${world.file('private', 'note.txt')}")}` })), 'note.txt'],
+    ['apply', applying(nodes({ key_name: `\${file("${world.file('private', 'note.txt')}")}` })), 'note.txt'],
     ['apply', applying(VPC, { name: 'other' }), 'it was submitted to the stack'],
     ['apply', { submission: 'lab.yaml' }, 'submission: expected a map'],
     ['apply', { submission, variables: { size: 1 } }, 'variables: unknown key'],

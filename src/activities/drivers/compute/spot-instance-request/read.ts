@@ -88,13 +88,7 @@ export function observeBid(ec2: Ec2, bid: Bid): Seen {
     status,
     code,
     message,
-    args: {
-      availability_zone,
-      subnet_id,
-      private_ip,
-      // Once it is cancelled, nothing will take its instance's place.
-      ...(request.Status?.Code === 'request-canceled-and-instance-running' && { spot_type: 'one-time' }),
-    },
+    args: { availability_zone, subnet_id, private_ip },
     attributes: {
       ...(host && { ...pick(host.attributes, INSTANCE_ATTRIBUTES), spot_instance_id: host.id }),
       arn: ec2.arn(`spot-instances-request/${id}`),
