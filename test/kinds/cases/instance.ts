@@ -34,7 +34,15 @@ export const instance = {
       },
       ...change('replace', { ami: '${data.aws_ami.linux.id}' }, { imageId: expect.not.stringMatching(AMI) }),
     },
-    instance_type: change('update', { instance_type: 'c5.large' }, { instanceType: 'c5.large' }),
+    instance_type: [
+      change('update', { instance_type: 'c5.large' }, { instanceType: 'c5.large' }),
+      change(
+        'replace',
+        { instance_type: 'c5.large' },
+        { instanceType: 'c5.large', market: 'spot' },
+        { instance_market_options: {} },
+      ),
+    ],
     subnet_id: {
       base: { 'aws_subnet.b': { vpc_id: '${aws_vpc.main.id}', cidr_block: '10.0.2.0/24' } },
       ...change('replace', { subnet_id: '${aws_subnet.b.id}' }, { privateIp: expect.stringMatching(/^10\.0\.2\./) }),
@@ -104,12 +112,6 @@ export const instance = {
     instance_market_options: [
       change('replace', { instance_market_options: { market_type: 'spot' } }, { market: 'spot' }),
       change('replace', { instance_market_options: null }, { market: 'on-demand' }, { instance_market_options: {} }),
-      change(
-        'replace',
-        { instance_type: 'c5.large' },
-        { instanceType: 'c5.large', market: 'spot' },
-        { instance_market_options: {} },
-      ),
     ],
     capacity_reservation_specification: change(
       'replace',
