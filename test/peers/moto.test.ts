@@ -35,7 +35,11 @@ async function settle(world, stack) {
 }
 
 test('every example has a case', () => {
-  expect(Object.keys(CASES).map((name) => `${name}.yaml`)).toEqual(readdirSync(EXAMPLES).sort());
+  expect(Object.keys(CASES).map((name) => `${name}.yaml`)).toEqual(
+    readdirSync(EXAMPLES)
+      .filter((file) => file.endsWith('.yaml'))
+      .sort(),
+  );
 });
 
 describe.for(Object.entries(CASES))('on moto, %s', ([name, example]) => {
