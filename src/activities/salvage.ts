@@ -1,7 +1,8 @@
 // Terminating a workflow runs none of its code, but a query replays its history and gets what it knew at the end.
 
 import { Context, getClient } from '@temporalio/activity';
-import { WorkflowFailedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
+import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
 import { equal } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
@@ -76,11 +77,6 @@ export async function readStacksIn(target: Target, alsoNamed: string[]): Promise
     if (isSettling || equal(state.record.target, target)) states.push(state);
   });
   return states;
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }
 
 async function stateOf(handle: WorkflowHandle): Promise<StackState | undefined> {

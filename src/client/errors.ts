@@ -1,4 +1,4 @@
-import { ApplicationFailure, isGrpcServiceError } from '@temporalio/client';
+import { ApplicationFailure, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 import { HoldfastError } from '../model/error.js';
 import { isObject } from '../model/json.js';
 import { type ActiveRequest, DEFAULT_TASK_QUEUE, Refusal } from '../model/protocol.js';
@@ -84,4 +84,9 @@ export const GrpcStatus = {
 
 export function grpcStatusOf(error: unknown): number | undefined {
   return causesOf(error).find(isGrpcServiceError)?.code;
+}
+
+export function unlessNotFound(error: unknown): undefined {
+  if (error instanceof WorkflowNotFoundError) return undefined;
+  throw error;
 }

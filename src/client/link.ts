@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type Client,
-  Connection,
-  TimeoutFailure,
-  type WorkflowExecutionDescription,
-  WorkflowNotFoundError,
-} from '@temporalio/client';
+import { type Client, Connection, TimeoutFailure, type WorkflowExecutionDescription } from '@temporalio/client';
 import { Message, Refusal, WorkflowType, workflowIds } from '../model/protocol.js';
 import type { KeyError } from '../secrets/keys.js';
-import { causesOf, GrpcStatus, grpcStatusOf, RefusedError, refusalIn, UnreachableError } from './errors.js';
+import {
+  causesOf,
+  GrpcStatus,
+  grpcStatusOf,
+  RefusedError,
+  refusalIn,
+  UnreachableError,
+  unlessNotFound,
+} from './errors.js';
 import { keyErrorIn } from './key-errors.js';
 import { query } from './query.js';
 
@@ -149,9 +151,4 @@ export function stackStart(
     workflowIdConflictPolicy: 'USE_EXISTING',
     staticSummary: `stack \`${name}\``,
   };
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }
