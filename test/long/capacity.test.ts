@@ -1,5 +1,15 @@
 import { describe, expect } from 'vitest';
-import { expectEachOnce, GPU, gpus, perZone, rooms, watchPeak, ZONES, zonesLaunchedIn } from '../support/capacity.js';
+import {
+  expectEachOnce,
+  GPU,
+  gpus,
+  holdFirstLaunch,
+  perZone,
+  rooms,
+  watchPeak,
+  ZONES,
+  zonesLaunchedIn,
+} from '../support/capacity.js';
 import { failingAfter, nodes } from '../support/stacks.js';
 import { AMI, eventually, idsOf, test } from '../support/world.js';
 
@@ -179,16 +189,7 @@ test('an option whose instances keep dying gives way to the next', async ({ newW
 test('a launch that lands after its block has finished is removed while another block waits', async ({ newWorld }) => {
   const world = await newWorld({ simulator: rooms(0, 10, 0) });
   world.sim.setCapacity({ instanceType: 'm5.large', room: 0 });
-  const late = world.sim.inject({ action: 'RunInstances', kind: 'apply-late' });
-  const where = { 'Placement.AvailabilityZone': ZONES[0] };
-  world.sim.inject({
-    action: 'RunInstances',
-    kind: 'refuse',
-    code: 'VcpuLimitExceeded',
-    where,
-    nth: 2,
-    times: 'always',
-  });
+  const late = holdFirstLaunch(world.sim);
   const next = { ami: AMI, instance_type: 'm5.large', availability_zone: ZONES[2], depends_on: ['aws_instance.node'] };
   const operation = await world.holdfast.apply(world.stack({ ...gpus(), 'aws_instance.next': next }));
   await world.sim.until(() => world.callsTo('RunInstances').some(({ params }) => params.InstanceType === 'm5.large'));

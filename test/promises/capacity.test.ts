@@ -1,5 +1,15 @@
 import { describe, expect } from 'vitest';
-import { expectEachOnce, GPU, gpus, perZone, rooms, watchPeak, ZONES, zonesLaunchedIn } from '../support/capacity.js';
+import {
+  expectEachOnce,
+  GPU,
+  gpus,
+  holdFirstLaunch,
+  perZone,
+  rooms,
+  watchPeak,
+  ZONES,
+  zonesLaunchedIn,
+} from '../support/capacity.js';
 import { eventually, idsOf, test, withFate } from '../support/world.js';
 
 describe('ten wanted, with room for 4, 3 and 10', () => {
@@ -52,16 +62,7 @@ describe('ten wanted, with room for 4, 3 and 10', () => {
     newWorld,
   }) => {
     const world = await newWorld({ simulator: rooms(0, 3, 0) });
-    const late = world.sim.inject({ action: 'RunInstances', kind: 'apply-late' });
-    const where = { 'Placement.AvailabilityZone': ZONES[0] };
-    world.sim.inject({
-      action: 'RunInstances',
-      kind: 'refuse',
-      code: 'VcpuLimitExceeded',
-      where,
-      nth: 2,
-      times: 'always',
-    });
+    const late = holdFirstLaunch(world.sim);
     const operation = await world.holdfast.apply(world.stack(gpus()));
     await world.sim.until(() => perZone(world.sim)[1] === 3);
 

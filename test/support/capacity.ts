@@ -21,6 +21,14 @@ export function gpus(capacity, args) {
   });
 }
 
+/** The first launch lands only once it is released. Its repeats are refused, so its members go elsewhere meanwhile. */
+export function holdFirstLaunch(sim) {
+  const late = sim.inject({ action: 'RunInstances', kind: 'apply-late' });
+  const where = { 'Placement.AvailabilityZone': ZONES[0] };
+  sim.inject({ action: 'RunInstances', kind: 'refuse', code: 'VcpuLimitExceeded', where, nth: 2, times: 'always' });
+  return late;
+}
+
 export function perZone(sim) {
   return ZONES.map((zone) => sim.inventory().instances.filter((instance) => instance.zone === zone).length);
 }
