@@ -6,7 +6,7 @@ import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
 import { equal } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
-import { Message, type StackState, WorkflowType, workflowIds } from '../model/protocol.js';
+import { Message, type StackState, stackRunsQuery, workflowIds } from '../model/protocol.js';
 import type { Target } from '../model/record.js';
 import { stackName } from '../stack/document.js';
 
@@ -63,7 +63,7 @@ export async function readStacksIn(target: Target, alsoNamed: string[]): Promise
   const { workflow } = getClient();
   const { taskQueue } = Context.current().info;
   const ids = new Set(alsoNamed.filter((name) => stackName.safeParse(name).success).map(workflowIds.stack));
-  const query = `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN ('Running', 'Terminated') AND TaskQueue = ${JSON.stringify(taskQueue)}`;
+  const query = stackRunsQuery(taskQueue);
   for await (const { workflowId } of workflow.list({ query })) ids.add(workflowId);
   const states: StackState[] = [];
   await inParallel([...ids], 8, async (id) => {

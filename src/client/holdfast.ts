@@ -18,7 +18,7 @@ import {
   type RequestState,
   type StackState,
   type StackSummary,
-  WorkflowType,
+  stackRunsQuery,
 } from '../model/protocol.js';
 import { REGION } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
@@ -195,7 +195,7 @@ export class Holdfast {
   /** Every stack that has, or may have, something in EC2. This needs no worker. */
   list(): Promise<StackSummary[]> {
     const { workflow } = this.link.client;
-    const query = `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN ('Running', 'Terminated')`;
+    const query = stackRunsQuery();
     return this.link.within(30_000, async () => {
       const ids = new Set<string>();
       for await (const { workflowId } of workflow.list({ query })) ids.add(workflowId);

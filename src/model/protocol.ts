@@ -29,6 +29,12 @@ export const workflowIds = {
     `holdfast/${name}/${purpose}/${id}`,
 };
 
+/** Lists the runs that may hold a stack's record: a terminated one does, until a new run takes it over. */
+export function stackRunsQuery(taskQueue?: string): string {
+  const onQueue = taskQueue === undefined ? '' : ` AND TaskQueue = ${JSON.stringify(taskQueue)}`;
+  return `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN ('Running', 'Terminated')${onQueue}`;
+}
+
 /** Set on stack and operation workflows, where the namespace has them. */
 export const SearchAttribute = {
   stack: 'HoldfastStack',

@@ -8,7 +8,7 @@ import type { OperationKind, Outcome } from '../model/account.js';
 import { groupBy } from '../model/lists.js';
 import { counter, gauge } from '../model/monitoring.js';
 import { DEFAULT_PROFILE } from '../model/profile.js';
-import { type StackStatusWord, type StackSummary, WorkflowType } from '../model/protocol.js';
+import { type StackStatusWord, type StackSummary, stackRunsQuery, WorkflowType } from '../model/protocol.js';
 import { checkHealth } from './health.js';
 
 const OPERATIONS: OperationKind[] = ['apply', 'destroy'];
@@ -57,7 +57,7 @@ function record(meter: MetricMeter, stacks: StackSummary[]): void {
 
 /** Reads the memos in the listing, so that a thousand stacks cost one call and wake no workflow. */
 async function stacksOn({ workflow }: Client, taskQueue: string): Promise<StackSummary[]> {
-  const query = `WorkflowType = '${WorkflowType.stack}' AND TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus IN ('Running', 'Terminated')`;
+  const query = stackRunsQuery(taskQueue);
   const runs: WorkflowExecutionInfo[] = [];
   for await (const run of workflow.list({ query })) runs.push(run);
   runs.sort((a, b) => Number(b.startTime) - Number(a.startTime));
