@@ -1,4 +1,4 @@
-import { type Figure, type Lookup, QUANTITIES, type Sample, type Settings, type Trial } from './scenario.js';
+import { type Figure, type Lookup, QUANTITIES, type Sample, type Settings, type Tool, type Trial } from './scenario.js';
 
 function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -18,13 +18,17 @@ export function medianOf(samples: Sample[]): Sample {
 /** The trials take turns, so that a slow spell of the machine falls on all of them alike. */
 export async function figuresOf(trials: Trial[], { runs }: Settings): Promise<Figure[]> {
   const taken = new Map<string, Pick<Figure, 'work' | 'tool'> & { samples: Sample[] }>();
+  const take = (work: string, tool: Tool, sample: Sample): void => {
+    const key = `${work}, ${tool}`;
+    const samples = [...(taken.get(key)?.samples ?? []), sample];
+    console.error(`  ${key}, run ${samples.length}: ${Math.round(sample.ms)} ms`);
+    taken.set(key, { work, tool, samples });
+  };
   for (let run = 1; run <= runs; run++) {
     for (const trial of trials.filter(({ once }) => run === 1 || !once)) {
-      const { tool } = trial;
-      for (const [work, sample] of Object.entries(await trial.run())) {
-        const key = `${work}, ${tool}`;
-        console.error(`  ${key}, run ${run}: ${Math.round(sample.ms)} ms`);
-        taken.set(key, { work, tool, samples: [...(taken.get(key)?.samples ?? []), sample] });
+      for (const [work, { floor, ...sample }] of Object.entries(await trial.run())) {
+        take(work, trial.tool, sample);
+        if (floor) take(work, 'Floor', floor);
       }
     }
   }

@@ -24,8 +24,8 @@ export type Quantity = (typeof QUANTITIES)[number];
 
 export type Sample = Partial<Record<Quantity, number>> & { ms: number; version?: string };
 
-/** One run's samples, by the name of the work. */
-export type Samples = Record<string, Sample>;
+/** One run's samples, by the name of the work. A run that takes turns with the floor gives that too. */
+export type Samples = Record<string, Sample & { floor?: Sample }>;
 
 /** The medians of one tool's runs of one work. */
 export type Figure = Sample & { work: string; tool: Tool; runs: number };

@@ -1,7 +1,7 @@
 import { medianOf } from '../figures.js';
 import { withHoldfast } from '../holdfast.js';
 import { isWorkerOrEc2, modulesLoadedBy } from '../modules.js';
-import { type NodeProcess, startNode } from '../processes.js';
+
 import { overFloor, type Sample, type Samples, type Scenario, type Settings, target } from '../scenario.js';
 import { example } from '../workloads.js';
 
@@ -16,43 +16,33 @@ const COMMANDS = [
 ];
 
 /** These take so little time that a single start is mostly noise. */
-const STARTS = 5;
+const STARTS = 21;
 
 const nameOf = (args: string[]): string => `\`${args[0]}\``;
 
-async function typicalStart(start: () => NodeProcess): Promise<Sample> {
-  const samples: Sample[] = [];
-  while (samples.length < STARTS) samples.push({ ms: await start().exits() });
-  return medianOf(samples);
-}
-
+/** A command and its floor take turns, as a machine's speed drifts by more than they differ. */
 function runCommands(settings: Settings): Promise<Samples> {
   return withHoldfast(settings, async (site) => {
     await site.apply(example('network-rules')).exits();
     const samples: Samples = {};
-    for (const { args } of COMMANDS) {
+    for (const { args, needs } of COMMANDS) {
+      const imports = ['--input-type=module', '--eval', needs.map((name) => `import '${name}';`).join('')];
+      const own: Sample[] = [];
+      const floor: Sample[] = [];
+      while (own.length < STARTS) {
+        own.push({ ms: await site.cli(...args).exits() });
+        floor.push({ ms: await site.start(imports).exits() });
+      }
       const heavyModules = (await modulesLoadedBy(args, site.env)).filter(isWorkerOrEc2).length;
-      samples[nameOf(args)] = { ...(await typicalStart(() => site.cli(...args))), heavyModules };
+      samples[nameOf(args)] = { ...medianOf(own), heavyModules, floor: medianOf(floor) };
     }
     return samples;
   });
 }
 
-async function runImports(): Promise<Samples> {
-  const samples: Samples = {};
-  for (const { args, needs } of COMMANDS) {
-    const source = needs.map((name) => `import '${name}';`).join('');
-    samples[nameOf(args)] = await typicalStart(() => startNode(['--input-type=module', '--eval', source]));
-  }
-  return samples;
-}
-
 export const startupScenario: Scenario = {
   name: 'startup',
-  trials: (settings) => [
-    { tool: 'Holdfast', run: () => runCommands(settings) },
-    { tool: 'Floor', run: runImports },
-  ],
+  trials: (settings) => [{ tool: 'Holdfast', run: () => runCommands(settings) }],
   targets: (figure) =>
     COMMANDS.map(({ args }) => nameOf(args)).flatMap((work) => [
       overFloor(figure, work, 1.3),
