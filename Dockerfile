@@ -21,5 +21,5 @@ COPY --from=build /app/dist dist
 ENV NODE_ENV=production
 USER node
 # With no shell and no npm in between, SIGTERM reaches the worker.
-ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+ENTRYPOINT ["node", "/app/dist/bin/holdfast.cjs"]
 CMD ["worker"]

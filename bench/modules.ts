@@ -20,9 +20,15 @@ export async function modulesLoadedBy(args: string[], env: Environment): Promise
     await startNode([CLI, ...args], { ...env, NODE_V8_COVERAGE: folder }).exits();
     return readdirSync(folder).flatMap((file) => {
       const { result }: { result: { url: string }[] } = JSON.parse(readFileSync(join(folder, file), 'utf8'));
-      return result.map(({ url }) => url);
+      return result.flatMap(({ url }) => (url.includes('/dist/bin/') ? sourcesOf(url) : url));
     });
   } finally {
     rmSync(folder, { recursive: true });
   }
+}
+
+/** The modules that one file of the CLI's bundle was made of. */
+function sourcesOf(url: string): string[] {
+  const { sources }: { sources: string[] } = JSON.parse(readFileSync(new URL(`${url}.map`), 'utf8'));
+  return sources.map((source) => new URL(source, url).href);
 }

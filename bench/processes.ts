@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 
 /** Paths are relative to the repository, where npm runs its scripts. */
-export const CLI = 'dist/cli/main.js';
+export const CLI = 'dist/bin/holdfast.cjs';
 
 export type Environment = Record<string, string>;
 

@@ -249,13 +249,13 @@ command(
 // A reader that has had enough, such as `head`, is no reason to stop following an operation.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+// This is bundled as CommonJS, which has no top-level await. A command that never settles must not pass for done.
+process.exitCode = Exit.failed;
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.done : Exit.badInput;
   else if (error instanceof Error) fail(error);
   else throw error;
-}
+});
 
 function fail(error: Error): void {
   note(...error.message.split('\n').map((text) => ({ text, tone: 'red' as const })));

@@ -36,7 +36,7 @@ async function holdfast(address: string, ...args: string[]): Promise<boolean> {
     TEMPORAL_CONFIG_FILE: inPackage('no-such-file'),
   };
   const [code] = await once(
-    spawn(process.execPath, [inPackage('dist/cli/main.js'), ...args], { stdio: 'inherit', env }),
+    spawn(process.execPath, [inPackage('dist/bin/holdfast.cjs'), ...args], { stdio: 'inherit', env }),
     'exit',
   );
   return code === 0;

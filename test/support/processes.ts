@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/bin/holdfast.cjs', import.meta.url));
 
 /** Runs the built CLI with the given settings, and none of the developer's own. */
 export function runCli(args, env = {}, { cli = CLI, cwd } = {}) {

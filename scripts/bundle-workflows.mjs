@@ -1,5 +1,5 @@
 // Bundles the compiled workflows, so that a worker starts without running webpack.
-import { chmodSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
@@ -12,4 +12,3 @@ const { code } = await bundleWorkflowCode({
 const draft = `dist/workflow-bundle.${process.pid}.tmp`;
 writeFileSync(draft, code);
 renameSync(draft, 'dist/workflow-bundle.js');
-chmodSync('dist/cli/main.js', 0o755);
