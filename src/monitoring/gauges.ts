@@ -4,16 +4,21 @@ import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import type { MetricMeter } from '@temporalio/common';
 import { Runtime, type Worker } from '@temporalio/worker';
 import { summaryIn } from '../client/holdfast.js';
-import type { OperationKind, Outcome } from '../model/account.js';
+import type { Outcome } from '../model/account.js';
 import { groupBy } from '../model/lists.js';
 import { counter, gauge } from '../model/monitoring.js';
 import { DEFAULT_PROFILE } from '../model/profile.js';
-import { type StackStatusWord, type StackSummary, stackRunsQuery, WorkflowType } from '../model/protocol.js';
+import {
+  BUSY_WORDS,
+  type StackStatusWord,
+  type StackSummary,
+  stackRunsQuery,
+  WorkflowType,
+} from '../model/protocol.js';
 import { checkHealth } from './health.js';
 
-const OPERATIONS: OperationKind[] = ['apply', 'destroy'];
 const OUTCOMES: Outcome[] = ['succeeded', 'failed', 'cancelled', 'timed-out', 'needs-attention'];
-const STATUSES: StackStatusWord[] = ['applying', 'destroying', 'ready', 'incomplete', 'needs-attention'];
+const STATUSES: StackStatusWord[] = [...Object.values(BUSY_WORDS), 'ready', 'incomplete', 'needs-attention'];
 
 const CENSUS_LIMIT_MS = 30_000;
 
@@ -28,7 +33,7 @@ export async function recordGauges(
   const { logger, metricMeter } = Runtime.instance();
   const meter = metricMeter.withTags({ namespace, taskQueue });
   // Prometheus sees no increase in a counter that first appears as 1.
-  for (const operation of OPERATIONS) {
+  for (const operation of Object.keys(BUSY_WORDS)) {
     for (const outcome of OUTCOMES)
       counter(meter, 'operations').add(0, { workflowType: WorkflowType.stack, operation, outcome });
   }

@@ -1,9 +1,11 @@
 // The worker as a service: its logs, metrics, health and shutdown, each seen from outside its process.
+
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { expect, inject, onTestFinished } from 'vitest';
 import { claimAddress, parseAccount, parseAllowList } from '../../src/cli/worker-settings.js';
+import { BUSY_WORDS } from '../../src/model/protocol.js';
 import { eventsFrom, LISTENING, readable, scrape, startEntry } from '../support/operating.js';
 import { nodes, VPC } from '../support/stacks.js';
 import { eventually, idsOf, test, withFate } from '../support/world.js';
@@ -40,6 +42,10 @@ test('logs and metrics agree with what EC2 saw, and no user data is in a log, a 
     expect(total('holdfast_ec2_calls_total')).toBe(world.sim.calls.length - world.callsTo('GetCallerIdentity').length);
     expect(total('holdfast_stacks', { status: 'incomplete' })).toBe(1);
     expect(total('holdfast_stacks')).toBe(1);
+    for (const [operation, status] of Object.entries(BUSY_WORDS)) {
+      expect(total('holdfast_operations_total', { operation, outcome: 'timed-out' }), operation).toBe(0);
+      expect(total('holdfast_stacks', { status }), status).toBe(0);
+    }
   });
 
   worker.kill('SIGTERM');
