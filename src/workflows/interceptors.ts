@@ -1,5 +1,18 @@
-import type { ActivateInput, WorkflowInterceptors } from '@temporalio/workflow';
+import type { ActivateInput, WorkflowInterceptors, WorkflowInternalsInterceptor } from '@temporalio/workflow';
 import { Message, QUERY_RAN_AHEAD } from '../model/protocol.js';
+import { refreshDetails } from './ui/details.js';
+
+/** The query by which the web UI reads a workflow's details. It takes no handler of ours. */
+const METADATA_QUERY = '__temporal_workflow_metadata';
+
+export function interceptors(): WorkflowInterceptors {
+  return { internals: [{ activate: runAheadGuard() }, { activate: detailsOnDemand }] };
+}
+
+function detailsOnDemand(input: ActivateInput, next: (input: ActivateInput) => void): void {
+  if (input.activation.jobs?.some(({ queryWorkflow }) => queryWorkflow?.queryType === METADATA_QUERY)) refreshDetails();
+  next(input);
+}
 
 /**
  * Guards against a fault in Temporal's SDK. To answer a query on a workflow that it has not cached, a worker also
@@ -7,10 +20,10 @@ import { Message, QUERY_RAN_AHEAD } from '../model/protocol.js';
  * run for the next task, and whatever the run decided by the stale clock can never be replayed: the workflow is stuck
  * for good. Failing the query is the only way to have the run dropped, and the client asks again.
  */
-export function interceptors(): WorkflowInterceptors {
+function runAheadGuard(): WorkflowInternalsInterceptor['activate'] {
   let lastTask: string | undefined;
   let hasRunAhead = false;
-  const activate = (input: ActivateInput, next: (input: ActivateInput) => void): void => {
+  return (input: ActivateInput, next: (input: ActivateInput) => void): void => {
     const { jobs, timestamp, historySizeBytes } = input.activation;
     const queries = (jobs ?? []).flatMap(({ queryWorkflow }) => queryWorkflow ?? []);
     if (queries.length === 0 && input.batchIndex === 0) {
@@ -23,5 +36,4 @@ export function interceptors(): WorkflowInterceptors {
     if (hasRunAhead && queries.some(({ queryType }) => queryType !== Message.ledger)) throw new Error(QUERY_RAN_AHEAD);
     next(input);
   };
-  return { internals: [{ activate }] };
 }

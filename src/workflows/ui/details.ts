@@ -1,5 +1,5 @@
 // The "current details" of each workflow, for whoever has only Temporal's web UI.
-import { condition, setCurrentDetails } from '@temporalio/workflow';
+import { setCurrentDetails } from '@temporalio/workflow';
 import { type Account, countFate, FATES, type Outcome } from '../../model/account.js';
 import { describeTally } from '../../model/capacity.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
@@ -16,21 +16,24 @@ export function showDetails(paragraphs: string[]): void {
   setCurrentDetails(paragraphs.filter(Boolean).join('\n\n'));
 }
 
+/** Each workflow has its own copy of this module. */
+let describe: (() => string[]) | undefined;
+
 /**
- * Temporal looks at a condition after everything that happens to a workflow, so one that does not hold is a hook.
+ * Has the details worked out whenever they are asked for. To do so after each event would take a large operation
+ * longer than its work.
  *
  * @returns A function that ends this, with the last details.
  */
 export function keepDetailsCurrent(paragraphs: () => string[]): (last: string[]) => void {
-  let isOver = false;
-  void condition(() => {
-    if (!isOver) showDetails(paragraphs());
-    return isOver;
-  });
+  describe = paragraphs;
   return (last) => {
-    isOver = true;
-    showDetails(last);
+    describe = () => last;
   };
+}
+
+export function refreshDetails(): void {
+  if (describe) showDetails(describe());
 }
 
 /** The panel is narrow, so each block's full reason goes under the table, and only for so many. */
