@@ -1,6 +1,7 @@
-import { heartbeat, log } from '@temporalio/activity';
+import { activityInfo, heartbeat, log } from '@temporalio/activity';
 import type { Answer, Problem } from '../model/problem.js';
 import { activityLimitMs, type Profile } from '../model/profile.js';
+import { placeOf } from '../model/protocol.js';
 import { withoutSecrets } from '../secrets/redact.js';
 import { StackError } from '../stack/issues.js';
 import { type Connections, wrongAccount } from './aws/connections.js';
@@ -37,6 +38,7 @@ export function answering<T>(
   work: (ec2: Ec2) => Promise<T>,
 ): Promise<Answer<T>> {
   const { target, profile } = place;
+  const { stack = '' } = placeOf(activityInfo().workflowExecution?.workflowId);
   const endsAt = Date.now() + activityLimitMs(profile) - profile.callMs;
   return withHeartbeat(profile, async (): Promise<Answer<T>> => {
     let ec2: Ec2 | undefined;
@@ -45,7 +47,7 @@ export function answering<T>(
       const { client, account } = await connection.open(profile.callMs);
       if (target.account !== undefined && account !== target.account)
         throw connection.noticed(wrongAccount(account, target.account));
-      ec2 = new Ec2({ client, connection, target: { region: target.region, account }, profile, endsAt });
+      ec2 = new Ec2({ client, connection, target: { region: target.region, account }, profile, stack, endsAt });
       return { ok: true, value: await work(ec2) };
     } catch (error) {
       const problem = problemOf(error);

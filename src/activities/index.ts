@@ -48,7 +48,11 @@ export interface Activities {
   callOff(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
   step(site: work.Site, name: string, subjects: Packed<work.StepSubject>): Promise<Answer<Packed<work.StepResult>>>;
   remove(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.RemovalResult>>>;
-  checkPresence(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.Presence>>>;
+  checkPresence(
+    site: work.Site,
+    subjects: Packed<work.Subject>,
+    options?: { isPostponable: boolean },
+  ): Promise<Answer<Packed<work.Presence>>>;
 }
 
 export function createActivities(aws: AwsOptions, profile: Profile): Activities {
@@ -99,16 +103,20 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
         return { ok: false, problem: problemOf(error) };
       }
     },
-    survey: (site, args) => answering(connections, site, (ec2) => survey(ec2, site.address, args)),
+    survey: (site, args) => answering(connections, site, (ec2) => survey(ec2.postponable(), site.address, args)),
     create: (site, input) => answering(connections, site, (ec2) => create(ec2, site.address, input)),
     find: (site, intent) => answering(connections, site, (ec2) => find(ec2, site.address, intent)),
     callOff: (site, intent) => answering(connections, site, (ec2) => callOff(ec2, site.address, intent)),
     step: (site, name, subjects) =>
-      answering(connections, site, async (ec2) => pack(await takeStep(ec2, site, name, unpack(subjects)))),
+      answering(connections, site, async (ec2) =>
+        pack(await takeStep(ec2.postponable(), site, name, unpack(subjects))),
+      ),
     remove: (site, subjects) =>
-      answering(connections, site, async (ec2) => pack(await remove(ec2, site, unpack(subjects)))),
-    checkPresence: (site, subjects) =>
-      answering(connections, site, async (ec2) => pack(await checkPresence(ec2, site.address, unpack(subjects)))),
+      answering(connections, site, async (ec2) => pack(await remove(ec2.postponable(), site, unpack(subjects)))),
+    checkPresence: (site, subjects, options) =>
+      answering(connections, site, async (ec2) =>
+        pack(await checkPresence(options?.isPostponable ? ec2.postponable() : ec2, site.address, unpack(subjects))),
+      ),
   };
 }
 

@@ -29,6 +29,12 @@ export const workflowIds = {
     `holdfast/${name}/${purpose}/${id}`,
 };
 
+/** Holdfast's workflow IDs say which stack, and which block, they are for. */
+export function placeOf(workflowId: unknown): { stack?: string; address?: string } {
+  const [, stack, address] = /^holdfast\/([^/]+)(?:\/resource\/(.+))?/.exec(String(workflowId)) ?? [];
+  return { stack, address };
+}
+
 /** Lists the runs that may hold a stack's record: a terminated one does, until a new run takes it over. */
 export function stackRunsQuery(taskQueue?: string): string {
   const onQueue = taskQueue === undefined ? '' : ` AND TaskQueue = ${JSON.stringify(taskQueue)}`;

@@ -1,6 +1,7 @@
 import type { ActivityInterceptorsFactory, LogEntry } from '@temporalio/worker';
 import { printable } from '../cli/terminal.js';
 import { isObject } from '../model/json.js';
+import { placeOf } from '../model/protocol.js';
 
 export type LogFormat = 'json' | 'text';
 
@@ -36,12 +37,6 @@ export function formatEntry({ level, message, meta = {}, timestampNanos }: LogEn
     ([name, value]) => `${name}=${/^[\w.:/-]+$/.test(String(value)) ? value : JSON.stringify(value)}`,
   );
   return printable([time, level.padEnd(5), message, ...pairs].join(' '));
-}
-
-/** Holdfast's workflow IDs say which stack, and which block, they are for. */
-function placeOf(workflowId: unknown): { stack?: string; address?: string } {
-  const [, stack, address] = /^holdfast\/([^/]+)(?:\/resource\/(.+))?/.exec(String(workflowId)) ?? [];
-  return { stack, address };
 }
 
 /** Adds the stack and the address to whatever an activity logs, whichever logger the process has. */

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { classify } from '../../src/activities/aws/errors.js';
-import { Pacer } from '../../src/activities/aws/pacer.js';
 import { canonical } from '../../src/model/json.js';
 import { formatKeys } from '../../src/model/keys.js';
 import { pack, unpack } from '../../src/model/pack.js';
@@ -81,23 +80,4 @@ test.for([
   ['AbortError', undefined, 'unknown'],
 ])('%s, a %s fault, is %s', ([name, $fault, kind]) => {
   expect(classify(Object.assign(new Error('text'), { name }, $fault && { $fault })).problem.kind).toBe(kind);
-});
-
-test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
-  const waits = (pacer, action, instances, calls, percent) =>
-    Array.from({ length: calls }, () => {
-      const turn = pacer.turn(action, instances, percent);
-      turn.take();
-      return turn.waitMs > 0;
-    });
-  expect(waits(new Pacer(), 'RunInstances', 1, 6)).toEqual([false, false, false, false, false, true]);
-  expect(waits(new Pacer(), 'RunInstances', 500, 3)).toEqual([false, false, true]);
-
-  expect(waits(new Pacer(), 'RunInstances', 1, 3, 40)).toEqual([false, false, true]);
-  expect(waits(new Pacer(), 'RunInstances', 500, 2, 25)).toEqual([false, true]);
-
-  const pacer = new Pacer();
-  pacer.turn('CreateNatGateway', 0).refused(true);
-  expect(pacer.turn('CreateNatGateway', 0).waitMs).toBeGreaterThan(0);
-  expect(pacer.turn('CreateVpc', 0).waitMs).toBe(0);
 });

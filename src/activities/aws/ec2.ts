@@ -22,10 +22,14 @@ export interface Ec2Context {
   connection: RegionConnection;
   target: Target;
   profile: Profile;
+  /** The stack that the calls are for, which has its own line at each of the pacer's buckets. */
+  stack: string;
   /** When the activity has to be over. */
   endsAt: number;
   /** Set for a create: it is not sent after this time, and does not hold an activity slot to wait for its turn. */
   createBy?: number;
+  /** Set for work that a workflow asks for again when it is postponed. It holds the actions that have had a turn. */
+  begun?: Set<string>;
 }
 
 /** A plan makes many reads, and should not start over for one that went astray. */
@@ -49,6 +53,11 @@ export class Ec2 {
   /** The same EC2, with a `changedSomething` of its own. */
   fork(createBy?: number): Ec2 {
     return new Ec2({ ...this.context, createBy });
+  }
+
+  /** The same EC2, for work that gives up its activity slot rather than wait long for its turn. */
+  postponable(): Ec2 {
+    return new Ec2({ ...this.context, begun: new Set() });
   }
 
   arn(resource: string): string {
@@ -112,18 +121,26 @@ export class Ec2 {
   }
 
   private async awaitTurn(action: string, instances: number): Promise<Turn> {
-    const { connection, profile, createBy } = this.context;
+    const { connection, profile, stack, begun, createBy = Infinity } = this.context;
     const turn = connection.pacer.turn(action, instances, profile.ratePercent);
-    if (turn.waitMs > (createBy === undefined ? profile.callMs : profile.sliceMs)) throw paced(action, turn.waitMs);
+    if (turn.waitMs > this.patienceMs(action)) throw paced(action, turn.postpone(stack, createBy - Date.now()));
     turn.take();
+    begun?.add(action);
     if (turn.waitMs > 0) await sleep(turn.waitMs);
     return turn;
   }
+
+  /** Work that is under way waits longest, as it would have to start over, and might never get to its end. */
+  private patienceMs(action: string): number {
+    const { profile, createBy, begun } = this.context;
+    if (createBy !== undefined) return profile.sliceMs;
+    return begun && !begun.has(action) && !this.changedSomething ? 2 * profile.sliceMs : profile.callMs;
+  }
 }
 
-function paced(action: string, waitMs: number): ProblemError {
+function paced(action: string, retryAfterMs: number): ProblemError {
   const error = notYet('Paced', `keeping ${action} within EC2's rate limit`);
-  error.problem.retryAfterMs = waitMs;
+  error.problem.retryAfterMs = retryAfterMs;
   return error;
 }
 

@@ -11,18 +11,35 @@ class Bucket {
   private tokens: number;
   private filledAt = Date.now();
   private share = 1;
+  /** For each stack that has had calls postponed, the next free time in its line. */
+  private readonly lines = new Map<string, number>();
 
   constructor(private readonly rate: Rate) {
     this.tokens = rate.burst;
   }
 
+  private get perMs(): number {
+    return (this.rate.perSecond * this.share) / 1000;
+  }
+
   waitMs(cost: number): number {
-    const perMs = (this.rate.perSecond * this.share) / 1000;
     const now = Date.now();
-    this.tokens = Math.min(this.rate.burst, this.tokens + (now - this.filledAt) * perMs);
+    this.tokens = Math.min(this.rate.burst, this.tokens + (now - this.filledAt) * this.perMs);
     this.filledAt = now;
+    // Whoever was in line has stopped coming, as after a cancel.
+    if (this.tokens === this.rate.burst) this.lines.clear();
     // A call that costs more than this worker's part of the bucket goes when that is full, and is paid off afterwards.
-    return Math.max(0, Math.ceil((Math.min(cost, this.rate.burst) - this.tokens) / perMs));
+    return Math.max(0, Math.ceil((Math.min(cost, this.rate.burst) - this.tokens) / this.perMs));
+  }
+
+  /**
+   * Spreads a stack's postponed calls at the bucket's rate, or hundreds would come back together for one token. Each
+   * stack has a line of its own, so that a small one is not put behind all of a big one.
+   */
+  postpone(stack: string): number {
+    const waitMs = Math.max(this.waitMs(1), (this.lines.get(stack) ?? 0) - Date.now());
+    this.lines.set(stack, Date.now() + waitMs + 1 / this.perMs);
+    return Math.ceil(waitMs);
   }
 
   take(cost: number): void {
@@ -44,6 +61,11 @@ export interface Turn {
   waitMs: number;
   /** Claims the turn. One that is not claimed costs nothing. */
   take(): void;
+  /**
+   * For a call that does not wait for its turn: how long to stay away. It reserves nothing, and however long the line,
+   * it leaves time for more tries.
+   */
+  postpone(stack: string, timeLeftMs: number): number;
   succeeded(): void;
   refused(byThrottle: boolean): void;
 }
@@ -57,8 +79,10 @@ export class Pacer {
     const calls = this.bucket(action, { burst: burst - Math.floor(burst * HEADROOM), perSecond }, percent);
     const rate = instanceRate(action);
     const perInstance = rate && this.bucket(`${action} instances`, rate, percent);
+    const waitMs = Math.max(calls.waitMs(1), perInstance?.waitMs(instances) ?? 0);
     return {
-      waitMs: Math.max(calls.waitMs(1), perInstance?.waitMs(instances) ?? 0),
+      waitMs,
+      postpone: (stack, timeLeftMs) => Math.max(waitMs, Math.min(calls.postpone(stack), Math.ceil(timeLeftMs / 2))),
       take: () => {
         calls.take(1);
         perInstance?.take(instances);

@@ -66,7 +66,7 @@ class Removal {
       const { problem, isCutShort } = await this.ask();
       if (toAsk.size < before) tries = 0;
       if (isCutShort && !problem) continue;
-      await this.watch();
+      const postponedMs = await this.watch();
       if (toAsk.size + going.size === 0) break;
       const wait: Wait = problem ?? { code: 'deleting', message: '' };
       const delay =
@@ -74,7 +74,7 @@ class Removal {
           ? retryDelay(run.profile, tries++, problem)
           : pollDelay(run.profile, since);
       run.noteObstacle(wait);
-      await waiter.pause(delay, wait);
+      await waiter.pause(Math.max(delay, postponedMs), wait);
     }
     this.state.going = [...going];
     if (Date.now() < this.state.until) return;
@@ -110,12 +110,13 @@ class Removal {
     return { problem, isCutShort: results.length < waiting };
   }
 
-  private async watch(): Promise<void> {
+  /** Returns how long the worker's pacing asks it to stay away. */
+  private async watch(): Promise<number> {
     const { run, going } = this;
-    const read = async (subjects: Subject[]): Promise<void> => {
+    const read = async (subjects: Subject[]): Promise<number> => {
       const answer = await this.waiter.unlessOver(
         run.ask(`wait until gone (${plural(subjects.length, 'member')})`, (a) =>
-          a.checkPresence(run.task.site, pack(subjects)),
+          a.checkPresence(run.task.site, pack(subjects), { isPostponable: true }),
         ),
       );
       for (const { id, state } of answer?.ok ? unpack(answer.value) : []) {
@@ -125,8 +126,9 @@ class Removal {
         if (state === 'present') this.toAsk.add(id);
         else this.strike(id);
       }
+      return (answer?.ok === false && answer.problem.retryAfterMs) || 0;
     };
-    await Promise.all(chunks(this.subjects([...going]), BATCH).map(read));
+    return Math.max(0, ...(await Promise.all(chunks(this.subjects([...going]), BATCH).map(read))));
   }
 
   /** Whether to ask again. If not, the member has been struck or marked stuck. */

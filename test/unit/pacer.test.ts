@@ -1,0 +1,65 @@
+import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { Pacer } from '../../src/activities/aws/pacer.js';
+
+test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
+  const waits = (pacer, action, instances, calls, percent) =>
+    Array.from({ length: calls }, () => {
+      const turn = pacer.turn(action, instances, percent);
+      turn.take();
+      return turn.waitMs > 0;
+    });
+  expect(waits(new Pacer(), 'RunInstances', 1, 6)).toEqual([false, false, false, false, false, true]);
+  expect(waits(new Pacer(), 'RunInstances', 500, 3)).toEqual([false, false, true]);
+
+  expect(waits(new Pacer(), 'RunInstances', 1, 3, 40)).toEqual([false, false, true]);
+  expect(waits(new Pacer(), 'RunInstances', 500, 2, 25)).toEqual([false, true]);
+
+  const pacer = new Pacer();
+  pacer.turn('CreateNatGateway', 0).refused(true);
+  expect(pacer.turn('CreateNatGateway', 0).waitMs).toBeGreaterThan(0);
+  expect(pacer.turn('CreateVpc', 0).waitMs).toBe(0);
+});
+
+describe('calls that are postponed at an empty bucket of two a second', () => {
+  let pacer = new Pacer();
+  const turn = (instances = 1) => pacer.turn('RunInstances', instances);
+  const postpone = (stack, calls, timeLeftMs = Infinity) =>
+    Array.from({ length: calls }, () => turn().postpone(stack, timeLeftMs));
+  const empty = () => {
+    while (turn().waitMs === 0) turn().take();
+  };
+
+  beforeEach(() => {
+    vi.useFakeTimers();
+    pacer = new Pacer();
+    empty();
+    return () => vi.useRealTimers();
+  });
+
+  test('come back one for each token', () => {
+    expect(postpone('big', 4)).toEqual([500, 1000, 1500, 2000]);
+  });
+
+  test("are not put behind another stack's", () => {
+    postpone('big', 400);
+    expect(postpone('small', 2)).toEqual([500, 1000]);
+  });
+
+  test('are not put behind those that never came back', () => {
+    postpone('big', 400);
+    vi.advanceTimersByTime(2500);
+    empty();
+    expect(postpone('big', 1)).toEqual([500]);
+  });
+
+  test('come back before their time is up', () => {
+    postpone('big', 400);
+    expect(postpone('big', 1, 10_000)).toEqual([5000]);
+  });
+
+  test('are not put behind a launch that waits for more than a call', () => {
+    turn(990).take();
+    expect(turn(500).postpone('big', Infinity)).toBeGreaterThan(200_000);
+    expect(turn(1).postpone('big', Infinity)).toBe(1500);
+  });
+});
