@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { startTemporalServer } from '../src/dev/temporal-server.js';
 import { DEFAULT_TASK_QUEUE, WorkflowType } from '../src/model/protocol.js';
@@ -17,20 +18,35 @@ export interface HoldfastSite extends Site {
   replaceWorker(): Promise<void>;
 }
 
+export interface HoldfastOptions extends SiteOptions {
+  /** The part of EC2's rates that each worker takes. The default is one worker, with all of them. */
+  ratePercents?: number[];
+}
+
 /** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
-export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
+export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
   return onSite(options, async (site) => {
     const server = await startTemporalServer();
     site.cleanUp(server.stop);
-    const connection = await Connection.connect({ address: server.address });
+    const connection = await Connection.connect({
+      address: server.address,
+      // A page of a large fleet's history is over gRPC's default.
+      channelArgs: { 'grpc.max_receive_message_length': -1 },
+    });
     site.cleanUp(() => connection.close());
     const client = new Client({ connection });
 
     const env = { TEMPORAL_ADDRESS: server.address };
     const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
-    const profile = site.writeJson('profile.json', options.unlimited ? { pacing: false } : {});
-    const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);
+    const [ratePercent = 100, ...others] = options.ratePercents ?? [];
+    const startWorker = (percent = ratePercent): NodeProcess => {
+      const profile = site.writeJson(`${randomUUID()}.json`, { pacing: !options.unlimited, ratePercent: percent });
+      return cli('worker', '--timing-profile', profile);
+    };
     let worker = startWorker();
+    await Promise.all(
+      [worker, ...others.map((percent) => startWorker(percent))].map((each) => each.prints('is serving')),
+    );
     await worker.causes(
       client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),
     );

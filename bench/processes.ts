@@ -12,6 +12,8 @@ export interface NodeProcess {
   exits(code?: number): Promise<number>;
   /** Waits for something that the process should bring about, and rejects if the process ends first. */
   causes<T>(event: Promise<T>): Promise<T>;
+  /** Resolves once it has logged this. */
+  prints(text: string): Promise<void>;
   signal(signal: NodeJS.Signals): void;
   kill(): Promise<void>;
   peakMemoryMb(): number;
@@ -30,13 +32,19 @@ export function startNode(args: string[], env: Environment = {}): NodeProcess {
   const failure = (): Error =>
     new Error(`node ${args.join(' ')} ended with ${child.exitCode ?? child.signalCode}:\n${Buffer.concat(output)}`);
 
+  const causes = <T>(event: Promise<T>): Promise<T> =>
+    Promise.race([event, ended.then(() => Promise.reject(failure()))]);
+
   return {
     async exits(code = 0) {
       const ms = await ended;
       if (child.exitCode !== code) throw failure();
       return ms;
     },
-    causes: (event) => Promise.race([event, ended.then(() => Promise.reject(failure()))]),
+    causes,
+    async prints(text) {
+      while (!Buffer.concat(output).includes(text)) await causes(once(child.stderr, 'data'));
+    },
     signal: (signal) => child.kill(signal),
     async kill() {
       child.kill('SIGKILL');

@@ -2,6 +2,7 @@ import type { Scenario } from '../scenario.js';
 import { fleetScenario, networkScenario, sizesScenario } from './comparisons.js';
 import { blocksScenario, instancesScenario } from './growth.js';
 import { cancelScenario, killScenario } from './interruptions.js';
+import { crowdScenario, workersScenario } from './sharing.js';
 import { stacksScenario } from './stacks.js';
 import { startupScenario } from './startup.js';
 
@@ -12,6 +13,8 @@ export const SCENARIOS: Scenario[] = [
   instancesScenario,
   blocksScenario,
   stacksScenario,
+  crowdScenario,
+  workersScenario,
   killScenario,
   cancelScenario,
   sizesScenario,
