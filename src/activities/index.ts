@@ -42,16 +42,23 @@ export interface Activities {
   untag(site: Omit<work.Site, 'address'>, untagging: work.Untagging): Promise<Answer<number>>;
   checkAccount(site: Omit<work.Site, 'address'>): Promise<Answer<null>>;
   prepare(block: work.BoundBlock, orders: work.Orders, members: Packed<Member>): Promise<Answer<work.Work>>;
-  survey(site: work.Site, args: Args): Promise<Answer<JsonObject>>;
   create(site: work.Site, input: CreateInput): Promise<Answer<work.Arrival[]>>;
   find(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
   callOff(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
-  step(site: work.Site, name: string, subjects: Packed<work.StepSubject>): Promise<Answer<Packed<work.StepResult>>>;
-  remove(site: work.Site, subjects: Packed<work.Subject>): Promise<Answer<Packed<work.RemovalResult>>>;
+
+  // With `until`, which is when the work times out, these may be postponed to keep to EC2's rates.
+  survey(site: work.Site, args: Args, until?: number): Promise<Answer<JsonObject>>;
+  step(
+    site: work.Site,
+    name: string,
+    subjects: Packed<work.StepSubject>,
+    until?: number,
+  ): Promise<Answer<Packed<work.StepResult>>>;
+  remove(site: work.Site, subjects: Packed<work.Subject>, until?: number): Promise<Answer<Packed<work.RemovalResult>>>;
   checkPresence(
     site: work.Site,
     subjects: Packed<work.Subject>,
-    options?: { isPostponable: boolean },
+    until?: number,
   ): Promise<Answer<Packed<work.Presence>>>;
 }
 
@@ -103,19 +110,20 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
         return { ok: false, problem: problemOf(error) };
       }
     },
-    survey: (site, args) => answering(connections, site, (ec2) => survey(ec2.postponable(), site.address, args)),
+    survey: (site, args, until) =>
+      answering(connections, site, (ec2) => survey(ec2.postponable(until), site.address, args)),
     create: (site, input) => answering(connections, site, (ec2) => create(ec2, site.address, input)),
     find: (site, intent) => answering(connections, site, (ec2) => find(ec2, site.address, intent)),
     callOff: (site, intent) => answering(connections, site, (ec2) => callOff(ec2, site.address, intent)),
-    step: (site, name, subjects) =>
+    step: (site, name, subjects, until) =>
       answering(connections, site, async (ec2) =>
-        pack(await takeStep(ec2.postponable(), site, name, unpack(subjects))),
+        pack(await takeStep(ec2.postponable(until), site, name, unpack(subjects))),
       ),
-    remove: (site, subjects) =>
-      answering(connections, site, async (ec2) => pack(await remove(ec2.postponable(), site, unpack(subjects)))),
-    checkPresence: (site, subjects, options) =>
+    remove: (site, subjects, until) =>
+      answering(connections, site, async (ec2) => pack(await remove(ec2.postponable(until), site, unpack(subjects)))),
+    checkPresence: (site, subjects, until) =>
       answering(connections, site, async (ec2) =>
-        pack(await checkPresence(options?.isPostponable ? ec2.postponable() : ec2, site.address, unpack(subjects))),
+        pack(await checkPresence(ec2.postponable(until), site.address, unpack(subjects))),
       ),
   };
 }

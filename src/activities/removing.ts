@@ -83,7 +83,8 @@ async function asItStands(ec2: Ec2, driver: Driver, subject: Subject): Promise<S
 }
 
 async function scrutinise(ec2: Ec2, site: Site, driver: Driver, subject: Subject, met: Problem): Promise<Problem> {
-  if (met.kind === 'in-use') return naming(met, 'blocked by', driver.blockers?.(ec2, subject));
+  // The names would be lost if their lookup were postponed.
+  if (met.kind === 'in-use') return naming(met, 'blocked by', driver.blockers?.(ec2.postponable(undefined), subject));
   if (met.kind !== 'denied' && met.kind !== 'identity') return met;
   // EC2 also answers so for what is already gone: a policy's conditions no longer match, or an address has a new owner.
   try {

@@ -4,7 +4,7 @@ import { Pacer } from '../../src/activities/aws/pacer.js';
 test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
   const waits = (pacer, action, instances, calls, percent) =>
     Array.from({ length: calls }, () => {
-      const turn = pacer.turn(action, instances, percent);
+      const turn = pacer.turn('lab', action, instances, percent);
       turn.take();
       return turn.waitMs > 0;
     });
@@ -15,16 +15,16 @@ test("the pacer spends EC2's burst, then holds calls to its rate, and slows down
   expect(waits(new Pacer(), 'RunInstances', 500, 2, 25)).toEqual([false, true]);
 
   const pacer = new Pacer();
-  pacer.turn('CreateNatGateway', 0).refused(true);
-  expect(pacer.turn('CreateNatGateway', 0).waitMs).toBeGreaterThan(0);
-  expect(pacer.turn('CreateVpc', 0).waitMs).toBe(0);
+  pacer.turn('lab', 'CreateNatGateway', 0).refused(true);
+  expect(pacer.turn('lab', 'CreateNatGateway', 0).waitMs).toBeGreaterThan(0);
+  expect(pacer.turn('lab', 'CreateVpc', 0).waitMs).toBe(0);
 });
 
 describe('calls that are postponed at an empty bucket of two a second', () => {
   let pacer = new Pacer();
-  const turn = (instances = 1) => pacer.turn('RunInstances', instances);
-  const postpone = (stack, calls, timeLeftMs = Infinity) =>
-    Array.from({ length: calls }, () => turn().postpone(stack, timeLeftMs));
+  const turn = (stack = 'big', instances = 1) => pacer.turn(stack, 'RunInstances', instances);
+  const postpone = (stack, calls, mostMs = Infinity) =>
+    Array.from({ length: calls }, () => turn(stack).postpone(mostMs));
   const empty = () => {
     while (turn().waitMs === 0) turn().take();
   };
@@ -54,12 +54,12 @@ describe('calls that are postponed at an empty bucket of two a second', () => {
 
   test('come back before their time is up', () => {
     postpone('big', 400);
-    expect(postpone('big', 1, 10_000)).toEqual([5000]);
+    expect(postpone('big', 1, 5000)).toEqual([5000]);
   });
 
   test('are not put behind a launch that waits for more than a call', () => {
-    turn(990).take();
-    expect(turn(500).postpone('big', Infinity)).toBeGreaterThan(200_000);
-    expect(turn(1).postpone('big', Infinity)).toBe(1500);
+    turn('big', 990).take();
+    expect(turn('big', 500).postpone(Infinity)).toBeGreaterThan(200_000);
+    expect(turn().postpone(Infinity)).toBe(1500);
   });
 });

@@ -28,8 +28,8 @@ export interface Ec2Context {
   endsAt: number;
   /** Set for a create: it is not sent after this time, and does not hold an activity slot to wait for its turn. */
   createBy?: number;
-  /** Set for work that a workflow asks for again when it is postponed. It holds the actions that have had a turn. */
-  begun?: Set<string>;
+  /** Set for work that its workflow asks for again if it is postponed. `begun` has the actions that have had a turn. */
+  postponable?: { until: number; begun: Set<string> };
 }
 
 /** A plan makes many reads, and should not start over for one that went astray. */
@@ -55,9 +55,13 @@ export class Ec2 {
     return new Ec2({ ...this.context, createBy });
   }
 
-  /** The same EC2, for work that gives up its activity slot rather than wait long for its turn. */
-  postponable(): Ec2 {
-    return new Ec2({ ...this.context, begun: new Set() });
+  /**
+   * The same EC2, for work that gives up its activity slot rather than wait long for its turn.
+   *
+   * @param until When the work times out. Without it, nothing is postponed.
+   */
+  postponable(until: number | undefined): Ec2 {
+    return new Ec2({ ...this.context, postponable: until === undefined ? undefined : { until, begun: new Set() } });
   }
 
   arn(resource: string): string {
@@ -121,20 +125,30 @@ export class Ec2 {
   }
 
   private async awaitTurn(action: string, instances: number): Promise<Turn> {
-    const { connection, profile, stack, begun, createBy = Infinity } = this.context;
-    const turn = connection.pacer.turn(action, instances, profile.ratePercent);
-    if (turn.waitMs > this.patienceMs(action)) throw paced(action, turn.postpone(stack, createBy - Date.now()));
+    const { connection, profile, stack, postponable } = this.context;
+    const turn = connection.pacer.turn(stack, action, instances, profile.ratePercent);
+    const awayMs = this.postponement(action, turn);
+    if (awayMs !== undefined) throw paced(action, awayMs);
     turn.take();
-    begun?.add(action);
+    postponable?.begun.add(action);
     if (turn.waitMs > 0) await sleep(turn.waitMs);
     return turn;
   }
 
-  /** Work that is under way waits longest, as it would have to start over, and might never get to its end. */
-  private patienceMs(action: string): number {
-    const { profile, createBy, begun } = this.context;
-    if (createBy !== undefined) return profile.sliceMs;
-    return begun && !begun.has(action) && !this.changedSomething ? 2 * profile.sliceMs : profile.callMs;
+  /** How long a call has to stay away, unless it may wait for its turn in the activity's slot. */
+  private postponement(action: string, turn: Turn): number | undefined {
+    const { profile, createBy, postponable } = this.context;
+    if (createBy !== undefined)
+      return turn.waitMs > profile.sliceMs ? turn.postpone((createBy - Date.now()) / 2) : undefined;
+
+    // Work that is under way would have to start over, and might never get to its end.
+    if (postponable && !postponable.begun.has(action) && !this.changedSomething) {
+      // Near its time limit it waits, so that it is sent. So does one call of each stack, so that none is starved.
+      const spareMs = postponable.until - profile.callMs - Date.now();
+      const isLongWait = turn.isBehindItsOwn && turn.waitMs > 2 * profile.sliceMs;
+      if (isLongWait && turn.waitMs < spareMs) return turn.postpone(spareMs);
+    }
+    return turn.waitMs > profile.callMs ? turn.waitMs : undefined;
   }
 }
 

@@ -11,7 +11,8 @@ class Bucket {
   private tokens: number;
   private filledAt = Date.now();
   private share = 1;
-  /** For each stack that has had calls postponed, the next free time in its line. */
+  /** For each stack, when the last turn that it has claimed comes, and the next free time in its line. */
+  private readonly claimed = new Map<string, number>();
   private readonly lines = new Map<string, number>();
 
   constructor(private readonly rate: Rate) {
@@ -27,7 +28,7 @@ class Bucket {
     this.tokens = Math.min(this.rate.burst, this.tokens + (now - this.filledAt) * this.perMs);
     this.filledAt = now;
     // Whoever was in line has stopped coming, as after a cancel.
-    if (this.tokens === this.rate.burst) this.lines.clear();
+    if (this.tokens === this.rate.burst) for (const byStack of [this.claimed, this.lines]) byStack.clear();
     // A call that costs more than this worker's part of the bucket goes when that is full, and is paid off afterwards.
     return Math.max(0, Math.ceil((Math.min(cost, this.rate.burst) - this.tokens) / this.perMs));
   }
@@ -46,6 +47,15 @@ class Bucket {
     this.tokens -= cost;
   }
 
+  claim(stack: string, waitMs: number): void {
+    this.take(1);
+    this.claimed.set(stack, Date.now() + waitMs);
+  }
+
+  hasWaiting(stack: string): boolean {
+    return (this.claimed.get(stack) ?? 0) > Date.now();
+  }
+
   /** Others share the account, so EC2's bucket is emptier than this one. */
   throttled(): void {
     this.tokens = Math.min(0, this.tokens);
@@ -59,13 +69,12 @@ class Bucket {
 
 export interface Turn {
   waitMs: number;
+  /** Whether another call of the same stack is already waiting for its turn at this action. */
+  isBehindItsOwn: boolean;
   /** Claims the turn. One that is not claimed costs nothing. */
   take(): void;
-  /**
-   * For a call that does not wait for its turn: how long to stay away. It reserves nothing, and however long the line,
-   * it leaves time for more tries.
-   */
-  postpone(stack: string, timeLeftMs: number): number;
+  /** For a call that does not wait: how long to stay away, within `mostMs` however long the line. It reserves nothing. */
+  postpone(mostMs: number): number;
   succeeded(): void;
   refused(byThrottle: boolean): void;
 }
@@ -74,7 +83,7 @@ export interface Turn {
 export class Pacer {
   private readonly buckets = new Map<string, Bucket>();
 
-  turn(action: string, instances: number, percent = 100): Turn {
+  turn(stack: string, action: string, instances: number, percent = 100): Turn {
     const { burst, perSecond } = callRate(action);
     const calls = this.bucket(action, { burst: burst - Math.floor(burst * HEADROOM), perSecond }, percent);
     const rate = instanceRate(action);
@@ -82,9 +91,10 @@ export class Pacer {
     const waitMs = Math.max(calls.waitMs(1), perInstance?.waitMs(instances) ?? 0);
     return {
       waitMs,
-      postpone: (stack, timeLeftMs) => Math.max(waitMs, Math.min(calls.postpone(stack), Math.ceil(timeLeftMs / 2))),
+      isBehindItsOwn: calls.hasWaiting(stack),
+      postpone: (mostMs) => Math.max(waitMs, Math.min(calls.postpone(stack), Math.ceil(mostMs))),
       take: () => {
-        calls.take(1);
+        calls.claim(stack, waitMs);
         perInstance?.take(instances);
       },
       succeeded: () => calls.succeeded(),

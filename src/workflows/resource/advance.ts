@@ -102,7 +102,7 @@ async function runBatch(run: BlockRun, step: StepInfo, batch: Moving[], waiter: 
     step.mutates ? batch.map((moving) => [moving.id, markTouched(run, moving, pathsAt(step, moving))]) : [],
   );
   const asked = run.ask(`${step.name} (${plural(batch.length, 'member')})`, (a) =>
-    a.step(run.task.site, step.name, pack(subjects)),
+    a.step(run.task.site, step.name, pack(subjects), run.at.until),
   );
   const answer = step.mutates ? await asked : await waiter.unlessOver(asked);
   if (!answer) return [];

@@ -68,7 +68,9 @@ async function recordIntent(run: BlockRun, job: Converge, launch: Launch, waiter
     unanswered: 0,
   };
   if (traits.surveyed) {
-    const survey = await waiter.persist(() => run.ask('check that the place is free', (a) => a.survey(site, args)));
+    const survey = await waiter.persist(() =>
+      run.ask('check that the place is free', (a) => a.survey(site, args, run.at.until)),
+    );
     if (survey?.ok === false) await afterSetback(run, job, launch, intent, survey.problem, waiter);
     if (!survey?.ok || run.isHalted) return undefined;
     intent.notes = survey.value;

@@ -92,7 +92,7 @@ class Removal {
     const subjects = this.subjects([...toAsk].slice(0, BATCH));
     if (subjects.length === 0) return { isCutShort: false };
     const answer = await run.ask(`delete ${plural(subjects.length, 'member')}`, (a) =>
-      a.remove(run.task.site, pack(subjects)),
+      a.remove(run.task.site, pack(subjects), this.state.until),
     );
     const results = answer.ok
       ? unpack(answer.value)
@@ -116,7 +116,7 @@ class Removal {
     const read = async (subjects: Subject[]): Promise<number> => {
       const answer = await this.waiter.unlessOver(
         run.ask(`wait until gone (${plural(subjects.length, 'member')})`, (a) =>
-          a.checkPresence(run.task.site, pack(subjects), { isPostponable: true }),
+          a.checkPresence(run.task.site, pack(subjects), this.state.until),
         ),
       );
       for (const { id, state } of answer?.ok ? unpack(answer.value) : []) {
@@ -134,7 +134,8 @@ class Removal {
   /** Whether to ask again. If not, the member has been struck or marked stuck. */
   private mayYetGo(id: string, problem: Problem): boolean {
     const { book, profile, task } = this.run;
-    this.lastRefusal.set(id, problem);
+    // What EC2 last said, which may name a blocker, explains more than the pacing that came after it.
+    if (problem.retryAfterMs === undefined || !this.lastRefusal.has(id)) this.lastRefusal.set(id, problem);
     if (mayPass(problem)) return true;
     const since = this.state.refusedSince[id] ?? Date.now();
     this.state.refusedSince[id] = since;
