@@ -44,9 +44,8 @@ export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSi
       return cli('worker', '--timing-profile', profile);
     };
     let worker = startWorker();
-    await Promise.all(
-      [worker, ...others.map((percent) => startWorker(percent))].map((each) => each.prints('is serving')),
-    );
+    const otherWorkers = others.map((percent) => startWorker(percent));
+    await Promise.all(otherWorkers.map((other) => other.prints('is serving')));
     await worker.causes(
       client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),
     );
@@ -56,7 +55,7 @@ export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSi
       const sample = await site.measure(work);
       const endedAt = Date.now();
       // Reading the histories comes last, so that it is no part of the other figures.
-      const memoryMb = worker.peakMemoryMb();
+      const memoryMb = Math.max(...[worker, ...otherWorkers].map((each) => each.peakMemoryMb()));
       const events = await eventsSince(client, startedAt);
       if (options.trace) console.log(timeline({ startedAt, endedAt }, site.sim.calls, events));
       return { ...sample, events: events.length, memoryMb };

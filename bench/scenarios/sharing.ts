@@ -75,6 +75,7 @@ export const workersScenario: Scenario = {
   trials: (settings) =>
     Object.entries(WORKERS).map(([work, percents]) => ({
       tool: 'Holdfast',
+      once: true,
       run: () => runFleets(settings, work, percents),
     })),
   targets: () => [],
