@@ -9,7 +9,7 @@ export interface Profile {
   callMs: number;
   /** The silence after which Temporal takes a worker for dead. */
   heartbeatMs: number;
-  /** How long an activity keeps starting calls. A cancel waits for changes in flight, so this bounds its delay. */
+  /** How long an activity keeps starting calls, or a create waits for its turn. A cancel waits for changes in flight. */
   sliceMs: number;
   /** The pause after a refusal doubles from the first value to the second. */
   firstRetryMs: number;
