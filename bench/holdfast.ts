@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { startTemporalServer } from '../src/dev/temporal-server.js';
 import { DEFAULT_TASK_QUEUE, WorkflowType } from '../src/model/protocol.js';
@@ -19,8 +18,9 @@ export interface HoldfastSite extends Site {
 }
 
 export interface HoldfastOptions extends SiteOptions {
-  /** The part of EC2's rates that each worker takes. The default is one worker, with all of them. */
-  ratePercents?: number[];
+  workers?: number;
+  /** The part of EC2's rates that each worker takes. */
+  ratePercent?: number;
 }
 
 /** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
@@ -38,13 +38,11 @@ export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSi
 
     const env = { TEMPORAL_ADDRESS: server.address };
     const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
-    const [ratePercent = 100, ...others] = options.ratePercents ?? [];
-    const startWorker = (percent = ratePercent): NodeProcess => {
-      const profile = site.writeJson(`${randomUUID()}.json`, { pacing: !options.unlimited, ratePercent: percent });
-      return cli('worker', '--timing-profile', profile);
-    };
+    const { unlimited, workers = 1, ratePercent } = options;
+    const profile = site.writeJson('profile.json', { pacing: !unlimited, ratePercent });
+    const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);
     let worker = startWorker();
-    const otherWorkers = others.map((percent) => startWorker(percent));
+    const otherWorkers = Array.from({ length: workers - 1 }, startWorker);
     await Promise.all(otherWorkers.map((other) => other.prints('is serving')));
     await worker.causes(
       client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),

@@ -1,8 +1,10 @@
 // What EC2's rates do to work that has to share them.
+
 import assert from 'node:assert/strict';
 import { type HoldfastSite, withHoldfast } from '../holdfast.js';
 import { type Samples, type Scenario, type Settings, scaled, target } from '../scenario.js';
-import { checkFleets, example, fleet, securityGroups } from '../workloads.js';
+import { example, securityGroups } from '../workloads.js';
+import { runFleets } from './stacks.js';
 
 const CROWD = 200;
 
@@ -52,31 +54,19 @@ export const crowdScenario: Scenario = {
 const FLEETS = { count: 8, size: 50 };
 
 const WORKERS = {
-  '8 fleets of 50, one worker': [100],
-  '8 fleets of 50, two workers at `ratePercent: 50`': [50, 50],
-  '8 fleets of 50, two workers at `ratePercent: 100`': [100, 100],
+  '8 fleets of 50, one worker': {},
+  '8 fleets of 50, two workers at `ratePercent: 50`': { workers: 2, ratePercent: 50 },
+  '8 fleets of 50, two workers at `ratePercent: 100`': { workers: 2, ratePercent: 100 },
 };
-
-function runFleets(settings: Settings, work: string, ratePercents: number[]): Promise<Samples> {
-  return withHoldfast({ ...settings, ratePercents }, async (site) => {
-    const sizes = Array.from({ length: FLEETS.count }, () => scaled(settings, FLEETS.size));
-    const sample = await site.measure(async () => {
-      const applies = sizes.map((size, index) => site.apply(fleet(size, `fleet-${index}`).stack).exits());
-      return Math.max(...(await Promise.all(applies)));
-    });
-    checkFleets(site.sim.inventory(), sizes);
-    return { [work]: sample };
-  });
-}
 
 /** It has no target. */
 export const workersScenario: Scenario = {
   name: 'workers',
   trials: (settings) =>
-    Object.entries(WORKERS).map(([work, percents]) => ({
+    Object.entries(WORKERS).map(([work, workers]) => ({
       tool: 'Holdfast',
       once: true,
-      run: () => runFleets(settings, work, percents),
+      run: () => runFleets({ ...settings, ...workers }, work, Array(FLEETS.count).fill(scaled(settings, FLEETS.size))),
     })),
   targets: () => [],
 };

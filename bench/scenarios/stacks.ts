@@ -1,4 +1,4 @@
-import { type HoldfastSite, withHoldfast } from '../holdfast.js';
+import { type HoldfastOptions, type HoldfastSite, withHoldfast } from '../holdfast.js';
 import { type Samples, type Scenario, type Settings, scaled, target } from '../scenario.js';
 import { checkFleets, fleet } from '../workloads.js';
 
@@ -18,11 +18,12 @@ async function slowestOf(site: HoldfastSite, sizes: number[]): Promise<number> {
   return Math.max(...(await Promise.all(applies)));
 }
 
-function runAlone(settings: Settings): Promise<Samples> {
-  return withHoldfast(settings, async (site) => {
-    const sample = await site.measure(() => slowestOf(site, smallSizes(settings)));
-    checkFleets(site.sim.inventory(), smallSizes(settings));
-    return { [ALONE]: sample };
+/** Applies fleets of these sizes at once, each a stack of its own, and times the slowest. */
+export function runFleets(options: HoldfastOptions, work: string, sizes: number[]): Promise<Samples> {
+  return withHoldfast(options, async (site) => {
+    const sample = await site.measure(() => slowestOf(site, sizes));
+    checkFleets(site.sim.inventory(), sizes);
+    return { [work]: sample };
   });
 }
 
@@ -45,7 +46,10 @@ function runBeside(settings: Settings): Promise<Samples> {
 
 export const stacksScenario: Scenario = {
   name: 'stacks',
-  trials: (settings) => [runBeside, runAlone].map((run) => ({ tool: 'Holdfast', run: () => run(settings) })),
+  trials: (settings) => [
+    { tool: 'Holdfast', run: () => runBeside(settings) },
+    { tool: 'Holdfast', run: () => runFleets(settings, ALONE, smallSizes(settings)) },
+  ],
   targets(figure) {
     const throttled = figure(ALL, 'Holdfast', 'throttled') / figure(ALL, 'Holdfast', 'calls');
     const slowdown = figure(BESIDE, 'Holdfast') / figure(ALONE, 'Holdfast');

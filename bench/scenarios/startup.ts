@@ -1,7 +1,6 @@
 import { medianOf } from '../figures.js';
 import { withHoldfast } from '../holdfast.js';
 import { isWorkerOrEc2, modulesLoadedBy } from '../modules.js';
-
 import { overFloor, type Sample, type Samples, type Scenario, type Settings, target } from '../scenario.js';
 import { example } from '../workloads.js';
 
