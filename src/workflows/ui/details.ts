@@ -20,8 +20,8 @@ export function showDetails(paragraphs: string[]): void {
 let describe: (() => string[]) | undefined;
 
 /**
- * Has the details worked out whenever they are asked for. To do so after each event would take a large operation
- * longer than its work.
+ * Has the details worked out whenever they are asked for. Doing so after each event would cost an operation the
+ * square of its number of blocks.
  *
  * @returns A function that ends this, with the last details.
  */
