@@ -14,6 +14,13 @@ export function definedEntries<T>(map: Readonly<Record<string, T | undefined>>):
   return Object.entries(map).flatMap(([key, value]): [string, T][] => (value === undefined ? [] : [[key, value]]));
 }
 
+/** Drops the keys that JSON would drop, at any depth. */
+export function withoutUndefined(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutUndefined);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(definedEntries(value).map(([key, inner]) => [key, withoutUndefined(inner)]));
+}
+
 export function mapValues<T, U>(
   map: Readonly<Record<string, T>>,
   convert: (value: T, key: string) => U,

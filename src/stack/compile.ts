@@ -1,5 +1,5 @@
 import { orderGraph } from '../model/graph.js';
-import { definedEntries, type Json, type JsonObject } from '../model/json.js';
+import { definedEntries, type Json, type JsonObject, withoutUndefined } from '../model/json.js';
 import { formatDuration } from '../model/profile.js';
 import type { FailurePolicy, Submission } from '../model/protocol.js';
 import { KINDS } from '../resources/index.js';
@@ -59,7 +59,10 @@ export interface CompiledStack {
 export function compileStack(submission: Submission, readFile?: ReadFile, isOutline = false): CompiledStack {
   const parts = [submission.document, submission.variables, submission.files];
   checkExtent(parts);
-  const options = parseField(submissionSchema, { ...submission, document: submission.document ?? {} }, ['options']);
+  // A program's stack is checked as the worker will receive it.
+  const [sent, given, files] = parts.map(withoutUndefined);
+  const received = { ...submission, document: sent ?? {}, variables: given, files };
+  const options = parseField(submissionSchema, received, ['options']);
   const document = parseField(documentSchema, options.document, []);
   if (Object.keys(document.resources).length + Object.keys(document.data).length > LIMITS.blocks) {
     throw StackError.at(['resources'], `over the limit of ${LIMITS.blocks} blocks in a stack`);

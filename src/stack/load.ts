@@ -39,7 +39,7 @@ export function loadStackFile(file: string, { variableFiles = [], ...options }: 
     for (const name of Object.keys(values)) origins.set(name, source);
     return definedEntries(values);
   });
-  const variables = { ...Object.fromEntries(fromFiles), ...options.variables };
+  const variables = Object.fromEntries([...fromFiles, ...definedEntries(options.variables ?? {})]);
 
   const locate = (issue: Issue): Issue => {
     if (issue.path[0] !== 'options') return parsed.locate(issue);

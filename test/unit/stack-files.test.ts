@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { loadStackFile } from '../../src/index.js';
+import { loadStack, loadStackFile } from '../../src/index.js';
 import { emptyRecord } from '../../src/model/record.js';
 import { compileStack } from '../../src/stack/compile.js';
 import { scheduleApply } from '../../src/stack/plan/schedule.js';
@@ -21,8 +21,11 @@ const node = (...lines) =>
 const load = (text, options) => loadStackFile(write('stack.yaml', text), options);
 
 /** The plan of a first apply, which shows every argument as EC2 would get it. */
-function planOf(text, options, deadlineMs = Infinity) {
-  const { submission } = load(text, options);
+function planOf(text, options, deadlineMs) {
+  return planOfLoaded(load(text, options), deadlineMs);
+}
+
+function planOfLoaded({ submission }, deadlineMs = Infinity) {
   const input = {
     stack: compileStack(submission),
     record: emptyRecord('lab', ''),
@@ -118,6 +121,39 @@ describe('a file as people save and type it', () => {
   test('reads file() beside the stack, the same with a BOM and CRLF', () => {
     write('boot.sh', '\uFEFFa\r\nb\r\n');
     expect(argumentsOf(HEAD + node('user_data: ${file("boot.sh")}')).user_data).toBe(argumentsOf(clean).user_data);
+  });
+});
+
+describe('a key that a program leaves undefined', () => {
+  const instance = { ami: 'ami-1', instance_type: 't3.micro' };
+  const stack = (args, rest) => ({
+    name: 'lab',
+    region: 'us-east-1',
+    resources: { 'aws_instance.node': { ...instance, ...args } },
+    ...rest,
+  });
+
+  test.for([
+    ['an argument', stack({ tags: undefined, key_name: undefined })],
+    ['count and for_each', stack({ count: undefined, for_each: undefined })],
+    ['a tag', stack({ tags: { Team: undefined } })],
+    ['a nested argument', stack({ root_block_device: { volume_size: 40, iops: undefined } })],
+    ['a block', stack({}, { resources: { 'aws_instance.node': instance, 'aws_vpc.main': undefined } })],
+    ['an output', stack({}, { outputs: { address: undefined } })],
+    ['a setting', stack({}, { ttl: undefined, tags: { Team: undefined } })],
+  ])('is left out, as it is on the way to the worker: %s', ([, document]) => {
+    const sent = JSON.parse(JSON.stringify(document));
+    expect(planOfLoaded(loadStack(document))).toEqual(planOfLoaded(loadStack(sent)));
+  });
+
+  test('is still missed if it is required', () => {
+    expect(() => loadStack(stack({ ami: undefined }))).toThrow(/ami: .*required/);
+  });
+
+  test("does not hide a variable's default, or its value in a file", () => {
+    const text = `${HEAD}variables: { a: 1, b: 1 }\n${node('tags: { all: "${var.a}${var.b}" }')}`;
+    const options = { variableFiles: [write('vars.yaml', 'b: 2')], variables: { a: undefined, b: undefined } };
+    expect(argumentsOf(text, options).tags).toEqual({ all: '12' });
   });
 });
 
