@@ -57,6 +57,20 @@ describe('calls that are postponed at an empty bucket of two a second', () => {
     expect(postpone('big', 1, 5000)).toEqual([5000]);
   });
 
+  test.for([0.6, 0.8, 0.95])('leave no token unused, when they need %d of the time that they have', (part) => {
+    const [calls, leastMs, startedAt] = [300, 150_000, Date.now()];
+    const deadline = startedAt + leastMs / part;
+    const dueAt = Array(calls).fill(startedAt);
+    while (dueAt.length > 0 && Date.now() < deadline) {
+      vi.setSystemTime(dueAt.sort((a, b) => a - b).shift());
+      const next = turn();
+      if (next.waitMs <= 700) next.take();
+      else dueAt.push(Date.now() + next.postpone((deadline - Date.now()) / 2));
+    }
+    expect(dueAt).toHaveLength(0);
+    expect(Date.now() - startedAt).toBeLessThanOrEqual(leastMs);
+  });
+
   test('are not put behind a launch that waits for more than a call', () => {
     turn('big', 990).take();
     expect(turn('big', 500).postpone(Infinity)).toBeGreaterThan(200_000);

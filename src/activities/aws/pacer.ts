@@ -37,8 +37,10 @@ class Bucket {
    * Spreads a stack's postponed calls at the bucket's rate, or hundreds would come back together for one token. Each
    * stack has a line of its own, so that a small one is not put behind all of a big one.
    */
-  postpone(stack: string): number {
+  postpone(stack: string, mostMs: number): number {
     const waitMs = Math.max(this.waitMs(1), (this.lines.get(stack) ?? 0) - Date.now());
+    // One that has to be back before its place comes takes none: nobody would use that token.
+    if (waitMs > mostMs) return Math.ceil(mostMs);
     this.lines.set(stack, Date.now() + waitMs + 1 / this.perMs);
     return Math.ceil(waitMs);
   }
@@ -92,7 +94,7 @@ export class Pacer {
     return {
       waitMs,
       isBehindItsOwn: calls.hasWaiting(stack),
-      postpone: (mostMs) => Math.max(waitMs, Math.min(calls.postpone(stack), Math.ceil(mostMs))),
+      postpone: (mostMs) => Math.max(waitMs, calls.postpone(stack, mostMs)),
       take: () => {
         calls.claim(stack, waitMs);
         perInstance?.take(instances);
