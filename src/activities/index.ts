@@ -2,6 +2,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import type { JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import { type Packed, pack, unpack } from '../model/pack.js';
+import type { Orders } from '../model/plan.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import { Refusal, type StackState, type Submission } from '../model/protocol.js';
@@ -41,7 +42,7 @@ export interface Activities {
   tagMembers(site: work.Site, owner: work.Owner, attempt: string, members: Taken[]): Promise<Answer<string[]>>;
   untag(site: Omit<work.Site, 'address'>, untagging: work.Untagging): Promise<Answer<number>>;
   checkAccount(site: Omit<work.Site, 'address'>): Promise<Answer<null>>;
-  prepare(block: work.BoundBlock, orders: work.Orders, members: Packed<Member>): Promise<Answer<work.Work>>;
+  prepare(block: work.BoundBlock, orders: Orders, members: Packed<Member>): Promise<Answer<work.Work>>;
   create(site: work.Site, input: CreateInput): Promise<Answer<work.Arrival[]>>;
   find(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
   callOff(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;

@@ -69,12 +69,6 @@ export type Source = {
   reads: Record<string, { attributes: string[]; count: Count }>;
 };
 
-/**
- * Blocks run stage by stage, so that what cannot be undone runs as late as it can: first what is reversible, then
- * rolling replacements, then whatever needs an old resource out of its way.
- */
-export const Stage = { reversible: 0, rolling: 1, afterClearing: 2 } as const;
-
 export type ScheduledBlock = {
   address: string;
   source: Source;
@@ -83,19 +77,30 @@ export type ScheduledBlock = {
   dependsOn: string[];
   timeouts: Timeouts;
   preventDestroy: boolean;
-  rolloutSize: number;
   capacity?: Capacity;
-  stage: number;
+};
+
+/** What one block has to do in one phase, by key. */
+export type Orders = {
   create: Key[];
   update: Key[];
-  /** The members with an update that cannot be undone, which waits until all else has worked. */
-  updateLast: Key[];
   replace: Key[];
   /** Those of `replace` that must lose their old resource first, in their turn of the rollout. */
   replaceInTurn: Key[];
   /** What replacements take over from their predecessors. */
   carried: Packed<{ key: Key; observed: JsonObject }>;
+  rolloutSize: number;
+  /** How many members the block has. */
+  count: number;
+  /** Updates that cannot be undone are held back, until a late phase that has this set. */
+  lasting: boolean;
 };
+
+/**
+ * A part of an apply that ends before the next begins. In one that converges, each block starts as soon as those that
+ * it depends on are done. One that removes commits the apply.
+ */
+export type ApplyPhase = { converge: Record<string, Orders> } | { remove: string[]; reason: string };
 
 /** A plan with what it takes to carry it out. */
 export type Schedule = {
@@ -103,8 +108,8 @@ export type Schedule = {
   /** In dependency order. */
   blocks: ScheduledBlock[];
   outputs: Source;
-  /** The IDs to delete before the last stage. */
-  clear: string[];
+  /** Whatever the stack has no place for is deleted after the last of these. */
+  phases: ApplyPhase[];
   /** The IDs that leave the record with no call, as a parent lists them inline from now on. */
   handedOver: string[];
   /** Members that EC2 describes differently from the record, and those proven to be gone. */
@@ -114,4 +119,8 @@ export type Schedule = {
 
 export function changesAnything({ changes, settings }: Plan): boolean {
   return changes.length + settings.length > 0;
+}
+
+export function sizeOf({ create, update, replace }: Orders): number {
+  return create.length + update.length + replace.length;
 }

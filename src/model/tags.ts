@@ -16,9 +16,9 @@ export const MAX_USER_TAGS = 50 - Object.keys(OwnerTag).length;
 
 export const MAX_TAG_VALUE_LENGTH = 256;
 
-/** Unique to the life of a stack, an operation and one of its blocks. A number after it makes an attempt key. */
-export function attemptPrefix(stackId: string, operationId: string, block?: number): string {
-  return `${stackId}-${operationId}-${block === undefined ? '' : `${block}-`}`;
+/** Unique to the life of a stack, an operation and one of its jobs. A number after it makes an attempt key. */
+export function attemptPrefix(stackId: string, operationId: string, job?: number): string {
+  return `${stackId}-${operationId}-${job === undefined ? '' : `${job}-`}`;
 }
 
 /** As many of the first keys as the `members` tag can hold. Scattered ones, as in a top-up, take the most room. */

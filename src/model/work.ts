@@ -99,17 +99,6 @@ export type Work = {
   skipped: Key[];
 };
 
-/** What a block has to do, by key. */
-export type Orders = Pick<
-  ScheduledBlock,
-  'create' | 'update' | 'replace' | 'replaceInTurn' | 'carried' | 'rolloutSize'
-> & {
-  /** How many members the block has. */
-  count: number;
-  /** Updates that cannot be undone are held back, until a last pass that has this set. */
-  lasting: boolean;
-};
-
 /** A resource that a create returned or a lookup found. `slot` is its place among the keys of the request. */
 export type Arrival = {
   id: string;

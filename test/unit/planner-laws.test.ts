@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Stage } from '../../src/model/plan.js';
 import { carriedOut, edits, membersIn, NO_RECORD, planFor } from '../support/plans.js';
 
 /** Checks the plan for random edits of random stacks. Where `law` counts the cases that it had, there must be some. */
@@ -50,14 +49,18 @@ test('a plan names each member at most once, and all that go', () => {
   });
 });
 
+const phaseOf = (phases, address) => phases.findIndex(({ converge }) => converge?.[address]);
+
 test('what is scheduled is what is shown, after what it depends on', () => {
-  forEveryEdit(({ schedule: { blocks, plan } }) => {
-    for (const [at, { address, create, update, replace, dependsOn, stage }] of blocks.entries()) {
+  forEveryEdit(({ schedule: { blocks, phases, plan } }) => {
+    for (const [at, { address, dependsOn }] of blocks.entries()) {
+      const phase = phaseOf(phases, address);
+      const { create = [], update = [], replace = [] } = phases[phase]?.converge[address] ?? {};
       const shown = plan.changes.filter((change) => change.address === address && change.action !== 'delete');
       expect([...create, ...update, ...replace].sort()).toEqual(
         shown.flatMap(({ members }) => members.map(({ key }) => key)).sort(),
       );
-      const earlier = blocks.slice(0, at).filter((block) => block.stage <= stage);
+      const earlier = blocks.slice(0, at).filter((block) => phase < 0 || phaseOf(phases, block.address) <= phase);
       expect(earlier.map((block) => block.address)).toEqual(expect.arrayContaining(dependsOn));
     }
   });
@@ -71,13 +74,16 @@ function placeOf({ address, args }) {
 }
 
 test('what is in the way of something new goes first, with all that holds it, and otherwise nothing does', () => {
-  forEveryEdit(({ schedule: { clear, blocks }, before, after }) => {
+  forEveryEdit(({ schedule: { phases }, before, after }) => {
+    const clear = phases.flatMap(({ remove = [] }) => remove);
     const collisions = notIn(after, before).flatMap((comer) =>
       membersIn(before).flatMap((old) => (placeOf(old) && placeOf(old) === placeOf(comer) ? [{ old, comer }] : [])),
     );
     for (const { old, comer } of collisions) {
       expect(clear).toContain(old.id);
-      expect(blocks.find(({ address }) => address === comer.address).stage).toBe(Stage.afterClearing);
+      expect(phaseOf(phases, comer.address)).toBeGreaterThan(
+        phases.findIndex(({ remove }) => remove?.includes(old.id)),
+      );
     }
     for (const { id, args } of membersIn(before)) {
       const held = [args.vpc_id, args.subnet_id, args.vpc_security_group_ids].flat();

@@ -1,9 +1,8 @@
 import { canonical, equal, type JsonObject, pick } from '../../model/json.js';
-import { type Key, memberAddress } from '../../model/keys.js';
+import { memberAddress } from '../../model/keys.js';
 import { groupBy, unique } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
-import { covers } from '../../model/paths.js';
-import { type Difference, type Schedule, type ScheduledBlock, type Source, Stage } from '../../model/plan.js';
+import type { Schedule, ScheduledBlock, Source } from '../../model/plan.js';
 import { revisionOf, type Target } from '../../model/record.js';
 import { kindOf } from '../../resources/index.js';
 import { digestOf, readableNames } from '../arguments.js';
@@ -16,6 +15,7 @@ import { type Resolved, resolveCollisions } from './collisions.js';
 import type { Draft, PlanInput } from './draft.js';
 import { checkFit } from './fit.js';
 import { rateWarnings } from './launches.js';
+import { phasesOf } from './phases.js';
 import { grouped, listChanges, listDrift, listSettings } from './summarise.js';
 
 export interface ScheduleInput extends PlanInput {
@@ -38,13 +38,7 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
 
   const draftsByBlock = groupBy(drafts, ({ address }) => address);
   const draftsOf = new Map(draftsByBlock.map((group) => [group[0].address, group]));
-  const stages = new Map<string, number>();
-  const blocks = stack.blocks.map((block) => {
-    const scheduled = scheduleBlock(block, draftsOf.get(block.address) ?? [], resolved, input);
-    scheduled.stage = Math.max(scheduled.stage, ...block.dependsOn.map((address) => stages.get(address) ?? 0));
-    stages.set(block.address, scheduled.stage);
-    return scheduled;
-  });
+  const blocks = stack.blocks.map((block) => scheduleBlock(block, draftsOf.get(block.address) ?? [], resolved, input));
 
   const changes = listChanges(resolved);
   const settings = listSettings(input, resolved);
@@ -79,7 +73,7 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
     },
     blocks,
     outputs: sourceOf(stack.outputs, resolved, input),
-    clear: [...resolved.clear],
+    phases: phasesOf(stack.blocks, draftsOf, resolved),
     handedOver: drafts.flatMap(({ isHandedOver, member }) => (isHandedOver && member ? [member.id] : [])),
     refreshed: Object.fromEntries(refreshed),
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
@@ -89,15 +83,7 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
 }
 
 function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input: ScheduleInput): ScheduledBlock {
-  const { address, kind, dependsOn, timeouts, preventDestroy, rolloutSize, capacity } = block;
-  const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
-  const isCleared = ({ member }: Draft): boolean => member !== undefined && resolved.clear.has(member.id);
-  const isLasting = ({ path, forcesReplacement }: Difference): boolean =>
-    !forcesReplacement && covers(kind.irreversible, path);
-  const replace = keysWhere((draft) => draft.action === 'replace' && !isCleared(draft));
-  const replaceInTurn = keysWhere((draft) => resolved.inTurn.has(draft));
-  const commitsMidway = replaceInTurn.length > 0 || (kind.rolls && !capacity?.together && replace.length > rolloutSize);
-  const waits = drafts.some((draft) => resolved.waiting.has(draft));
+  const { address, dependsOn, timeouts, preventDestroy, capacity } = block;
   return {
     address,
     source: sourceOf(block, resolved, input),
@@ -106,20 +92,7 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     dependsOn,
     timeouts,
     preventDestroy,
-    rolloutSize,
     capacity: capacity?.together ? { ...capacity, heldTo: optionsStaying(drafts)[0] } : capacity,
-    stage: waits ? Stage.afterClearing : commitsMidway ? Stage.rolling : Stage.reversible,
-    create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
-    update: keysWhere(({ action }) => action === 'update'),
-    updateLast: keysWhere(({ member, differences }) => member !== undefined && differences.some(isLasting)),
-    replace,
-    replaceInTurn,
-    carried: pack(
-      drafts.flatMap(({ key, action, member }) => {
-        const observed = action === 'replace' && member && kind.carriesOver?.(member);
-        return observed ? [{ key, observed }] : [];
-      }),
-    ),
   };
 }
 

@@ -2,7 +2,7 @@ import { walkGraph } from '../../model/graph.js';
 import { type Count, keysOf } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import { unpack } from '../../model/pack.js';
-import { type Schedule, type ScheduledBlock, Stage } from '../../model/plan.js';
+import { type Orders, type Schedule, sizeOf } from '../../model/plan.js';
 import { Refusal } from '../../model/protocol.js';
 import { currentMembers, type Member, ttlAfter } from '../../model/record.js';
 import type { Book } from '../book.js';
@@ -21,12 +21,10 @@ export async function apply(operation: Operation, order: ApplyOrder): Promise<vo
   operation.enter('applying');
 
   operation.fail(await sweep(estate, operation.shouldStop));
-  await converge(operation, schedule, ({ stage }) => stage === Stage.reversible);
-  await converge(operation, schedule, ({ stage }) => stage === Stage.rolling);
-  const clear = new Set(schedule.clear);
-  await remove(operation, 'it was in the way of its replacement', () => clear);
-  await converge(operation, schedule, ({ stage }) => stage === Stage.afterClearing);
-  await converge(operation, schedule, ({ updateLast }) => updateLast.length > 0, true);
+  for (const phase of schedule.phases) {
+    if ('converge' in phase) await converge(operation, schedule, phase.converge);
+    else await remove(operation, phase.reason, () => new Set(phase.remove));
+  }
   handOver(operation, schedule);
   const counts = new Map(schedule.blocks.map(({ address, count }) => [address, count]));
   await remove(operation, 'the stack no longer has it', (book, address) => surplus(book, counts.get(address)));
@@ -76,35 +74,30 @@ function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule):
       for (const id of schedule.gone) book.strike(id, 'it had been deleted outside Holdfast');
     });
   }
-  for (const { address, dependsOn, timeouts, create, update, replace } of schedule.blocks) {
+  for (const { address, dependsOn, timeouts } of schedule.blocks) {
     // Until the old members are gone, what they used has to outlive them too.
     estate.configure(address, {
       timeouts,
       dependsOn: unique([...dependsOn, ...estate.ledger(address).block.dependsOn]),
     });
-    const work = create.length + update.length + replace.length;
-    if (work > 0) operation.pending.set(address, work);
+  }
+  for (const phase of schedule.phases) {
+    for (const [address, orders] of Object.entries('converge' in phase ? phase.converge : {})) {
+      if (!orders.lasting) operation.pending.set(address, (operation.pending.get(address) ?? 0) + sizeOf(orders));
+    }
   }
 }
 
-/** Runs the chosen blocks, each as soon as those that it depends on are done. */
-async function converge(
-  operation: Operation,
-  { blocks }: Schedule,
-  isChosen: (block: ScheduledBlock) => boolean,
-  lasting = false,
-): Promise<void> {
-  const byAddress = new Map(blocks.map((block, index) => [block.address, { block, index }]));
+/** Runs the blocks that have orders, each as soon as those that it depends on are done. */
+async function converge(operation: Operation, { blocks }: Schedule, phase: Record<string, Orders>): Promise<void> {
+  const byAddress = new Map(blocks.map((block) => [block.address, block]));
   let isCutShort = false;
 
   const walking = walkGraph(new Map(blocks.map(({ address, dependsOn }) => [address, dependsOn])), async (address) => {
-    const { block, index } = byAddress.get(address) ?? {};
-    if (!block || !isChosen(block) || !(lasting || operation.pending.has(address))) return;
-    if (operation.shouldStop()) {
-      isCutShort = true;
-      return;
-    }
-    await convergeBlock(operation, block, index ?? 0, lasting);
+    const [block, orders] = [byAddress.get(address), phase[address]];
+    if (!block || !orders) return;
+    if (operation.shouldStop()) isCutShort = true;
+    else await convergeBlock(operation, block, orders);
   });
   await sweepDuring(operation.estate, walking, operation.shouldStop);
   if (isCutShort) operation.fail(operation.interruption);

@@ -1,36 +1,25 @@
-import { keysOf } from '../../model/keys.js';
-import type { ScheduledBlock } from '../../model/plan.js';
+import { unique } from '../../model/lists.js';
+import { type Orders, type ScheduledBlock, sizeOf } from '../../model/plan.js';
 import { attemptPrefix } from '../../model/tags.js';
 import { resourceValues } from '../../stack/scope.js';
 import type { Operation } from './state.js';
 
-/**
- * Hands one block, with the values that it reads, to its resource workflow.
- *
- * @param index Its place in the schedule.
- * @param lasting This is the last pass, for the updates that cannot be undone.
- */
-export async function convergeBlock(
-  operation: Operation,
-  block: ScheduledBlock,
-  index: number,
-  lasting: boolean,
-): Promise<void> {
-  const { estate, input, missing, deadlineAt = Infinity } = operation;
-  const { address, source, stackTags, capacity, count, create, update, replace, replaceInTurn, carried, rolloutSize } =
-    block;
-  operation.pending.delete(address);
+/** Hands one block, with the values that it reads, to its resource workflow. */
+export async function convergeBlock(operation: Operation, block: ScheduledBlock, orders: Orders): Promise<void> {
+  const { estate, input, missing, pending, deadlineAt = Infinity } = operation;
+  const { address, source, stackTags, capacity } = block;
+  const { create, replaceInTurn } = orders;
+  const left = (pending.get(address) ?? 0) - sizeOf(orders);
+  if (left > 0) pending.set(address, left);
+  else pending.delete(address);
   if (waitsForSkipped(operation, block)) {
     if (!operation.passedOver.includes(address)) operation.passedOver.push(address);
-    missing.set(address, create);
+    missing.set(address, unique([...(missing.get(address) ?? []), ...create]));
     return;
   }
   const reads = Object.keys(source.reads);
   const resources = resourceValues(source, Object.fromEntries(reads.map((name) => [name, estate.ledger(name).block])));
   const gaps = [...missing].filter(([name]) => reads.includes(name));
-  const keys = lasting
-    ? { create: [], update: block.updateLast, replace: [], replaceInTurn: [] }
-    : { create, update, replace, replaceInTurn };
   const { name: stack, stackId } = estate.header;
   const failure = await estate.dispatch(
     address,
@@ -38,8 +27,8 @@ export async function convergeBlock(
       to: 'converge',
       owner: { stack, stackId },
       block: { address, source, stackTags, capacity, resources, missing: Object.fromEntries(gaps) },
-      orders: { ...keys, count: keysOf(count).length, carried, rolloutSize, lasting },
-      attempts: attemptPrefix(stackId, input.operationId, index),
+      orders,
+      attempts: attemptPrefix(stackId, input.operationId, operation.jobs++),
       deadlineAt,
       followsClearing: operation.hasDeleted || replaceInTurn.length > 0,
     },
@@ -48,7 +37,7 @@ export async function convergeBlock(
   operation.fail(failure);
   const { shortfall, skipped = [] } = estate.ledger(address).log;
   const unmade = [...(shortfall?.keys ?? []), ...skipped.filter((key) => create.includes(key))];
-  if (unmade.length > 0) missing.set(address, unmade);
+  if (unmade.length > 0) missing.set(address, unique([...(missing.get(address) ?? []), ...unmade]));
 }
 
 /** `depends_on` names no member, so it is met by a block that has its minimum, and not by one that was skipped. */

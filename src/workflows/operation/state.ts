@@ -53,6 +53,8 @@ export class Operation {
   /** It has begun a deletion of its own accord, which cannot be undone. */
   hasDeleted = false;
   isClosed = false;
+  /** How many jobs it has handed out. Each has attempt keys of its own. */
+  jobs = 0;
 
   constructor(
     readonly input: OperationInput,

@@ -2,8 +2,9 @@ import type { Choice } from '../../model/capacity.js';
 import type { Key } from '../../model/keys.js';
 import type { Ledger } from '../../model/ledger.js';
 import type { Packed } from '../../model/pack.js';
+import type { Orders } from '../../model/plan.js';
 import type { Problem } from '../../model/problem.js';
-import type { BoundBlock, Orders, Owner, Site, Traits, Transition, Wave } from '../../model/work.js';
+import type { BoundBlock, Owner, Site, Traits, Transition, Wave } from '../../model/work.js';
 
 /** Make and update members. */
 export type Converge = {
