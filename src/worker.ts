@@ -3,16 +3,20 @@ import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } 
 import type { AwsOptions } from './activities/aws/connections.js';
 import { createCheckupActivities } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
+import { migrationActivities } from './migration/activities.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
-import { DEFAULT_TASK_QUEUE } from './model/protocol.js';
+import { DEFAULT_TASK_QUEUE, WorkflowType } from './model/protocol.js';
 import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
 import { createDataConverter } from './secrets/codec.js';
 import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
+import { supervise } from './supervisor.js';
 import { workflowCode } from './workflow-code.js';
 
 export { recordGauges } from './monitoring/gauges.js';
 export { checkHealth, type Health, serveHealth } from './monitoring/health.js';
 export type { AwsOptions, EncryptionKey, LogFormat, Profile };
+
+const READS = [WorkflowType.plan, WorkflowType.survey, WorkflowType.audit];
 
 export interface WorkerOptions {
   connection: NativeConnection;
@@ -54,13 +58,14 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
   const code = workflowCode();
-  return Worker.create({
+  const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     identity,
     activities: {
       ...createActivities(aws, profile),
+      ...migrationActivities,
       ...createCheckupActivities(aws, profile, { identity, keyIds: keys.map(({ id }) => id) }),
     },
     dataConverter: createDataConverter(keys, 'worker'),
@@ -71,5 +76,9 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,
     // How long the workflows that a dead worker had cached wait for it before another one takes them.
     stickyQueueScheduleToStartTimeout: '2s',
+    // A read that another version began cannot be replayed. It has changed nothing, and can simply be asked for again.
+    workflowFailureErrorTypes: { '*': [], ...Object.fromEntries(READS.map((type) => [type, ['NondeterminismError']])) },
   });
+  void supervise(worker, profile);
+  return worker;
 }

@@ -8,6 +8,7 @@ import { type Connections, wrongAccount } from './aws/connections.js';
 import { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
 import { reportIdentityProblem } from './aws/report.js';
+import { Lease } from './lease.js';
 
 export async function withHeartbeat<T>(profile: Profile, work: () => Promise<T>): Promise<T> {
   const timer = setInterval(heartbeat, profile.heartbeatMs / 4);
@@ -34,7 +35,7 @@ export function problemOf(error: unknown): Problem {
  */
 export function answering<T>(
   connections: Connections,
-  place: { target: { region: string; account?: string }; profile: Profile },
+  place: { target: { region: string; account?: string }; profile: Profile; runId?: string },
   work: (ec2: Ec2) => Promise<T>,
 ): Promise<Answer<T>> {
   const { target, profile } = place;
@@ -47,7 +48,15 @@ export function answering<T>(
       const { client, account } = await connection.open(profile.callMs);
       if (target.account !== undefined && account !== target.account)
         throw connection.noticed(wrongAccount(account, target.account));
-      ec2 = new Ec2({ client, connection, target: { region: target.region, account }, profile, stack, endsAt });
+      ec2 = new Ec2({
+        client,
+        connection,
+        target: { region: target.region, account },
+        profile,
+        stack,
+        endsAt,
+        confirmLease: new Lease(profile, place.runId).confirm,
+      });
       return { ok: true, value: await work(ec2) };
     } catch (error) {
       const problem = problemOf(error);

@@ -1,6 +1,7 @@
 import type { Filter, ResourceType, TagSpecification } from '@aws-sdk/client-ec2';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
+import type { Acted } from '../model/work.js';
 import type { Kind, Observation } from '../resources/kind.js';
 import type { Ec2 } from './aws/ec2.js';
 
@@ -137,8 +138,13 @@ interface StepBase {
   ifObserved?: string;
 }
 
-export interface Action<A> extends StepBase {
-  act(ec2: Ec2, member: Changing<A>): Promise<void>;
+export interface Action<A extends Args> extends StepBase {
+  act(ec2: Ec2, member: Changing<A>): Promise<void> | Promise<Acted>;
+  /**
+   * For an action whose effect no argument shows. Given the member as it is now, and what was observed when a call that
+   * went unanswered was sent, it says whether that call has landed since, and which step then puts things right.
+   */
+  whenLate?: { hasLanded(seen: Observation<A>, observed: JsonObject): boolean; undoFrom: string };
 }
 
 export type Verdict =

@@ -2,16 +2,18 @@ import { memberAddress, typeOfAddress } from '../model/keys.js';
 import { groupBy, indexById } from '../model/lists.js';
 import type { Target } from '../model/record.js';
 import { membersOf, type StackRecord } from '../model/record.js';
-import type { PlanRequest, PlanResult } from '../model/work.js';
+import type { DestroyPlanRequest, PlanRequest, PlanResult } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
 import type { CompiledStack } from '../stack/compile.js';
 import type { Draft } from '../stack/plan/draft.js';
 import { scheduleApply } from '../stack/plan/schedule.js';
+import { sparedMembers } from '../stack/plan/spared.js';
 import { naming } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
 import { driverOf } from './drivers/index.js';
 import { resolveLookups } from './lookups.js';
+import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
 import { scan } from './takeover/scan.js';
 
 /** Reads all that a plan depends on, and works it out. It changes nothing. */
@@ -25,6 +27,13 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
     isNewHere && !stack.startNew ? refuseNamesakes(ec2, stack.name) : undefined,
   ]);
 
+  refuseForeign(
+    foreignAmong(
+      [...observations].map(([id, { tags }]) => [id, tags]),
+      record,
+    ),
+  );
+
   for (const id of provenGone) {
     if (!observations.has(id)) observations.set(id, { id, status: 'gone', args: {}, attributes: {} });
   }
@@ -36,6 +45,16 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
   const { schedule, drafts } = scheduleApply({ stack, record, lookups, observations, target, deadlineMs, files });
   await vet(ec2, drafts);
   return { schedule };
+}
+
+/** Refuses to delete what another record holds. Gives the members that are to stay, each with the reason. */
+export async function planDestroy(
+  ec2: Ec2,
+  { record, keepProtected }: DestroyPlanRequest,
+): Promise<Record<string, string>> {
+  const blocks = Object.entries(record.blocks).map(([address, block]) => ({ address, members: membersOf(block) }));
+  refuseForeign((await readOwnership(ec2, record, blocks)).foreign);
+  return keepProtected ? sparedMembers(record) : {};
 }
 
 export function checkPlace(record: StackRecord, target: Target): { isNewHere: boolean } {

@@ -38,8 +38,8 @@ async function act(session: Ec2, site: Site, step: Action<Args>, subjects: StepS
   await forOneSlice(site, subjects, async (subject) => {
     const ec2 = session.fork();
     try {
-      await step.act(ec2, subject);
-      results.push({ id: subject.id, state: 'done' });
+      const acted = await step.act(ec2, subject);
+      results.push({ id: subject.id, state: 'done', wasDone: acted?.wasDone });
       return true;
     } catch (error) {
       const problem = problemOf(error);

@@ -73,11 +73,16 @@ export async function submitAndFollow(
 ): Promise<number> {
   const { first, second } = catchInterrupts();
   const operation = await submit();
+  const { stack, requestId, replayed } = operation;
+  if (replayed)
+    note({
+      text: `${requestId} had been submitted before. This is a replay of that operation: nothing new is started.`,
+      tone: 'yellow',
+    });
   if (!options.detach || first.aborted)
     return follow(operation, { ...options, showPlan, cancelOn: first, detachOn: second });
-  const { stack, requestId } = operation;
   await noteLink(operation);
-  report(options.json, { stack, requestId }, () => [
+  report(options.json, { stack, requestId, ...(replayed && { replayed }) }, () => [
     `Submitted as ${requestId}. "holdfast watch ${stack}" follows it.`,
   ]);
   return Exit.done;

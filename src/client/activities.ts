@@ -5,12 +5,12 @@ import { Refusal, type Submission } from '../model/protocol.js';
 import { StackError } from '../stack/issues.js';
 import { loadSubmission } from '../stack/load.js';
 import { RefusedError } from './errors.js';
-import type { DestroyOptions, Holdfast } from './holdfast.js';
+import type { ApplyOptions, DestroyOptions, Holdfast } from './holdfast.js';
 
 /** Each can be retried: under its request ID, a second submission finds the first one's operation. */
 export interface StackActivities {
   /** Gives the stack's name. */
-  holdfastApply(submission: Submission, requestId: string): Promise<string>;
+  holdfastApply(submission: Submission, requestId: string, options?: Pick<ApplyOptions, 'onlyIfNew'>): Promise<string>;
   holdfastDestroy(name: string, options: DestroyOptions): Promise<void>;
   holdfastCancel(name: string, requestId: string): Promise<void>;
   holdfastResult(name: string, requestId: string): Promise<Account>;
@@ -20,8 +20,8 @@ const HEARTBEAT_MS = 2000;
 
 export function stackActivities(holdfast: Holdfast): StackActivities {
   return {
-    holdfastApply: (submission, requestId) =>
-      attempt(async () => (await holdfast.apply(loadSubmission(submission), { requestId })).stack),
+    holdfastApply: (submission, requestId, options) =>
+      attempt(async () => (await holdfast.apply(loadSubmission(submission), { ...options, requestId })).stack),
     holdfastDestroy: (name, options) =>
       attempt(async () => {
         await holdfast.destroy(name, options);

@@ -15,8 +15,6 @@ import {
   type RecoverRequest,
   Refusal,
   type RequestHeader,
-  type RequestState,
-  type StackState,
   type StackSummary,
   stackRunsQuery,
 } from '../model/protocol.js';
@@ -38,18 +36,22 @@ export interface ConnectOptions extends TemporalOptions {
 export type PlanOptions = ReadOptions;
 
 export interface RequestOptions {
-  /** Submitting again under the same ID gives the same operation. */
+  /** Submitting the same work again under one ID gives the same operation. Other work is refused. */
   requestId?: string;
 }
 
 export interface ApplyOptions extends RequestOptions {
   /** A plan that was approved. The apply is refused if it would do anything else. */
   approval?: Approval;
+  /** Refuses to apply over a stack of that name which holds anything. */
+  onlyIfNew?: boolean;
 }
 
 export interface DestroyOptions extends RequestOptions {
-  /** Leaves the blocks with `prevent_destroy`, and what they use, instead of refusing. */
+  /** Leaves what is protected, and what that cannot exist without, instead of refusing. */
   keepProtected?: boolean;
+  /** Refuses unless the request of this ID began the stack, and not one that has taken the name since. */
+  onlyIfCreatedBy?: string;
 }
 
 export interface TakeoverOptions extends RequestOptions {
@@ -85,17 +87,20 @@ export class Holdfast {
   /** Returns as soon as the stack has accepted it. */
   async apply(
     { name, submission }: LoadedStack,
-    { approval: plan, requestId }: ApplyOptions = {},
+    { approval: plan, requestId, onlyIfNew }: ApplyOptions = {},
   ): Promise<OperationHandle> {
     await this.link.reachOwnStack(name);
     const approval = plan && { revision: plan.revision, lookups: plan.lookups, digest: plan.digest };
-    return this.submit<ApplyRequest>(name, Message.apply, requestId, { submission, approval });
+    return this.submit<ApplyRequest>(name, Message.apply, requestId, { submission, approval, onlyIfNew });
   }
 
   /** Cancels a running apply first. */
-  async destroy(name: string, { requestId, keepProtected }: DestroyOptions = {}): Promise<OperationHandle> {
+  async destroy(
+    name: string,
+    { requestId, keepProtected, onlyIfCreatedBy }: DestroyOptions = {},
+  ): Promise<OperationHandle> {
     await this.reachExisting(name);
-    return this.submit<DestroyRequest>(name, Message.destroy, requestId, { keepProtected });
+    return this.submit<DestroyRequest>(name, Message.destroy, requestId, { keepProtected, onlyIfCreatedBy });
   }
 
   /** Reads EC2 and says what a recovery or an import would take over. It changes nothing. */
@@ -129,7 +134,7 @@ export class Holdfast {
 
   /** The stack's record as Terraform configuration and `import` blocks. It changes nothing. */
   async export(name: string): Promise<TerraformExport> {
-    const { record, running } = await this.link.askStack<StackState>(name, Message.state);
+    const { record, running } = await this.link.stackState(name);
     if (running) {
       throw new RefusedError(
         Refusal.busy,
@@ -167,7 +172,7 @@ export class Holdfast {
 
   /** The operation of that request. Without one, that which is running or, if none is, the last. */
   async operation(name: string, requestId?: string): Promise<OperationHandle> {
-    const request = await this.link.askStack<RequestState | null>(name, Message.request, requestId ? [requestId] : []);
+    const request = await this.link.requestState(name, requestId || undefined);
     if (!request && requestId) throw new RefusedError(Refusal.noStack, `${name} knows of no request ${requestId}`);
     if (!request) throw RefusedError.noStack(name);
     return new OperationHandle(this.link, name, request.requestId);
@@ -175,7 +180,7 @@ export class Holdfast {
 
   /** Cancels what the stack is running, if anything. The cancel stands even if no worker is there to answer. */
   async cancel(name: string): Promise<OperationHandle | undefined> {
-    const summary = summaryIn((await this.link.reachStack(name))?.memo);
+    const summary = summaryIn((await this.link.describeStack(name))?.memo);
     await this.link.cancel(name);
     const latest = await this.operation(name);
     const wasRunning = Object.values(BUSY_WORDS).some((word) => word === summary?.status);
@@ -183,7 +188,7 @@ export class Holdfast {
   }
 
   async status(name: string): Promise<StackStatus> {
-    const state = await this.link.askStack<StackState>(name, Message.state);
+    const state = await this.link.stackState(name);
     if (state.record.revision === 0) throw RefusedError.noStack(name);
     return statusOf(state);
   }
@@ -220,7 +225,7 @@ export class Holdfast {
     body: Omit<Request, keyof RequestHeader>,
   ): Promise<OperationHandle> {
     const receipt = await sendRequest<Request, Receipt>(this.link, name, update, requestId, body);
-    return new OperationHandle(this.link, name, receipt.requestId);
+    return new OperationHandle(this.link, name, receipt.requestId, receipt.replayed);
   }
 }
 

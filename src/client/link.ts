@@ -2,7 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, Connection, TimeoutFailure, type WorkflowExecutionDescription } from '@temporalio/client';
-import { Message, Refusal, WorkflowType, workflowIds } from '../model/protocol.js';
+import { upgradeState } from '../migration/state.js';
+import {
+  FORMAT_MEMO,
+  Message,
+  Refusal,
+  type RequestState,
+  type StackState,
+  WorkflowType,
+  workflowIds,
+} from '../model/protocol.js';
 import type { KeyError } from '../secrets/keys.js';
 import {
   causesOf,
@@ -15,9 +24,13 @@ import {
 } from './errors.js';
 import { keyErrorIn } from './key-errors.js';
 import { query } from './query.js';
+import { migrationStart, stackStart, wasEndedFromOutside } from './starts.js';
 
 /** Long enough for a live worker to take over from one that has just died. */
 const WORKER_WAIT_MS = 5000;
+
+/** A migration reads each history three times, and one can have 50 MiB. */
+const MIGRATION_MS = 120_000;
 
 /** The calls to Temporal that the client is made of. Each ends within seconds, with an error that says what is missing. */
 export class Link {
@@ -65,18 +78,27 @@ export class Link {
     );
   }
 
+  describeStack(name: string): Promise<WorkflowExecutionDescription | undefined> {
+    const handle = this.client.workflow.getHandle(workflowIds.stack(name));
+    return this.within(WORKER_WAIT_MS, () => handle.describe()).catch(unlessNotFound);
+  }
+
   /**
-   * Describes a stack's workflow, if it has one. One that was terminated is started again first: the new run takes
-   * over its record, and finds out how its operation ended.
+   * Describes a stack's workflow, if it has one. Workers start one again that was terminated or reset, and migrate one
+   * of an older format, within seconds. A command does not wait for that, and sets it off itself.
    */
   async reachStack(name: string): Promise<WorkflowExecutionDescription | undefined> {
-    const workflowId = workflowIds.stack(name);
-    const described = await this.within(WORKER_WAIT_MS, () =>
-      this.client.workflow.getHandle(workflowId).describe(),
-    ).catch(unlessNotFound);
-    if (described && described.status.name !== 'RUNNING' && described.status.name !== 'COMPLETED') {
-      const options = stackStart(name, described.taskQueue);
-      await this.within(WORKER_WAIT_MS, () => this.client.workflow.start(WorkflowType.stack, options));
+    const described = await this.describeStack(name);
+    if (!described) return undefined;
+    const { workflow } = this.client;
+    const { taskQueue, status, memo = {} } = described;
+    if (wasEndedFromOutside(described)) {
+      await this.within(WORKER_WAIT_MS, () => workflow.start(WorkflowType.stack, stackStart(name, taskQueue)));
+    } else if (status.name === 'RUNNING' && 'holdfast' in memo && !(FORMAT_MEMO in memo)) {
+      await new Link(this.client, taskQueue).ping(name);
+      const migrating = (): Promise<unknown> =>
+        workflow.execute(WorkflowType.migration, migrationStart(name, taskQueue));
+      await this.within(MIGRATION_MS, migrating, taskQueue);
     }
     return described;
   }
@@ -91,12 +113,39 @@ export class Link {
     );
   }
 
-  /** Asks a stack, which answers nothing while a new run is still reading the record. */
-  async askStack<T>(name: string, question: string, args: unknown[] = []): Promise<T> {
+  stackState(name: string): Promise<StackState> {
+    return this.askStack(name, Message.state, [], (state) => state);
+  }
+
+  /** Without an ID, the latest request. Null where the stack knows of none. */
+  requestState(name: string, requestId?: string): Promise<RequestState | null> {
+    const args = requestId === undefined ? [] : [requestId];
+    return this.askStack<RequestState | null>(name, Message.request, args, ({ accounts }) => {
+      const account = accounts.find((candidate) => (requestId ?? candidate.requestId) === candidate.requestId);
+      return account ? { state: 'finished', requestId: account.requestId, account } : null;
+    });
+  }
+
+  /**
+   * A stack answers nothing while a new run is still reading the record.
+   *
+   * @param fromResult The answer for one that has closed. A query would replay its history, of whatever format.
+   */
+  private async askStack<T>(
+    name: string,
+    question: string,
+    args: unknown[],
+    fromResult: (state: StackState) => T,
+  ): Promise<T> {
     for (;;) {
       const described = await this.reachStack(name);
       if (!described) throw RefusedError.noStack(name);
-      const answer = await this.query<T | undefined>(described.workflowId, question, args, described.taskQueue);
+      const { workflowId, runId, taskQueue, status } = described;
+      if (status.name === 'COMPLETED') {
+        const closed = this.client.workflow.getHandle<() => Promise<StackState>>(workflowId, runId);
+        return fromResult(upgradeState(await this.within(WORKER_WAIT_MS, () => closed.result())));
+      }
+      const answer = await this.query<T | undefined>(workflowId, question, args, taskQueue);
       if (answer !== undefined) return answer;
       await sleep(50);
     }
@@ -139,16 +188,4 @@ export class Link {
     const address = connection instanceof Connection ? connection.options.address : 'its address';
     return isServerUp ? UnreachableError.worker(taskQueue, error) : UnreachableError.temporal(address, error);
   }
-}
-
-export function stackStart(
-  name: string,
-  taskQueue: string,
-): { workflowId: string; taskQueue: string; workflowIdConflictPolicy: 'USE_EXISTING'; staticSummary: string } {
-  return {
-    workflowId: workflowIds.stack(name),
-    taskQueue,
-    workflowIdConflictPolicy: 'USE_EXISTING',
-    staticSummary: `stack \`${name}\``,
-  };
 }

@@ -38,6 +38,8 @@ export class OperationHandle {
     private readonly link: Link,
     readonly stack: string,
     readonly requestId: string,
+    /** The request had been sent before, so this is the operation of that time, and nothing new was started. */
+    readonly replayed = false,
   ) {}
 
   /**
@@ -83,7 +85,8 @@ export class OperationHandle {
         signal?.throwIfAborted();
         try {
           const request = await this.state();
-          if (request.state === 'finished') return request.account;
+          if (request.state === 'finished')
+            return this.replayed ? { ...request.account, replayed: true } : request.account;
           if (request.state === 'running' && request.runId) {
             closing ??= this.closed(request.runId, stop).then(() => {
               isClosed = true;
@@ -114,7 +117,7 @@ export class OperationHandle {
   }
 
   private async state(): Promise<RequestState> {
-    const request = await this.link.askStack<RequestState | null>(this.stack, Message.request, [this.requestId]);
+    const request = await this.link.requestState(this.stack, this.requestId);
     if (!request)
       throw new RefusedError(Refusal.noStack, `${this.stack} no longer remembers the request ${this.requestId}`);
     return request;

@@ -13,7 +13,8 @@ import {
 } from '../model/protocol.js';
 import { CONNECT_MS } from './connect.js';
 import { RefusedError, refusalIn, UnreachableError } from './errors.js';
-import { type Link, stackStart } from './link.js';
+import type { Link } from './link.js';
+import { stackStart } from './starts.js';
 
 export interface ReadOptions {
   /** Called while it waits, as a plan does for a member that EC2 does not show. */
@@ -21,9 +22,12 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
-/** A request is void if no worker has taken it up in this time. The client waits a little longer, so that it knows. */
+/**
+ * A request is void if no worker has taken it up in this time. A worker that took it up just before has Temporal's ten
+ * seconds for a workflow task to answer. The client waits for that too, so that what it reports as not sent never runs.
+ */
 const ACCEPT_MS = 15_000;
-const ACCEPT_MARGIN_MS = 3000;
+const ACCEPT_MARGIN_MS = 12_000;
 
 /** `subject` is a stack's name or a region. A read that is given up on is cancelled. */
 export async function runRead<Result>(

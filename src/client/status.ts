@@ -27,6 +27,8 @@ export interface StackStatus extends StackSummary {
   openIntents: { address: string; attempt: string; sentAt: number }[];
   /** What the sweeps have settled since the last operation. */
   swept: AccountEntry[];
+  /** What they have found and could not put right. */
+  attention: string[];
   outputs: Record<string, Json>;
   last?: Pick<
     Account,
@@ -35,7 +37,7 @@ export interface StackStatus extends StackSummary {
 }
 
 export function statusOf(state: StackState): StackStatus {
-  const { record, running, swept, accounts } = state;
+  const { record, running, swept, attention, accounts } = state;
   const [last] = accounts;
   const blocks = Object.entries(record.blocks);
   return {
@@ -50,6 +52,7 @@ export function statusOf(state: StackState): StackStatus {
         .map(({ keys, attempt, sentAt }) => ({ address: membersAddress(address, keys), attempt, sentAt })),
     ),
     swept,
+    attention,
     outputs: evaluateOutputs(record).values,
     last: last && {
       requestId: last.requestId,

@@ -2,9 +2,9 @@
 // their worker. A stack is not their child: it outlives them, and may be on another task queue.
 import { ActivityFailure, ApplicationFailure, CancellationScope, proxyActivities, uuid4 } from '@temporalio/workflow';
 import type { Account } from '../model/account.js';
-import type { Submission } from '../model/protocol.js';
+import { Refusal, type Submission } from '../model/protocol.js';
 import type { StackActivities } from './activities.js';
-import type { DestroyOptions } from './holdfast.js';
+import type { ApplyOptions, DestroyOptions } from './holdfast.js';
 
 const activities = proxyActivities<StackActivities>({
   // A longer operation is simply followed again.
@@ -36,23 +36,29 @@ export async function destroyStack(name: string, options: Omit<DestroyOptions, '
 }
 
 /**
- * Applies a stack, lets `use` work with it, and destroys it however either of them ends. If the apply is refused the
- * stack is someone else's, or nobody's, and is left alone.
+ * Makes a stack, lets `use` work with it, and destroys it however either of them ends. It destroys only the stack that
+ * it has made: a name that is in use is refused as `StackExists`, and one that another has taken since is left alone.
  */
 export async function withStack<T>(submission: Submission, use: (account: Account) => Promise<T>): Promise<T> {
   const requestId = uuid4();
-  const name = await submit(submission, requestId);
+  const name = await submit(submission, requestId, { onlyIfNew: true });
   try {
     return await use(await followApply(name, requestId));
   } finally {
-    await destroyStack(name);
+    await destroyStack(name, { onlyIfCreatedBy: requestId }).catch((error: unknown) => {
+      if (!(error instanceof ApplicationFailure && error.type === Refusal.exists)) throw error;
+    });
   }
 }
 
-async function submit(submission: Submission, requestId: string): Promise<string> {
+async function submit(
+  submission: Submission,
+  requestId: string,
+  options?: Pick<ApplyOptions, 'onlyIfNew'>,
+): Promise<string> {
   const scope = CancellationScope.current();
   if (scope.consideredCancelled) await scope.cancelRequested;
-  return shielded(() => activities.holdfastApply(submission, requestId));
+  return shielded(() => activities.holdfastApply(submission, requestId, options));
 }
 
 async function followApply(name: string, requestId: string): Promise<Account> {

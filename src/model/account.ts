@@ -49,6 +49,8 @@ export type Account = {
   skipped: string[];
   warnings: string[];
   outputs: Record<string, Json>;
+  /** The request had been sent before, and this is the account of that time. */
+  replayed?: true;
   startedAt: number;
   endedAt: number;
 };

@@ -23,6 +23,8 @@ export type UpdateNote = {
   /** Its wave of the rollout. An undo rolls through the same waves, backwards. */
   wave: number;
   lasting: boolean;
+  /** The step at which its undo begins, where the earlier ones would only do harm. */
+  undoFrom?: string;
   /** Why it could not be undone. */
   obstacle?: string;
 };
@@ -58,6 +60,8 @@ export type ResourceLedger = Ledger & {
   ticket: string;
   failure?: Failure;
   progress: BlockProgress;
+  /** The workflow ran to its end. */
+  isClosed: boolean;
 };
 
 /** A resource workflow that has been started and has not returned. */
@@ -69,7 +73,8 @@ export type Errand = {
 };
 
 export type OperationLedger = {
-  operationId: string;
+  /** The operation's ID. */
+  ticket: string;
   /** With the blocks as they are now. */
   record: StackRecord;
   logs: Record<string, BlockLog>;
@@ -79,7 +84,7 @@ export type OperationLedger = {
   failure?: Failure;
   /** Something that no log shows was left for a person to deal with. */
   attention: string[];
-  /** The blocks that a destroy leaves on purpose, each with the reason. */
+  /** The IDs of the members that a destroy leaves on purpose, each with the reason. */
   spared: Record<string, string>;
   /** What it took over or let go of, which no log shows. */
   transfers?: AccountEntry[];

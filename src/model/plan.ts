@@ -115,6 +115,8 @@ export type Schedule = {
   /** Members that EC2 describes differently from the record, and those proven to be gone. */
   refreshed: Record<string, Packed<Member>>;
   gone: string[];
+  /** Those of `gone` that EC2 has not shown as deleted, and has only ceased to show. */
+  unseen?: string[];
 };
 
 export function changesAnything({ changes, settings }: Plan): boolean {

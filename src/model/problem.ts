@@ -48,3 +48,9 @@ export type Failure = {
   code?: string;
   message: string;
 };
+
+export const TERMINATED: Failure = {
+  kind: 'failed',
+  code: 'WorkflowTerminated',
+  message: 'its workflow was terminated or reset',
+};

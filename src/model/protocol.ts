@@ -18,6 +18,7 @@ export const WorkflowType = {
   survey: 'holdfastSurvey',
   audit: 'holdfastAudit',
   ping: 'holdfastPing',
+  migration: 'holdfastMigration',
 } as const;
 
 /** The fixed IDs are the lock: Temporal runs at most one workflow under each. */
@@ -25,6 +26,7 @@ export const workflowIds = {
   stack: (name: string): string => `holdfast/${name}`,
   operation: (name: string): string => `holdfast/${name}/operation`,
   resource: (name: string, address: string): string => `holdfast/${name}/resource/${address}`,
+  migration: (name: string): string => `holdfast/${name}/migration`,
   read: (name: string, purpose: 'plan' | 'survey' | 'audit' | 'ping', id: string): string =>
     `holdfast/${name}/${purpose}/${id}`,
 };
@@ -35,10 +37,14 @@ export function placeOf(workflowId: unknown): { stack?: string; address?: string
   return { stack, address };
 }
 
-/** Lists the runs that may hold a stack's record: a terminated one does, until a new run takes it over. */
+/** The memo of a stack's workflow that holds the format of its history and its record. Format 1 had none. */
+export const FORMAT_MEMO = 'holdfastFormat';
+
+/** Lists the runs that may hold a stack's record: one that was ended from outside does, until a new run takes it over. */
 export function stackRunsQuery(taskQueue?: string): string {
   const onQueue = taskQueue === undefined ? '' : ` AND TaskQueue = ${JSON.stringify(taskQueue)}`;
-  return `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN ('Running', 'Terminated')${onQueue}`;
+  const statuses = "'Running', 'Terminated', 'Failed', 'TimedOut'";
+  return `WorkflowType = '${WorkflowType.stack}' AND ExecutionStatus IN (${statuses})${onQueue}`;
 }
 
 /** Set on stack and operation workflows, where the namespace has them. */
@@ -67,14 +73,20 @@ export const Message = {
   progress: 'progress',
   /** A signal from a resource workflow to its operation, for the web UI. */
   report: 'report',
-  /** A query of the operation workflow. */
+  /** A signal from the copy that a reset has made, with its workflow ID, to whichever may be waiting for the original. */
+  reset: 'reset',
+  /** Queries of the operation workflow. */
   plan: 'plan',
+  importing: 'importing',
   /** What a workflow had done, or a stack held, when it was terminated. Only a closed one may be asked. */
   ledger: 'ledger',
 } as const;
 
 /** The message of a query's failure that passes within moments: ask again. */
 export const QUERY_RAN_AHEAD = 'The query came just before a workflow task; ask again';
+
+/** The `type` of the failure of an inner workflow that was started by hand. */
+export const NOT_STARTED_BY_STACK = 'NotStartedByStack';
 
 /** The `type` of the application failure with which a request is turned down. Nothing was started. */
 export const Refusal = {
@@ -87,6 +99,9 @@ export const Refusal = {
   wrongQueue: 'WrongTaskQueue',
   planFailed: 'PlanFailed',
   noTtl: 'NoTtl',
+  reused: 'RequestIdReused',
+  exists: 'StackExists',
+  notMigrated: 'NotMigrated',
 } as const;
 
 export type FailurePolicy = 'rollback' | 'keep';
@@ -105,21 +120,33 @@ export type Submission = {
 };
 
 export type RequestHeader = {
-  /** A request that is sent again under the same ID gets the first one's result. */
+  /** A request that is sent again under the same ID gets the first one's result. Other work is refused. */
   requestId: string;
   /** By the Temporal server's clock. A request that no worker takes up by then is never run. */
   acceptBy: number;
 };
 
-export type ApplyRequest = RequestHeader & { submission: Submission; approval?: Approval };
-export type DestroyRequest = RequestHeader & { keepProtected?: boolean };
+export type ApplyRequest = RequestHeader & {
+  submission: Submission;
+  approval?: Approval;
+  /** It is refused if the stack already holds anything. */
+  onlyIfNew?: boolean;
+};
+
+export type DestroyRequest = RequestHeader & {
+  keepProtected?: boolean;
+  /** It is refused unless the request of this ID began the stack's present life. */
+  onlyIfCreatedBy?: string;
+};
 
 type TakeoverRequest = RequestHeader & { submission: Submission; approval?: Pick<Survey, 'revision' | 'digest'> };
 export type RecoverRequest = TakeoverRequest & { stackId?: string };
 export type ImportRequest = TakeoverRequest & { ids: Record<string, string> };
 export type ExtendRequest = RequestHeader & { byMs: number };
-export type Extension = { stack: string; expiresAt: number };
-export type Receipt = { requestId: string };
+
+/** `replayed` is set where the request had been sent before, so that this one did nothing new. */
+export type Extension = { stack: string; expiresAt: number; replayed?: true };
+export type Receipt = { requestId: string; replayed?: true };
 
 export type ActiveRequest = { requestId: string; operation: OperationKind; acceptedAt: number };
 
@@ -128,16 +155,28 @@ export type RequestState =
   | ({ state: 'running'; runId?: string } & ActiveRequest)
   | { state: 'finished'; requestId: string; account: Account };
 
+/** What a request asked for. With no digest, any request of that kind passes for the same one. */
+export type RequestNote = { requestId: string; kind: OperationKind | 'extend'; digest?: string };
+
+export type RunningRequest = ActiveRequest & {
+  operationId: string;
+  runId?: string;
+  addresses: string[];
+  /** The end of the ttl that an extension has promised meanwhile. The operation does not know of it. */
+  extendedTo?: number;
+};
+
 /** All that a stack workflow holds, and hands on to its next run. */
 export type StackState = {
   record: StackRecord;
   /** The accounts of recent requests, newest first. */
   accounts: Account[];
-  /** What sweeps have settled since the last operation. */
+  /** Recent requests, newest first, so that one that is sent again is known. */
+  requests: RequestNote[];
+  /** What sweeps have settled since the last operation, and what they have left for the next. */
   swept: AccountEntry[];
-  running?: ActiveRequest & { operationId: string; runId?: string; addresses: string[] };
-  /** The IDs of the latest requests to extend the ttl, so that one that is sent again does not count twice. */
-  extensions?: string[];
+  attention: string[];
+  running?: RunningRequest;
 };
 
 export type Wait = { code: string; message: string; nextTryAt?: number };
@@ -158,6 +197,9 @@ export type BlockProgress = {
 
 /** What a resource workflow tells its operation when it has been waiting for a while. */
 export type BlockReport = { ticket: string; progress: BlockProgress; ids: string };
+
+/** What the operation of this ID is about to import. */
+export type Importing = { ticket: string; ids: string[] };
 
 export type Phase = 'planning' | 'applying' | 'undoing' | 'removing' | 'tagging' | 'untagging';
 

@@ -63,12 +63,30 @@ export type Intent = {
   refused?: { attempt: string; at: number }[];
 };
 
+/** A change or a deletion that was sent and not answered, and so may yet land. */
+export type UnansweredCall = {
+  id: string;
+  sentAt: number;
+  /** Unset for a deletion. `to` has the values that it would give the arguments at `paths`. */
+  change?: { step: string; paths: string[]; to: Args; observed: JsonObject };
+  /** A later call found its effect not there yet, so whatever is there now is not its doing. */
+  isOvertaken?: boolean;
+  /** For a deletion, since when reads have left the member out. */
+  absentSince?: number;
+};
+
+/** A member that was taken for deleted because reads left it out, and when that was. */
+export type MissingMember = { member: Member; since: number };
+
 export type Timeouts = { create?: number; update?: number; delete?: number };
 
 export type BlockRecord = {
   /** Where several members that are not strays share a key, the last one has replaced the others. */
   members: Packed<Member>;
   intents: Intent[];
+  /** The sweeps watch these, as they do the intents. Each list is left out when it is empty. */
+  unanswered?: Packed<UnansweredCall>;
+  missing?: Packed<MissingMember>;
   /** The blocks that must outlive this one. */
   dependsOn: string[];
   timeouts: Timeouts;
@@ -80,13 +98,17 @@ export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;
 /** Where a stack lives. "Not found" anywhere else says nothing about it. */
 export type Target = { account: string; region: string };
 
-export const RECORD_FORMAT = 1;
+export const RECORD_FORMAT = 2;
 
 export type StackRecord = {
   format: typeof RECORD_FORMAT;
   name: string;
   /** Tells this life of the stack from others of the same name. */
   stackId: string;
+  /** Set by a recovery, which adds it to the members' tags. That tells any other record of this life to keep off. */
+  claim?: string;
+  /** The request that began this life. */
+  createdBy?: string;
   /** Rises with each operation, so that a plan made before it is known to be stale. */
   revision: number;
   /** Unset until the first plan succeeds. */
@@ -125,7 +147,16 @@ export function currentMembers(members: readonly Member[]): Member[] {
 }
 
 export function isEmptyBlock(block: BlockRecord): boolean {
-  return block.members.each.length === 0 && block.intents.length === 0;
+  return block.members.each.length === 0 && !isWatched(block);
+}
+
+/** Whether something about the block is still in doubt, which the sweeps have to look for. */
+export function isWatched({ intents, unanswered, missing }: BlockRecord): boolean {
+  return intents.length > 0 || unanswered !== undefined || missing !== undefined;
+}
+
+export function hasMembers({ blocks }: Pick<StackRecord, 'blocks'>): boolean {
+  return Object.values(blocks).some(({ members }) => members.each.length > 0);
 }
 
 /** What a reference to a member evaluates to. */
@@ -139,7 +170,7 @@ export function identifiersOf(member: Member, aliases: readonly string[]): strin
 }
 
 /** The IDs, and other text, that a member's arguments hold. A mention in a tag ties nothing together. */
-export function textHeldBy(member: Member, ignored: readonly string[] = []): string[] {
+export function textHeldBy(member: Pick<Member, 'args'>, ignored: readonly string[] = []): string[] {
   return stringsIn(
     Object.entries(member.args).flatMap(([name, value]) => (isTagMap(name) || ignored.includes(name) ? [] : [value])),
   );
@@ -161,12 +192,16 @@ export function isUnresolved(intent: Intent): boolean {
 }
 
 /** A ttl runs only while the stack holds something. */
-export function liveTtl({ ttl, blocks }: StackRecord): StackRecord['ttl'] {
-  return Object.values(blocks).some(({ members }) => members.each.length > 0) ? ttl : undefined;
+export function liveTtl(record: StackRecord): StackRecord['ttl'] {
+  return hasMembers(record) ? record.ttl : undefined;
 }
 
-/** Applying again with the same ttl does not extend it. */
+/** A ttl that has not changed goes on running, and any other starts now. */
 export function ttlAfter(before: StackRecord, ms: number | undefined): StackRecord['ttl'] {
   const ttl = liveTtl(before);
   return ms === undefined ? undefined : ttl?.ms === ms ? ttl : { ms, expiresAt: Date.now() + ms };
+}
+
+export function ttlUntilAtLeast(ttl: StackRecord['ttl'], time: number): StackRecord['ttl'] {
+  return ttl && { ...ttl, expiresAt: Math.max(ttl.expiresAt, time) };
 }

@@ -1,7 +1,7 @@
 // What follows from the state of a stack workflow.
 import type { Account } from './account.js';
 import { jsonBytes } from './json.js';
-import type { StackState, StackStatusWord, StackSummary } from './protocol.js';
+import type { RequestNote, StackState, StackStatusWord, StackSummary } from './protocol.js';
 import { BUSY_WORDS } from './protocol.js';
 import { isUnresolved, membersOf, type StackRecord } from './record.js';
 
@@ -31,7 +31,15 @@ export function remember(accounts: Account[], latest: Account): Account[] {
   return [latest, ...older];
 }
 
-export function protectedAddresses({ blocks }: StackRecord): string[] {
+/** Extensions are counted apart, so that they cannot push out a request whose account is still held. */
+export function noteRequest(requests: RequestNote[], latest: RequestNote): RequestNote[] {
+  const all = [latest, ...requests];
+  const latestOf = (isExtension: boolean): RequestNote[] =>
+    all.filter(({ kind }) => (kind === 'extend') === isExtension).slice(0, RECENT.accounts);
+  return [...latestOf(false), ...latestOf(true)];
+}
+
+function protectedAddresses({ blocks }: StackRecord): string[] {
   return Object.entries(blocks).flatMap(([address, block]) =>
     block.preventDestroy && membersOf(block).some(({ stray }) => !stray) ? [address] : [],
   );
@@ -45,7 +53,7 @@ export function protectionOf(record: StackRecord): string | undefined {
     : undefined;
 }
 
-export function summarise({ record, accounts: [last], running }: StackState): StackSummary {
+export function summarise({ record, accounts: [last], attention, running }: StackState): StackSummary {
   const blocks = Object.values(record.blocks);
   const members = blocks.flatMap(membersOf);
   const strays = members.filter(({ stray }) => stray).length;
@@ -53,7 +61,10 @@ export function summarise({ record, accounts: [last], running }: StackState): St
   const status = (): StackStatusWord => {
     if (running) return BUSY_WORDS[running.operation];
     // An operation that failed in no other way is in order once the sweeps have settled what it left open.
-    if (unresolved > 0 || (last?.outcome === 'needs-attention' && last.failure && members.length > 0))
+    if (
+      unresolved + attention.length > 0 ||
+      (last?.outcome === 'needs-attention' && last.failure && members.length > 0)
+    )
       return 'needs-attention';
     if (record.destroyed) return record.released ? 'released' : 'destroyed';
     return last?.failure ? 'incomplete' : 'ready';

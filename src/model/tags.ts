@@ -1,5 +1,5 @@
 import { formatKeys, type Key } from './keys.js';
-import type { Owner } from './work.js';
+import type { Holder, Owner } from './work.js';
 
 /** The tags that Holdfast puts on everything that takes them, in the call that makes it. */
 export const OwnerTag = {
@@ -35,6 +35,15 @@ export function importKey(stackId: string, operationId: string): string {
 
 export function isImportKey(attempt: string): boolean {
   return attempt.endsWith('-import');
+}
+
+/** The value of the stack ID tag on what a recovery has claimed. */
+export function holderTag({ stackId, claim }: Holder): string {
+  return claim === undefined ? stackId : `${stackId}/${claim}`;
+}
+
+export function stackIdIn(tag: string): string {
+  return tag.replace(/\/.*/, '');
 }
 
 export function ownerTags(

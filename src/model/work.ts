@@ -2,12 +2,13 @@ import type { Choice } from './capacity.js';
 // What workflows and activities tell each other. Workflows know a kind only through these.
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
+import type { UpdateNote } from './ledger.js';
 import type { Packed } from './pack.js';
 import type { Schedule, ScheduledBlock } from './plan.js';
 import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
-import type { Args, Member, StackRecord, Target } from './record.js';
+import type { Args, Member, StackRecord, Target, UnansweredCall } from './record.js';
 import type { Survey, Takeover } from './takeover.js';
 
 /** What workflows need to know about a kind. */
@@ -25,6 +26,8 @@ export type Traits = {
   goesBefore: string[];
   /** The argument that names a resource whose deletion takes this one along. */
   endsWith?: string;
+  /** The arguments that name resources without keeping them from being deleted. */
+  looseReferences: string[];
   /** The attributes that hold further IDs of its own. */
   aliases: string[];
   /** Some of its arguments are recorded only as digests. */
@@ -42,7 +45,13 @@ export type Settings = {
 };
 
 /** Goes with each activity that calls EC2. */
-export type Site = { target: Target; profile: Profile; address: string };
+export type Site = {
+  target: Target;
+  profile: Profile;
+  address: string;
+  /** The run that asks, by the ID that it was started under. A reset gives its copy another, and that may not act. */
+  runId: string;
+};
 
 export type Owner = { stack: string; stackId: string };
 
@@ -112,8 +121,11 @@ export type Arrival = {
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
   Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
 
+/** What an action says where EC2's answer shows whether the change had already been made. */
+export type Acted = { wasDone: boolean };
+
 export type StepResult = { id: string } & (
-  | { state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> }
+  | ({ state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> } & Partial<Acted>)
   | { state: 'waiting'; code: string; message: string; backTo?: string }
   | { state: 'dead'; code: string; message: string; mayPass: boolean }
   | { state: 'problem'; problem: Problem; changedNothing: boolean }
@@ -123,6 +135,14 @@ export type StepResult = { id: string } & (
 export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unfinished'> & {
   /** No operation has ever handed it over as made, so a protection that it was launched with guards nothing. */
   isUndone?: boolean;
+};
+
+export type Watched = { member: Member; changes: NonNullable<UnansweredCall['change']>[] };
+
+/** What calls that landed late have done to a member, in the form of an update to undo. */
+export type LateEffect = Pick<UpdateNote, 'id' | 'to' | 'paths' | 'observed' | 'undoFrom'> & {
+  /** The steps whose calls are accounted for by this, and need no more watching. */
+  landed: string[];
 };
 
 /** `going` is on its way out. `absent` is not shown by a read, which alone proves nothing. */
@@ -138,6 +158,10 @@ export type Admission = {
   onFailure: FailurePolicy;
   ttlMs?: number;
   addresses: string[];
+  /** Stands for the submission, and tells one that is sent again from another. */
+  digest: string;
+  /** What it takes up in a payload. */
+  bytes: number;
 };
 
 export type PlanRequest = {
@@ -155,10 +179,24 @@ export type PlanRequest = {
 export type PlanResult =
   { schedule: Schedule } | { absent: string[]; target: Target; lookups: Record<string, JsonObject> };
 
+export type DestroyPlanRequest = { record: StackRecord; target: Target; profile: Profile; keepProtected: boolean };
+
 export type SurveyRequest = Omit<PlanRequest, 'lookups' | 'provenGone'> & { takeover: Takeover };
 
 /** `record` is the stack's as it would be afterwards. */
 export type SurveyResult = { survey: Survey; record: StackRecord };
 
-/** Everything with this tag loses all of Holdfast's. So do these members, whose tags a read may not show yet. */
-export type Untagging = { tag: string; value: string; known: Survey['taken'] };
+/** Everything with one of these values of the tag loses all of Holdfast's. So do these members, unless another owns them. */
+export type Untagging = { tag: string; values: string[]; known: Survey['taken']; holder: Holder };
+
+/** What tells one record's resources from those of any other. */
+export type Holder = Pick<StackRecord, 'stackId' | 'claim'>;
+
+/** A member whose tags say that another record holds it. `isRecovered` if that is a record of the same life. */
+export type ForeignMember = { id: string; stack: string; isRecovered: boolean };
+
+/** `unmarked` are those that a read does not show with the holder's very own tag, or with another's. */
+export type Ownership = { foreign: ForeignMember[]; unmarked: string[] };
+
+/** Another stack that holds a resource or, with `isImporting`, is about to. */
+export type Rival = { id: string; stack: string; isImporting: boolean };

@@ -42,8 +42,6 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   clearedWhenUnset?: string[];
   /** The arguments that plans and records hold only as a digest. */
   secret?: string[];
-  /** The arguments that name resources without keeping them from being deleted. */
-  looseReferences?: string[];
   /** How many members one create call can make, where they differ only in tags. The default is one. */
   launchSize?: number;
   /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */

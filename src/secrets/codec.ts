@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import type { DataConverter, Payload, PayloadCodec } from '@temporalio/common';
 import proto from '@temporalio/proto';
+import { CompressionCodec } from '../payloads/compression.js';
 import { checkKeys, type EncryptionKey, KEYS_VARIABLE, KeyError, keysFromEnvironment } from './keys.js';
 
 const PayloadMessage = proto.temporal.api.common.v1.Payload;
@@ -22,7 +23,7 @@ export function createDataConverter(
   keys: readonly EncryptionKey[] = keysFromEnvironment(),
   holder: Holder = 'client',
 ): DataConverter {
-  return { payloadCodecs: [new EncryptionCodec(keys, holder)] };
+  return { payloadCodecs: [new CompressionCodec(), new EncryptionCodec(keys, holder)] };
 }
 
 /** Encrypts with the first key and decrypts with any. What was written before there was a key stays readable. */

@@ -2,6 +2,8 @@ import type { Account, AccountEntry, OperationKind, UpdateEntry } from '../model
 import { compareKeys, type Key, memberAddress, membersAddress } from '../model/keys.js';
 import { emptyLog, type OperationLedger } from '../model/ledger.js';
 import { groupBy, indexById } from '../model/lists.js';
+import { TERMINATED } from '../model/problem.js';
+import type { RunningRequest } from '../model/protocol.js';
 import { emptyBlock, type Intent, isUnresolved, unfoundKeys } from '../model/record.js';
 import { attemptPrefix } from '../model/tags.js';
 import { evaluateOutputs } from '../stack/scope.js';
@@ -9,18 +11,14 @@ import { Book } from './book.js';
 
 export interface Heading {
   requestId: string;
-  operationId: string;
   operation: OperationKind;
   startedAt: number;
 }
 
 /** Says what became of everything that an operation tried to make, change or delete. */
-export function closeAccount(
-  { requestId, operationId, operation, startedAt }: Heading,
-  ledger: OperationLedger,
-): Account {
+export function closeAccount({ requestId, operation, startedAt }: Heading, ledger: OperationLedger): Account {
   const { record, failure, skipped } = ledger;
-  const ourAttempts = attemptPrefix(record.stackId, operationId);
+  const ourAttempts = attemptPrefix(record.stackId, ledger.ticket);
   const books = booksOf(ledger);
   const entries = [
     ...books.flatMap(([address, book]) => entriesOf(address, book, ourAttempts, ledger)),
@@ -61,6 +59,21 @@ export function closeAccount(
   };
 }
 
+/** The account of an operation that was terminated, from as much of its ledger as could be pieced together. */
+export function terminatedAccount(
+  { requestId, operation, operationId, acceptedAt }: RunningRequest,
+  ledger: Partial<OperationLedger> & Pick<OperationLedger, 'record' | 'logs'>,
+): Account {
+  const remedy =
+    operation === 'apply' || operation === 'destroy'
+      ? 'What it made is recorded: apply or destroy again'
+      : `It may have got partway: ${operation} again, before any apply or destroy`;
+  const attention = [`The ${operation} was terminated or reset, so it undid nothing. ${remedy}`];
+  const blank = { ticket: operationId, isClosed: true, errands: [], skipped: [], warnings: [], spared: {} };
+  const heading = { requestId, operation, startedAt: acceptedAt };
+  return closeAccount(heading, { ...blank, ...ledger, failure: TERMINATED, attention });
+}
+
 export function booksOf({ record, logs }: Pick<OperationLedger, 'record' | 'logs'>): [string, Book][] {
   return Object.keys({ ...logs, ...record.blocks }).map((address) => [
     address,
@@ -95,7 +108,7 @@ function entriesOf(
         : failure
           ? 'made, and not rolled back'
           : 'made';
-    const reason = book.made.has(id) ? whyMade : spared[address];
+    const reason = book.made.has(id) ? whyMade : spared[id];
     return reason === undefined ? [] : [{ key, id, fate: 'kept', reason }];
   });
   const open = unresolvedIntents(book, ourAttempts).map(({ attempt, keys, cause }): AccountEntry => {
@@ -190,6 +203,9 @@ function warningsOf(address: string, book: Book, ourAttempts: string): string[] 
   return [
     ...(left.length > 0
       ? [`${address} has left behind what was set to be kept, which goes on billing: ${left.join(', ')}`]
+      : []),
+    ...([...book.unanswered].some(({ id }) => book.members.has(id))
+      ? [`${address} had a change or a deletion that went unanswered. The stack goes on watching in case it lands late`]
       : []),
     ...(earlier.length > 0
       ? [`${address} has an unanswered create from an earlier operation, which is still being looked for`]

@@ -1,9 +1,18 @@
 import type { OptionTally, Shortfall } from '../model/capacity.js';
+import type { JsonObject } from '../model/json.js';
 import type { Key } from '../model/keys.js';
 import type { BlockLog, Ledger, UpdateNote } from '../model/ledger.js';
 import { indexById, unique } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
-import { type Intent, isBlanket, isUnresolved, type Member, unfoundKeys } from '../model/record.js';
+import {
+  type Intent,
+  isBlanket,
+  isUnresolved,
+  type Member,
+  type MissingMember,
+  type UnansweredCall,
+  unfoundKeys,
+} from '../model/record.js';
 import type { Arrival, Traits } from '../model/work.js';
 
 type Unpacked<P> = P extends { item?: infer T } ? T : never;
@@ -12,6 +21,8 @@ type Unpacked<P> = P extends { item?: infer T } ? T : never;
 export class Book {
   readonly members: Map<string, Member>;
   readonly intents: Intent[];
+  readonly unanswered: Set<UnansweredCall>;
+  readonly missing: Set<MissingMember>;
   readonly made: Set<string>;
   readonly removed: Unpacked<BlockLog['removed']>[];
   readonly stuck: Map<string, Unpacked<BlockLog['stuck']>>;
@@ -27,6 +38,8 @@ export class Book {
     const { block, log } = opened;
     this.members = indexById(unpack(block.members));
     this.intents = block.intents.map((intent) => ({ ...intent }));
+    this.unanswered = new Set(block.unanswered && unpack(block.unanswered));
+    this.missing = new Set(block.missing && unpack(block.missing));
     this.made = new Set(log.made);
     this.removed = unpack(log.removed);
     this.stuck = indexById(unpack(log.stuck));
@@ -41,7 +54,13 @@ export class Book {
 
   get ledger(): Ledger {
     return {
-      block: { ...this.opened.block, members: pack([...this.members.values()]), intents: this.intents },
+      block: {
+        ...this.opened.block,
+        members: pack([...this.members.values()]),
+        intents: this.intents,
+        unanswered: this.unanswered.size > 0 ? pack([...this.unanswered]) : undefined,
+        missing: this.missing.size > 0 ? pack([...this.missing]) : undefined,
+      },
       log: {
         made: [...this.made],
         removed: pack(this.removed),
@@ -71,6 +90,25 @@ export class Book {
     this.made.add(member.id);
   }
 
+  /**
+   * Records what an intent has made as members that the next plan has to finish.
+   *
+   * @param carried By key, what a replacement takes over from its predecessor.
+   */
+  adopt(intent: Intent, arrivals: Arrival[], carried: ReadonlyMap<Key, JsonObject>, madeAt: number): void {
+    const { args, notes, option } = intent;
+    const filled = new Set(
+      [...this.members.values()].flatMap(({ id, key, stray }) => (this.made.has(id) && !stray ? [key] : [])),
+    );
+    for (const { id, slot, attributes = {} } of arrivals.filter((arrival) => !this.members.has(arrival.id))) {
+      const key = keyOfSlot(intent, slot);
+      const unfinished = { fresh: true, paths: [], toward: {}, observed: carried.get(key) ?? {} };
+      const fate = filled.has(key) ? { stray: 'it is a twin of another member' } : { unfinished };
+      this.add({ key, id, madeAt, args, attributes, notes, option, ...fate });
+      filled.add(key);
+    }
+  }
+
   /** For a member that is known to be deleted. */
   strike(id: string, reason: string): void {
     const member = this.members.get(id);
@@ -79,6 +117,21 @@ export class Book {
     this.members.delete(id);
     this.made.delete(id);
     this.stuck.delete(id);
+  }
+
+  /**
+   * Drops the unanswered calls that can do no more harm, as their members are gone.
+   *
+   * @param reusesIds The kind's IDs are made of its arguments, so a late call could strike a successor.
+   */
+  dropMootCalls(reusesIds: boolean): void {
+    for (const call of this.unanswered) if (!reusesIds && !this.members.has(call.id)) this.unanswered.delete(call);
+  }
+
+  /** Where nothing is known of what was done, the sweeps look for whatever carries one of these attempt keys. */
+  suspect(attempts: string): void {
+    const cause = 'WorkflowTerminated';
+    this.intents.push({ attempt: `${attempts}*`, keys: [], args: {}, sentAt: Date.now(), unanswered: 1, cause });
   }
 
   close(intent: Intent): void {

@@ -1,8 +1,18 @@
-import { ActivityCancellationType, ActivityFailure, proxyActivities, TimeoutFailure } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  ApplicationFailure,
+  proxyActivities,
+  TimeoutFailure,
+} from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
+import { jsonBytes } from '../model/json.js';
+import { MOST_PAYLOAD_BYTES } from '../model/payload.js';
 import type { Answer } from '../model/problem.js';
 import { activityLimitMs, type Profile } from '../model/profile.js';
-import type { Submission } from '../model/protocol.js';
+import { Refusal, type Submission } from '../model/protocol.js';
+import type { StackRecord } from '../model/record.js';
+import type { Takeover } from '../model/takeover.js';
 import type { Admission, Settings } from '../model/work.js';
 import { summaryOf } from './ui/markdown.js';
 
@@ -34,7 +44,7 @@ export async function ask<T>(
 }
 
 /** For the activities that do not touch EC2, and run before a profile is known. They are safe to retry. */
-function quickly(summary: string): Pick<Activities, 'admit' | 'readSettings'> {
+function quickly(summary: string): Pick<Activities, 'checkSubmission' | 'readWorkerSettings' | 'measureRecord'> {
   return proxyActivities<Activities>({
     summary,
     startToCloseTimeout: '10s',
@@ -43,14 +53,14 @@ function quickly(summary: string): Pick<Activities, 'admit' | 'readSettings'> {
 }
 
 export function readSettings(): Promise<Settings> {
-  return quickly("read the worker's settings").readSettings();
+  return quickly("read the worker's settings").readWorkerSettings();
 }
 
 /** For those that read other workflows, and may have to wait for one to close. They are retried until they succeed. */
 export function patiently(
   profile: Profile,
   summary: string,
-): Pick<Activities, 'readStackState' | 'salvageOperation' | 'salvageResource'> {
+): Pick<Activities, 'readStack' | 'readPredecessor' | 'awaitVacancy' | 'readOperationLedger' | 'readResourceLedger'> {
   return proxyActivities<Activities>({
     summary,
     startToCloseTimeout: '1h',
@@ -61,10 +71,18 @@ export function patiently(
 }
 
 /** Has the worker validate a submission. A refusal is passed on as it is, for the client to recognise. */
-export async function admit(name: string, submission: Submission): Promise<Admission> {
+export async function admit(name: string, submission: Submission, takeover?: Takeover): Promise<Admission> {
   try {
-    return await quickly('check the stack file').admit(name, submission);
+    return await quickly('check the stack file').checkSubmission(name, submission, takeover);
   } catch (error) {
     throw error instanceof ActivityFailure && error.cause ? error.cause : error;
   }
+}
+
+/** A stack and its record travel together, to the operation and to its plan. Past the limit that would be stuck. */
+export async function checkSize({ bytes }: Admission, submission: Submission, record: StackRecord): Promise<void> {
+  if (jsonBytes(submission) + jsonBytes(record) <= MOST_PAYLOAD_BYTES) return;
+  if (bytes + (await quickly('measure the record').measureRecord(record)) <= MOST_PAYLOAD_BYTES) return;
+  const message = 'the stack and its record are together over the limit of 2 MiB; submit a smaller one, or destroy it';
+  throw ApplicationFailure.nonRetryable(message, Refusal.invalid);
 }

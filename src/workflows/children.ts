@@ -4,29 +4,43 @@ import {
   ChildWorkflowFailure,
   type ChildWorkflowHandle,
   condition,
+  defineSignal,
   getExternalWorkflowHandle,
   ParentClosePolicy,
+  setHandler,
   startChild,
-  TemporalFailure,
   type Workflow,
   type WorkflowResultType,
 } from '@temporalio/workflow';
+import type { Profile } from '../model/profile.js';
+import { Message } from '../model/protocol.js';
+import { isResetCopy, unlessClosed } from './authority.js';
+import { patiently } from './calls.js';
 import { summaryOf } from './ui/markdown.js';
+
+/** The IDs under which a reset has been reported since a child was last started there. */
+const resets = new Set<string>();
+
+/** A reset ends whichever run has the ID, and Temporal leaves that run's parent waiting. So the copy reports it. */
+export function listenForResets(): void {
+  setHandler(defineSignal<[string]>(Message.reset), (workflowId) => void resets.add(workflowId));
+}
 
 export interface ChildOptions<W extends Workflow> {
   workflowId: string;
   args: Parameters<W>;
   summary: string;
-  /** Waits for a workflow that still runs under the same ID, which a terminated parent has left behind. */
-  awaitVacancy(): Promise<unknown>;
+  profile: Profile;
 }
 
+/** First waits for a workflow that still runs under the same ID, which a terminated parent has left behind. */
 export async function startWhenVacant<W extends Workflow>(
   type: string,
-  options: ChildOptions<W>,
+  { workflowId, args, summary, profile }: ChildOptions<W>,
 ): Promise<ChildWorkflowHandle<W>> {
-  const { workflowId, args, summary } = options;
   for (;;) {
+    if (isResetCopy()) await condition(() => false);
+    resets.delete(workflowId);
     try {
       return await startChild<Workflow>(type, {
         workflowId,
@@ -38,33 +52,41 @@ export async function startWhenVacant<W extends Workflow>(
       });
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      await options.awaitVacancy();
+      await patiently(profile, 'wait for the workflow before it to end').awaitVacancy(workflowId);
     }
   }
 }
 
-/** Waits for a child to close, and asks it to stop as soon as `shouldStop`. */
+/**
+ * Waits for a child to close, and asks it to stop as soon as `shouldStop`. With neither a result nor a failure, a
+ * reset has been reported, and Temporal will give neither.
+ */
 export async function seeThrough<W extends Workflow>(
   child: ChildWorkflowHandle<W>,
   shouldStop: () => boolean,
-): Promise<{ result: WorkflowResultType<W> } | { failure: ChildWorkflowFailure }> {
-  let isClosed = false;
-  const closing = child
-    .result()
-    .then((result) => ({ result }), asChildFailure)
-    .finally(() => {
-      isClosed = true;
-    });
-  await condition(() => isClosed || shouldStop());
-  if (!isClosed) {
-    // It may close by itself before the request reaches it.
-    await getExternalWorkflowHandle(child.workflowId)
-      .cancel()
-      .catch((error: unknown) => {
-        if (!(error instanceof TemporalFailure)) throw error;
-      });
-  }
-  return closing;
+): Promise<{ result?: WorkflowResultType<W>; failure?: ChildWorkflowFailure }> {
+  const closing = child.result().then((result) => ({ result }), asChildFailure);
+  const isReset = (): boolean => resets.has(child.workflowId);
+  return (await stoppingIf(shouldStop, child.workflowId, closing, isReset)) ?? {};
+}
+
+/** Waits for `ending`, which follows the end of that workflow, and asks the workflow to stop as soon as `shouldStop`. */
+export async function stoppingIf<T>(
+  shouldStop: () => boolean,
+  workflowId: string,
+  ending: Promise<T>,
+  isInVain = (): boolean => false,
+): Promise<T | undefined> {
+  let hasEnded = false;
+  const settle = (): void => {
+    hasEnded = true;
+  };
+  ending.then(settle, settle);
+  const isOver = (): boolean => hasEnded || isInVain();
+  await condition(() => isOver() || (shouldStop() && !isResetCopy()));
+  if (!isOver()) await unlessClosed(getExternalWorkflowHandle(workflowId).cancel());
+  await condition(isOver);
+  return hasEnded ? ending : undefined;
 }
 
 function asChildFailure(error: unknown): { failure: ChildWorkflowFailure } {

@@ -2,15 +2,16 @@ import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import { jsonBytes, mapValues } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import { type BlockLog, type Errand, emptyLog, type Ledger, type ResourceLedger } from '../model/ledger.js';
-import type { Failure } from '../model/problem.js';
+import { type Failure, TERMINATED } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { BlockReport } from '../model/protocol.js';
 import { type BlockProgress, WorkflowType, workflowIds } from '../model/protocol.js';
 import { type BlockRecord, emptyBlock, isEmptyBlock, type StackRecord } from '../model/record.js';
 import type { Settings, Site, Traits } from '../model/work.js';
+import { ownRunId } from './authority.js';
 import { Book } from './book.js';
 import { patiently } from './calls.js';
-import { seeThrough, startWhenVacant } from './children.js';
+import { seeThrough, startWhenVacant, stoppingIf } from './children.js';
 import { endedProgress } from './progress.js';
 import type { holdfastResource } from './resource/index.js';
 import type { ResourceTask } from './resource/task.js';
@@ -91,7 +92,7 @@ export class Estate {
   site(address: string): Site {
     const { target } = this.header;
     if (!target) throw new Error('A stack that is tied to no account holds nothing');
-    return { target, profile: this.profile, address };
+    return { target, profile: this.profile, address, runId: ownRunId() };
   }
 
   /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */
@@ -123,37 +124,28 @@ export class Estate {
       workflowId,
       args: [task],
       summary: `${verbOf(job)} ${address}`,
-      awaitVacancy: () => patiently(this.profile, 'find out what its last workflow did').salvageResource(workflowId),
+      profile: this.profile,
     });
     this.startingBytes -= bytes;
 
-    const ending = await seeThrough(child, shouldStop);
-    if ('result' in ending) return this.takeBack(address, ending.result).failure;
-    await this.salvage(errand);
-    return { kind: 'failed', address, code: 'WorkflowTerminated', message: 'its workflow was terminated' };
+    const { result } = await seeThrough(child, shouldStop);
+    const ledger =
+      result?.ticket === errand.ticket ? this.takeBack(address, result) : await this.salvage(errand, shouldStop);
+    return ledger?.isClosed ? ledger.failure : { ...TERMINATED, address };
   }
 
   /** Recovers what a resource workflow did, after it or its parent was closed without running any code. */
-  async salvage({ address, ticket, attempts }: Errand): Promise<void> {
-    const ledger = await patiently(this.profile, 'find out what its last workflow did').salvageResource(
-      workflowIds.resource(this.header.name, address),
+  async salvage({ address, ticket, attempts }: Errand, shouldStop: () => boolean): Promise<ResourceLedger | undefined> {
+    const workflowId = workflowIds.resource(this.header.name, address);
+    const reading = patiently(this.profile, 'find out what its last workflow did').readResourceLedger(
+      workflowId,
+      ticket,
     );
-    if (ledger?.ticket === ticket) this.takeBack(address, ledger);
-    else if (attempts !== undefined) this.suspect(address, attempts);
+    const ledger = await stoppingIf(shouldStop, workflowId, reading);
+    if (ledger) return this.takeBack(address, ledger);
+    if (attempts !== undefined) this.write(address, (book) => book.suspect(attempts));
     this.errands.delete(address);
-  }
-
-  /** Where nothing is known of what was done, the sweeps look for whatever carries one of these attempt keys. */
-  suspect(address: string, attempts: string): void {
-    const intent = {
-      attempt: `${attempts}*`,
-      keys: [],
-      args: {},
-      sentAt: Date.now(),
-      unanswered: 1,
-      cause: 'WorkflowTerminated',
-    };
-    this.write(address, (book) => book.intents.push(intent));
+    return undefined;
   }
 
   private takeBack(address: string, ledger: ResourceLedger): ResourceLedger {

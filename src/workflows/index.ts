@@ -1,3 +1,4 @@
+export { holdfastMigration } from '../migration/workflow.js';
 export { holdfastCheckup } from './checkup.js';
 export { holdfastOperation } from './operation/index.js';
 export { holdfastAudit, holdfastPing, holdfastPlan, holdfastSurvey } from './reads.js';

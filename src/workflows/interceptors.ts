@@ -1,12 +1,19 @@
 import type { ActivateInput, WorkflowInterceptors, WorkflowInternalsInterceptor } from '@temporalio/workflow';
 import { Message, QUERY_RAN_AHEAD } from '../model/protocol.js';
+import { noteReset } from './authority.js';
 import { refreshDetails } from './ui/details.js';
 
 /** The query by which the web UI reads a workflow's details. It takes no handler of ours. */
 const METADATA_QUERY = '__temporal_workflow_metadata';
 
 export function interceptors(): WorkflowInterceptors {
-  return { internals: [{ activate: runAheadGuard() }, { activate: detailsOnDemand }] };
+  return { internals: [{ activate: detectReset }, { activate: runAheadGuard() }, { activate: detailsOnDemand }] };
+}
+
+/** A new seed is all that Temporal tells a copy at the point of its reset, and it does so in every replay. */
+function detectReset(input: ActivateInput, next: (input: ActivateInput) => void): void {
+  if (input.activation.jobs?.some(({ updateRandomSeed }) => updateRandomSeed)) noteReset();
+  next(input);
 }
 
 function detailsOnDemand(input: ActivateInput, next: (input: ActivateInput) => void): void {

@@ -5,6 +5,7 @@ import type { Schedule } from '../model/plan.js';
 import { type Answer, mayPass, type Problem } from '../model/problem.js';
 import { type Member, membersOf, type Target } from '../model/record.js';
 import type { PlanRequest } from '../model/work.js';
+import { ownRunId } from './authority.js';
 import { ask } from './calls.js';
 import { subjectOf } from './resource/remove.js';
 import { pollDelay, type Waiter } from './waiting.js';
@@ -27,11 +28,12 @@ export async function makeSchedule(
   const request: PlanRequest = { ...initial, provenGone: [] };
   for (;;) {
     const answer = await waiter.persist(
-      () => ask(request.profile, 'read EC2 and plan', (a) => a.plan(request)),
+      () => ask(request.profile, 'read EC2 and plan', (a) => a.planApply(request)),
       mayTryAgain,
     );
     if (!answer?.ok) return answer;
-    if ('schedule' in answer.value) return { ok: true, value: answer.value.schedule };
+    if ('schedule' in answer.value)
+      return { ok: true, value: { ...answer.value.schedule, unseen: request.provenGone } };
     const { absent, target, lookups } = answer.value;
     request.lookups = lookups;
     request.provenGone = [...request.provenGone, ...(await awaitProof(waiter, request, target, new Set(absent)))];
@@ -58,7 +60,7 @@ async function awaitProof(
   const lookAgain = async (address: string, members: Member[]): Promise<void> => {
     const askedAt = Date.now();
     const read = ask(profile, `look again for ${address}`, (a) =>
-      a.checkPresence({ target, profile, address }, pack(members.map(subjectOf))),
+      a.readPresence({ target, profile, address, runId: ownRunId() }, pack(members.map(subjectOf))),
     );
     const answer = await waiter.unlessOver(read);
     for (const [at, { id, state }] of (answer?.ok ? unpack(answer.value) : []).entries()) {

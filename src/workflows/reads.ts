@@ -8,9 +8,9 @@ import { Message, type OperationProgress, Refusal, type Submission } from '../mo
 import { emptyRecord, REGION } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { PlanRequest } from '../model/work.js';
-import { admit, ask, patiently, readSettings } from './calls.js';
+import { admit, ask, checkSize, patiently, readSettings } from './calls.js';
 import { makeSchedule, mayPassAtOutset, mayTryAgain } from './planning.js';
-import { checkTakeover } from './stack/desk.js';
+import { checkTakeover } from './stack/checks.js';
 import { shielded, Waiter, wakeAt } from './waiting.js';
 
 /** Proves that a worker is there, which Temporal's list of pollers does not, and tells the server's time. */
@@ -33,7 +33,7 @@ export function holdfastSurvey(name: string, submission: Submission, takeover: T
     const request = { ...(await prepare(name, submission)), takeover };
     const { profile, deadlineMs } = request;
     const answer = await waitFor(profile, deadlineMs).persist(
-      () => ask(profile, 'read what EC2 holds', (a) => a.surveyStack(request)),
+      () => ask(profile, 'read what EC2 holds', (a) => a.planTakeover(request)),
       mayTryAgain,
     );
     return answer?.ok ? { ok: true, value: answer.value.survey } : answer;
@@ -47,7 +47,7 @@ export function holdfastAudit(region: string): Promise<Audit> {
     }
     const { profile } = await readSettings();
     return waitFor(profile, profile.defaultDeadlineMs).persist(
-      () => ask(profile, `compare the tags in ${region} with the records`, (a) => a.audit(region)),
+      () => ask(profile, `compare the tags in ${region} with the records`, (a) => a.auditRegion(region)),
       mayPassAtOutset,
     );
   });
@@ -78,9 +78,10 @@ function reading<T>(
 }
 
 async function prepare(name: string, submission: Submission): Promise<Omit<PlanRequest, 'provenGone'>> {
-  const { settings, deadlineMs } = await admit(name, submission);
+  const admission = await admit(name, submission);
+  const { settings, deadlineMs } = admission;
   const { profile } = settings;
-  const state = await patiently(profile, "read the stack's record").readStackState(name);
+  const state = await patiently(profile, "read the stack's record").readStack(name);
   if (state?.running) {
     const { operation, requestId } = state.running;
     throw ApplicationFailure.nonRetryable(
@@ -89,5 +90,7 @@ async function prepare(name: string, submission: Submission): Promise<Omit<PlanR
       state.running,
     );
   }
-  return { submission, record: state?.record ?? emptyRecord(name, ''), profile, deadlineMs };
+  const record = state?.record ?? emptyRecord(name, '');
+  await checkSize(admission, submission, record);
+  return { submission, record, profile, deadlineMs };
 }

@@ -33,7 +33,7 @@ export async function lookUpIntents(
     if (shouldStop()) return;
     const oldest = Date.now() - profile.sweepMs;
     const answer = await waiter.unlessOver(
-      ask(profile, `sweep ${address}`, (a) => a.callOff(estate.site(address), intent)),
+      ask(profile, `sweep ${address}`, (a) => a.sweepIntent(estate.site(address), intent)),
     );
     // A block that is with a resource workflow is not ours to write. Its intents wait for the next look.
     if (!answer?.ok || estate.errands.has(address)) return;

@@ -1,20 +1,66 @@
+import { orderGraph } from '../model/graph.js';
 import { stringsIn } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
-import { identifiersOf, type Member } from '../model/record.js';
+import { unique } from '../model/lists.js';
+import { identifiersOf, type Member, membersOf, textHeldBy } from '../model/record.js';
 import type { Estate } from './estate.js';
 
-/** For each block, the blocks that use it. */
+/**
+ * For each block, the blocks that use it, with no cycle. An apply that stopped half-way leaves the references of two
+ * files in the record, and those can run against each other. Then the IDs that the members hold decide.
+ */
 export function usersOf(estate: Estate): Map<string, string[]> {
-  const users = new Map(estate.addresses.map((address): [string, string[]] => [address, []]));
-  for (const address of estate.addresses) {
-    for (const used of estate.ledger(address).block.dependsOn) users.get(used)?.push(address);
-  }
+  const graphOf = (edges: Edge[]): Map<string, string[]> => {
+    const users = new Map(estate.addresses.map((address): [string, string[]] => [address, []]));
+    for (const { user, used } of edges) users.get(used)?.push(user);
+    return users;
+  };
+  const held = heldEdges(estate);
+  const stated = estate.addresses.flatMap((user) =>
+    estate.ledger(user).block.dependsOn.flatMap((used) => (held.get(user)?.has(used) ? [] : [{ user, used }])),
+  );
+  const facts = [...held].flatMap(([user, uses]) => [...uses].map((used) => ({ user, used })));
+  const all = graphOf([...facts, ...stated]);
+  if (!orderGraph(all).cycle) return all;
+
+  // Blocks that hold each other go side by side, as each has to let go of the other.
+  const byFacts = graphOf(facts);
+  const users = graphOf(facts.filter(({ user, used }) => !waitsFor(byFacts, user, used)));
+  for (const { user, used } of stated) if (!waitsFor(users, user, used)) users.get(used)?.push(user);
   return users;
 }
 
+type Edge = { user: string; used: string };
+
+/** For each block, the other blocks whose members its own name, or may name after an unfinished update. */
+function heldEdges(estate: Estate): Map<string, Set<string>> {
+  const blocks = estate.addresses.map((address) => ({ address, members: membersOf(estate.ledger(address).block) }));
+  const holders = new Map(blocks.flatMap(({ address, members }) => members.map(({ id }) => [id, address])));
+  return new Map(
+    blocks.map(({ address, members }) => {
+      const { looseReferences } = estate.traits(address);
+      const texts = members.flatMap(({ args, unfinished }) =>
+        [args, unfinished?.toward ?? {}].flatMap((values) => textHeldBy({ args: values }, looseReferences)),
+      );
+      return [
+        address,
+        new Set(
+          unique(texts)
+            .flatMap((text) => holders.get(text) ?? [])
+            .filter((used) => used !== address),
+        ),
+      ];
+    }),
+  );
+}
+
 /** For each block, the blocks to deal with before it: its users, and what EC2 requires though no reference shows it. */
-export function teardownOrder(estate: Estate, doomed: ReadonlyMap<string, Member[]>): Map<string, string[]> {
-  const first = usersOf(estate);
+export function teardownOrder(
+  estate: Estate,
+  users: ReadonlyMap<string, string[]>,
+  doomed: ReadonlyMap<string, Member[]>,
+): Map<string, string[]> {
+  const first = new Map([...users].map(([address, earlier]) => [address, [...earlier]]));
   const going = [...doomed].filter(([, members]) => members.length > 0);
   const require = (earlier: string, later: string): void => {
     if (earlier !== later && !waitsFor(first, earlier, later)) first.get(later)?.push(earlier);

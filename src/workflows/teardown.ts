@@ -2,9 +2,10 @@ import { workflowInfo } from '@temporalio/workflow';
 import { walkGraph } from '../model/graph.js';
 import type { UpdateNote } from '../model/ledger.js';
 import type { Failure } from '../model/problem.js';
-import { identifiersOf, type Member, textHeldBy } from '../model/record.js';
+import type { Member } from '../model/record.js';
 import type { Book } from './book.js';
 import type { Estate } from './estate.js';
+import { releasable } from './held-back.js';
 import { hasOpenIntents, lookUpIntents } from './sweep.js';
 import { teardownOrder, usersOf } from './teardown-order.js';
 import { pollDelay, Waiter } from './waiting.js';
@@ -47,6 +48,10 @@ export async function tearDown(estate: Estate, teardown: Teardown): Promise<Fail
     );
   }
 
+  // Most sweeps find nothing, and need no order.
+  const hasWork = [...doomed.values(), ...undone.values()].some(({ length }) => length > 0);
+  if (!hasWork) return undefined;
+
   let interference: Failure | undefined;
   const unwind = async (address: string, remove: string[], undo: number[]): Promise<void> => {
     if (remove.length + undo.length === 0) return;
@@ -54,7 +59,7 @@ export async function tearDown(estate: Estate, teardown: Teardown): Promise<Fail
     if (failure && failure.kind !== 'timed-out' && !shouldStop()) interference ??= failure;
   };
   const users = usersOf(estate);
-  const walking = walkGraph(teardownOrder(estate, doomed), (address) => {
+  const walking = walkGraph(teardownOrder(estate, users, doomed), (address) => {
     const remove = releasable(estate, address, doomed.get(address) ?? [], users.get(address) ?? []);
     return unwind(address, remove, undone.get(address) ?? []);
   });
@@ -121,30 +126,4 @@ export async function sweepDuring(estate: Estate, work: Promise<void>, shouldSto
     }
   };
   await Promise.all([finish, watch()]);
-}
-
-/** The IDs of those members that nothing stuck still uses. The others are marked stuck in their turn. */
-function releasable(estate: Estate, address: string, doomed: Member[], users: string[]): string[] {
-  if (doomed.length === 0) return [];
-  const { aliases } = estate.traits(address);
-  const all = [...estate.book(address).members.values()];
-  const held = new Map<string, string>();
-  for (const user of users.filter((other) => estate.ledger(other).log.stuck.each.length > 0)) {
-    const book = estate.book(user);
-    const survivors = [...book.stuck.values()].flatMap(({ id, doubted }) =>
-      doubted ? [] : (book.members.get(id) ?? []),
-    );
-    const texts = new Set(survivors.flatMap((member) => textHeldBy(member)));
-    const named = all.filter((member) => identifiersOf(member, aliases).some((id) => texts.has(id)));
-    // A tie that no ID shows, such as depends_on, holds the whole block.
-    for (const { id, stray } of survivors.length > 0 && named.length === 0 ? all : named)
-      if (!stray) held.set(id, user);
-  }
-  const blocked = doomed.filter(({ id }) => held.has(id));
-  if (blocked.length > 0 && !estate.errands.has(address)) {
-    estate.write(address, (book) => {
-      for (const { id } of blocked) book.stuck.set(id, { id, reason: `${held.get(id)} still uses it` });
-    });
-  }
-  return doomed.filter(({ id }) => !held.has(id)).map(({ id }) => id);
 }

@@ -26,6 +26,8 @@ export interface Ec2Context {
   stack: string;
   /** When the activity has to be over. */
   endsAt: number;
+  /** Awaited just before each call that changes something. It throws where the call must not be sent. */
+  confirmLease(): Promise<void>;
   /** Set for a create: it is not sent after this time, and does not hold an activity slot to wait for its turn. */
   createBy?: number;
   /** Set for work that its workflow asks for again if it is postponed. `begun` has the actions that have had a turn. */
@@ -106,6 +108,7 @@ export class Ec2 {
   ): Promise<Output> {
     const { client, connection, profile, endsAt, createBy = Infinity } = this.context;
     const turn = profile.pacing ? await this.awaitTurn(action, instancesNamed(command.input)) : undefined;
+    if (!isRead(action)) await this.context.confirmLease();
     if (Date.now() >= createBy) throw notYet('DeadlinePassed', 'the time was up before the call could be sent');
     if (Date.now() + profile.callMs > endsAt) throw notYet('OutOfTime', 'EC2 is answering slowly');
     const sentAt = Date.now();

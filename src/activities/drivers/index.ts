@@ -22,6 +22,7 @@ export const TRAITS: Record<string, Traits> = mapValues(BY_TYPE, ({ kind, survey
   discardUnready: kind.discardUnready ?? false,
   goesBefore: kind.goesBefore ?? [],
   endsWith: kind.endsWith,
+  looseReferences: kind.looseReferences ?? [],
   aliases: kind.aliases ?? [],
   hasSecrets: kind.secret !== undefined,
   steps: steps.map((step) => ({

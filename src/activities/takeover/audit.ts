@@ -1,18 +1,19 @@
 import { memberAddress } from '../../model/keys.js';
-import { groupBy, unique } from '../../model/lists.js';
+import { groupBy } from '../../model/lists.js';
 import type { StackState } from '../../model/protocol.js';
 import { isUnresolved, membersOf } from '../../model/record.js';
 import type { Audit, AuditedStack } from '../../model/takeover.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { observe } from '../planning.js';
-import { readStacksIn } from '../salvage.js';
+import { listStacks, readStacksIn } from '../stacks.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
 
 /** Compares a region's tags with the records. It only reads. */
 export async function audit(ec2: Ec2): Promise<Audit> {
   const startedAt = Date.now();
   const finds = await scan(ec2);
-  const states = await readStacksIn(ec2.target, unique(finds.map(({ stack }) => stack)));
+  // Temporal's listing lags, so the stacks that the tags name are asked for too.
+  const states = await readStacksIn(ec2.target, [...finds.map(({ stack }) => stack), ...(await listStacks())]);
   const lives = new Map(
     groupBy(finds, ({ stack, stackId }) => `${stack} ${stackId}`).map((life) => [
       `${life[0].stack} ${life[0].stackId}`,

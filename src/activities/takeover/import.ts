@@ -2,14 +2,14 @@ import type { JsonObject } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { inParallel } from '../../model/lists.js';
 import { currentMembers, identifiersOf, membersOf } from '../../model/record.js';
-import { OwnerTag } from '../../model/tags.js';
+import { holderTag, OwnerTag } from '../../model/tags.js';
 import type { Desired } from '../../stack/arguments.js';
 import type { CompiledStack } from '../../stack/compile.js';
 import { didYouMean } from '../../stack/suggest.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { ProblemError } from '../aws/errors.js';
 import { driverOf } from '../drivers/index.js';
-import { readStacksIn } from '../salvage.js';
+import { listStacks, readStacksIn } from '../stacks.js';
 import { type Adopted, type Candidate, examine, findByArguments, type Haul, walk } from './walk.js';
 
 const MOST_FAULTS_SHOWN = 20;
@@ -100,7 +100,8 @@ function ownership(
   if (ours.has(id)) return `${id} is already another member of this stack`;
   if (owners.has(id)) return `${id} belongs to the stack ${owners.get(id)}`;
   // Its own tags are on what an import that was terminated had got to.
-  const isOwn = tags[OwnerTag.stackId] === record.stackId && tags[OwnerTag.address] === address;
+  const isOwn =
+    [record.stackId, holderTag(record)].includes(tags[OwnerTag.stackId] ?? '') && tags[OwnerTag.address] === address;
   if (tags[OwnerTag.stackId] === undefined || isOwn) return undefined;
   return `${id} belongs to ${tags[OwnerTag.address]} of the stack ${tags[OwnerTag.stack]}; release it from there, or recover that stack if it has no record`;
 }
@@ -108,7 +109,9 @@ function ownership(
 /** What takes no tags is a stack's only by its record. */
 async function ownersOfUntagged(ec2: Ec2, stack: CompiledStack, { record }: Haul): Promise<Map<string, string>> {
   if (stack.blocks.every(({ address }) => driverOf(address).search)) return new Map();
-  const others = (await readStacksIn(ec2.target, [])).filter((state) => state.record.name !== record.name);
+  const others = (await readStacksIn(ec2.target, await listStacks())).filter(
+    (state) => state.record.name !== record.name,
+  );
   return new Map(
     others.flatMap(({ record: { name, blocks } }) =>
       Object.values(blocks).flatMap((block) => membersOf(block).map(({ id }) => [id, name])),

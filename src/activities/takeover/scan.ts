@@ -1,6 +1,6 @@
 import { DescribeTagsCommand, type Filter, type TagDescription } from '@aws-sdk/client-ec2';
 import { type Key, parseKeys, typeOfAddress } from '../../model/keys.js';
-import { OwnerTag } from '../../model/tags.js';
+import { OwnerTag, stackIdIn } from '../../model/tags.js';
 import type { Observation } from '../../resources/kind.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { literally } from '../aws/filters.js';
@@ -48,7 +48,7 @@ function read(type: string, seen: Observation): Tagged {
   return {
     seen,
     stack: tag('stack'),
-    stackId: tag('stackId'),
+    stackId: stackIdIn(tag('stackId')),
     address: tag('address'),
     attempt: tag('attempt'),
     // An imported instance has the launch index of a launch that was not ours.

@@ -1,15 +1,17 @@
 // Puts Holdfast's tags on what it did not make, and takes them off again. Nothing here deletes a resource.
+
 import { DeleteTagsCommand } from '@aws-sdk/client-ec2';
 import { chunks, unique } from '../../model/lists.js';
-import { OwnerTag, ownerTags } from '../../model/tags.js';
-import type { Taken } from '../../model/takeover.js';
-import type { Owner, Site, Untagging } from '../../model/work.js';
+import { holderTag, OwnerTag, ownerTags, stackIdIn } from '../../model/tags.js';
+import type { Survey, Taken } from '../../model/takeover.js';
+import type { Holder, Owner, Site, Untagging } from '../../model/work.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { isProblem } from '../aws/errors.js';
-import { exactly } from '../aws/filters.js';
+import { exactly, literally } from '../aws/filters.js';
 import { retag } from '../drivers/common.js';
 import { DRIVERS, driverOf } from '../drivers/index.js';
 import { forOneSlice } from '../stepping.js';
+import { foreignAmong, readOwnerTags, taggedIds } from './ownership.js';
 import { describeTags } from './scan.js';
 
 const KEYS = [...Object.values(OwnerTag), ...DRIVERS.flatMap(({ partTag }) => partTag ?? [])];
@@ -47,24 +49,42 @@ export async function tagMembers(
 }
 
 /** Returns how many resources EC2 showed with the tag. Only a pass that finds none shows that the work is done. */
-export async function untag(ec2: Ec2, { tag, value, known }: Untagging): Promise<number> {
-  const shown = (await describeTags(ec2, exactly({ key: tag, value }))).flatMap(({ ResourceId }) => ResourceId ?? []);
-  const named = known.flatMap(({ address, members }) => {
-    const { search, partTag } = driverOf(address);
-    return members.flatMap(({ id, parts }) => parts ?? (search && !partTag ? id : []));
-  });
-  let missing = 0;
-  const strip = async (Resources: string[]): Promise<void> => {
+export async function untag(ec2: Ec2, { tag, values, known, holder }: Untagging): Promise<number> {
+  const named = taggedIds(known);
+  const [tagged, owners] = await Promise.all([
+    describeTags(ec2, [...exactly({ key: tag }), { Name: 'value', Values: values.map(literally) }]),
+    readOwnerTags(ec2, named),
+  ]);
+  const shown = tagged.flatMap(({ ResourceId }) => ResourceId ?? []);
+  const foreign = new Set(foreignAmong(owners, holder).map(({ id }) => id));
+  const gone = await exceptGone(unique([...named.filter((id) => !foreign.has(id)), ...shown]), (Resources) =>
+    ec2.send(new DeleteTagsCommand({ Resources, Tags: KEYS.map((Key) => ({ Key })) })),
+  );
+  return shown.filter((id) => !gone.has(id)).length;
+}
+
+/** Adds a recovery's claim to the members of its life. Returns how many lacked it, as `untag` does. */
+export async function claim(ec2: Ec2, holder: Holder, blocks: Survey['taken']): Promise<number> {
+  const ours = holderTag(holder);
+  const unclaimed = [...(await readOwnerTags(ec2, taggedIds(blocks)))].flatMap(
+    ([id, { [OwnerTag.stackId]: tag = '' }]) => (tag !== ours && stackIdIn(tag) === holder.stackId ? [id] : []),
+  );
+  const gone = await exceptGone(unclaimed, (ids) => retag(ec2, ids, {}, { [OwnerTag.stackId]: ours }));
+  return unclaimed.length - gone.size;
+}
+
+/** Makes a call for many resources at a time. One that is gone fails the whole call, so those are sorted out and returned. */
+async function exceptGone(ids: string[], call: (ids: string[]) => Promise<unknown>): Promise<Set<string>> {
+  const gone = new Set<string>();
+  const send = async (batch: string[]): Promise<void> => {
     try {
-      await ec2.send(new DeleteTagsCommand({ Resources, Tags: KEYS.map((Key) => ({ Key })) }));
+      await call(batch);
     } catch (error) {
-      // One that is gone fails the whole call.
       if (!isProblem(error, 'not-found')) throw error;
-      if (Resources.length > 1)
-        for (const half of chunks(Resources, Math.ceil(Resources.length / 2))) await strip(half);
-      else if (shown.includes(Resources[0] ?? '')) missing++;
+      if (batch.length > 1) for (const half of chunks(batch, Math.ceil(batch.length / 2))) await send(half);
+      else for (const id of batch) gone.add(id);
     }
   };
-  for (const batch of chunks(unique([...named, ...shown]), RESOURCES_PER_CALL)) await strip(batch);
-  return shown.length - missing;
+  for (const batch of chunks(ids, RESOURCES_PER_CALL)) await send(batch);
+  return gone;
 }

@@ -9,6 +9,9 @@ import { report } from '../terminal.js';
 export async function extend(name: string, by: string, options: OperationOptions): Promise<number> {
   const byMs = parseField(duration(), by, ['duration']);
   const extension = await withClient(options, (holdfast) => holdfast.extend(name, byMs, options));
-  report(options.json, extension, ({ expiresAt }) => [`${name} now destroys itself at ${timestamp(expiresAt)}.`]);
+  report(options.json, extension, ({ expiresAt, replayed }) => [
+    ...(replayed ? ['This is a replay of a request that had been made before, and adds nothing.'] : []),
+    `${name} now destroys itself at ${timestamp(expiresAt)}.`,
+  ]);
   return Exit.done;
 }

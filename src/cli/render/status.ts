@@ -17,7 +17,7 @@ export function renderStatus(status: StackStatus): Line[] {
     ...(last?.failure ? [`  ${describeFailure(last.failure)}`] : []),
     ...(last ? renderCapacity(last) : []),
     ...(status.status === 'needs-attention'
-      ? (last?.attention ?? []).map((item): Line => ({ text: `  ${item}`, tone: 'red' }))
+      ? [...(last?.attention ?? []), ...status.attention].map((item): Line => ({ text: `  ${item}`, tone: 'red' }))
       : []),
     ...(expiresAt ? [`Destroys itself at ${timestamp(expiresAt)}`] : []),
     ...section(

@@ -1,49 +1,69 @@
+import { adoptUnanswered } from '../../migration/resume.js';
 import { walkGraph } from '../../model/graph.js';
 import { type Count, keysOf } from '../../model/keys.js';
-import { unique } from '../../model/lists.js';
-import { unpack } from '../../model/pack.js';
+import type { ApplyOrder } from '../../model/order.js';
 import { type Orders, type Schedule, sizeOf } from '../../model/plan.js';
 import { Refusal } from '../../model/protocol.js';
 import { currentMembers, type Member, ttlAfter } from '../../model/record.js';
 import type { Book } from '../book.js';
+import { lookForLateCalls } from '../late-calls.js';
 import { makeSchedule } from '../planning.js';
 import { sweep, sweepDuring, tearDown } from '../teardown.js';
 import { convergeBlock } from './block.js';
 import { compensate } from './compensate.js';
-import type { ApplyOrder, Operation } from './state.js';
+import { completeRecord, prepareRecord, restoreRecord } from './recording.js';
+import type { Operation } from './state.js';
 
 /** Does what can be undone first, and what cannot as late as it can. */
 export async function apply(operation: Operation, order: ApplyOrder): Promise<void> {
+  const { estate, input } = operation;
+  if (input.resumed) await adoptUnanswered(operation, input.resumed);
+  // The plan puts right whatever this cannot.
+  await lookForLateCalls(estate, operation.shouldStop);
+  const before = input.resumed?.before ?? estate.record;
+
   const schedule = await plan(operation, order);
-  if (!schedule) return;
-  const { estate } = operation;
-  adopt(operation, order, schedule);
+  if (schedule) await carryOut(operation, order, schedule);
+  else if (!input.resumed?.lookups) return;
+
+  const isRolledBack = operation.failure !== undefined && (await compensate(operation, order));
+  if (!operation.failure) await sweep(estate, () => false);
+  if (isRolledBack) restoreRecord(estate, before);
+  else if (schedule) completeRecord(estate, schedule, ttlAfter(before, order.ttlMs), operation.failure === undefined);
+}
+
+async function carryOut(operation: Operation, order: ApplyOrder, schedule: Schedule): Promise<void> {
+  const { estate, pending } = operation;
+  operation.plan = schedule.plan;
+  operation.warnings.push(...schedule.plan.warnings);
+  prepareRecord(estate, schedule, order.ttlMs);
+  for (const phase of schedule.phases) {
+    for (const [address, orders] of Object.entries('converge' in phase ? phase.converge : {}))
+      if (!orders.lasting) pending.set(address, (pending.get(address) ?? 0) + sizeOf(orders));
+  }
   operation.enter('applying');
 
   operation.fail(await sweep(estate, operation.shouldStop));
   for (const phase of schedule.phases) {
     if ('converge' in phase) await converge(operation, schedule, phase.converge);
-    else await remove(operation, phase.reason, () => new Set(phase.remove));
+    else await remove(operation, phase.reason, (book) => new Set(phase.remove.filter((id) => book.members.has(id))));
   }
   handOver(operation, schedule);
   const counts = new Map(schedule.blocks.map(({ address, count }) => [address, count]));
   await remove(operation, 'the stack no longer has it', (book, address) => surplus(book, counts.get(address)));
-
-  const isRolledBack = operation.failure !== undefined && (await compensate(operation, order));
-  if (!operation.failure) await sweep(estate, () => false);
-  if (isRolledBack) restoreSettings(operation);
-  else keepSettings(operation, order, schedule);
 }
 
 async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule | undefined> {
-  const { submission, approval, deadlineMs } = order;
-  const { record, settings } = operation.input;
+  const { submission, deadlineMs } = order;
+  const { settings, resumed } = operation.input;
+  // What is left of a plan has another digest than the whole.
+  const approval = resumed?.lookups ? undefined : order.approval;
   const answer = await makeSchedule(operation.waiter, {
     submission,
-    record,
+    record: operation.estate.record,
     profile: settings.profile,
     deadlineMs,
-    lookups: approval?.lookups,
+    lookups: resumed?.lookups ?? approval?.lookups,
   });
   if (!answer) operation.fail(operation.interruption);
   else if (!answer.ok) operation.failOn(answer.problem);
@@ -54,38 +74,6 @@ async function plan(operation: Operation, order: ApplyOrder): Promise<Schedule |
     });
   } else return answer.value;
   return undefined;
-}
-
-/** Brings the record in line with what the plan read, and ties the stack to where it was read. */
-function adopt(operation: Operation, { ttlMs }: ApplyOrder, schedule: Schedule): void {
-  const { estate } = operation;
-
-  operation.plan = schedule.plan;
-  operation.warnings.push(...schedule.plan.warnings);
-  estate.header = {
-    ...estate.header,
-    target: schedule.plan.target,
-    ttl: ttlAfter(operation.input.record, ttlMs),
-  };
-  for (const address of estate.addresses) {
-    estate.write(address, (book) => {
-      for (const member of unpack(schedule.refreshed[address] ?? { shared: {}, each: [] }))
-        book.members.set(member.id, member);
-      for (const id of schedule.gone) book.strike(id, 'it had been deleted outside Holdfast');
-    });
-  }
-  for (const { address, dependsOn, timeouts } of schedule.blocks) {
-    // Until the old members are gone, what they used has to outlive them too.
-    estate.configure(address, {
-      timeouts,
-      dependsOn: unique([...dependsOn, ...estate.ledger(address).block.dependsOn]),
-    });
-  }
-  for (const phase of schedule.phases) {
-    for (const [address, orders] of Object.entries('converge' in phase ? phase.converge : {})) {
-      if (!orders.lasting) operation.pending.set(address, (operation.pending.get(address) ?? 0) + sizeOf(orders));
-    }
-  }
 }
 
 /** Runs the blocks that have orders, each as soon as those that it depends on are done. */
@@ -155,21 +143,4 @@ function surplus(book: Book, count: Count | undefined): Set<string> {
       .map(({ id }) => id),
   );
   return new Set([...book.members.keys()].filter((id) => !kept.has(id)));
-}
-
-function keepSettings(
-  { estate, failure, input }: Operation,
-  { ttlMs }: ApplyOrder,
-  { blocks, outputs }: Schedule,
-): void {
-  // A new ttl runs from the end of the apply, which may have waited for longer than that.
-  estate.header = { ...estate.header, outputs, ttl: ttlAfter(input.record, ttlMs) };
-  for (const { address, dependsOn, preventDestroy } of blocks) {
-    estate.configure(address, failure ? { preventDestroy } : { preventDestroy, dependsOn });
-  }
-}
-
-function restoreSettings({ estate, input: { record } }: Operation): void {
-  estate.header = { ...estate.header, ttl: record.ttl };
-  for (const [address, { timeouts }] of Object.entries(record.blocks)) estate.configure(address, { timeouts });
 }

@@ -1,8 +1,9 @@
+import type { ApplyOrder } from '../../model/order.js';
 import { unpack } from '../../model/pack.js';
 import type { Member } from '../../model/record.js';
 import type { Book } from '../book.js';
 import { tearDown } from '../teardown.js';
-import type { ApplyOrder, Operation } from './state.js';
+import type { Operation } from './state.js';
 
 /**
  * Cleans up after an apply that stopped short. No cancel reaches this, and each block's work is bounded in time.
@@ -38,7 +39,7 @@ export async function compensate(operation: Operation, { onFailure }: ApplyOrder
   const interference = await tearDown(estate, {
     remove,
     // An update is never left half-way, whatever the policy: that could be a server that is stopped.
-    undo: ({ lasting, result }) => !lasting && (rollsBack || result === 'unfinished'),
+    undo: ({ lasting, result }) => !lasting && (result === 'unfinished' || (rollsBack && result === 'updated')),
     reason: rollsBack ? 'rolled back' : 'it never became ready',
     shouldStop: () => false,
   });

@@ -1,42 +1,36 @@
 import type { AccountEntry, Outcome } from '../../model/account.js';
 import type { Key } from '../../model/keys.js';
 import type { OperationLedger } from '../../model/ledger.js';
-import type { Approval, Plan } from '../../model/plan.js';
+import type { Order, Resumption } from '../../model/order.js';
+import type { Plan } from '../../model/plan.js';
 import { describeProblem, type Failure, type Problem } from '../../model/problem.js';
-import type { OperationProgress, Phase, Submission } from '../../model/protocol.js';
+import type { OperationProgress, Phase } from '../../model/protocol.js';
 import type { StackRecord } from '../../model/record.js';
-import type { Survey, Takeover } from '../../model/takeover.js';
-import type { Admission, Settings } from '../../model/work.js';
+import type { Settings } from '../../model/work.js';
 import { Estate } from '../estate.js';
 import { index } from '../ui/search.js';
 import { Waiter, wakeAt } from '../waiting.js';
-
-export type ApplyOrder = { operation: 'apply'; submission: Submission; approval?: Approval } & Omit<
-  Admission,
-  'settings'
->;
-export type DestroyOrder = { operation: 'destroy'; keepProtected: boolean; reason: string };
-
-export type TakeoverOrder = Takeover & { submission: Submission; approval?: Pick<Survey, 'digest'> } & Omit<
-    Admission,
-    'settings'
-  >;
-export type ReleaseOrder = { operation: 'release' };
 
 export type OperationInput = {
   requestId: string;
   /** Part of every attempt key. */
   operationId: string;
+  /** The run of the stack that has started it. */
+  startedBy: string;
   record: StackRecord;
   settings: Settings;
-  order: ApplyOrder | DestroyOrder | TakeoverOrder | ReleaseOrder;
+  order: Order;
+  resumed?: Resumption;
 };
+
+/** Format 1 numbered an operation's jobs by their blocks, and had fewer than this. */
+const FIRST_RESUMED_JOB = 1000;
 
 /** The state of one apply or destroy. */
 export class Operation {
   readonly estate: Estate;
   readonly waiter: Waiter;
-  readonly startedAt = Date.now();
+  readonly startedAt: number;
   readonly deadlineAt?: number;
   readonly warnings: string[] = [];
   readonly attention: string[] = [];
@@ -51,18 +45,24 @@ export class Operation {
   plan?: Plan;
   failure?: Failure;
   /** It has begun a deletion of its own accord, which cannot be undone. */
-  hasDeleted = false;
+  hasDeleted: boolean;
   isClosed = false;
   /** How many jobs it has handed out. Each has attempt keys of its own. */
-  jobs = 0;
+  jobs: number;
+  /** The IDs that it is about to import, for other stacks' imports to see. */
+  importing: string[] = [];
 
   constructor(
     readonly input: OperationInput,
     private readonly isCancelled: () => boolean,
   ) {
-    const { record, settings, order } = input;
+    const { record, settings, order, resumed } = input;
     const { blocks, ...header } = record;
-    this.estate = new Estate(header, blocks, settings);
+    this.estate = new Estate(header, blocks, settings, resumed?.logs);
+    this.startedAt = resumed?.startedAt ?? Date.now();
+    this.failure = resumed?.failure;
+    this.hasDeleted = resumed?.hasDeleted ?? false;
+    this.jobs = resumed ? FIRST_RESUMED_JOB : 0;
     this.waiter = new Waiter(settings.profile, this.shouldStop);
     if ('deadlineMs' in order) {
       this.deadlineAt = this.startedAt + order.deadlineMs;
@@ -137,7 +137,7 @@ export class Operation {
   get ledger(): OperationLedger {
     const { estate, warnings, attention, spared, failure, isClosed } = this;
     return {
-      operationId: this.input.operationId,
+      ticket: this.input.operationId,
       record: estate.record,
       logs: estate.logs,
       errands: [...estate.errands.values()],

@@ -1,14 +1,17 @@
 // Takes members through the steps of their transitions. All the members at one step share its activities.
+
 import { chunks, groupBy } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
 import type { Problem } from '../../model/problem.js';
 import type { Wait } from '../../model/protocol.js';
+import { pathsAt, takes } from '../../model/steps.js';
 import { plural } from '../../model/words.js';
 import type { StepInfo, StepResult, StepSubject } from '../../model/work.js';
 import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
 import type { BlockRun } from './run.js';
 import type { Moving } from './task.js';
-import { finish, markTouched, pathsAt, recordResult, takes } from './transition.js';
+import { finish, markTouched, recordResult } from './transition.js';
+import { noteChanges } from './unanswered.js';
 
 /** Members in one activity. One that changes them gets through fewer than this in its slice of time. */
 const BATCH = { reading: 600, changing: 200 };
@@ -101,8 +104,9 @@ async function runBatch(run: BlockRun, step: StepInfo, batch: Moving[], waiter: 
   const retractions = new Map(
     step.mutates ? batch.map((moving) => [moving.id, markTouched(run, moving, pathsAt(step, moving))]) : [],
   );
+  const noteAnswers = step.mutates ? noteChanges(run.book, step, batch) : undefined;
   const asked = run.ask(`${step.name} (${plural(batch.length, 'member')})`, (a) =>
-    a.step(run.task.site, step.name, pack(subjects), run.at.until),
+    a.takeStep(run.task.site, step.name, pack(subjects), run.at.until),
   );
   const answer = step.mutates ? await asked : await waiter.unlessOver(asked);
   if (!answer) return [];
@@ -116,6 +120,7 @@ async function runBatch(run: BlockRun, step: StepInfo, batch: Moving[], waiter: 
           changedNothing: answer.problem.kind !== 'unknown',
         }),
       );
+  noteAnswers?.(results);
   for (const result of results) if (result.state !== 'problem' || !result.changedNothing) retractions.delete(result.id);
   for (const retract of retractions.values()) retract();
   return results;

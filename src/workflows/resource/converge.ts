@@ -61,7 +61,8 @@ async function prepare(run: BlockRun, { block, orders, deadlineAt }: Converge): 
   const members = currentMembers([...run.book.members.values()]).filter(({ key }) => changing.has(key));
   run.at.wanted = orders.create.length + members.length;
   const answer = await run.waiting(
-    (waiter) => waiter.persist(() => run.ask('work out the arguments', (a) => a.prepare(block, orders, pack(members)))),
+    (waiter) =>
+      waiter.persist(() => run.ask('work out the arguments', (a) => a.planBlock(block, orders, pack(members)))),
     () => run.isStopped,
   );
   if (!answer) return;

@@ -69,7 +69,7 @@ async function recordIntent(run: BlockRun, job: Converge, launch: Launch, waiter
   };
   if (traits.surveyed) {
     const survey = await waiter.persist(() =>
-      run.ask('check that the place is free', (a) => a.survey(site, args, run.at.until)),
+      run.ask('check that the place is free', (a) => a.checkPlaceIsFree(site, args, run.at.until)),
     );
     if (survey?.ok === false) await afterSetback(run, job, launch, intent, survey.problem, waiter);
     if (!survey?.ok || run.isHalted) return undefined;
@@ -95,7 +95,7 @@ async function send(run: BlockRun, job: Converge, launch: Launch, intent: Intent
   const summary = option
     ? `launch ${intent.keys.length} × ${option.label}`
     : `create ${membersAddress(site.address, intent.keys)}`;
-  const answer = await run.ask(summary, (a) => a.create(site, input));
+  const answer = await run.ask(summary, (a) => a.sendCreate(site, input));
 
   if (answer.ok) {
     // Under a token, every sending is the same launch. Otherwise an earlier one could still land once this one is gone.
@@ -171,7 +171,7 @@ function lookFor(run: BlockRun, job: Converge, launch: Launch, intent: Intent): 
     let found: Arrival[] = [];
     for (;;) {
       const answer = await run.ask(`look for ${membersAddress(site.address, intent.keys)}`, (a) =>
-        a.find(site, intent),
+        a.findCreated(site, intent),
       );
       const seen = answer.ok ? answer.value.filter(({ id }) => !run.book.members.has(id)) : [];
       if (seen.length > found.length) found = seen;

@@ -22,7 +22,7 @@ export async function lookForLateArrivals(run: BlockRun, intents: Intent[]): Pro
   const { site, traits } = run.task;
   for (const intent of intents) {
     const oldest = Date.now() - run.profile.sweepMs;
-    const answer = await run.ask('look for late arrivals', (a) => a.callOff(site, intent));
+    const answer = await run.ask('look for late arrivals', (a) => a.sweepIntent(site, intent));
     if (answer.ok) run.book.noteLook(intent.attempt, { arrivals: answer.value, oldest }, traits.repeatGuard);
   }
 }

@@ -8,6 +8,7 @@ import type { RemovalResult, Subject } from '../../model/work.js';
 import { pollDelay, retryDelay, type Waiter, wakeAt } from '../waiting.js';
 import type { BlockRun } from './run.js';
 import type { RemovalState } from './task.js';
+import { noteDeletions } from './unanswered.js';
 
 /** Half of what EC2's bucket for terminations holds. */
 const BATCH = 500;
@@ -91,12 +92,17 @@ class Removal {
     const waiting = toAsk.size;
     const subjects = this.subjects([...toAsk].slice(0, BATCH));
     if (subjects.length === 0) return { isCutShort: false };
+    const noteAnswers = noteDeletions(
+      run.book,
+      subjects.map(({ id }) => id),
+    );
     const answer = await run.ask(`delete ${plural(subjects.length, 'member')}`, (a) =>
-      a.remove(run.task.site, pack(subjects), this.state.until),
+      a.deleteMembers(run.task.site, pack(subjects), this.state.until),
     );
     const results = answer.ok
       ? unpack(answer.value)
       : subjects.map(({ id }): RemovalResult => ({ id, state: 'problem', problem: answer.problem }));
+    noteAnswers(results);
     let problem: Problem | undefined;
     for (const result of results) {
       toAsk.delete(result.id);
@@ -116,7 +122,7 @@ class Removal {
     const read = async (subjects: Subject[]): Promise<number> => {
       const answer = await this.waiter.unlessOver(
         run.ask(`wait until gone (${plural(subjects.length, 'member')})`, (a) =>
-          a.checkPresence(run.task.site, pack(subjects), this.state.until),
+          a.readPresence(run.task.site, pack(subjects), this.state.until),
         ),
       );
       for (const { id, state } of answer?.ok ? unpack(answer.value) : []) {

@@ -1,5 +1,6 @@
-import { condition, getExternalWorkflowHandle, TemporalFailure, workflowInfo } from '@temporalio/workflow';
+import { condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { type BlockReport, Message } from '../../model/protocol.js';
+import { unlessClosed } from '../authority.js';
 import { idsCell } from '../ui/details.js';
 import type { BlockRun } from './run.js';
 
@@ -29,11 +30,6 @@ export async function reportWaits(run: BlockRun): Promise<void> {
       progress: run.progress,
       ids: idsCell(run.book.members.keys(), run.book.members.size),
     };
-    // The operation may have been terminated.
-    await getExternalWorkflowHandle(parent.workflowId, parent.runId)
-      .signal(Message.report, report)
-      .catch((error: unknown) => {
-        if (!(error instanceof TemporalFailure)) throw error;
-      });
+    await unlessClosed(getExternalWorkflowHandle(parent.workflowId, parent.runId).signal(Message.report, report));
   }
 }

@@ -37,6 +37,7 @@ export class BlockRun {
   readonly at: Omit<Position, 'queued' | 'moving'>;
   readonly queued: Map<Key, Transition>;
   readonly moving: Map<string, Moving>;
+  isClosed = false;
   private readonly options = new Map<Key, Option[]>();
   private ownFailure?: Failure;
   private readonly waiters = new Set<Waiter>();
@@ -176,6 +177,7 @@ export class BlockRun {
   }
 
   get result(): ResourceLedger {
-    return { ...this.book.ledger, ticket: this.task.ticket, failure: this.failure, progress: this.progress };
+    const { failure, progress, isClosed } = this;
+    return { ...this.book.ledger, ticket: this.task.ticket, failure, progress, isClosed };
   }
 }

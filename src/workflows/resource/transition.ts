@@ -1,22 +1,15 @@
 // What the result of a step means for one member, and for the book.
+
 import { memberAddress } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import { covers, overlay } from '../../model/paths.js';
 import { describeProblem, mayPass, type Problem } from '../../model/problem.js';
 import { formatDuration } from '../../model/profile.js';
-import type { StepInfo, StepResult, Transition } from '../../model/work.js';
+import { pathsAt } from '../../model/steps.js';
+import type { StepInfo, StepResult } from '../../model/work.js';
 import { canRelaunch, isOverdue, lose } from './losses.js';
 import type { BlockRun } from './run.js';
 import type { Moving } from './task.js';
-
-export function pathsAt(step: StepInfo, { paths }: Transition): string[] {
-  return paths.filter((path) => covers(step.on, path));
-}
-
-export function takes(step: StepInfo, transition: Transition): boolean {
-  const isCalledFor = step.ifObserved !== undefined && Boolean(transition.observed[step.ifObserved]);
-  return (transition.fresh && (step.onCreate || isCalledFor)) || pathsAt(step, transition).length > 0;
-}
 
 /** Notes that these paths may no longer be as recorded. Returns a function that takes the note back. */
 export function markTouched(run: BlockRun, moving: Moving, paths: string[]): () => void {

@@ -49,7 +49,7 @@ async function restore(run: BlockRun, job: Unwind): Promise<void> {
 function reverse(run: BlockRun, at: number): void {
   const note = run.book.updates[at];
   if (!note) return;
-  const { key, id, paths, observed, from: to } = note;
+  const { key, id, paths, observed, from: to, undoFrom } = note;
   const from = overlay(to, note.to, paths);
   const was = run.book.members.get(id)?.unfinished;
   const toward = overlay(was?.toward ?? {}, from, paths);
@@ -58,5 +58,6 @@ function reverse(run: BlockRun, at: number): void {
     args: to,
     unfinished: { fresh: false, ...was, paths: unique([...(was?.paths ?? []), ...paths]), toward, observed },
   });
-  run.moving.set(id, { key, id, fresh: false, from, to, paths, observed, step: 0, note: at });
+  const step = undoFrom === undefined ? 0 : run.task.traits.steps.findIndex(({ name }) => name === undoFrom);
+  run.moving.set(id, { key, id, fresh: false, from, to, paths, observed, step, note: at });
 }

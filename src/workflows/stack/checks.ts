@@ -1,5 +1,6 @@
 // Any Temporal client can start a stack and send it requests, so their shapes are not taken on trust. The submission
 // inside a request is checked by an activity.
+
 import {
   ApplicationFailure,
   defineQuery,
@@ -19,6 +20,7 @@ import {
   type RequestHeader,
   workflowIds,
 } from '../../model/protocol.js';
+import type { Takeover } from '../../model/takeover.js';
 
 type Rule = [expected: string, holds: (value: unknown) => boolean];
 
@@ -26,21 +28,25 @@ type Rule = [expected: string, holds: (value: unknown) => boolean];
 export type Rules<Request> = Record<keyof Request, Rule>;
 
 const LEFT_TO_THE_DESK: Rule = ['anything', () => true];
+const FLAG: Rule = ['true or false', optional((value) => typeof value === 'boolean')];
 const HEADER = { requestId: LEFT_TO_THE_DESK, acceptBy: LEFT_TO_THE_DESK };
 
 export const APPLY: Rules<ApplyRequest> = {
   ...HEADER,
   submission: ['a map that holds the document', isObject],
   approval: ["a plan's revision, digest and lookups", optional(isPlanApproval)],
+  onlyIfNew: FLAG,
 };
 
 export const DESTROY: Rules<DestroyRequest> = {
   ...HEADER,
-  keepProtected: ['true or false', optional((value) => typeof value === 'boolean')],
+  keepProtected: FLAG,
+  onlyIfCreatedBy: ['a request ID', optional((value) => typeof value === 'string')],
 };
 
 const TAKEOVER: Rules<Omit<RecoverRequest, 'stackId'>> = {
-  ...APPLY,
+  ...HEADER,
+  submission: APPLY.submission,
   approval: ["a survey's revision and digest", optional(isApproval)],
 };
 
@@ -73,6 +79,14 @@ export function checkKeys(request: JsonObject, rules: Record<string, Rule>): voi
   if (unknown !== undefined) refuse(`${unknown}: unknown key; this request takes ${Object.keys(rules).join(', ')}`);
   for (const [key, [expected, holds]] of Object.entries(rules))
     if (!holds(request[key])) refuse(`${key}: expected ${expected}`);
+}
+
+export function checkTakeover(takeover: Takeover): void {
+  const isValid =
+    takeover?.operation === 'import'
+      ? isObject(takeover.ids) && Object.values(takeover.ids).every((id) => typeof id === 'string' && id !== '')
+      : takeover?.operation === 'recover' && ['string', 'undefined'].includes(typeof takeover.stackId);
+  if (!isValid) refuse('an import needs ids, a map from addresses to IDs, and the stackId of a recovery is text');
 }
 
 function isApproval(value: unknown): value is JsonObject {

@@ -1,25 +1,31 @@
 import { ApplicationFailure, condition } from '@temporalio/workflow';
 import type { OperationKind } from '../../model/account.js';
 import { isObject } from '../../model/json.js';
-import type { ExtendRequest, Extension, ImportRequest, RecoverRequest } from '../../model/protocol.js';
+import type { Order, QueuedRequest, Terms } from '../../model/order.js';
 import {
   type ActiveRequest,
   type ApplyRequest,
   type DestroyRequest,
+  type ExtendRequest,
+  type Extension,
+  type ImportRequest,
   type Receipt,
+  type RecoverRequest,
   Refusal,
   type RequestHeader,
+  type RequestNote,
   type RequestState,
   type StackState,
 } from '../../model/protocol.js';
-import { liveTtl, revisionOf } from '../../model/record.js';
-import { protectionOf } from '../../model/stack-state.js';
+import { hasMembers, liveTtl, revisionOf } from '../../model/record.js';
+import { noteRequest, protectionOf } from '../../model/stack-state.js';
 import type { Takeover } from '../../model/takeover.js';
-import type { Admission, Settings } from '../../model/work.js';
-import { admit, readSettings } from '../calls.js';
-import type { OperationInput } from '../operation/state.js';
+import type { Settings } from '../../model/work.js';
+import { isResetCopy, resetFailure } from '../authority.js';
+import { admit, checkSize, readSettings } from '../calls.js';
+import { checkTakeover } from './checks.js';
 
-export type Accepted = ActiveRequest & Pick<OperationInput, 'order'> & { settings: Settings };
+export type Accepted = QueuedRequest & { settings: Settings };
 
 const MOST_EXTENSION_MS = 365 * 24 * 60 * 60 * 1000;
 
@@ -48,6 +54,7 @@ export class Desk {
 
   /** As a validator this leaves no trace in the history. It runs again after each wait, as time has passed. */
   checkHeader(request: RequestHeader): void {
+    if (isResetCopy()) throw resetFailure();
     if (
       !isObject(request) ||
       typeof request.requestId !== 'string' ||
@@ -65,47 +72,59 @@ export class Desk {
   }
 
   apply(request: ApplyRequest): Promise<Receipt> {
-    const { submission, approval } = request;
-    return this.submit(request, (admission) => ({ operation: 'apply', submission, approval, ...admission }));
+    const { submission, approval, onlyIfNew } = request;
+    return this.submit(request, undefined, (terms) => {
+      if (onlyIfNew && hasMembers(this.state.record))
+        throw refusal(Refusal.exists, `there is already a stack named ${this.name}, and this request is for a new one`);
+      return { operation: 'apply', submission, approval, ...terms };
+    });
   }
 
   takeOver(request: RecoverRequest | ImportRequest, takeover: Takeover): Promise<Receipt> {
     const { submission, approval } = request;
     checkTakeover(takeover);
-    return this.submit(request, (admission) => ({ ...takeover, submission, approval, ...admission }));
+    return this.submit(request, takeover, (terms) => ({ ...takeover, submission, approval, ...terms }));
   }
 
   async release(request: RequestHeader): Promise<Receipt> {
     const { requestId } = request;
     const [settings] = await Promise.all([readSettings(), this.ready(request)]);
-    if (this.find(requestId)) return { requestId };
+    const note: RequestNote = { requestId, kind: 'release' };
+    if (this.isReplay(note)) return { requestId, replayed: true };
     this.checkHeader(request);
     this.checkIdle();
     this.checkExists();
-    return this.accept(requestId, settings, { operation: 'release' });
+    return this.accept(note, settings, { operation: 'release' });
   }
 
   async destroy(request: DestroyRequest): Promise<Receipt> {
-    const { requestId, keepProtected = false } = request;
+    const { requestId, onlyIfCreatedBy } = request;
+    const keepProtected = request.keepProtected ?? false;
     const [settings] = await Promise.all([readSettings(), this.ready(request)]);
     const { record } = this.state;
-    if (this.find(requestId)) return { requestId };
+    const note: RequestNote = { requestId, kind: 'destroy', digest: keepProtected ? 'unprotected' : 'all' };
+    if (this.isReplay(note)) return { requestId, replayed: true };
     this.checkHeader(request);
     this.checkExists();
-    // It would delete what the import or the recovery is about to record, which nobody has approved.
-    this.checkIdle(['import', 'recover']);
+    // A record of format 1 does not say which request began it.
+    if (onlyIfCreatedBy && (record.createdBy ?? onlyIfCreatedBy) !== onlyIfCreatedBy)
+      throw refusal(Refusal.exists, `the stack that is now named ${this.name} was made by another request`);
+    // It would delete what an import or a recovery is about to record, which nobody has approved. After a release
+    // it would find nothing to delete, and call that a success.
+    this.checkIdle(['import', 'recover', 'release']);
     const protection = keepProtected ? undefined : protectionOf(record);
     if (protection) throw refusal(Refusal.protected, protection);
     for (const active of this.active) if (active.operation === 'apply') this.cancel(active.requestId);
-    return this.accept(requestId, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
+    return this.accept(note, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
   }
 
   async extend(request: ExtendRequest): Promise<Extension> {
     const { requestId, byMs } = request;
     await this.ready(request);
-    const { record, extensions = [] } = this.state;
+    const { record, requests, running } = this.state;
     const ttl = liveTtl(record);
-    if (ttl && extensions.includes(requestId)) return { stack: this.name, expiresAt: ttl.expiresAt };
+    const note: RequestNote = { requestId, kind: 'extend', digest: String(byMs) };
+    if (this.isReplay(note) && ttl) return { stack: this.name, expiresAt: ttl.expiresAt, replayed: true };
     this.checkHeader(request);
     if (!Number.isInteger(byMs) || byMs <= 0 || byMs > MOST_EXTENSION_MS) {
       throw refusal(Refusal.invalid, 'byMs has to be a whole number of milliseconds, and at most a year');
@@ -117,12 +136,15 @@ export class Desk {
     const expiresAt = Math.max(Date.now(), ttl.expiresAt) + byMs;
     this.write({
       record: { ...record, ttl: { ...ttl, expiresAt } },
-      extensions: [requestId, ...extensions].slice(0, 20),
+      requests: noteRequest(requests, note),
+      running: running && { ...running, extendedTo: expiresAt },
     });
     return { stack: this.name, expiresAt };
   }
 
-  accept(requestId: string, settings: Settings, order: Accepted['order']): Receipt {
+  accept(note: RequestNote, settings: Settings, order: Order): Receipt {
+    const { requestId } = note;
+    this.state = { ...this.state, requests: noteRequest(this.state.requests, note) };
     this.queue.push({ requestId, operation: order.operation, acceptedAt: Date.now(), settings, order });
     return { requestId };
   }
@@ -146,17 +168,34 @@ export class Desk {
 
   private async submit(
     request: ApplyRequest | RecoverRequest | ImportRequest,
-    orderOf: (admission: Omit<Admission, 'settings'>) => Accepted['order'],
+    takeover: Takeover | undefined,
+    orderOf: (terms: Terms) => Order,
   ): Promise<Receipt> {
     const { requestId, submission, approval } = request;
-    const [{ settings, ...admission }] = await Promise.all([admit(this.name, submission), this.ready(request)]);
-    if (this.find(requestId)) return { requestId };
+    const [admission] = await Promise.all([admit(this.name, submission, takeover), this.ready(request)]);
+    const { settings, digest, bytes: _bytes, ...terms } = admission;
+    const note: RequestNote = { requestId, kind: takeover?.operation ?? 'apply', digest };
+    if (!this.isReplay(note)) await checkSize(admission, submission, this.state.record);
+    if (this.isReplay(note)) return { requestId, replayed: true };
     this.checkHeader(request);
     this.checkIdle();
     if (approval && approval.revision !== revisionOf(this.state.record)) {
       throw refusal(Refusal.stale, 'another operation has run since the plan was made; plan again');
     }
-    return this.accept(requestId, settings, orderOf(admission));
+    return this.accept(note, settings, orderOf(terms));
+  }
+
+  /** Whether this very request has been accepted before. Its ID on any other work is refused. */
+  private isReplay({ requestId, kind, digest }: RequestNote): boolean {
+    const earlier = this.state.requests.find((note) => note.requestId === requestId);
+    if (!earlier) return false;
+    if (earlier.kind === kind && (earlier.digest ?? digest) === digest)
+      return kind === 'extend' || this.find(requestId) !== undefined;
+    const other = earlier.kind === kind ? `another ${kind}` : `the ${earlier.kind}`;
+    throw refusal(
+      Refusal.reused,
+      `${requestId} is the ID of ${other} of ${this.name}; give this ${kind} an ID of its own`,
+    );
   }
 
   private checkIdle(blocking: OperationKind[] = []): void {
@@ -190,17 +229,4 @@ function headingOf({ requestId, operation, acceptedAt }: ActiveRequest): ActiveR
 
 function refusal(type: string, message: string, ...details: unknown[]): ApplicationFailure {
   return ApplicationFailure.nonRetryable(message, type, ...details);
-}
-
-/** It can come from any Temporal client. */
-export function checkTakeover(takeover: Takeover): void {
-  const isValid =
-    takeover?.operation === 'import'
-      ? isObject(takeover.ids) && Object.values(takeover.ids).every((id) => typeof id === 'string' && id !== '')
-      : takeover?.operation === 'recover' && ['string', 'undefined'].includes(typeof takeover.stackId);
-  if (!isValid)
-    throw refusal(
-      Refusal.invalid,
-      'an import needs ids, a map from addresses to IDs, and the stackId of a recovery is text',
-    );
 }

@@ -6,17 +6,22 @@ import {
   defineUpdate,
   makeContinueAsNewFunc,
   setHandler,
+  upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { ExtendRequest, ImportRequest, RecoverRequest, RequestHeader } from '../../model/protocol.js';
 import {
   type ApplyRequest,
   type DestroyRequest,
+  FORMAT_MEMO,
   Message,
   type RequestState,
   type StackState,
 } from '../../model/protocol.js';
+import { RECORD_FORMAT } from '../../model/record.js';
 import { summarise } from '../../model/stack-state.js';
+import { isResetCopy, unlessReset } from '../authority.js';
+import { listenForResets } from '../children.js';
 import { shielded } from '../waiting.js';
 import { APPLY, checkKeys, checkStart, DESTROY, EXTEND, IMPORT, RECOVER, RELEASE, type Rules } from './checks.js';
 import type { Desk } from './desk.js';
@@ -29,41 +34,49 @@ import { Keeper } from './keeper.js';
  * @param carried Only the stack itself passes this, when it continues as new.
  */
 export function holdfastStack(carried?: StackState): Promise<StackState> {
-  return shielded(async (isCancelled) => {
-    checkStart(carried);
-    const keeper = new Keeper(carried);
-    const { desk } = keeper;
-    serve(desk);
-    await keeper.open();
+  // The history of an older format begins otherwise, so this also keeps its run from going on under this code.
+  if (workflowInfo().memo?.[FORMAT_MEMO] !== RECORD_FORMAT) upsertMemo({ [FORMAT_MEMO]: RECORD_FORMAT });
+  // Once a reset copy has failed, a worker or a client starts the stack again, from the run that the reset ended.
+  return shielded((isCancelled) => unlessReset([], () => keep(carried, isCancelled)));
+}
 
-    // A cancel stops only the operation. A run takes just one, so the stack then moves to a new run that can take the next.
-    void condition(isCancelled).then(() => desk.cancel());
-    const wantsNewRun = (): boolean =>
-      allHandlersFinished() && (workflowInfo().continueAsNewSuggested || isCancelled());
-    const mayClose = (): boolean => allHandlersFinished() && Date.now() >= keeper.closesAt;
-    for (;;) {
-      const request = desk.queue.shift();
-      if (request) await keeper.run(request);
-      else if (mayClose()) return desk.state;
-      else if (wantsNewRun())
-        await makeContinueAsNewFunc<typeof holdfastStack>({ memo: { holdfast: summarise(desk.state) } })(desk.state);
-      else if (Date.now() >= keeper.expiresAt) keeper.expire();
-      else if (Date.now() >= keeper.sweepsAt) await keeper.sweep();
-      else {
-        const { expiresAt } = keeper;
-        const hasNews = (): boolean =>
-          desk.queue.length > 0 || wantsNewRun() || mayClose() || keeper.expiresAt !== expiresAt;
-        const [next] = [
-          { at: expiresAt, summary: 'until the ttl runs out' },
-          { at: keeper.sweepsAt, summary: 'until the next sweep' },
-          { at: keeper.closesAt, summary: 'waiting for the first request' },
-        ]
-          .filter(({ at }) => at > Date.now() && at < Infinity)
-          .sort((a, b) => a.at - b.at);
-        await (next ? condition(hasNews, next.at - Date.now(), { summary: next.summary }) : condition(hasNews));
-      }
+async function keep(carried: StackState | undefined, isCancelled: () => boolean): Promise<StackState> {
+  checkStart(carried);
+  const keeper = new Keeper(carried);
+  const { desk } = keeper;
+  serve(desk);
+  listenForResets();
+  await keeper.open();
+
+  // A cancel stops only the operation. A run takes just one, so the stack then moves to a new run that can take the next.
+  void condition(isCancelled).then(() => desk.cancel());
+  const wantsNewRun = (): boolean =>
+    allHandlersFinished() && (keeper.hasRunOperation || workflowInfo().continueAsNewSuggested || isCancelled());
+  const mayClose = (): boolean => allHandlersFinished() && Date.now() >= keeper.closesAt;
+  for (;;) {
+    const request = desk.queue.shift();
+    if (request) await keeper.run(request);
+    else if (mayClose()) return desk.state;
+    else if (wantsNewRun())
+      await makeContinueAsNewFunc<typeof holdfastStack>({
+        memo: { holdfast: summarise(desk.state), [FORMAT_MEMO]: RECORD_FORMAT },
+      })(desk.state);
+    else if (Date.now() >= keeper.expiresAt) keeper.expire();
+    else if (Date.now() >= keeper.sweepsAt) await keeper.sweep();
+    else {
+      const { expiresAt } = keeper;
+      const hasNews = (): boolean =>
+        desk.queue.length > 0 || wantsNewRun() || mayClose() || keeper.expiresAt !== expiresAt;
+      const [next] = [
+        { at: expiresAt, summary: 'until the ttl runs out' },
+        { at: keeper.sweepsAt, summary: 'until the next sweep' },
+        { at: keeper.closesAt, summary: 'waiting for the first request' },
+      ]
+        .filter(({ at }) => at > Date.now() && at < Infinity)
+        .sort((a, b) => a.at - b.at);
+      await (next ? condition(hasNews, next.at - Date.now(), { summary: next.summary }) : condition(hasNews));
     }
-  });
+  }
 }
 
 function serve(desk: Desk): void {
@@ -89,10 +102,11 @@ function serve(desk: Desk): void {
   serveUpdate(Message.release, RELEASE, (request: RequestHeader) => desk.release(request));
   serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
-  // These answer nothing until the predecessor's state has been read.
+  // These answer nothing until the predecessor's state has been read, and never with a reset copy's.
+  const isCurrent = (): boolean => desk.isLoaded && !isResetCopy();
   for (const name of [Message.state, Message.ledger])
-    setHandler(defineQuery<StackState | undefined>(name), () => (desk.isLoaded ? desk.state : undefined));
+    setHandler(defineQuery<StackState | undefined>(name), () => (isCurrent() ? desk.state : undefined));
   setHandler(defineQuery<RequestState | null | undefined, [string?]>(Message.request), (requestId) =>
-    desk.isLoaded ? (desk.find(requestId) ?? null) : undefined,
+    isCurrent() ? (desk.find(requestId) ?? null) : undefined,
   );
 }

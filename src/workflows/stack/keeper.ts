@@ -1,11 +1,15 @@
 import { upsertMemo, uuid4, workflowInfo } from '@temporalio/workflow';
+import { upgradeState } from '../../migration/state.js';
+import { unique } from '../../model/lists.js';
 import { type StackState, workflowIds } from '../../model/protocol.js';
-import { emptyRecord, liveTtl, membersOf, RECORD_FORMAT } from '../../model/record.js';
+import { emptyRecord, hasMembers, isWatched, membersOf, RECORD_FORMAT, ttlUntilAtLeast } from '../../model/record.js';
 import { remember, summarise } from '../../model/stack-state.js';
 import type { Settings } from '../../model/work.js';
 import { booksOf, settledEntries } from '../account.js';
+import { ownRunId } from '../authority.js';
 import { patiently, readSettings } from '../calls.js';
 import { Estate } from '../estate.js';
+import { lookForLateCalls } from '../late-calls.js';
 import type { OperationResult } from '../operation/index.js';
 import { reportOutcome } from '../report.js';
 import { sweep } from '../teardown.js';
@@ -30,12 +34,13 @@ export class Keeper {
   private lastSweepAt = 0;
   private nextSweepAt = 0;
   private lingersUntil: number;
+  /** The stack then continues as new, so that the first event of its run holds the whole record. */
+  hasRunOperation = false;
 
   constructor(carried?: StackState) {
     const name = workflowInfo().workflowId.slice(workflowIds.stack('').length);
-    this.desk = new Desk(carried ?? { record: emptyRecord(name, randomId(12)), accounts: [], swept: [] }, () =>
-      this.publish(),
-    );
+    const blank = { record: emptyRecord(name, randomId(12)), accounts: [], requests: [], swept: [], attention: [] };
+    this.desk = new Desk(carried ? upgradeState(carried) : blank, () => this.publish());
     this.desk.isLoaded = carried !== undefined;
     this.lingersUntil = carried ? 0 : Date.now() + FIRST_REQUEST_WAIT_MS;
   }
@@ -55,16 +60,21 @@ export class Keeper {
     const settings = await readSettings();
     this.knownSettings = settings;
     if (desk.isLoaded) return this.adopt(this.state);
-    const inherited = await patiently(settings.profile, "read the stack's record").readStackState(
+    const inherited = await patiently(settings.profile, "read the stack's record").readPredecessor(
       this.state.record.name,
-      workflowInfo().runId,
     );
     desk.isLoaded = true;
     if (!inherited) return;
-    this.adopt(inherited);
-    if (!inherited.running) return;
+    const { state, queue } = inherited;
+    this.adopt(state);
+    for (const { isCancelled, ...request } of queue) {
+      desk.queue.push({ ...request, settings });
+      if (isCancelled) desk.cancel(request.requestId);
+    }
+    const { record, running } = state;
+    if (!running) return;
     desk.isRecovering = true;
-    this.conclude(await salvage(inherited.record, inherited.running, settings));
+    this.conclude(await salvage(record, running, settings, () => desk.cancelled.has(running.requestId)));
     desk.isRecovering = false;
   }
 
@@ -74,38 +84,44 @@ export class Keeper {
     this.desk.write(state);
   }
 
-  async run({ order, settings, ...request }: Accepted): Promise<void> {
+  async run({ order, settings, resumed, ...request }: Accepted): Promise<void> {
     const { desk } = this;
+    const { requestId } = request;
     const { record: before } = this.state;
-    const isReborn = before.destroyed && 'submission' in order;
+    const adds = 'submission' in order;
     const record = {
       ...before,
       revision: before.revision + 1,
-      ...(isReborn && { stackId: randomId(12), destroyed: false, released: undefined }),
+      ...(adds && !hasMembers(before) && { createdBy: requestId }),
+      ...(adds &&
+        before.destroyed && { stackId: randomId(12), claim: undefined, destroyed: false, released: undefined }),
     };
-    const running = {
-      ...request,
-      operationId: randomId(8),
-      addresses: order.operation === 'apply' ? order.addresses : [],
-    };
+    const operationId = resumed?.operationId ?? randomId(8);
+    const running = { ...request, operationId, addresses: order.operation === 'apply' ? order.addresses : [] };
     this.knownSettings = settings;
     this.lingersUntil = 0;
-    this.desk.write({ record, running, swept: [] });
-    const input = { requestId: request.requestId, operationId: running.operationId, record, settings, order };
-    this.conclude(await operate(input, running, () => desk.cancelled.has(request.requestId)));
+    desk.write({ record, running, swept: [] });
+    const input = { requestId, operationId, startedBy: ownRunId(), record, settings, order, resumed };
+    const onStart = (runId: string): void => {
+      desk.state = { ...desk.state, running: { ...running, ...desk.state.running, runId } };
+    };
+    this.conclude(await operate(input, running, () => desk.cancelled.has(requestId), onStart));
   }
 
-  /** It gives way to a request: the operation does its own sweep. */
+  /** It gives way to a request, and to the ttl: the operation does its own sweep. */
   async sweep(): Promise<void> {
     const { blocks, ...header } = this.state.record;
     const estate = new Estate(header, blocks, this.settings);
+    const shouldStop = (): boolean => this.desk.queue.length > 0 || Date.now() >= this.expiresAt;
     this.lastSweepAt = Date.now();
-    await sweep(estate, () => this.desk.queue.length > 0);
+    const attention = await lookForLateCalls(estate, shouldStop);
+    await sweep(estate, shouldStop);
     const settled = booksOf(estate).flatMap(([address, book]) => settledEntries(address, book));
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
     this.desk.write({
       record: { ...this.state.record, blocks: estate.record.blocks },
       swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES),
+      attention: unique([...this.state.attention, ...attention]).slice(-MOST_SWEPT_ENTRIES),
     });
   }
 
@@ -114,7 +130,7 @@ export class Keeper {
     const { record } = this.state;
     const expiresAt = Date.now() + this.settings.profile.sweepMs;
     this.desk.write({ record: { ...record, ttl: record.ttl && { ...record.ttl, expiresAt } } });
-    this.desk.accept(`ttl-${randomId(8)}`, this.settings, {
+    this.desk.accept({ requestId: `ttl-${randomId(8)}`, kind: 'destroy' }, this.settings, {
       operation: 'destroy',
       keepProtected: true,
       reason: 'its ttl ran out',
@@ -125,12 +141,12 @@ export class Keeper {
     return this.state.record.ttl?.expiresAt ?? Infinity;
   }
 
-  /** Intents are swept until they close. A stray that will not go is left to the next operation after as long. */
+  /** What is in doubt is swept until it is settled. A stray that will not go is left to the next operation after as long. */
   get sweepsAt(): number {
     const blocks = Object.values(this.state.record.blocks);
     const since = this.state.accounts[0]?.endedAt ?? 0;
     const isWorthSweeping =
-      blocks.some(({ intents }) => intents.length > 0) ||
+      blocks.some(isWatched) ||
       blocks
         .flatMap(membersOf)
         .some(
@@ -149,11 +165,10 @@ export class Keeper {
     reportOutcome(account);
     this.desk.cancelled.delete(account.requestId);
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
-    // An extension that came while it ran is only in the stack's own copy.
-    const extended = liveTtl(this.state.record);
-    const ttl = extended && extended.ms === record.ttl?.ms ? extended : record.ttl;
+    this.hasRunOperation = true;
     this.desk.write({
-      record: { ...record, ttl },
+      record: { ...record, ttl: ttlUntilAtLeast(record.ttl, this.state.running?.extendedTo ?? 0) },
+      attention: account.failure ? this.state.attention : [],
       accounts: remember(this.state.accounts, account),
       running: undefined,
     });

@@ -165,11 +165,12 @@ export function resourceDetails(progress: BlockProgress, members: ReadonlyMap<st
 
 export function stackDetails(state: StackState): string[] {
   const { name, status, region, resources, unresolved, expiresAt } = summarise(state);
-  const { running, record, accounts } = state;
+  const { running, record, accounts, attention } = state;
   const [last] = accounts;
   return [
     `${literal(name)}: **${status}**${region ? `, in ${region}` : ''}, with ${plural(resources, 'resource')} and ${unresolved} unresolved.`,
     expiresAt ? `It destroys itself at ${timestamp(expiresAt)}.` : '',
+    ...attention.slice(0, MOST_EXPLAINED).map((item) => `**Attention:** ${literal(item, 400)}`),
     running ? `Its ${running.operation} runs in the child workflow, under **Relationships**.` : '',
     ...table(['Block', 'IDs'], Object.entries(record.blocks), ([address, block]) => [literal(address), idsIn(block)]),
     ...(last && !running && last.outcome !== 'succeeded' ? accountDetails(last) : []),

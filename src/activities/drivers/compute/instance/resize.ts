@@ -53,7 +53,13 @@ export const resizeSteps: Step<InstanceArgs>[] = [
     on,
     ifObserved: 'dormant',
     async act(ec2, { id, to }) {
-      if (canStop(to)) await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
+      if (!canStop(to)) return { wasDone: true };
+      const { StoppingInstances } = await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
+      return { wasDone: /^stop/.test(StoppingInstances?.[0]?.PreviousState?.Name ?? '') };
+    },
+    whenLate: {
+      hasLanded: ({ attributes }, { power }) => power === 'running' && attributes.instance_state === 'stopped',
+      undoFrom: 'start',
     },
   },
   {

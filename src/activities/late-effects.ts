@@ -1,0 +1,83 @@
+// Tells what unanswered changes have done since, from what anyone else has done.
+import { canonical, equal, isObject, type Json } from '../model/json.js';
+import { indexById, unique } from '../model/lists.js';
+import { covers, overlay, valueAt } from '../model/paths.js';
+import type { Args } from '../model/record.js';
+import type { LateEffect, Watched } from '../model/work.js';
+import type { Observation } from '../resources/kind.js';
+import type { Ec2 } from './aws/ec2.js';
+import type { Action, Driver } from './driver.js';
+
+type Change = Watched['changes'][number];
+
+export async function findLateEffects(ec2: Ec2, driver: Driver, watched: Watched[]): Promise<LateEffect[]> {
+  const read = async (argsOf: (one: Watched) => Args): Promise<Map<string, Observation>> => {
+    const members = watched.map((one) => ({ ...one.member, args: argsOf(one) }));
+    return indexById(await (driver.examine ?? driver.inspect ?? driver.read)(ec2, members));
+  };
+  // Some drivers read only what a member's arguments lead them to expect, so each is read both ways.
+  const asChanged = ({ member, changes }: Watched): Args =>
+    changes.reduce((args, { to, paths }) => overlay(args, to, paths), member.args);
+  const asRecorded = await read(({ member }) => member.args);
+  const isContested = watched.some((one) => !equal(asChanged(one), one.member.args));
+  const asLate = isContested ? await read(asChanged) : asRecorded;
+
+  return watched.flatMap(({ member: { id, args }, changes }): LateEffect[] => {
+    const [seen, seenLate = seen] = [asRecorded.get(id), asLate.get(id)];
+    if (!seen || !seenLate || seen.status !== 'ready') return [];
+    let to: Args = {};
+    const contradicted = changes.flatMap((change) => {
+      const paths = change.paths.filter(
+        (path) =>
+          !covers(driver.kind.irreversible, path) &&
+          !equal(shown(seen, path), valueAt(args, path) ?? null) &&
+          showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)),
+      );
+      to = overlay(to, change.to, paths);
+      return paths;
+    });
+    const [landed] = changes.flatMap((change) => {
+      const whenLate = lateRuleOf(driver, change);
+      return whenLate?.hasLanded(seen, change.observed) ? [{ ...change, undoFrom: whenLate.undoFrom }] : [];
+    });
+    if (!landed && contradicted.length === 0) return [];
+    const paths = contradicted.length > 0 ? unique(contradicted) : (landed?.paths ?? []);
+    return [
+      {
+        id,
+        paths,
+        to: contradicted.length > 0 ? to : overlay({}, args, paths),
+        observed: landed?.observed ?? {},
+        undoFrom: contradicted.length > 0 ? undefined : landed?.undoFrom,
+        landed: landed ? [landed.step] : [],
+      },
+    ];
+  });
+}
+
+function lateRuleOf({ steps }: Driver, { step: name }: Change): Action<Args>['whenLate'] {
+  const step = steps.find((candidate) => candidate.name === name);
+  return step && 'act' in step ? step.whenLate : undefined;
+}
+
+/** Undefined where this read does not show the argument. */
+function shown(seen: Observation, path: string): Json | undefined {
+  return path === 'tags' ? seen.tags : valueAt(seen.args, path);
+}
+
+/** Whether EC2 has something that only the late call would add, or lacks something that it would remove. */
+function showsChange(seen: Json | undefined, recorded: Json | undefined, late: Json | undefined): boolean {
+  if (seen === undefined) return false;
+  const [now, kept, sent] = [itemsOf(seen), itemsOf(recorded), itemsOf(late)];
+  // A single value that is neither the recorded one nor the late one is someone else's doing.
+  const mayLack = typeof seen === 'object';
+  return (
+    [...sent].some((item) => !kept.has(item) && now.has(item)) ||
+    (mayLack && [...kept].some((item) => !sent.has(item) && !now.has(item)))
+  );
+}
+
+function itemsOf(value: Json | undefined): Set<string> {
+  const items = Array.isArray(value) ? value : isObject(value) ? Object.entries(value) : [value ?? []].flat();
+  return new Set(items.map(canonical));
+}

@@ -1,0 +1,109 @@
+// Finding the runs of a workflow ID, and asking a closed one what it knew. Terminating a workflow runs none of its
+// code, but a query replays its history.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context, getClient } from '@temporalio/activity';
+import { WorkflowContinuedAsNewError, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
+import { unlessNotFound } from '../client/errors.js';
+import { query } from '../client/query.js';
+import type { Profile } from '../model/profile.js';
+import { Message, NOT_STARTED_BY_STACK } from '../model/protocol.js';
+import { leaseMs } from './lease.js';
+
+/** A run that was reset, started by hand or ended before it had read its predecessor holds nothing. */
+const MOST_RUNS_ASKED = 50;
+
+/** A run with more events than this has certainly been run. */
+const SHORT_HISTORY = 100;
+
+const LISTING = { pauseMs: 20, longestPauseMs: 1000, limitMs: 30_000 };
+
+/**
+ * The runs that came before this one, the latest first. Only Temporal's listing knows them, and it lags, so it is read
+ * until it shows this run. It has then caught up with all that happened before.
+ */
+export async function runsBefore(workflowId: string, runId: string): Promise<WorkflowHandle[]> {
+  const { workflow } = getClient();
+  const options = { query: `WorkflowId = ${JSON.stringify(workflowId)}`, pageSize: MOST_RUNS_ASKED };
+  for (let waitedMs = 0; waitedMs < LISTING.limitMs; ) {
+    const runs: { runId: string; closeTime?: Date }[] = [];
+    for await (const run of workflow.list(options)) if (runs.push(run) === MOST_RUNS_ASKED) break;
+    if (runs.some((run) => run.runId === runId)) {
+      const others = runs.filter((run) => run.runId !== runId);
+      const closed = await Promise.all(
+        others.map((run) =>
+          run.closeTime ? run : workflow.getHandle(workflowId, run.runId).describe().catch(unlessNotFound),
+        ),
+      );
+      return closed
+        .flatMap((run) => (run?.closeTime ? [run] : []))
+        .sort((a, b) => Number(b.closeTime) - Number(a.closeTime))
+        .map((run) => workflow.getHandle(workflowId, run.runId));
+    }
+    const pauseMs = Math.min(LISTING.longestPauseMs, LISTING.pauseMs + waitedMs / 2);
+    await sleep(pauseMs);
+    waitedMs += pauseMs;
+  }
+  throw new Error(`Temporal's list of workflows does not show the latest run of ${workflowId} yet`);
+}
+
+/** Waits until nothing runs under an ID, and what did can send nothing more. Gives the last run, if Temporal has it. */
+export async function awaitVacancy(workflowId: string, profile: Profile): Promise<string | undefined> {
+  const client = getClient();
+  for (;;) {
+    const described = await client.workflow.getHandle(workflowId).describe().catch(unlessNotFound);
+    if (described?.status.name !== 'RUNNING') {
+      if (described?.status.name === 'TERMINATED') await sleep(leaseMs(profile));
+      return described?.runId;
+    }
+    const handle = client.workflow.getHandle(workflowId, described.runId, { followRuns: false });
+    await client
+      .withAbortSignal(Context.current().cancellationSignal, () => handle.result())
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowFailedError || error instanceof WorkflowContinuedAsNewError)) throw error;
+      });
+  }
+}
+
+/** Waits for a workflow to close, and asks it what it had done. Undefined if Temporal has nothing on that start of it. */
+export async function readLedger<T extends { ticket: string }>(
+  workflowId: string,
+  ticket: string,
+  profile: Profile,
+): Promise<T | undefined> {
+  const lastRunId = await awaitVacancy(workflowId, profile);
+  if (lastRunId === undefined) return undefined;
+  let ledger = await askClosed<T>(getClient().workflow.getHandle(workflowId, lastRunId));
+  if (!ledger) {
+    for (const run of await runsBefore(workflowId, lastRunId)) {
+      ledger = await askClosed<T>(run);
+      if (ledger) break;
+    }
+    // Whichever run the reset ended has held a lease.
+    await sleep(leaseMs(profile));
+  }
+  return ledger?.ticket === ticket ? ledger : undefined;
+}
+
+/** Undefined for a run that has expired, that no worker ever ran, that a reset made or that was refused at its start. */
+export async function askClosed<T>(handle: WorkflowHandle): Promise<T | undefined> {
+  try {
+    const { historyLength, runId } = await handle.describe();
+    const { workflowService, options } = getClient();
+    const { history } = await workflowService.getWorkflowExecutionHistory({
+      namespace: options.namespace,
+      execution: { workflowId: handle.workflowId, runId },
+      maximumPageSize: SHORT_HISTORY,
+    });
+    const events = history?.events ?? [];
+    const isCopy = events[0]?.workflowExecutionStartedEventAttributes?.originalExecutionRunId !== runId;
+    const tasks = events.filter((event) => event.workflowTaskCompletedEventAttributes).length;
+    const isRefused =
+      tasks === 1 &&
+      events.at(-1)?.workflowExecutionFailedEventAttributes?.failure?.applicationFailureInfo?.type ===
+        NOT_STARTED_BY_STACK;
+    if (isCopy || isRefused || (tasks === 0 && historyLength <= SHORT_HISTORY)) return undefined;
+    return await query<T | undefined>(handle, Message.ledger);
+  } catch (error) {
+    return unlessNotFound(error);
+  }
+}

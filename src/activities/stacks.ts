@@ -1,0 +1,92 @@
+// Reading what stacks hold, whether their workflows run, have closed or are of an older format.
+import { activityInfo, getClient } from '@temporalio/activity';
+import type { WorkflowHandle } from '@temporalio/client';
+import { unlessNotFound } from '../client/errors.js';
+import { query } from '../client/query.js';
+import { endOldRuns } from '../migration/activities.js';
+import { historiesIn } from '../migration/history.js';
+import { readOldStack } from '../migration/read-stack.js';
+import { equal } from '../model/json.js';
+import { inParallel } from '../model/lists.js';
+import type { Inheritance } from '../model/order.js';
+import { FORMAT_MEMO, Message, type StackState, stackRunsQuery, workflowIds } from '../model/protocol.js';
+import type { Target } from '../model/record.js';
+import { stackName } from '../stack/document.js';
+import { askClosed, runsBefore } from './runs.js';
+
+/** For a stack's new run: what the latest run before it that held anything held. */
+export async function readPredecessor(name: string): Promise<Inheritance | undefined> {
+  const runs = await runsBefore(workflowIds.stack(name), activityInfo().workflowExecution?.runId ?? '');
+  return firstHeld(runs, async (workflowId, runId) => {
+    // Nothing can run these any more, and their IDs are needed.
+    await endOldRuns(workflowId, runId);
+    return readOldStack(historiesIn(getClient()), workflowId, runId);
+  });
+}
+
+export async function readStack(name: string): Promise<StackState | undefined> {
+  const workflowId = workflowIds.stack(name);
+  const { workflow } = getClient();
+  const latest = await workflow.getHandle(workflowId).describe().catch(unlessNotFound);
+  if (!latest) return undefined;
+  const readOld = (id: string, runId: string): Promise<Inheritance | undefined> =>
+    readOldStack(historiesIn(getClient()), id, runId);
+  const held =
+    (await firstHeld([workflow.getHandle(workflowId, latest.runId)], readOld)) ??
+    (await firstHeld(await runsBefore(workflowId, latest.runId), readOld));
+  const [resuming] = held?.queue ?? [];
+  if (!held || !resuming) return held?.state;
+  const { requestId, operation, acceptedAt } = resuming;
+  return { ...held.state, running: { requestId, operation, acceptedAt, operationId: '', addresses: [] } };
+}
+
+/** The names of the stacks on this worker's task queue. The listing lags. */
+export async function listStacks(): Promise<Set<string>> {
+  const names = new Set<string>();
+  for await (const { workflowId } of getClient().workflow.list({ query: stackRunsQuery(activityInfo().taskQueue) }))
+    names.add(workflowId.slice(workflowIds.stack('').length));
+  return names;
+}
+
+/** Those of these stacks that are on this worker's task queue, and tied to that place. */
+export async function readStacksIn(target: Target, names: Iterable<string>): Promise<StackState[]> {
+  const { workflow } = getClient();
+  const { taskQueue } = activityInfo();
+  const states: StackState[] = [];
+  const valid = [...new Set(names)].filter((name) => stackName.safeParse(name).success);
+  await inParallel(valid, 8, async (name) => {
+    const described = await workflow.getHandle(workflowIds.stack(name)).describe().catch(unlessNotFound);
+    // A stack on another queue is in another account, and may have no worker to answer for it.
+    const state = described?.taskQueue === taskQueue ? await readStack(name) : undefined;
+    if (!state) return;
+    // A stack learns its place from its first operation, when that ends.
+    const isSettling = state.running !== undefined && Object.keys(state.record.blocks).length === 0;
+    if (isSettling || equal(state.record.target, target)) states.push(state);
+  });
+  return states;
+}
+
+async function firstHeld(
+  runs: WorkflowHandle[],
+  readOld: (workflowId: string, runId: string) => Promise<Inheritance | undefined>,
+): Promise<Inheritance | undefined> {
+  for (const run of runs) {
+    const described = await run.describe().catch(unlessNotFound);
+    if (!described) continue;
+    const { workflowId, runId, memo = {}, status } = described;
+    if (!(FORMAT_MEMO in memo)) {
+      const inheritance = await readOld(workflowId, runId);
+      if (inheritance) return inheritance;
+      continue;
+    }
+    const state = await stateOf(run, status.name);
+    if (state) return { state, queue: [] };
+  }
+  return undefined;
+}
+
+function stateOf(run: WorkflowHandle, status: string): Promise<StackState | undefined> {
+  if (status === 'RUNNING') return query(run, Message.state);
+  // A result needs no worker, and the run may have been on another task queue.
+  return status === 'COMPLETED' ? run.result() : askClosed(run);
+}

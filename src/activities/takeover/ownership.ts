@@ -1,0 +1,94 @@
+// Whose a resource is, where more than one record could hold it: two imports, or one stack recovered in two places.
+import { getClient } from '@temporalio/activity';
+import { query } from '../../client/query.js';
+import { chunks, groupBy } from '../../model/lists.js';
+import { type Importing, Message, workflowIds } from '../../model/protocol.js';
+import { membersOf } from '../../model/record.js';
+import { holderTag, OwnerTag, stackIdIn } from '../../model/tags.js';
+import type { Survey } from '../../model/takeover.js';
+import type { ForeignMember, Holder, Ownership, Rival } from '../../model/work.js';
+import type { Ec2 } from '../aws/ec2.js';
+import { notYet, ProblemError } from '../aws/errors.js';
+import { literally, MOST_FILTER_VALUES } from '../aws/filters.js';
+import { driverOf } from '../drivers/index.js';
+import { listStacks, readStacksIn } from '../stacks.js';
+import { describeTags } from './scan.js';
+
+type Tags = Record<string, string | undefined>;
+
+const KEYS = [OwnerTag.stack, OwnerTag.stackId];
+
+/** The IDs of those that take tags. */
+export function taggedIds(blocks: Survey['taken']): string[] {
+  return blocks.flatMap(({ address, members }) => {
+    const { search, partTag } = driverOf(address);
+    return members.flatMap(({ id, parts }) => parts ?? (search && !partTag ? id : []));
+  });
+}
+
+export async function readOwnerTags(ec2: Ec2, ids: string[]): Promise<Map<string, Tags>> {
+  const pages = chunks(ids, MOST_FILTER_VALUES - KEYS.length).map((batch) =>
+    describeTags(ec2, [
+      { Name: 'resource-id', Values: batch.map(literally) },
+      { Name: 'key', Values: KEYS },
+    ]),
+  );
+  return new Map(
+    groupBy((await Promise.all(pages)).flat(), ({ ResourceId = '' }) => ResourceId).map((tags) => [
+      tags[0].ResourceId ?? '',
+      Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value])),
+    ]),
+  );
+}
+
+/** One whose tags someone has taken off is still the record's. */
+export function foreignAmong(tagsById: Iterable<[string, Tags | undefined]>, holder: Holder): ForeignMember[] {
+  return [...tagsById].flatMap(([id, tags = {}]) => {
+    const { [OwnerTag.stackId]: tag = holder.stackId, [OwnerTag.stack]: stack = '' } = tags;
+    if (tag === holder.stackId || tag === holderTag(holder)) return [];
+    return [{ id, stack, isRecovered: stackIdIn(tag) === holder.stackId }];
+  });
+}
+
+export async function readOwnership(ec2: Ec2, holder: Holder, blocks: Survey['taken']): Promise<Ownership> {
+  const ids = taggedIds(blocks);
+  const tags = await readOwnerTags(ec2, ids);
+  return { foreign: foreignAmong(tags, holder), unmarked: ids.filter((id) => !tags.get(id)?.[OwnerTag.stackId]) };
+}
+
+export function refuseForeign([first, ...more]: ForeignMember[]): void {
+  if (!first) return;
+  const subject = more.length > 0 ? `${first.id} and ${more.length} more` : first.id;
+  const message = first.isRecovered
+    ? `${subject}: this stack has since been recovered into another record, in another Temporal or namespace. ` +
+      'To go on with that one, release it here, which leaves EC2 alone. To go on with this one, recover it here'
+    : `${subject}: its tags say that it belongs to another stack, named ${first.stack}. ` +
+      'Release this stack, which leaves those tags alone, and import what is its own';
+  throw new ProblemError('invalid', 'OwnedElsewhere', message);
+}
+
+/** The other stacks of this task queue that hold any of these resources, or are about to import one. */
+export async function findRivals(ec2: Ec2, name: string, ids: string[]): Promise<Rival[]> {
+  const wanted = new Set(ids);
+  const names = await listStacks();
+  // Whoever is listed only after this stack will see it.
+  if (!names.delete(name)) throw notYet('NotListed', 'Temporal does not list this stack yet');
+  const rivals = (await readStacksIn(ec2.target, names)).map(async ({ record, running }) => {
+    const held = Object.values(record.blocks).flatMap((block) => membersOf(block).map(({ id }) => id));
+    const importing = running?.operation === 'import' ? await importingOf(record.name, running.operationId) : [];
+    const among = (claimed: string[], isImporting: boolean): Rival[] =>
+      claimed
+        .filter((id) => wanted.has(id))
+        .slice(0, 1)
+        .map((id) => ({ id, stack: record.name, isImporting }));
+    return [...among(held, false), ...among(importing, true)];
+  });
+  return (await Promise.all(rivals)).flat();
+}
+
+async function importingOf(name: string, operationId: string): Promise<string[]> {
+  const operation = getClient().workflow.getHandle(workflowIds.operation(name));
+  const answer = await query<Importing>(operation, Message.importing).catch(() => undefined);
+  if (answer?.ticket === operationId) return answer.ids;
+  throw notYet('RivalImport', `an import into ${name} is just beginning or ending`);
+}

@@ -1,0 +1,110 @@
+// Works out how far a format 1 operation had got.
+import { mapValues } from '../model/json.js';
+import { unique } from '../model/lists.js';
+import type { Resumption } from '../model/order.js';
+import { unpack } from '../model/pack.js';
+import type { Answer, Failure } from '../model/problem.js';
+import { TERMINATED } from '../model/problem.js';
+import { emptyBlock, liveTtl, type StackRecord } from '../model/record.js';
+import type { SurveyResult } from '../model/work.js';
+import { OldBlocks } from './blocks.js';
+import { MIGRATION_REASON, type OldOperationInput, type OldSchedule } from './format-1.js';
+import { type Call, type Histories, type History, resultOf } from './history.js';
+import { upgradeRecord } from './state.js';
+
+export interface Progress {
+  record: StackRecord;
+  resumed: Resumption;
+}
+
+/** The reasons with which an apply had members deleted once it had failed, and those which committed it. */
+const COMPENSATING = ['rolled back', 'it never became ready'];
+const COMMITTING = ['it was in the way of its replacement', 'the stack no longer has it'];
+
+/** @param run Unset where it never started. */
+export async function readOldOperation(
+  histories: Histories,
+  { operationId, order, settings, ...input }: OldOperationInput,
+  run: History | undefined,
+): Promise<Progress> {
+  const before = upgradeRecord(input.record);
+  const blocks = new OldBlocks(before.blocks);
+  let record = before;
+  const resumed: Resumption = {
+    operationId,
+    startedAt: run?.startedAt ?? Date.now(),
+    before: {
+      ...before,
+      blocks: mapValues(before.blocks, (block) => ({ ...block, members: emptyBlock().members, intents: [] })),
+    },
+    logs: {},
+    carried: {},
+    hasDeleted: false,
+  };
+  let guarded: string[] = [];
+
+  for (const call of run?.calls ?? []) {
+    if (call.sort === 'child') {
+      const { task, ledger } = await blocks.takeBack(histories, call);
+      const reason = task.job.to === 'unwind' ? task.job.reason : '';
+      resumed.hasDeleted ||= COMMITTING.includes(reason);
+      if (order.operation !== 'apply') continue;
+      if (COMPENSATING.includes(reason)) resumed.failure ??= UNEXPLAINED;
+      else if (task.job.to === 'converge') resumed.failure ??= ledger.failure ?? (await interference(histories, call));
+    } else if (call.name === 'callOff') {
+      await blocks.noteLook(call, settings);
+    } else if (call.name === 'surveyStack' && order.operation === 'import') {
+      // Its tags are known for its own only by this.
+      const answer = await resultOf<Answer<SurveyResult>>(call);
+      if (answer?.ok) record = { ...record, target: answer.value.survey.target };
+    } else if (call.name === 'plan' && order.operation === 'apply') {
+      const answer = await resultOf<Answer<{ schedule?: OldSchedule }>>(call);
+      const schedule = answer?.ok ? answer.value.schedule : undefined;
+      if (!schedule || (order.approval && order.approval.digest !== schedule.plan.digest)) continue;
+      adopt(blocks, schedule);
+      const ttl = liveTtl(before);
+      const ms = order.ttlMs;
+      record = {
+        ...record,
+        target: schedule.plan.target,
+        outputs: schedule.outputs,
+        ttl: ms === undefined ? undefined : ttl?.ms === ms ? ttl : { ms, expiresAt: (call.endedAt ?? call.at) + ms },
+      };
+      resumed.lookups = schedule.plan.lookups;
+      resumed.carried = Object.fromEntries(schedule.blocks.map(({ address, carried }) => [address, carried]));
+      guarded = schedule.blocks.flatMap(({ address, preventDestroy }) => (preventDestroy ? [address] : []));
+    }
+  }
+  // Format 1 recorded a protection only at the end.
+  for (const address of guarded) {
+    const { block, log } = blocks.get(address);
+    blocks.set(address, { block: { ...block, preventDestroy: true }, log });
+  }
+  return { record: { ...record, blocks: blocks.blocks }, resumed: { ...resumed, logs: blocks.logs } };
+}
+
+export const UNEXPLAINED: Failure = {
+  kind: 'failed',
+  message: 'it had stopped short, and was being undone, when Holdfast was upgraded',
+};
+
+function adopt(blocks: OldBlocks, schedule: OldSchedule): void {
+  for (const address of blocks.addresses) {
+    blocks.write(address, (book) => {
+      for (const member of unpack(schedule.refreshed[address] ?? emptyBlock().members))
+        book.members.set(member.id, member);
+      for (const id of schedule.gone) book.strike(id, 'it had been deleted outside Holdfast');
+    });
+  }
+  for (const { address, dependsOn, timeouts } of schedule.blocks) {
+    const { block, log } = blocks.get(address);
+    blocks.set(address, { block: { ...block, timeouts, dependsOn: unique([...dependsOn, ...block.dependsOn]) }, log });
+  }
+}
+
+/** A block's workflow that someone has terminated fails its operation. */
+async function interference(histories: Histories, { workflowId = '', runId, end }: Call): Promise<Failure | undefined> {
+  if (end || runId === undefined) return undefined;
+  const { terminatedFor = MIGRATION_REASON } = (await histories(workflowId)) ?? {};
+  return terminatedFor === MIGRATION_REASON ? undefined : TERMINATED;
+}

@@ -1,0 +1,39 @@
+// What a stack asks of an operation.
+import type { JsonObject } from './json.js';
+import type { Key } from './keys.js';
+import type { BlockLog } from './ledger.js';
+import type { Packed } from './pack.js';
+import type { Approval } from './plan.js';
+import type { Failure } from './problem.js';
+import type { ActiveRequest, StackState, Submission } from './protocol.js';
+import type { StackRecord } from './record.js';
+import type { Survey, Takeover } from './takeover.js';
+import type { Admission } from './work.js';
+
+export type Terms = Omit<Admission, 'settings' | 'digest' | 'bytes'>;
+
+export type ApplyOrder = { operation: 'apply'; submission: Submission; approval?: Approval } & Terms;
+export type DestroyOrder = { operation: 'destroy'; keepProtected: boolean; reason: string };
+export type TakeoverOrder = Takeover & { submission: Submission; approval?: Pick<Survey, 'digest'> } & Terms;
+export type Order = ApplyOrder | DestroyOrder | TakeoverOrder | { operation: 'release' };
+
+/** How far an operation had got under an older format. */
+export type Resumption = {
+  operationId: string;
+  startedAt: number;
+  /** The record that it began with, less the members. A rollback goes back to its settings. */
+  before: StackRecord;
+  logs: Record<string, BlockLog>;
+  /** Those of its plan, if it had one. It has then passed its approval too. */
+  lookups?: Record<string, JsonObject>;
+  /** By address, what its replacements take over from their predecessors. */
+  carried: Record<string, Packed<{ key: Key; observed: JsonObject }>>;
+  hasDeleted: boolean;
+  failure?: Failure;
+};
+
+/** A request that has been accepted, and has yet to be run. */
+export type QueuedRequest = ActiveRequest & { order: Order; isCancelled?: boolean; resumed?: Resumption };
+
+/** What a new run of a stack takes over from the one before it. */
+export type Inheritance = { state: StackState; queue: QueuedRequest[] };

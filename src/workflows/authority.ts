@@ -1,0 +1,65 @@
+// Only the runs that a stack has started, for its current operation, may act. Temporal's Reset makes a copy of a run
+// that goes on from some point in its past, and anyone can start a workflow of any type.
+import {
+  ApplicationFailure,
+  condition,
+  getExternalWorkflowHandle,
+  TemporalFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { Message, NOT_STARTED_BY_STACK, placeOf } from '../model/protocol.js';
+
+/** Each workflow has its own copy of this module. */
+let hasBeenReset = false;
+
+export function noteReset(): void {
+  hasBeenReset = true;
+}
+
+export function isResetCopy(): boolean {
+  return hasBeenReset;
+}
+
+/** The ID that this run was started under. A reset copy has the same, which is not its own. */
+export function ownRunId(): string {
+  return workflowInfo().originalExecutionRunId;
+}
+
+export function resetFailure(): ApplicationFailure {
+  const { stack } = placeOf(workflowInfo().workflowId);
+  const message =
+    'A reset retries nothing and undoes nothing: this copy would act on an outdated record, so it has stopped. ' +
+    `The stack goes on from its latest record. To try again, run "holdfast apply" or "holdfast destroy ${stack}".`;
+  return ApplicationFailure.nonRetryable(message, 'WorkflowReset');
+}
+
+/**
+ * Runs the body of a workflow, and fails instead from the point at which it was reset.
+ *
+ * @param parents The workflows that may be waiting for the run which the reset has ended. Temporal does not tell them.
+ */
+export async function unlessReset<T>(parents: string[], body: () => Promise<T>): Promise<T> {
+  const ending = body();
+  await Promise.race([ending.catch(() => undefined), condition(isResetCopy)]);
+  if (!isResetCopy()) return ending;
+  const { workflowId } = workflowInfo();
+  await Promise.all(parents.map((id) => unlessClosed(getExternalWorkflowHandle(id).signal(Message.reset, workflowId))));
+  throw resetFailure();
+}
+
+/** Fails an inner workflow that the run named in its input did not start. An input of format 1 names none. */
+export function checkParent(startedBy: string | undefined): void {
+  if (startedBy !== undefined && workflowInfo().parent?.runId === startedBy) return;
+  const message =
+    'Only the current operation of a stack starts this workflow. Use "holdfast apply" or "holdfast destroy".';
+  throw ApplicationFailure.nonRetryable(message, NOT_STARTED_BY_STACK);
+}
+
+/** For a message to another workflow, which may have closed by the time that it arrives. */
+export async function unlessClosed(sending: Promise<void>): Promise<void> {
+  try {
+    await sending;
+  } catch (error) {
+    if (!(error instanceof TemporalFailure)) throw error;
+  }
+}

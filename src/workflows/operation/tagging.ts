@@ -1,0 +1,68 @@
+// Holdfast's own tags, on resources that it did not make with them.
+
+import type { Activities } from '../../activities/index.js';
+import { type Answer, describeProblem } from '../../model/problem.js';
+import { membersOf } from '../../model/record.js';
+import type { Survey } from '../../model/takeover.js';
+import type { Site, Untagging } from '../../model/work.js';
+import { ask } from '../calls.js';
+import type { Estate } from '../estate.js';
+import { pollDelay, Waiter, wakeAt } from '../waiting.js';
+import type { Operation } from './state.js';
+
+/** Returns whether a read has shown that no such tag is left. */
+export async function untagAll(operation: Operation, first: Untagging, remedy: string): Promise<boolean> {
+  let { known } = first;
+  const obstacle = await untilNoneLeft(operation, "take Holdfast's tags off", async (activities, site) => {
+    const answer = await activities.removeOwnerTags(site, { ...first, known });
+    if (answer.ok) known = [];
+    return answer;
+  });
+  if (obstacle)
+    operation.attention.push(`Some resources still carry Holdfast's tags (${obstacle}). To take them off, ${remedy}`);
+  return !obstacle;
+}
+
+/** Marks the members as this record's, so that any other record of the same life keeps off them. */
+export async function claimAll(operation: Operation): Promise<void> {
+  const { stackId, claim } = operation.estate.header;
+  const members = recordedMembers(operation.estate);
+  const obstacle = await untilNoneLeft(operation, 'mark the members as recovered', (activities, site) =>
+    activities.claimMembers(site, { stackId, claim }, members),
+  );
+  if (obstacle)
+    operation.attention.push(
+      `Its tags could not be updated (${obstacle}), so another record of it could still delete it. Recover again`,
+    );
+}
+
+export function recordedMembers({ record }: Estate): Survey['taken'] {
+  return Object.entries(record.blocks).map(([address, block]) => ({
+    address,
+    members: membersOf(block).map(({ key, id }) => ({ key, id })),
+  }));
+}
+
+/** Repeats a pass until it finds nothing to do. Only time bounds this. Returns what stood in its way, if anything. */
+async function untilNoneLeft(
+  { estate }: Operation,
+  summary: string,
+  pass: (activities: Activities, site: Site) => Promise<Answer<number>>,
+): Promise<string | undefined> {
+  const { profile } = estate;
+  const since = Date.now();
+  wakeAt(since + profile.removalMs, 'time limit for changing tags');
+  const waiter = new Waiter(profile, () => Date.now() >= since + profile.removalMs);
+  for (;;) {
+    const answer = await waiter.persist(() => ask(profile, summary, (a) => pass(a, estate.site(''))));
+    if (!answer?.ok) return answer ? describeProblem(answer.problem) : 'the time ran out';
+    if (answer.value === 0) return undefined;
+    await waiter.pause(pollDelay(profile, since), { code: 'tagging', message: '' });
+  }
+}
+
+export function noteTransfers(operation: Operation, blocks: Survey['taken'], reason: string): void {
+  for (const { address, members } of blocks.filter((block) => block.members.length > 0)) {
+    operation.transfers.push({ address, fate: 'kept', reason, members: members.map(({ key, id }) => ({ key, id })) });
+  }
+}
