@@ -4,6 +4,7 @@ import {
   ApplicationFailure,
   condition,
   getExternalWorkflowHandle,
+  patched,
   TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -12,12 +13,21 @@ import { Message, NOT_STARTED_BY_STACK, placeOf } from '../model/protocol.js';
 /** Each workflow has its own copy of this module. */
 let hasBeenReset = false;
 
-export function noteReset(): void {
-  hasBeenReset = true;
+/**
+ * Called before each workflow task. A copy has to replay the original's past as it was, so it turns aside only in its
+ * first task of its own. The marker has a replay of the copy turn aside at the same place.
+ */
+export function lookForReset(): void {
+  hasBeenReset ||= !isOriginal() && patched('reset');
 }
 
 export function isResetCopy(): boolean {
   return hasBeenReset;
+}
+
+/** For a query, which can reach a copy before its first task. No decision may depend on this. */
+export function isOriginal(): boolean {
+  return workflowInfo().runId === ownRunId();
 }
 
 /** The ID that this run was started under. A reset copy has the same, which is not its own. */

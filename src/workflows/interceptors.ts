@@ -1,6 +1,6 @@
 import type { ActivateInput, WorkflowInterceptors, WorkflowInternalsInterceptor } from '@temporalio/workflow';
 import { Message, QUERY_RAN_AHEAD } from '../model/protocol.js';
-import { noteReset } from './authority.js';
+import { lookForReset } from './authority.js';
 import { refreshDetails } from './ui/details.js';
 
 /** The query by which the web UI reads a workflow's details. It takes no handler of ours. */
@@ -10,9 +10,8 @@ export function interceptors(): WorkflowInterceptors {
   return { internals: [{ activate: detectReset }, { activate: runAheadGuard() }, { activate: detailsOnDemand }] };
 }
 
-/** A new seed is all that Temporal tells a copy at the point of its reset, and it does so in every replay. */
 function detectReset(input: ActivateInput, next: (input: ActivateInput) => void): void {
-  if (input.activation.jobs?.some(({ updateRandomSeed }) => updateRandomSeed)) noteReset();
+  if (!input.activation.jobs?.some(({ queryWorkflow }) => queryWorkflow)) lookForReset();
   next(input);
 }
 

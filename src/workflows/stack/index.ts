@@ -20,7 +20,7 @@ import {
 } from '../../model/protocol.js';
 import { RECORD_FORMAT } from '../../model/record.js';
 import { summarise } from '../../model/stack-state.js';
-import { isResetCopy, unlessReset } from '../authority.js';
+import { isOriginal, unlessReset } from '../authority.js';
 import { listenForResets } from '../children.js';
 import { shielded } from '../waiting.js';
 import { APPLY, checkKeys, checkStart, DESTROY, EXTEND, IMPORT, RECOVER, RELEASE, type Rules } from './checks.js';
@@ -103,7 +103,7 @@ function serve(desk: Desk): void {
   serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => desk.extend(request));
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // These answer nothing until the predecessor's state has been read, and never with a reset copy's.
-  const isCurrent = (): boolean => desk.isLoaded && !isResetCopy();
+  const isCurrent = (): boolean => desk.isLoaded && isOriginal();
   for (const name of [Message.state, Message.ledger])
     setHandler(defineQuery<StackState | undefined>(name), () => (isCurrent() ? desk.state : undefined));
   setHandler(defineQuery<RequestState | null | undefined, [string?]>(Message.request), (requestId) =>
