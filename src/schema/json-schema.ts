@@ -21,9 +21,8 @@ export function stackJsonSchema(): JsonObject {
   };
 }
 
-function bodyOf({ summary, fields }: KindOutline): JsonObject {
-  const mayBeEmpty = fields.every(({ isRequired }) => !isRequired);
-  return { description: summary, ...objectOf(fields), ...(mayBeEmpty && { type: ['object', 'null'] }) };
+function bodyOf({ summary, fields, mayLackBody }: KindOutline): JsonObject {
+  return { description: summary, ...objectOf(fields), ...(mayLackBody && { type: ['object', 'null'] }) };
 }
 
 function objectOf(fields: FieldOutline[]): JsonObject {

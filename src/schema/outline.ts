@@ -34,6 +34,8 @@ export interface KindOutline {
   typeName: string;
   summary: string;
   fields: FieldOutline[];
+  /** Whether its name can stand with nothing after it. */
+  mayLackBody: boolean;
 }
 
 type Shape = Record<string, Schema | undefined>;
@@ -71,7 +73,9 @@ function metaShapeOf(kind: Kind): Shape {
 
 function kindOutline({ type, summary, schema }: LookupKind, prefix: string, meta: Shape = {}): KindOutline {
   const typeName = (prefix + type).replace(/(?:^|_)(.)/g, (_match, initial: string) => initial.toUpperCase());
-  return { type, typeName, summary, fields: fieldsOf({ ...schema.shape, ...meta }) };
+  const fields = fieldsOf({ ...schema.shape, ...meta });
+  const mayLackBody = prefix === 'data_' && fields.every(({ isRequired }) => !isRequired);
+  return { type, typeName, summary, fields, mayLackBody };
 }
 
 function fieldsOf(shape: Shape): FieldOutline[] {

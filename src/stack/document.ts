@@ -30,10 +30,25 @@ export const regionName = matching(REGION, 'a region such as us-east-1');
 
 export const stackName = matching(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, _, . and -');
 
-const blocks = mapOf(
+const body = mapOf(text(), anything);
+
+/** A file that is cut off still parses, and an apply deletes what it leaves out. So "nothing" has to be written. */
+function writtenOut<T>(field: Field<T>, message: string): Field<T> {
+  return z.preprocess((value, context) => {
+    if (value === undefined || value === null) context.addIssue({ code: 'custom', message });
+    return value ?? {};
+  }, field);
+}
+
+const lookups = mapOf(
   text(),
-  z.preprocess((body) => body ?? {}, mapOf(text(), anything)),
-).default({});
+  z.preprocess((written) => written ?? {}, body),
+);
+
+const resources = writtenOut(
+  mapOf(text(), writtenOut(body, 'has no body, as if the file were cut off; for a block with no arguments, write {}')),
+  'is missing or has no value, as if the file were cut off; for a stack that holds nothing, write "resources: {}"',
+);
 
 export const settingFields = {
   name: stackName.describe('Unique in the Temporal namespace.'),
@@ -53,8 +68,8 @@ export const documentSchema = block({
   tags: anything.optional(),
   variables: mapOf(identifier, anything).default({}).describe('Defaults, which `${var.NAME}` reads.'),
   locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
-  data: blocks.describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
-  resources: blocks.describe('What the stack makes, keyed `TYPE.NAME`.'),
+  data: lookups.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
+  resources: resources.describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
   outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
 });
 

@@ -13,7 +13,8 @@ const variable = (length) => `variables: { big: ${'x'.repeat(length)} }\n`;
 const megabyte = (seed) => `upper(format("%999999s", ${seed}))`;
 
 async function validate(text, files = {}, args = []) {
-  const cwd = folderWith({ 'stack.yaml': `name: lab\nregion: us-east-1\n${text}`, ...files });
+  const resources = text.includes('resources:') ? '' : '\nresources: {}';
+  const cwd = folderWith({ 'stack.yaml': `name: lab\nregion: us-east-1\n${text}${resources}`, ...files });
   const env = { NODE_OPTIONS: '--max-old-space-size=512' };
   const cli = runCli(['validate', 'stack.yaml', ...args], env, { cwd });
   onTestFinished(() => cli.kill('SIGKILL'));

@@ -40,7 +40,7 @@ const LOOSELY_WRITTEN = {
   'fallbacks, for_each and locals': FALLING_BACK,
   'quoted numbers and booleans': stack(nodes({ count: '2', monitoring: 'Yes', root_block_device: { iops: ' 300' } })),
   'numbers as text': stack(nodes({ tags: { cost: 12, live: true } }), { name: 2024 }),
-  'a block with no body': stack({ 'aws_eip.one': null }),
+  'a lookup with no body': stack({}, { data: { 'aws_availability_zones.all': null } }),
   'nulls for what is unset': stack(nodes({ key_name: null, root_block_device: { iops: null } }), { ttl: null }),
   'an action in capitals': stack({ 'aws_network_acl_rule.one': { ...ENTRY, rule_action: 'ALLOW' } }),
   'expressions for whole blocks': stack(nodes({ root_block_device: '${var.disk}', timeouts: '${var.none}' }), {
@@ -50,7 +50,10 @@ const LOOSELY_WRITTEN = {
 
 const MISTAKES = {
   'a fallback for what none overrides': stack(nodes({ capacity: { fallbacks: [{ key_name: 'lab' }] } })),
-  'a missing region': { name: 'lab' },
+  'a missing region': { name: 'lab', resources: {} },
+  'missing resources': stack(undefined),
+  'resources with no value': stack(null),
+  'a block with no body': stack({ 'aws_eip.one': null }),
   'an unknown setting': stack({}, { dedline: '1m' }),
   'an unknown kind': stack({ 'aws_vcp.main': {} }),
   'an unknown lookup': stack({}, { data: { 'aws_amis.all': {} } }),

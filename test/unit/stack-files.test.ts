@@ -192,9 +192,7 @@ test("the plan warns when EC2's rates cannot meet the deadline", () => {
 test('a stack whose record would not fit a payload is refused by its plan', () => {
   const tags = (value) => `tags: { ${Array.from({ length: 8 }, (_, n) => `t${n}: "${'x'.repeat(200)}${value}"`)} }`;
   expect(planOf(HEAD + node('count: 2500', tags(''))).changes).toHaveLength(1);
-  expect(() => planOf(HEAD + node('count: 2500', tags('${count.index}')))).toThrow(
-    'the record would be over the limit',
-  );
+  expect(() => planOf(HEAD + node('count: 2500', tags('${count.index}')))).toThrow('over the limit of 2 MiB');
 });
 
 const vpcs = (count) =>
@@ -263,7 +261,10 @@ test.for([
     'resources:\n  aws_vpc.main: { cidr_block: 10.0.0.0/16, capacity: {} }',
     'capacity: unknown key',
   ],
-  ['a missing argument', 'resources:\n  aws_vpc.main:', ':4: aws_vpc.main.cidr_block: is required'],
+  ['a missing argument', 'resources:\n  aws_vpc.main: {}', ':4: aws_vpc.main.cidr_block: is required'],
+  ['a file that ends before its resources', '', 'resources: is missing or has no value'],
+  ['a file that ends at its resources', 'resources:', ':3: resources: is missing or has no value'],
+  ['a file that ends at a block', 'resources:\n  aws_eip.one:', ':4: aws_eip.one: has no body'],
   ['a count with no value', node('count:'), ':7: aws_instance.node.count: has no value'],
   ['a no-break space', node('count:\u00a02', 'monitoring: true'), 'no-break space'],
   ['a duplicate key', node('ami: ami-2'), ':7: duplicate key "ami"'],
@@ -302,7 +303,7 @@ test.for([
   ],
   [
     'the newest image of any owner',
-    'data:\n  aws_ami.x: { most_recent: true }',
+    'data:\n  aws_ami.x: { most_recent: true }\nresources: {}',
     'owners: is required with most_recent',
   ],
   [
@@ -310,7 +311,7 @@ test.for([
     `deadline: 5m\n${node('timeouts: { create: 10m }')}`,
     ':8: aws_instance.node.timeouts.create: 10m is beyond the deadline of 5m',
   ],
-  ['a duration without a unit', 'deadline: 600', ':3: deadline: expected a duration with its unit'],
+  ['a duration without a unit', 'deadline: 600\nresources: {}', ':3: deadline: expected a duration with its unit'],
   ['a reserved tag', node('tags: { "holdfast:stack": x }'), 'reserved'],
   [
     'a rollout on a kind that has none',
@@ -332,6 +333,20 @@ test.for([
   ['an alias of itself', 'variables: &x { x: *x }', 'limit of 32 levels'],
 ])('%s is refused by name', ([, text, message]) => {
   expect(() => load(HEAD + text)).toThrow(message);
+});
+
+test('a stack can say that it holds nothing', () => {
+  expect(load(`${HEAD}resources: {}`).addresses).toEqual([]);
+});
+
+test.for([
+  ['at the top', (keys) => `${node()}${keys.join('\n')}`],
+  ['in a block', (keys) => node(...keys)],
+  ['in a nested block', (keys) => node('root_block_device:', ...keys.map((key) => `  ${key}`))],
+  ['in a list of blocks', (keys) => node('ebs_block_device:', ...keys.map((key) => `- ${key}`))],
+])('of thousands of unknown keys %s, only the first 100 are worked out', ([, textWith]) => {
+  const text = HEAD + textWith(Array.from({ length: 2000 }, (_, n) => `k${n}: 1`));
+  expect(() => load(text)).toThrow(/^(.*\n){100}.*there are more faults than these$/);
 });
 
 test('a file in UTF-16 is refused with the cause', () => {
