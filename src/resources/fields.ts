@@ -8,6 +8,7 @@ import { canonical, isObject } from '../model/json.js';
 import { groupBy } from '../model/lists.js';
 import { MAX_TAG_VALUE_LENGTH, MAX_USER_TAGS } from '../model/tags.js';
 import { booleanIn, describeValue, numberIn } from '../stack/expression/value.js';
+import { MOST_ISSUES } from '../stack/issues.js';
 import { didYouMean } from '../stack/suggest.js';
 
 export type Field<T> = z.ZodType<T>;
@@ -123,7 +124,8 @@ export function repeated<T>(item: Field<T>): Field<T[]> {
 export function block<Shape extends z.ZodRawShape>(shape: Shape): Field<z.output<z.ZodObject<Shape>>> {
   const withoutNulls = (value: unknown, context: z.RefinementCtx): unknown => {
     if (!isObject(value)) return value;
-    for (const key of Object.keys(value).filter((name) => !Object.hasOwn(shape, name))) {
+    const unknown = Object.keys(value).filter((name) => !Object.hasOwn(shape, name));
+    for (const key of unknown.slice(0, MOST_ISSUES + 1)) {
       const message = `unknown key${didYouMean(key, Object.keys(shape))}`;
       context.addIssue({ code: 'custom', path: [key], message, params: { unknownKey: true } });
     }

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { HoldfastError } from '../model/error.js';
+import { readUtf8 } from '../read-file.js';
 
 /** The ID is stored, readably, with each payload that the key encrypts. */
 export interface EncryptionKey {
@@ -17,6 +17,7 @@ export const KEYS_VARIABLE = 'HOLDFAST_ENCRYPTION_KEYS';
 const FILE_VARIABLE = `${KEYS_VARIABLE}_FILE`;
 
 const KEY_BYTES = 32;
+const MOST_FILE_BYTES = 1024 * 1024;
 
 /** Reads `ID:BASE64` entries, separated by commas or white space. `source` names the setting in errors. */
 export function parseKeys(text: string, source: string): EncryptionKey[] {
@@ -56,8 +57,9 @@ export function keysFromEnvironment(env: NodeJS.ProcessEnv = process.env): Encry
 
 function readKeyFile(file: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return readUtf8(file, MOST_FILE_BYTES);
   } catch (error) {
+    if (error instanceof RangeError) throw new KeyError(`The file that ${FILE_VARIABLE} names is ${error.message}.`);
     // The path is left out, in case it is a key that was put in the wrong variable.
     const code = error instanceof Error && 'code' in error ? ` (${error.code})` : '';
     throw new KeyError(`The file that ${FILE_VARIABLE} names cannot be read as UTF-8 text${code}.`);

@@ -135,7 +135,7 @@ function counted(readFile: ReadFile, submitted: unknown[]): ReadFile {
 
 function bindVariables(defaults: Record<string, Json>, given: Record<string, Json>, issues: Issues): JsonObject {
   const declared = Object.keys(defaults);
-  for (const name of Object.keys(given).filter((candidate) => !declared.includes(candidate))) {
+  for (const name of Object.keys(given).filter((candidate) => !Object.hasOwn(defaults, candidate))) {
     issues.add(['options', 'variables', name], `the stack has no such variable${didYouMean(name, declared)}`);
   }
   for (const [name, value] of Object.entries(defaults)) {

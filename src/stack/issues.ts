@@ -11,12 +11,20 @@ export type Issue = {
   line?: number;
 };
 
+/** Each takes a search for its line and for the nearest name, and nobody reads more. */
+export const MOST_ISSUES = 100;
+
 /** Bad input. Nothing was submitted. */
 export class StackError extends HoldfastError {
   override name = 'StackError';
 
-  constructor(readonly issues: Issue[]) {
+  readonly issues: Issue[];
+
+  constructor(found: Issue[]) {
+    const more = found.length > MOST_ISSUES ? [{ path: [], message: 'there are more faults than these' }] : [];
+    const issues = [...found.slice(0, MOST_ISSUES), ...more];
     super(issues.map(formatIssue).join('\n'));
+    this.issues = issues;
   }
 
   static at(path: Path, message: string): StackError {
@@ -26,9 +34,6 @@ export class StackError extends HoldfastError {
 
 /** It ends the search for other faults, which would go on with the very work that the limit is there to stop. */
 export class FinalStackError extends StackError {}
-
-/** Each takes a search for its line and for the nearest name, and nobody reads more. */
-const MOST_ISSUES = 100;
 
 export function formatIssue({ path, message, file, line }: Issue): string {
   const position = [file, line].filter((part) => part !== undefined).join(':');
@@ -41,13 +46,15 @@ export function formatIssue({ path, message, file, line }: Issue): string {
 export class Issues {
   private readonly found = new Map<string, Issue>();
 
+  has(path: Path): boolean {
+    return this.found.has(JSON.stringify(path));
+  }
+
   add(path: Path, message: string): void {
     // The members of a block tend to fail alike: the first speaks for them all.
-    const key = JSON.stringify(path);
-    if (this.found.has(key)) return;
-    if (this.found.size === MOST_ISSUES)
-      throw new FinalStackError([...this.found.values(), { path: [], message: 'there are more faults than these' }]);
-    this.found.set(key, { path, message });
+    if (this.has(path)) return;
+    this.found.set(JSON.stringify(path), { path, message });
+    if (this.found.size > MOST_ISSUES) throw new FinalStackError([...this.found.values()]);
   }
 
   attempt<T>(check: () => T): T | undefined {

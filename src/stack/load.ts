@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { definedEntries, isObject, type Json, own } from '../model/json.js';
 import type { Submission } from '../model/protocol.js';
+import { readUtf8 } from '../read-file.js';
 import { compileStack } from './compile.js';
 import type { ReadFile } from './expression/functions.js';
 import { ExpressionError } from './expression/syntax.js';
@@ -112,8 +112,7 @@ export function readTextFile(file: string, mostBytes: number = LIMITS.bytes): st
 
 /** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */
 function readText(path: string, mostBytes: number = LIMITS.bytes): string {
-  if (statSync(path).size > mostBytes) throw new Error(`over the limit of ${LIMITS.bytesInWords} for a stack`);
-  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, '\n');
+  return readUtf8(path, mostBytes).replace(/\r\n?/g, '\n');
 }
 
 const REASONS: Record<string, string> = {

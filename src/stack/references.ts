@@ -43,6 +43,7 @@ const PLURALS: Record<Exclude<Namespace, 'local' | 'count' | 'each'>, string> = 
 /** Checks names without evaluating anything, so that a branch not taken today is checked too. */
 export function checkUses(uses: readonly Use[], names: Names, allowed: Namespace[], issues: Issues): void {
   for (const use of uses) {
+    if (issues.has(use.path)) continue;
     const fault = use.is === 'call' ? callFault(use.name) : referenceFault(use, names, allowed);
     if (fault) issues.add(use.path, fault);
   }

@@ -35,6 +35,9 @@ const LABELS: Record<string, number> = {
 };
 const NAMED_ONCE = ['resource', 'data', 'variable', 'local', 'output', 'module'];
 
+/** Each takes a search of the file for its line. */
+const MOST_BLOCKS = 2500;
+
 /** @throws StackError */
 export async function readConfiguration(path: string): Promise<Configuration> {
   const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
@@ -82,17 +85,21 @@ export function dynamicsIn(body: JsonObject): { name: string; loop: JsonObject }
 }
 
 function blocksIn(source: TerraformFile): SourceBlock[] {
-  const blocks = definedEntries(withoutComments(source.content)).flatMap(([section, content]) => {
-    const found = labelledBodies(content, own(LABELS, section) ?? 0);
+  const blocks = definedEntries(withoutComments(source.content)).flatMap(([type, content]) => {
+    const found = labelledBodies(content, own(LABELS, type) ?? 0);
     if (found.length === 0 && !isObject(content) && !Array.isArray(content)) {
-      throw refusal(source.file, `"${section}" is not a block; give a file of variables with --var-file`);
+      throw refusal(source.file, `"${type}" is not a block; give a file of variables with --var-file`);
     }
-    if (section !== 'locals') return found.map(({ labels, body }) => sourceBlock(section, labels, body, source));
+    if (type !== 'locals') return found.map((block) => ({ type, ...block }));
     return found.flatMap(({ body }) =>
-      definedEntries(body).map(([name, value]) => sourceBlock('local', [name], { value }, source)),
+      definedEntries(body).map(([name, value]) => ({ type: 'local', labels: [name], body: { value } })),
     );
   });
-  return blocks.sort((a, b) => a.offset - b.offset);
+  if (blocks.length > MOST_BLOCKS)
+    throw refusal(source.file, `over the limit of ${MOST_BLOCKS} blocks and locals in a file`);
+  return blocks
+    .map(({ type, labels, body }) => sourceBlock(type, labels, body, source))
+    .sort((a, b) => a.offset - b.offset);
 }
 
 function sourceBlock(type: string, labels: string[], body: JsonObject, source: TerraformFile): SourceBlock {

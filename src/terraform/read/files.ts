@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from '../../model/json.js';
 import { StackError } from '../../stack/issues.js';
 import { checkExtent } from '../../stack/limits.js';
 import { readTextFile } from '../../stack/load.js';
+import { parseYaml } from '../../stack/yaml.js';
 
 export interface TerraformFile {
   file: string;
@@ -16,11 +17,14 @@ export function refusal(file: string, message: string, line?: number): StackErro
   return new StackError([{ path: [], file, line, message }]);
 }
 
-/** In Terraform's order, and without the hidden files that editors leave. */
+/**
+ * In Terraform's order, and without the hidden files that editors leave. A broken link is among them, so that it is
+ * refused: passed over, its resources would be deleted.
+ */
 export function filesIn(folder: string, pattern: RegExp): string[] {
   return readdirSync(folder)
     .filter((name) => pattern.test(name) && !name.startsWith('.'))
-    .filter((name) => statSync(`${folder}/${name}`, { throwIfNoEntry: false })?.isFile())
+    .filter((name) => !statSync(`${folder}/${name}`, { throwIfNoEntry: false })?.isDirectory())
     .sort();
 }
 
@@ -30,6 +34,8 @@ export async function readTerraformFile(file: string): Promise<TerraformFile> {
   const isJson = file.endsWith('.json');
   const content: unknown = isJson ? parseJson(text, file) : await parseHcl(text, file);
   if (!isObject(content)) throw refusal(file, 'expected a JSON object');
+  // This refuses a key that is written twice, of which JSON.parse keeps the last: the first could hold resources.
+  if (isJson) parseYaml(text, file);
   try {
     checkExtent([content]);
   } catch (error) {

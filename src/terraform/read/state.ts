@@ -3,12 +3,15 @@ import { z } from 'zod';
 import { isObject, own } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import { KINDS } from '../../resources/index.js';
-import { type Issue, StackError } from '../../stack/issues.js';
+import { type Issue, MOST_ISSUES, StackError } from '../../stack/issues.js';
 import { type LoadedStack, readTextFile } from '../../stack/load.js';
 import { didYouMean } from '../../stack/suggest.js';
 import { parseJson, refusal } from './files.js';
 
 const FORMAT = 4;
+
+/** A state holds every attribute of every resource, and so is far larger than its configuration. */
+const MOST_BYTES = 256 * 1024 * 1024;
 
 const resourceSchema = z.object({
   module: z.string().optional(),
@@ -56,6 +59,7 @@ export function readTerraformState(
   const faults: Issue[] = [];
   const about = (address: string, message: string): Issue => ({ file, path: [address], message });
   for (const resource of resourcesIn(file)) {
+    if (faults.length > MOST_ISSUES) break;
     const { module, type, name, instances } = resource;
     const address = [module ?? [], type, name].flat().join('.');
     if (!addresses.includes(address)) {
@@ -80,7 +84,7 @@ export function readTerraformState(
 }
 
 function resourcesIn(file: string): Resource[] {
-  const state = parseJson(readTextFile(file, Infinity), file);
+  const state = parseJson(readTextFile(file, MOST_BYTES), file);
   const hint = '"terraform state pull" prints one';
   if (!isObject(state) || typeof state.version !== 'number') throw refusal(file, `is not a state file: ${hint}`);
   if ('backend' in state) throw refusal(file, `holds a backend's settings, and is not a state file: ${hint}`);
