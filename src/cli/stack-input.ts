@@ -29,7 +29,7 @@ export async function loadFromFlags(path: string, options: StackOptions): Promis
 }
 
 export function terraformOptions(options: StackOptions): ConvertOptions {
-  const { name, region, varFile } = options;
+  const { name = '', region, varFile } = options;
   return { name, region, variables: variablesIn(options), variableFiles: varFile, environment: process.env };
 }
 
@@ -37,7 +37,7 @@ export function noteIssues(notices: Issue[]): void {
   note(...notices.map((issue) => `Note: ${formatIssue(issue)}`));
 }
 
-function isTerraform(path: string): boolean {
+export function isTerraform(path: string): boolean {
   return /\.tf(\.json)?$/.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }
 

@@ -14,8 +14,8 @@ resource "aws_vpc" "main" { cidr_block = var.range }`;
 
 test('convert lists what is not supported and exits 2, unless it may leave that out', async () => {
   const [whole, partial] = await Promise.all([
-    runCli(['convert', MIXED]).done,
-    runCli(['convert', MIXED, '--partial', '--json']).done,
+    runCli(['convert', MIXED, '--name', 'lab']).done,
+    runCli(['convert', MIXED, '--name', 'lab', '--partial', '--json']).done,
   ]);
   expect(whole).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('main.tf:5: module.network') });
   expect(partial.code).toBe(0);
@@ -24,16 +24,47 @@ test('convert lists what is not supported and exits 2, unless it may leave that 
   expect(unsupported).toHaveLength(5);
 });
 
+test.for(['validate', 'plan', 'apply', 'import', 'recover', 'policy', 'convert'])(
+  '%s asks for the name of a Terraform folder',
+  async (command) => {
+    expect(await runCli([command, MIXED]).done).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('--name'),
+    });
+  },
+);
+
+test('policy takes a stack file beside a Terraform folder with its name', async () => {
+  const folder = folderWith({
+    'main.tf': 'resource "aws_eip" "a" {}',
+    'stack.json': JSON.stringify({ name: 'a', region: 'us-east-1', resources: VPC }),
+  });
+  const { stdout } = await runCli([
+    'policy',
+    folder,
+    join(folder, 'stack.json'),
+    '--name',
+    'lab',
+    '--region',
+    'us-east-1',
+  ]).done;
+  expect(JSON.parse(stdout).Statement.flatMap(({ Action }) => Action)).toEqual(
+    expect.arrayContaining(['ec2:AllocateAddress', 'ec2:CreateVpc']),
+  );
+});
+
 test('a Terraform folder is applied as it is, and its stack file takes the same .tfvars', async ({ newWorld }) => {
   const world = await newWorld();
-  const folder = folderWith({ 'main.tf': NETWORK, 'prod.tfvars': 'range = "10.9.0.0/16"' }, world.name);
+  const folder = folderWith({ 'main.tf': NETWORK, 'prod.tfvars': 'range = "10.9.0.0/16"' });
+  const source = [folder, '--name', world.name, '--region', 'us-east-1'];
   const variables = ['--var-file', join(folder, 'prod.tfvars')];
 
-  const applied = await world.cli(['apply', folder, '--region', 'us-east-1', ...variables, '--yes']).done;
+  const applied = await world.cli(['apply', ...source, ...variables, '--yes']).done;
   expect(applied.code, applied.stderr).toBe(0);
   expect(world.sim.inventory().vpcs).toMatchObject([{ cidrBlock: '10.9.0.0/16' }]);
 
-  const stack = world.file((await world.cli(['convert', folder, '--region', 'us-east-1']).done).stdout);
+  const stack = world.file((await world.cli(['convert', ...source]).done).stdout);
   const [planned, renamed] = await Promise.all([
     world.cli(['plan', stack, ...variables, '--check']).done,
     world.cli(['validate', stack, '--name', 'other']).done,

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { compileStack } from '../../src/stack/compile.js';
 import { FUNCTIONS } from '../../src/stack/expression/functions.js';
@@ -68,7 +69,9 @@ test('expressions give the same values as terraform console, as they are and onc
   const direct = CASES.map((text) => compileTemplate(`\${${text}\n}`, [text]).evaluate(scope));
   expect(labelled(direct)).toEqual(labelled(expected));
 
-  const { text } = await convertTerraform(folder, { region: 'us-east-1' });
+  // A stack needs a resource, which would have had Terraform ask for the provider.
+  writeFileSync(join(folder, 'eip.tf'), 'resource "aws_eip" "one" {}');
+  const { text } = await convertTerraform(folder, { name: 'lab', region: 'us-east-1' });
   const stack = compileStack({ document: parseYaml(text, 'converted').value }, fileReader(folder));
   const converted = CASES.map((_, at) => scopeOf(stack.variables, stack.readFile).resolve(`local.case_${at}`));
   expect(labelled(converted)).toEqual(labelled(expected));

@@ -1,5 +1,5 @@
 // The configurations in ./terraform are in several styles. A conversion is judged by the arguments that it comes to.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -12,8 +12,11 @@ import { counter, gathered } from '../../src/stack/members.js';
 import { membersWanted } from '../../src/stack/plan/draft.js';
 import { scopeOf } from '../../src/stack/scope.js';
 import { parseYaml } from '../../src/stack/yaml.js';
-import { convertTerraform, loadTerraform } from '../../src/terraform/convert/index.js';
+import * as terraform from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
+
+const convertTerraform = (path, options) => terraform.convertTerraform(path, { name: 'lab', ...options });
+const loadTerraform = (path, options) => terraform.loadTerraform(path, { name: 'lab', ...options });
 
 const sample = (name) => fileURLToPath(new URL(`terraform/${name}`, import.meta.url));
 
@@ -47,7 +50,7 @@ test('the spellings of Terraform 0.11 convert', async () => {
   };
   const { stack, members, text, notices } = await converted(sample('legacy'), {}, { lookups });
 
-  expect(stack).toMatchObject({ name: 'legacy', region: 'eu-west-1' });
+  expect(stack).toMatchObject({ name: 'lab', region: 'eu-west-1' });
   expect(members['aws_instance.web[1]']).toEqual({
     ami: 'ami-0aaaaaaaaaaaaaaaa',
     instance_type: 't2.micro',
@@ -196,10 +199,10 @@ test('a credential is not copied, even where a resource reads it, and neither is
 });
 
 test('a region is needed, and --region supplies only a missing one', async () => {
-  const folder = folderWith({ 'main.tf': instance() }, 'My servers (old)');
+  const folder = folderWith({ 'main.tf': instance() });
   await expect(convertTerraform(folder)).rejects.toThrow('give one with --region');
   const { stack } = await convertTerraform(join(folder, 'main.tf'), { region: 'eu-west-2' });
-  expect(stack).toMatchObject({ name: 'My-servers-old', region: 'eu-west-2' });
+  expect(stack).toMatchObject({ name: 'lab', region: 'eu-west-2' });
   await expect(convertTerraform(configured(instance()), { region: 'eu-west-2' })).rejects.toThrow(
     "provider's is us-east-1",
   );
@@ -233,7 +236,7 @@ test.for([
   ['tags = { a = "b", c = null }', { tags: { a: 'b' } }],
   ['user_data_base64 = base64encode("hello")', { user_data: concealed('hello') }],
   ['root_block_device { tags = { a = "b" } }', { volume_tags: { a: 'b' } }],
-  ['tags = { a = "b" }\nlifecycle { ignore_changes = [tags["c"], subnet_id, cpu_options] }', { tags: { a: 'b' } }],
+  ['lifecycle { ignore_changes = [subnet_id, cpu_options] }', {}],
   [
     'tags = { "a b" = "yes", on = "010", "<<" = "~", "$${x}" = "# y" }',
     { tags: { 'a b': 'yes', on: '010', '<<': '~', '${x}': '# y' } },
@@ -272,6 +275,84 @@ test.for([
 
 test('a folder with no configuration is refused', async () => {
   await expect(convertTerraform(folderWith({ 'stack.yaml': '' }))).rejects.toThrow('holds no .tf or .tf.json file');
+});
+
+test("a folder's name is not taken for the stack's", async () => {
+  const folder = configured(instance());
+  await expect(terraform.convertTerraform(folder)).rejects.toThrow('give a name with --name');
+  await expect(terraform.loadTerraform(join(folder, 'main.tf'), {})).rejects.toThrow('give a name with --name');
+});
+
+test.for([
+  ['only a provider', ''],
+  ['only a lookup and an output', 'data "aws_vpc" "a" { default = true }\noutput "a" { value = data.aws_vpc.a.id }'],
+])('a configuration with %s is refused', async ([, text]) => {
+  await expect(loadTerraform(configured(text))).rejects.toThrow('has no resource');
+  await expect(convertTerraform(configured(text), { partial: true })).rejects.toThrow('has no resource');
+});
+
+test('resources are not lost to a broken link, or to a key that is written twice in JSON', async () => {
+  const folder = configured(instance());
+  symlinkSync('nowhere', join(folder, 'disks.tf'));
+  await expect(loadTerraform(folder)).rejects.toThrow('disks.tf: no such file');
+  const twice = '{ "resource": { "aws_eip": { "a": {} } }, "resource": { "aws_eip": { "b": {} } } }';
+  await expect(loadTerraform(configured('', { 'a.tf.json': twice }))).rejects.toThrow('duplicate key "resource"');
+});
+
+const condition = (type) => `${type} {\ncondition = true\nerror_message = "no"\n}`;
+const ignoring = (lines, name) => instance(`${lines}\nlifecycle { ignore_changes = [${name}] }`);
+const attachment = (line) =>
+  `resource "aws_volume_attachment" "a" {\ndevice_name = "/dev/sdf"\nvolume_id = "vol-1"\ninstance_id = "i-1"\n${line}\n}`;
+const validated = (test) =>
+  `variable "size" {\ndefault = 1\nvalidation {\ncondition = ${test}\nerror_message = "too few"\n}\n}`;
+
+test.for([
+  ['would delete aws_eip.a and make aws_eip.b', 'moved {\nfrom = aws_eip.a\nto = aws_eip.b\n}'],
+  ['would delete aws_eip.a.', 'removed {\nfrom = aws_eip.a\nlifecycle { destroy = false }\n}'],
+  ['a second aws_eip.other', 'import {\nto = aws_eip.other\nid = "eipalloc-1"\n}'],
+  ['lifecycle.precondition: is not', instance(`lifecycle {\n${condition('precondition')}\n}`)],
+  [
+    'me.lifecycle.postcondition: is not',
+    `data "aws_caller_identity" "me" {\nlifecycle {\n${condition('postcondition')}\n}\n}`,
+  ],
+  ['output.a.precondition: is not', `output "a" {\nvalue = 1\n${condition('precondition')}\n}`],
+  ['validation: fails: too few', validated('var.size > 1')],
+  ['validation: cannot be evaluated', validated('var.size > local.least')],
+  ['changes to ami', ignoring('', 'ami')],
+  ['changes to tags["c"]', ignoring('', 'tags["c"]')],
+  ['changes to tags_all', ignoring('', 'tags_all')],
+  ['changes to security_groups', ignoring('security_groups = ["sg-1"]', 'security_groups')],
+  [
+    'changes to public_key',
+    'resource "aws_key_pair" "a" {\nkey_name = "a"\npublic_key = "ssh-ed25519 AAAA"\nlifecycle { ignore_changes = [public_key] }\n}',
+  ],
+  ['lifecycle.destroy: this setting', instance('lifecycle { destroy = false }')],
+  ['would replace the instance', instance('user_data_replace_on_change = false')],
+  ['could be stopped', instance('disable_api_stop = true')],
+  ['a deletion would go ahead', instance('provisioner "local-exec" {\nwhen = destroy\ncommand = "backup"\n}')],
+  ['skip_destroy: is not', attachment('skip_destroy = true')],
+  ['from a running instance', attachment('stop_instance_before_detaching = true')],
+  [
+    'no snapshot',
+    'resource "aws_ebs_volume" "a" {\navailability_zone = "us-east-1a"\nsize = 1\nfinal_snapshot = true\n}',
+  ],
+  ['in any account', '', { 'override.tf': 'provider "aws" { allowed_account_ids = ["123456789012"] }' }],
+])('what keeps something is refused, even by a partial conversion: %s', async ([message, text, files]) => {
+  const folder = configured(`resource "aws_eip" "other" {}\n${text}`, files);
+  await expect(loadTerraform(folder)).rejects.toThrow(message);
+  await expect(convertTerraform(folder, { partial: true })).rejects.toThrow(message);
+});
+
+test('a validation is obeyed for the value that is given', async () => {
+  const folder = configured(`${validated('var.size > 1')}\n${instance('count = var.size')}`);
+  expect((await loadTerraform(folder, { variables: { size: '2' } })).addresses).toEqual(['aws_instance.a']);
+  await expect(loadTerraform(folder, { variables: { size: '0' } })).rejects.toThrow('too few');
+});
+
+test('of thousands of unsupported arguments a refusal lists 100, and a partial conversion all', async () => {
+  const folder = configured(instance(Array.from({ length: 2000 }, (_, n) => `k${n} = 1`).join('\n')));
+  expect((await convertTerraform(folder).catch((error) => error)).issues).toHaveLength(101);
+  expect((await convertTerraform(folder, { partial: true })).unsupported).toHaveLength(2000);
 });
 
 const SCRIPT = '#!/bin/sh\necho hi\n';

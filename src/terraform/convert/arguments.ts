@@ -5,6 +5,7 @@ import { isMap, sameValue, type Value } from '../../stack/expression/value.js';
 import { bareText, bodiesIn, dynamicsIn } from '../read/configuration.js';
 import type { Shape, Shapes } from '../shapes.js';
 import { inside, type Place } from './findings.js';
+import { KEEPING_ARGUMENTS } from './guards.js';
 import { IDLE_VALUES, parsed, TERRAFORM_ONLY } from './spellings.js';
 import type { Translator } from './translator.js';
 import { convertUserData } from './user-data.js';
@@ -43,7 +44,9 @@ function isEmpty(value: Value): boolean {
 
 function dropArgument(name: string, written: Json, place: Place, translator: Translator): void {
   const { findings } = translator.project;
+  if (findings.isFull) return;
   const reason = own(TERRAFORM_ONLY, name);
+  const consequence = own(KEEPING_ARGUMENTS, name);
   // A connection holds passwords and keys, and a nested block asks for something by being there.
   const expression =
     name === 'connection' || bodiesIn(written).length > 0 ? undefined : translator.value(written, place);
@@ -53,6 +56,7 @@ function dropArgument(name: string, written: Json, place: Place, translator: Tra
     if (expression && translator.reach([expression]).size > 0)
       findings.notice(place, 'dropped: its value today asks for nothing');
   } else if (reason) findings.notice(place, `dropped: ${reason}`);
+  else if (consequence) findings.refuse(place, `is not supported, so ${consequence}. Take it out to do without it`);
   else if (name !== 'security_groups') findings.fault(place, 'this argument is not supported');
   else findings.fault(place, 'names of groups are not supported: give their IDs in vpc_security_group_ids');
 }

@@ -15,8 +15,15 @@ export function convertBlock(block: SourceBlock, kind: LookupKind, translator: T
   const { count, for_each, depends_on, timeouts, lifecycle, provisioner, provider: _, ...body } = respelled(block);
   const { findings } = translator.project;
   const place: Place = { block, path: [] };
-  for (const { labels } of labelledBodies(provisioner, 1)) {
-    findings.fault(inside(place, 'provisioner'), `provisioners (${labels.join()}) are not supported`);
+  for (const {
+    labels,
+    body: { when },
+  } of labelledBodies(provisioner, 1)) {
+    const here = inside(place, 'provisioner');
+    const message = `provisioners (${labels.join()}) are not supported`;
+    if (bareText(when) === 'destroy')
+      findings.refuse(here, `${message}, so a deletion would go ahead without this one`);
+    else findings.fault(here, message);
   }
   if (kind.type === 'aws_subnets' && block.labels[0] === kind.type) {
     findings.notice(place, 'its ids are ordered by zone, so an index can pick another subnet than it did in Terraform');

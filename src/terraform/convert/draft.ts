@@ -25,6 +25,7 @@ export interface Draft {
   /** Undefined where it waits for a variable's value. */
   region?: string;
   readsFiles: boolean;
+  hasResources: boolean;
 }
 
 /** The address under which the provider's `default_tags` can be left out. */
@@ -104,7 +105,7 @@ export function draftStack(project: Project, name: string): Draft {
       ...(tags && keeps(tags) && { tags: toStackValue(tags) }),
       ...Object.fromEntries(
         Object.entries(sections).flatMap(([title, entries]) =>
-          entries.length > 0 ? [[title, Object.fromEntries(entries)]] : [],
+          entries.length > 0 || title === 'resources' ? [[title, Object.fromEntries(entries)]] : [],
         ),
       ),
     };
@@ -118,6 +119,7 @@ export function draftStack(project: Project, name: string): Draft {
     used,
     region: typeof regionToday === 'string' ? regionToday : undefined,
     readsFiles: translator.readsFiles,
+    hasResources: resources.length > 0,
   };
 }
 
@@ -136,7 +138,6 @@ function convertOutputs(translator: Translator, remember: (place: string, block:
       return [];
     }
     if (booleanIn(body.sensitive)) findings.notice(at('sensitive'), 'dropped: a stack shows all its outputs');
-    if (body.precondition) findings.notice(at('precondition'), 'dropped: a stack has no checks');
     remember(`outputs.${name}`, block);
     return [[name, value]];
   });

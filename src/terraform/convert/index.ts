@@ -1,4 +1,3 @@
-import { basename, resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { compileStack } from '../../stack/compile.js';
 import { REQUIRED } from '../../stack/document.js';
@@ -9,16 +8,17 @@ import { issueAt, readConfiguration } from '../read/configuration.js';
 import { refusal } from '../read/files.js';
 import { readVariables, type VariableSources } from '../read/variables.js';
 import { DEFAULT_TAGS, type Draft, draftStack } from './draft.js';
-import { inFileOrder } from './findings.js';
+import { Findings, inFileOrder } from './findings.js';
+import { checkGuards } from './guards.js';
 import { Project } from './project.js';
 import { writeStackFile } from './yaml.js';
 
 export interface ConvertOptions extends VariableSources {
-  /** The default is the folder's. */
-  name?: string;
+  /** The stack's name. */
+  name: string;
   /** For a configuration that names none. */
   region?: string;
-  /** Leaves out what is not supported, instead of refusing. References to it become variables. */
+  /** Leaves out what is not supported, instead of refusing, unless it is there to keep something. References to it become variables. */
   partial?: boolean;
 }
 
@@ -36,7 +36,7 @@ export interface Conversion {
  *
  * @throws StackError, listing all that would change the result if it were left out
  */
-export async function convertTerraform(path: string, options: ConvertOptions = {}): Promise<Conversion> {
+export async function convertTerraform(path: string, options: ConvertOptions): Promise<Conversion> {
   const { project, draft, notices } = await convert(path, options);
   noteWhatIsLeftToDo(project, draft);
   return {
@@ -54,7 +54,7 @@ export async function convertTerraform(path: string, options: ConvertOptions = {
  */
 export async function loadTerraform(
   path: string,
-  options: Omit<ConvertOptions, 'partial'> & Pick<LoadOptions, 'deadline' | 'onFailure' | 'startNew'> = {},
+  options: Omit<ConvertOptions, 'partial'> & Pick<LoadOptions, 'deadline' | 'onFailure' | 'startNew'>,
 ): Promise<LoadedStack & { notices: Issue[] }> {
   const { project, draft, folder, notices } = await convert(path, { ...options, partial: false });
   const { deadline, onFailure, startNew } = options;
@@ -88,33 +88,33 @@ interface Converted {
 
 async function convert(path: string, options: ConvertOptions): Promise<Converted> {
   const configuration = await readConfiguration(path);
+  // The folder's will not do: two teams' folders called infra would be one stack, and delete each other's resources.
+  if (!options?.name) throw refusal(path, 'a Terraform configuration names no stack: give a name with --name');
   const { folder, blocks } = configuration;
   if (blocks.length === 0) throw refusal(path, 'is empty');
   if (blocks.filter(({ type }) => type === 'local').length > LIMITS.locals) {
     throw refusal(path, `over the limit of ${LIMITS.locals} locals`);
   }
   const { variables, notices } = await readVariables(configuration, options);
-  const project = new Project(configuration, variables, options.region);
-  const faults = (): Issue[] => inFileOrder(project.findings.faults.values());
+  const project = new Project(configuration, variables, new Findings(options.partial ?? false), options.region);
+  const { findings } = project;
+  const faults = (): Issue[] => inFileOrder([...findings.refusals.values(), ...findings.faults.values()]);
   try {
-    const draft = settle(project, options.name ?? nameOfFolder(folder), folder);
+    checkGuards(project);
+    const draft = settle(project, options.name, folder);
     if (options.region !== undefined && draft.region !== options.region) {
       throw StackError.at([], `--region supplies a missing region, but the provider's is ${draft.region}`);
     }
-    if (options.partial || faults().length === 0) return { project, draft, folder, notices };
+    if (findings.refusals.size === 0 && (options.partial || findings.faults.size === 0)) {
+      // A wrong folder or an emptied file must not read as a wish to delete everything.
+      if (!draft.hasResources)
+        throw refusal(path, 'has no resource for a stack to hold; to delete all that a stack holds, use destroy');
+      return { project, draft, folder, notices };
+    }
   } catch (error) {
     throw error instanceof StackError ? new StackError([...faults(), ...error.issues]) : error;
   }
   throw new StackError(faults());
-}
-
-function nameOfFolder(folder: string): string {
-  const name = basename(resolve(folder))
-    .replace(/[^\w.-]+/g, '-')
-    .replace(/^[_.-]+|-$/g, '')
-    .slice(0, 63);
-  if (name === '') throw refusal(folder, "its name cannot be a stack's: give one with --name");
-  return name;
 }
 
 /**
@@ -182,7 +182,8 @@ function noteWhatIsLeftToDo({ blocks, variables, findings, leftOut, credentials 
         `${variables.get(address)?.isSensitive ? 'not copied, as it is sensitive' : 'has no value'}: give it with --var or --var-file`,
       );
     }
-    if (body.validation && draft.used.has(address)) notice('dropped: a stack has no checks', 'validation');
+    if (body.validation && draft.used.has(address))
+      notice('dropped: a value that is given to the stack file is not checked', 'validation');
   }
   if (draft.readsFiles) {
     findings.addNotice({

@@ -7,19 +7,11 @@ import { UNKNOWN, type Value } from '../../stack/expression/value.js';
 import { fileReader } from '../../stack/load.js';
 import { bareText, type Configuration, type SourceBlock } from '../read/configuration.js';
 import type { Variable } from '../read/variables.js';
-import { Findings } from './findings.js';
+import type { Findings } from './findings.js';
+import { STATE_BLOCKS } from './guards.js';
 import { chooseProvider, credentialNames, noteProviderSettings, usesProvider } from './provider.js';
 
-const ABOUT_STATE = "it is about Terraform's state";
-const DROPPED_BLOCKS = new Map([
-  ['moved', ABOUT_STATE],
-  ['removed', ABOUT_STATE],
-  ['import', ABOUT_STATE],
-  ['check', 'a stack has no checks'],
-]);
-
 export class Project {
-  readonly findings = new Findings();
   readonly blocks: SourceBlock[];
   /** What a reference can name. */
   readonly named = new Map<string, SourceBlock>();
@@ -32,6 +24,7 @@ export class Project {
   constructor(
     { blocks, folder }: Configuration,
     readonly variables: ReadonlyMap<string, Variable>,
+    readonly findings: Findings,
     readonly givenRegion?: string,
   ) {
     this.blocks = blocks;
@@ -91,8 +84,8 @@ export class Project {
     } else if (type === 'provider') {
       if (block === this.provider) noteProviderSettings(block, findings);
       else findings.notice(at(), 'dropped: a stack has one provider');
-    } else if (DROPPED_BLOCKS.has(type)) findings.notice(at(), `dropped: ${DROPPED_BLOCKS.get(type)}`);
-    else if (!['resource', 'data', 'variable', 'local', 'output'].includes(type))
+    } else if (type === 'check') findings.notice(at(), 'dropped: it only warns, and a stack has no checks');
+    else if (!['resource', 'data', 'variable', 'local', 'output'].includes(type) && !STATE_BLOCKS.has(type))
       leaveOut(`${type} blocks are not supported`);
   }
 }

@@ -37,7 +37,6 @@ export const IDLE_VALUES: Record<string, Json> = {
 export const TERRAFORM_ONLY: Record<string, string> = {
   connection: 'Holdfast does not log in to instances',
   revoke_rules_on_delete: 'Holdfast itself removes the rules by which its groups hold each other',
-  user_data_replace_on_change: 'in Holdfast a change to user_data always replaces the instance',
 };
 
 export function respelled({ type, labels: [kind], body }: SourceBlock): JsonObject {

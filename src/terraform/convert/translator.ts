@@ -161,6 +161,8 @@ export class Translator {
 
     const block = project.named.get(name);
     if (!block) {
+      // Many unknown names would each take a search for the nearest.
+      if (project.findings.isFull) return literal(null);
       const known = [...project.named.keys()].filter((candidate) => candidate.startsWith(`${root}.`));
       const fault = root === 'path' ? 'is not supported: use path.module' : `does not exist${didYouMean(name, known)}`;
       return this.unsupported(place, `${name} ${fault}`);
