@@ -5,7 +5,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
 import { Exit, exitForError } from './exit.js';
 import { SERVICE } from './service-options.js';
-import { note } from './terminal.js';
+import { note, printJson } from './terminal.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -23,7 +23,7 @@ const VARIABLES = [
 ];
 const SOURCE = [
   ...VARIABLES,
-  new Option('--name <name>', "for a Terraform path: the stack's name, by default the folder's"),
+  new Option('--name <name>', "for a Terraform path: the stack's name, which has to be given"),
   new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
 ];
 const STACK = [
@@ -249,6 +249,15 @@ command(
 // A reader that has had enough, such as `head`, is no reason to stop following an operation.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
+// But a result that was cut short, as by a full disk, must not pass for whole.
+process.stdout.once('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  note({ text: `The output could not be written: ${error.message}`, tone: 'red' });
+  process.once('exit', () => {
+    process.exitCode ||= Exit.failed;
+  });
+});
+
 // This is bundled as CommonJS, which has no top-level await. A command that never settles must not pass for done.
 process.exitCode = Exit.failed;
 program.parseAsync().catch((error: unknown) => {
@@ -262,7 +271,7 @@ function fail(error: Error): void {
   if (process.argv.includes('--json')) {
     const type = 'type' in error ? error.type : error.name;
     const issues = 'issues' in error ? error.issues : undefined;
-    process.stdout.write(`${JSON.stringify({ error: { type, message: error.message, issues } }, null, 2)}\n`);
+    printJson({ error: { type, message: error.message, issues } });
   }
   process.exitCode = exitForError(error);
 }

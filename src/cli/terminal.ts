@@ -27,13 +27,23 @@ export function print(lines: Line[], stream: NodeJS.WriteStream = process.stdout
   if (lines.length > 0) stream.write(`${paint(lines, stream)}\n`);
 }
 
+/** For what a program may read: a pipe or a file gets the text itself, and only a terminal gets it made harmless. */
+export function printData(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  if (stream.isTTY) print(text.split('\n'), stream);
+  else stream.write(`${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  printData(JSON.stringify(value, null, 2));
+}
+
 /** For all that is not a result. */
 export function note(...lines: Line[]): void {
   print(lines, process.stderr);
 }
 
 export function report<T>(json: boolean | undefined, result: T, render: (result: T) => Line[]): void {
-  if (json) process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);
+  if (json) printJson(result);
   else print(render(result));
 }
 

@@ -8,7 +8,7 @@ test('a stack goes from plan to destroy, with results on stdout and progress on 
   const world = await newWorld();
   const run = (...args) => world.cli(args).done;
   const json = async (...args) => JSON.parse((await run(...args, '--json')).stdout);
-  const outputs = { ids: '${aws_instance.node[*].id}', note: 'red\u001b[31m' };
+  const outputs = { ids: '${aws_instance.node[*].id}', note: 'red\u001b[31m\tand\r\n' };
   const file = world.file(world.document(cluster({ count: '${var.size}' }), { variables: { size: 1 }, outputs }));
 
   expect(await run('plan', file, '--check', '--var', 'size=2')).toMatchObject({
@@ -34,7 +34,7 @@ test('a stack goes from plan to destroy, with results on stdout and progress on 
   for (const { id } of instances)
     expect([status.stdout, watched.stdout]).toEqual([expect.stringContaining(id), expect.stringContaining(id)]);
   expect(ids.sort()).toEqual(idsOf(instances));
-  expect(note.stdout).toBe('red\\u001b[31m\n');
+  expect(note.stdout).toBe(`${outputs.note}\n`);
   expect(list).toContainEqual({ name: world.name, status: 'ready', region: 'us-east-1', resources: 4, unresolved: 0 });
 
   expect(await run('destroy', world.name, '--yes')).toMatchObject({

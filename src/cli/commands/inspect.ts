@@ -4,7 +4,7 @@ import { Exit, UsageError } from '../exit.js';
 import type { ClientOptions } from '../options.js';
 import { renderList, renderStatus } from '../render/status.js';
 import { renderOutputs } from '../render/text.js';
-import { report } from '../terminal.js';
+import { printData, printJson, report } from '../terminal.js';
 
 export async function status(name: string, options: ClientOptions): Promise<number> {
   report(options.json, await withClient(options, (holdfast) => holdfast.status(name)), renderStatus);
@@ -20,7 +20,8 @@ export async function output(name: string, key: string | undefined, options: Cli
   const value = own(outputs, key);
   if (value === undefined)
     throw new UsageError(`${name} has no output "${key}". It has: ${Object.keys(outputs).join(', ') || 'none'}`);
-  report(options.json, value, () => (typeof value === 'string' ? value : JSON.stringify(value)).split('\n'));
+  if (options.json) printJson(value);
+  else printData(typeof value === 'string' ? value : JSON.stringify(value));
   return Exit.done;
 }
 
