@@ -18,7 +18,7 @@ export { type Policy, type PolicyStatement, workerPolicy } from './iam/policy.js
 export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/account.js';
 export { HoldfastError } from './model/error.js';
 export type { Json } from './model/json.js';
-export type { Approval, Change, Difference, Drift, Plan } from './model/plan.js';
+export type { Approval, Change, Difference, Drift, Plan, Variation } from './model/plan.js';
 export type { Failure } from './model/problem.js';
 export {
   type ActiveRequest,

@@ -16,8 +16,17 @@ export type Difference = {
   /** The new value is known only during the apply. */
   unknown?: boolean;
   forcesReplacement?: boolean;
-  /** The values differ from member to member, and those shown are the first one's. */
+  /** The values differ from member to member: `before` and `after` are the first one's, and `perMember` has all. */
   varies?: boolean;
+  perMember?: Variation[];
+};
+
+/** The members' own values of an argument or, where that is a map such as `tags`, of one entry that they differ in. */
+export type Variation = {
+  /** The entry's key. A member that is not listed lacks the entry. */
+  entry?: string;
+  /** Each pair of values once, with the positions in `members` of those that have it. */
+  values: { at: number[]; before?: Json; after?: Json }[];
 };
 
 /** What an apply does to those members of a block that are treated alike. */

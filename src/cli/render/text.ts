@@ -8,8 +8,8 @@ export function table(rows: string[][], indent = '  '): string[] {
   );
 }
 
-export function shortJson(value: Json | undefined, most = 100): string {
-  const text = JSON.stringify(value ?? null);
+function shortJson(value: Json, most: number): string {
+  const text = JSON.stringify(value);
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
 
