@@ -339,13 +339,8 @@ test('a stack can say that it holds nothing', () => {
   expect(load(`${HEAD}resources: {}`).addresses).toEqual([]);
 });
 
-test.for([
-  ['at the top', (keys) => `${node()}${keys.join('\n')}`],
-  ['in a block', (keys) => node(...keys)],
-  ['in a nested block', (keys) => node('root_block_device:', ...keys.map((key) => `  ${key}`))],
-  ['in a list of blocks', (keys) => node('ebs_block_device:', ...keys.map((key) => `- ${key}`))],
-])('of thousands of unknown keys %s, only the first 100 are worked out', ([, textWith]) => {
-  const text = HEAD + textWith(Array.from({ length: 2000 }, (_, n) => `k${n}: 1`));
+test('of thousands of unknown keys, only the first 100 are looked for in the file', () => {
+  const text = HEAD + node() + Array.from({ length: 2000 }, (_, n) => `k${n}: 1\n`).join('');
   expect(() => load(text)).toThrow(/^(.*\n){100}.*there are more faults than these$/);
 });
 

@@ -62,5 +62,6 @@ export class Findings {
 }
 
 export function inFileOrder(issues: Iterable<Issue>): Issue[] {
-  return [...issues].sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
+  const lineOf = ({ line = Number.MAX_SAFE_INTEGER }: Issue): number => line;
+  return [...issues].sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || lineOf(a) - lineOf(b));
 }
