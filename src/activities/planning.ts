@@ -3,6 +3,7 @@ import { groupBy, indexById } from '../model/lists.js';
 import type { Target } from '../model/record.js';
 import { membersOf, type StackRecord } from '../model/record.js';
 import type { DestroyPlanRequest, PlanRequest, PlanResult } from '../model/work.js';
+import { storedBytes } from '../payloads/compression.js';
 import type { Observation } from '../resources/kind.js';
 import type { CompiledStack } from '../stack/compile.js';
 import type { Draft } from '../stack/plan/draft.js';
@@ -42,7 +43,17 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
   if (absent.length > 0) return { absent, target, lookups };
 
   const files = submission.files ?? {};
-  const { schedule, drafts } = scheduleApply({ stack, record, lookups, observations, target, deadlineMs, files });
+  const submissionBytes = storedBytes(submission);
+  const { schedule, drafts } = scheduleApply({
+    stack,
+    record,
+    lookups,
+    observations,
+    target,
+    deadlineMs,
+    files,
+    submissionBytes,
+  });
   await vet(ec2, drafts);
   return { schedule };
 }

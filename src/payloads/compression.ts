@@ -1,24 +1,33 @@
 import { promisify } from 'node:util';
 import { deflate, deflateSync, inflate } from 'node:zlib';
-import type { Payload, PayloadCodec } from '@temporalio/common';
+import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 import proto from '@temporalio/proto';
+import { placeOf } from '../model/protocol.js';
+import { isForDisplay, label } from './display.js';
 
 const PayloadMessage = proto.temporal.api.common.v1.Payload;
 
 const COMPRESSED = 'binary/holdfast-zlib';
 
-/** Smaller payloads stay as they are, for Temporal's own tools and for clients that have no codec. */
-const LEAST_BYTES = 512 * 1024;
+/**
+ * Smaller payloads stay as they are, for Temporal's own tools and for clients that have no codec. Nobody reads those of
+ * a resource workflow, and a rollout writes them to its operation's history once for each batch.
+ */
+export const LEAST_COMPRESSED = { bytes: 512 * 1024, ofResource: 8 * 1024 };
 
 /** Far more than any stack within the limits makes. */
 const MOST_INFLATED_BYTES = 64 * 1024 * 1024;
 
 /** A record repeats itself enough to shrink severalfold, which is what lets it share a payload with its stack. */
 export class CompressionCodec implements PayloadCodec {
-  encode(payloads: Payload[]): Promise<Payload[]> {
+  encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
+    const least =
+      context?.type !== 'nexus' && placeOf(context?.workflowId).address
+        ? LEAST_COMPRESSED.ofResource
+        : LEAST_COMPRESSED.bytes;
     return Promise.all(
       payloads.map(async (payload) => {
-        if ((payload.data?.length ?? 0) < LEAST_BYTES) return payload;
+        if ((payload.data?.length ?? 0) < least || isForDisplay(payload)) return payload;
         const data = await promisify(deflate)(PayloadMessage.encode(payload).finish());
         return { metadata: { encoding: Buffer.from(COMPRESSED) }, data };
       }),
@@ -28,7 +37,7 @@ export class CompressionCodec implements PayloadCodec {
   decode(payloads: Payload[]): Promise<Payload[]> {
     return Promise.all(
       payloads.map(async (payload) => {
-        if (!payload.data || Buffer.from(payload.metadata?.encoding ?? []).toString() !== COMPRESSED) return payload;
+        if (!payload.data || label(payload, 'encoding') !== COMPRESSED) return payload;
         return PayloadMessage.decode(await promisify(inflate)(payload.data, { maxOutputLength: MOST_INFLATED_BYTES }));
       }),
     );

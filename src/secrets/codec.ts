@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import type { DataConverter, Payload, PayloadCodec } from '@temporalio/common';
 import proto from '@temporalio/proto';
 import { CompressionCodec } from '../payloads/compression.js';
+import { isForDisplay, label } from '../payloads/display.js';
 import { checkKeys, type EncryptionKey, KEYS_VARIABLE, KeyError, keysFromEnvironment } from './keys.js';
 
 const PayloadMessage = proto.temporal.api.common.v1.Payload;
@@ -77,25 +78,4 @@ function encrypt(payload: Payload, { id, secret }: EncryptionKey): Payload {
     metadata: { encoding: Buffer.from(ENCRYPTED), 'encryption-key-id': Buffer.from(id) },
     data: Buffer.concat([nonce, ...body, cipher.getAuthTag()]),
   };
-}
-
-/** How the SDK starts its answer to the query with which the web UI gets a workflow's current details. */
-const WORKFLOW_METADATA = '{"definition":{"type":';
-
-/**
- * The SDK does not tell a codec what a payload is for, so what the web UI shows is known by its shape: a summary is
- * a bare string. Holdfast's other bare strings are names and IDs. All that a stack's author wrote travels in maps.
- */
-function isForDisplay(payload: Payload): boolean {
-  if (label(payload, 'encoding') !== 'json/plain') return false;
-  const start = textOf(payload.data?.subarray(0, WORKFLOW_METADATA.length));
-  return start.startsWith('"') || start === WORKFLOW_METADATA;
-}
-
-function label({ metadata }: Payload, name: string): string {
-  return textOf(metadata?.[name]);
-}
-
-function textOf(bytes: Uint8Array | undefined): string {
-  return bytes ? Buffer.from(bytes).toString() : '';
 }

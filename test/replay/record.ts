@@ -1,6 +1,6 @@
 // What `npm run record-histories` runs. It saves every history of a stack at each moment that an upgrade can meet.
 
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
@@ -19,8 +19,8 @@ function anonymous(key, value) {
 }
 
 beforeAll(() => {
-  rmSync(FOLDER, { recursive: true, force: true });
-  mkdirSync(FOLDER, { recursive: true });
+  // This fails where the version has been recorded before: a release's histories are never recorded over.
+  mkdirSync(FOLDER);
 });
 
 /** `running` are the types of the workflows that have to be in the middle of their work. */

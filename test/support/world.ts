@@ -19,7 +19,7 @@ import { SPARE_NAMESPACES } from './temporal.js';
 export const AMI = 'ami-0123456789abcdef0';
 
 /** Pauses are short. Limits are long, so that a slow machine trips none that a test has not shortened on purpose. */
-const PROFILE = {
+export const PROFILE = {
   callMs: 20_000,
   heartbeatMs: 20_000,
   firstRetryMs: 30,
@@ -35,7 +35,7 @@ const PROFILE = {
   pacing: false,
 };
 
-const TIMING = { bootMs: 100, stopMs: 50, terminateMs: 50, settleMs: 20, launchPlanMs: 100 };
+export const TIMING = { bootMs: 100, stopMs: 50, terminateMs: 50, settleMs: 20, launchPlanMs: 100 };
 
 let connections = null;
 

@@ -23,6 +23,8 @@ export interface ScheduleInput extends PlanInput {
   deadlineMs: number;
   /** What was submitted for `file()`. */
   files: Record<string, string>;
+  /** What the submission takes up in a payload. */
+  submissionBytes?: number;
 }
 
 /**
@@ -78,7 +80,7 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
     refreshed: Object.fromEntries(refreshed),
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };
-  checkFit(schedule, drafts);
+  checkFit(schedule, drafts, input.submissionBytes ?? 0);
   return { schedule, drafts };
 }
 

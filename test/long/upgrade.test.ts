@@ -1,0 +1,293 @@
+// A worker of release 0.1.0 is killed in the middle of its work, and one of today's takes over.
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { describe, expect, inject, onTestFinished } from 'vitest';
+import { Holdfast, loadStack } from '../../src/index.js';
+import { startSimulator } from '../../src/simulator/index.js';
+import { Switchboard } from '../chaos/switchboard.js';
+import { folderWith } from '../support/folders.js';
+import { newKey, spelled } from '../support/operating.js';
+import { runCli } from '../support/processes.js';
+import { releasedBuild } from '../support/release.js';
+import { cluster, failingAfter, NETWORK, nodes } from '../support/stacks.js';
+import { ENCRYPTED_NAMESPACE } from '../support/temporal.js';
+import { eventually, idsOf, PROFILE, TIMING, test } from '../support/world.js';
+
+const HOUR = 3_600_000;
+
+/** One task queue, whose stacks each have a region and a simulator of their own. */
+async function newSite({ isEncrypted = false } = {}) {
+  const release = await releasedBuild();
+  const switchboard = new Switchboard();
+  const keys = isEncrypted ? [newKey('k1')] : [];
+  const options = {
+    address: inject('temporalAddress'),
+    namespace: isEncrypted ? ENCRYPTED_NAMESPACE : 'default',
+    taskQueue: `upgrade-${randomUUID().slice(0, 8)}`,
+    keys,
+  };
+  const profile = {
+    ...PROFILE,
+    heartbeatMs: 8000,
+    firstPollMs: 200,
+    consistencyMs: 2000,
+    lookupWindowMs: 1500,
+    sweepMs: 20_000,
+    sweepEveryMs: 1000,
+  };
+  const profileFile = join(folderWith({ 'profile.json': JSON.stringify(profile) }), 'profile.json');
+  const env = {
+    TEMPORAL_ADDRESS: options.address,
+    TEMPORAL_NAMESPACE: options.namespace,
+    HOLDFAST_TASK_QUEUE: options.taskQueue,
+    AWS_ENDPOINT_URL: await switchboard.listen(),
+    AWS_ACCESS_KEY_ID: 'simulated',
+    AWS_SECRET_ACCESS_KEY: 'simulated',
+  };
+  const startWorker = async (cli, hasKey = isEncrypted) => {
+    const worker = runCli(
+      ['worker', '--timing-profile', profileFile],
+      { ...env, ...(hasKey && { HOLDFAST_ENCRYPTION_KEYS: spelled(...keys) }) },
+      { cli },
+    );
+    onTestFinished(() => worker.kill('SIGKILL'));
+    await worker.prints(/is serving/);
+    return worker;
+  };
+  const oldWorker = await startWorker(join(release, 'dist/bin/holdfast.cjs'));
+  const old = await (await import(join(release, 'dist/index.js'))).Holdfast.connect(options);
+  const holdfast = await Holdfast.connect(options);
+  onTestFinished(() => Promise.all([old.close(), holdfast.close(), switchboard.close()]));
+
+  return {
+    old,
+    holdfast,
+    temporal: holdfast.link.client,
+    startWorker: (hasKey) => startWorker(undefined, hasKey),
+    async killOldWorker() {
+      oldWorker.kill('SIGKILL');
+      await oldWorker.done;
+    },
+    async newStack() {
+      const sim = await startSimulator({ buckets: false, timing: TIMING });
+      onTestFinished(() => sim.close());
+      const region = switchboard.plugIn(sim.endpoint);
+      const name = `${options.taskQueue}-${region}`;
+      const load = (resources, rest) =>
+        loadStack(
+          JSON.parse(JSON.stringify({ name, region, resources, ttl: '8h', ...rest }).replaceAll('us-east-1', region)),
+        );
+      const held = () => {
+        const { vpcs, subnets, instances } = sim.inventory(region);
+        return { ids: idsOf([...vpcs, ...subnets, ...instances]), instances };
+      };
+      const converge = async (resources, rest) => {
+        expect((await (await old.apply(load(resources, rest))).result()).outcome).toBe('succeeded');
+      };
+      return { sim, region, name, load, held, converge };
+    },
+  };
+}
+
+const running = (instanceType, count) => Array(count).fill({ state: 'running', instanceType });
+
+/** `calls` is about how many the operation makes. One that `isEndless` is killed at that many. */
+const SCENARIOS = {
+  'a create': {
+    calls: 10,
+    after: cluster({ count: 2, tags: { Name: 'n${count.index}' } }),
+    instances: running('t3.micro', 2),
+  },
+  'a wait for capacity': {
+    calls: 7,
+    isEndless: true,
+    after: nodes({ count: 2, capacity: { fallbacks: [{ instance_type: 'm5.large' }] } }),
+    arrange(sim) {
+      sim.setCapacity({ instanceType: 't3.micro', room: 1 });
+      sim.setCapacity({ instanceType: 'm5.large', room: 0 });
+    },
+    relieve: (sim) => sim.setCapacity({ instanceType: 'm5.large', room: 1 }),
+    instances: [...running('t3.micro', 1), ...running('m5.large', 1)],
+  },
+  'a resize': {
+    calls: 14,
+    before: nodes(),
+    after: nodes({ instance_type: 'm5.large' }),
+    instances: running('m5.large', 1),
+  },
+  'a replacement': {
+    calls: 8,
+    before: nodes({ user_data: 'one' }),
+    after: nodes({ user_data: 'two' }),
+    instances: [{ state: 'running', userData: 'two' }],
+    replaces: true,
+  },
+  'a rollback': {
+    calls: 25,
+    before: nodes(),
+    after: {
+      ...NETWORK,
+      ...nodes({ instance_type: 'm5.large' }),
+      ...failingAfter('aws_instance.node', 'aws_subnet.main'),
+    },
+    outcome: 'failed',
+    instances: running('t3.micro', 1),
+  },
+  'a destroy': { calls: 6, before: cluster({ count: 2 }), instances: [] },
+};
+
+describe.for(['without', 'with'])('%s encryption, the new worker finishes', (encryption) => {
+  test.for(Object.keys(SCENARIOS))('%s that was killed at each of its calls', async (title) => {
+    const { calls, before, after, outcome = 'succeeded', instances, ...scenario } = SCENARIOS[title];
+    const site = await newSite({ isEncrypted: encryption === 'with' });
+    const { old, holdfast } = site;
+    // EC2 has acted on a call that hangs, and has yet to on one that is stalled. Each call meets both, over the two runs.
+    const kindOf = (nth) => ((nth + Number(encryption === 'with')) % 2 === 0 ? 'hang' : 'stall');
+    const begin = async (nth) => {
+      const stack = await site.newStack();
+      if (before) await stack.converge(before);
+      const original = stack.held().ids;
+      scenario.arrange?.(stack.sim);
+      const hold = stack.sim.inject({ action: '*', kind: kindOf(nth), nth });
+      const operation = await (after ? old.apply(stack.load(after)) : old.destroy(stack.name));
+      const following = new AbortController();
+      const ending = operation.result({ signal: following.signal }).then(
+        () => true,
+        () => false,
+      );
+      const hasEnded = await Promise.race([hold.fired.then(() => false), ending]);
+      following.abort();
+      hold.remove();
+      return { ...stack, nth, original, hold, hasEnded, requestId: operation.requestId };
+    };
+    const stacks = [];
+    // Held calls time out, so the stacks begin side by side, until one gets to its end.
+    for (let first = 1; first === 1 || !(scenario.isEndless || stacks.some(({ hasEnded }) => hasEnded)); first += calls)
+      stacks.push(...(await Promise.all(Array.from({ length: calls }, (_, at) => begin(first + at)))));
+
+    await site.killOldWorker();
+    const killedAt = Date.now();
+    for (const stack of stacks) {
+      stack.hold.release();
+      stack.atKill = stack.held().ids;
+      scenario.relieve?.(stack.sim);
+    }
+    await site.startWorker();
+
+    await Promise.all(
+      stacks.map(async ({ nth, name, sim, region, load, held, requestId, original, atKill }) => {
+        const at = `killed at call ${nth}`;
+        const account = await (await eventually(() => holdfast.operation(name, requestId))).result();
+        expect(account.failure?.kind ?? 'succeeded', `${at}: ${JSON.stringify(account)}`).toBe(outcome);
+        const status = await eventually(async () => {
+          const now = await holdfast.status(name);
+          expect({ unresolved: now.unresolved, ids: idsOf(now.inventory) }, at).toEqual({
+            unresolved: 0,
+            ids: held().ids,
+          });
+          return now;
+        });
+        expect(held().instances, at).toMatchObject(instances);
+        if (!after) return expect(sim.leftovers(region), at).toEqual([]);
+
+        const kept =
+          outcome === 'failed' ? original : atKill.filter((id) => !scenario.replaces || !original.includes(id));
+        expect(held().ids, at).toEqual(outcome === 'failed' ? kept : expect.arrayContaining(kept));
+        expect(Math.abs(status.expiresAt - killedAt - 8 * HOUR), at).toBeLessThan(HOUR / 6);
+        expect((await holdfast.plan(load(outcome === 'failed' ? before : after))).changes, at).toEqual([]);
+      }),
+    );
+  });
+});
+
+test('a worker migrates an idle stack unasked, and its ttl runs out when it was to', async () => {
+  const site = await newSite();
+  const stack = await site.newStack();
+  await stack.converge(cluster(), { ttl: '1h' });
+  await stack.converge(cluster(), { ttl: '8s' });
+  await site.killOldWorker();
+  expect(stack.held().instances).toHaveLength(1);
+
+  await site.startWorker();
+
+  await eventually(() => expect(stack.sim.leftovers(stack.region)).toEqual([]));
+});
+
+test('an apply keeps its deadline, and then undoes what it did before the upgrade', async () => {
+  const site = await newSite();
+  const { sim, region, name, load } = await site.newStack();
+  sim.setCapacity({ instanceType: 't3.micro', room: 1 });
+  const { requestId } = await site.old.apply(load(cluster({ count: 2 }), { deadline: '20s' }));
+  await sim.until(() => sim.calls.filter(({ action }) => action === 'RunInstances').length > 2);
+  await site.killOldWorker();
+  const killedAt = Date.now();
+  await site.startWorker();
+
+  const account = await (await site.holdfast.operation(name, requestId)).result();
+
+  expect(account.failure.kind).toBe('timed-out');
+  expect(account.startedAt).toBeLessThan(killedAt);
+  expect(sim.leftovers(region)).toEqual([]);
+});
+
+test('a cancel, and a termination, that came while no worker ran still count', async () => {
+  const site = await newSite();
+  const begin = async () => {
+    const stack = await site.newStack();
+    const hang = stack.sim.inject({ action: 'RunInstances', kind: 'hang' });
+    const operation = await site.old.apply(stack.load(cluster()));
+    await hang.fired;
+    return { ...stack, operation };
+  };
+  const [cancelled, orphaned, terminated] = await Promise.all([begin(), begin(), begin()]);
+  await site.killOldWorker();
+  await cancelled.operation.cancel();
+  await site.temporal.workflow.getHandle(`holdfast/${orphaned.name}`).terminate();
+  await site.temporal.workflow.getHandle(`holdfast/${terminated.name}/operation`).terminate();
+
+  await site.startWorker();
+
+  for (const { sim, region } of [cancelled, orphaned])
+    await eventually(() => expect(sim.leftovers(region)).toEqual([]));
+  expect((await site.holdfast.status(terminated.name)).last.failure.code).toBe('WorkflowTerminated');
+  await (await site.holdfast.destroy(terminated.name)).result();
+  await eventually(() => expect(terminated.sim.leftovers(terminated.region)).toEqual([]));
+});
+
+test('a worker that cannot read a stack leaves it alone, and says why', async () => {
+  const site = await newSite({ isEncrypted: true });
+  const { name, converge, held } = await site.newStack();
+  await converge(NETWORK);
+  const stackRun = site.temporal.workflow.getHandle(`holdfast/${name}`);
+  const { runId } = await stackRun.describe();
+  await site.killOldWorker();
+
+  const keyless = await site.startWorker(false);
+
+  const migration = site.temporal.workflow.getHandle(`holdfast/${name}/migration`);
+  await eventually(() => migration.describe());
+  await expect(migration.result()).rejects.toMatchObject({
+    cause: { message: expect.stringContaining('no key "k1"') },
+  });
+  expect(await stackRun.describe()).toMatchObject({ runId, status: { name: 'RUNNING' } });
+  keyless.kill('SIGKILL');
+  await site.startWorker();
+  expect(idsOf((await site.holdfast.status(name)).inventory)).toEqual(held().ids);
+});
+
+test('a stack that 0.1.0 has destroyed keeps its accounts, and can be applied again', async () => {
+  const site = await newSite();
+  const { name, converge, load, held } = await site.newStack();
+  await converge(NETWORK);
+  await (await site.old.destroy(name, { requestId: 'last' })).result();
+  await site.temporal.workflow.getHandle(`holdfast/${name}`).result();
+  await site.killOldWorker();
+  await site.startWorker();
+
+  expect(await site.holdfast.status(name)).toMatchObject({ status: 'destroyed', last: { requestId: 'last' } });
+  await expect(site.holdfast.apply(load(NETWORK), { requestId: 'last' })).rejects.toMatchObject({
+    type: 'RequestIdReused',
+  });
+  await (await site.holdfast.apply(load(NETWORK))).result();
+  expect(held().ids).toHaveLength(2);
+});
