@@ -90,6 +90,8 @@ services:
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      # The UI is served over plain HTTP, where Safari drops a secure cookie and every write action then fails.
+      TEMPORAL_CSRF_COOKIE_INSECURE: "true"
       TEMPORAL_NOTIFY_ON_NEW_VERSION: "false"
       # Cancel compensates. Terminate runs no code, and a reset forgets what was made since.
       TEMPORAL_WORKFLOW_TERMINATE_DISABLED: "true"
@@ -141,6 +143,8 @@ services:
       <<: *worker-environment
       TEMPORAL_NAMESPACE: simulated
       AWS_ENDPOINT_URL: http://127.0.0.1:4566
+      # Docker can hand its own proxy settings to every container.
+      no_proxy: "*"
       AWS_ACCESS_KEY_ID: simulated
       AWS_SECRET_ACCESS_KEY: simulated
       AWS_EC2_METADATA_DISABLED: "true"

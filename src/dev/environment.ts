@@ -15,7 +15,7 @@ export interface Environment {
 }
 
 export function simulatedAws({ endpoint }: Pick<Simulator, 'endpoint'>): AwsOptions {
-  return { endpoint, credentials: { accessKeyId: 'simulated', secretAccessKey: 'simulated' } };
+  return { endpoint, credentials: { accessKeyId: 'simulated', secretAccessKey: 'simulated' }, ignoreProxy: true };
 }
 
 /** A Temporal server and a worker for it. */

@@ -37,6 +37,7 @@ test('the compose file keeps the records on a volume, every port on loopback, an
   expect(all.filter(({ healthcheck, image }) => !healthcheck && !image?.includes('admin-tools'))).toEqual([]);
   expect(services.worker.environment).toMatchObject(shell);
   expect(services['simulated-worker'].environment.AWS_ACCESS_KEY_ID).toBe('simulated');
+  expect(services.ui.environment.TEMPORAL_CSRF_COOKIE_INSECURE).toBe('true');
   // Empty, these would be refused.
   expect(plain.services.worker.environment).toMatchObject({
     HOLDFAST_ALLOWED_REGIONS: null,

@@ -104,10 +104,10 @@ export class Ec2 {
     action: string,
     command: Ec2Command<Input, Output>,
   ): Promise<Output> {
-    const { client, connection, profile, endsAt, createBy = Infinity } = this.context;
+    const { client, connection, profile } = this.context;
     const turn = profile.pacing ? await this.awaitTurn(action, instancesNamed(command.input)) : undefined;
-    if (Date.now() >= createBy) throw notYet('DeadlinePassed', 'the time was up before the call could be sent');
-    if (Date.now() + profile.callMs > endsAt) throw notYet('OutOfTime', 'EC2 is answering slowly');
+    // All waiting ends here: the client holds its credentials, and never queues a call for a socket.
+    this.checkTime();
     const sentAt = Date.now();
     try {
       const output = await client.send(command, { abortSignal: AbortSignal.timeout(profile.callMs) });
@@ -122,6 +122,12 @@ export class Ec2 {
       reportCall(action, this.target.region, sentAt, failure.problem);
       throw failure;
     }
+  }
+
+  private checkTime(): void {
+    const { profile, endsAt, createBy = Infinity } = this.context;
+    if (Date.now() >= createBy) throw notYet('DeadlinePassed', 'the time was up before the call could be sent');
+    if (Date.now() + profile.callMs > endsAt) throw notYet('OutOfTime', 'EC2 is answering slowly');
   }
 
   private async awaitTurn(action: string, instances: number): Promise<Turn> {

@@ -22,6 +22,8 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['passing', /^(InvalidVpcState|InvalidState|Gateway\.NotAttached)$/],
   ['passing', /^InvalidParameterValue$/, /Invalid IAM Instance Profile|has no associated IAM Roles/i],
   ['passing', /^InvalidParameterValue$/, /LaunchPlan instance type does not match/],
+  // With these words it is about an image or a resource of someone else's, and the credentials are good.
+  ['denied', /^AuthFailure$/, /not authorized (for|to use)|permission to access the specified resource/i],
   ['identity', /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|CredentialsProviderError)$/],
   ['no-room', /^Insufficient\w*(Capacity|CapacityOnHost|FreeAddressesInSubnet)$/],
   ['no-room', /^(UnfulfillableCapacity|ReservationCapacityExceeded|SpotMaxPriceTooLow)$/],
@@ -37,12 +39,15 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
 ];
 
 /** With these, no connection was made, so EC2 cannot have seen the request. */
-const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
+const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$|(^|_)CERT(_|$)/;
 
 /** Sorts whatever the SDK throws. What is not recognisably a refusal is unknown. */
 export function classify(error: unknown): ProblemError {
+  if (error instanceof ProblemError) return error;
   if (!(error instanceof Error)) return new ProblemError('unknown', 'NoAnswer', String(error));
-  const { name, message } = error;
+  const { name } = error;
+  // A proxy's URL can hold a password.
+  const message = error.message.replace(/:\/\/\S*@/g, '://');
   const kind = KINDS.find(([, code, text]) => code.test(name) && (text?.test(message) ?? true))?.[0];
   if (kind) return new ProblemError(kind, name, message);
   if ('$fault' in error) return new ProblemError(error.$fault === 'client' ? 'invalid' : 'unknown', name, message);
