@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import type { SimulatorOptions } from '../../src/simulator/index.js';
 import { filter, outcome, present, simulate } from './harness.js';
 
@@ -162,8 +162,17 @@ describe('a NAT gateway', () => {
     await ec2.deleteNatGateway({ NatGatewayId });
     await sim.until(() => sim.inventory().natGateways.length === 0);
     expect((await readTable())?.Routes?.[1]).toMatchObject({ NatGatewayId, State: 'blackhole' });
-    await ec2.releaseAddress({ AllocationId });
+    await vi.waitFor(() => ec2.releaseAddress({ AllocationId }));
     await ec2.deleteSubnet({ SubnetId });
+  });
+
+  it('makes a release of its address miss its interface just after it is deleted', async () => {
+    const { sim, ec2, allocate, settledNat } = await publicNetwork({ timing: { settleMs: 500 } });
+    const AllocationId = await allocate();
+    await ec2.deleteNatGateway({ NatGatewayId: (await settledNat(AllocationId)).NatGatewayId });
+    await sim.until(() => sim.inventory().natGateways.length === 0);
+    expect(await outcome(ec2.releaseAddress({ AllocationId }))).toBe('InvalidNetworkInterfaceID.NotFound');
+    expect(sim.inventory().addresses).toHaveLength(1);
   });
 
   it('fails after its create when the address is taken', async () => {

@@ -66,7 +66,9 @@ export function renderInstance(instance: Instance, region: Region): XmlFields {
       groupId: spec.placementGroup?.id,
       tenancy: spec.tenancy,
     },
-    ...(networkInterface ? renderNetwork(networkInterface, region) : { groupSet: [], networkInterfaceSet: [] }),
+    ...(networkInterface
+      ? renderNetwork(networkInterface, instance.furtherInterfaces, region)
+      : { groupSet: [], networkInterfaceSet: [] }),
     architecture: spec.image.architecture,
     virtualizationType: 'hvm',
     hypervisor: 'xen',
@@ -92,7 +94,7 @@ export function renderInstance(instance: Instance, region: Region): XmlFields {
 }
 
 /** A terminated instance has none of these, not even its subnet. */
-function renderNetwork(eni: NetworkInterface, region: Region): XmlFields {
+function renderNetwork(eni: NetworkInterface, further: NetworkInterface[], region: Region): XmlFields {
   const { privateDnsName, publicDnsName } = dnsNamesOf(eni, region);
   return {
     subnetId: eni.subnet.id,
@@ -103,7 +105,7 @@ function renderNetwork(eni: NetworkInterface, region: Region): XmlFields {
     dnsName: publicDnsName,
     sourceDestCheck: eni.sourceDestCheck,
     groupSet: renderGroupSet(eni.groups),
-    networkInterfaceSet: [{ ...renderInterface(eni, region), tagSet: undefined }],
+    networkInterfaceSet: [eni, ...further].map((each) => ({ ...renderInterface(each, region), tagSet: undefined })),
   };
 }
 

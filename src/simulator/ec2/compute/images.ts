@@ -10,6 +10,9 @@ export const ROOT_DEVICE = '/dev/xvda';
 export const ROOT_SNAPSHOT_ID = 'snap-0123456789abcdef0';
 export const ROOT_SHAPE: VolumeShape = { type: 'gp3', size: 8, iops: 3000, throughput: 125 };
 
+/** Its owner no longer shares it. */
+export const WITHDRAWN_IMAGE = 'ami-0dead00000000dead';
+
 const AMAZON = { id: '137112412989', alias: 'amazon' };
 const STRANGER = { id: '999999999999' };
 

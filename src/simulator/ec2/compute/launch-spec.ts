@@ -2,7 +2,7 @@ import { Ec2Error, notModelled } from '../../protocol/errors.js';
 import { Params } from '../../protocol/params.js';
 import type { Region } from '../core/region.js';
 import { readEncryption, readShape } from '../storage/volume-shape.js';
-import { ROOT_DEVICE, ROOT_SHAPE, ROOT_SNAPSHOT_ID } from './images.js';
+import { ROOT_DEVICE, ROOT_SHAPE, ROOT_SNAPSHOT_ID, WITHDRAWN_IMAGE } from './images.js';
 import { keyPairNamed } from './key-pairs.js';
 import { readNetwork } from './launch-network.js';
 import type { DiskSpec, LaunchSpec, PlacementGroup } from './model.js';
@@ -14,7 +14,9 @@ export const MAX_INSTANCES_PER_CALL = 1000;
 /** Reads what RunInstances takes at its top level, and RequestSpotInstances under `LaunchSpecification`. */
 export function readLaunchSpec(region: Region, params: Params, tags: LaunchSpec['tags']): LaunchSpec {
   if (params.has('LaunchTemplate')) throw notModelled('launch templates');
-  const image = region.images.get(params.required('ImageId'));
+  const imageId = params.required('ImageId');
+  if (imageId === WITHDRAWN_IMAGE) throw new Ec2Error('AuthFailure', `Not authorized for images: [${imageId}]`);
+  const image = region.images.get(imageId);
   const settings = readSettings(params);
   checkBootable(image, settings);
   const keyName = params.text('KeyName');

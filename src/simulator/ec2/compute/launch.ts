@@ -31,6 +31,7 @@ export function launch(
       spotRequest: origin.spotRequest?.(),
       wantsPublicIp: spec.network.publicIp ?? subnet.mapPublicIpOnLaunch,
       disks: new Map(),
+      furtherInterfaces: [],
       state: 'pending',
       launchedAt: new Date(),
       holdsCapacity: false,

@@ -94,12 +94,13 @@ function dismantle(region: Region, instance: Instance): void {
     detach(disk);
     if (disk.deleteOnTermination) region.volumes.delete(disk.volume);
   }
-  const eni = instance.networkInterface;
-  if (eni?.attachment?.deleteOnTermination) {
-    removeInterface(region, eni);
-  } else if (eni) {
-    eni.attachment = undefined;
-    eni.implicit = false;
+  for (const eni of [instance.networkInterface, ...instance.furtherInterfaces.splice(0)]) {
+    if (eni?.attachment?.deleteOnTermination) {
+      removeInterface(region, eni);
+    } else if (eni) {
+      eni.attachment = undefined;
+      eni.implicit = false;
+    }
   }
   instance.networkInterface = undefined;
   instance.profile = undefined;

@@ -115,6 +115,8 @@ export interface Instance extends Resource {
   holdsCapacity: boolean;
   /** Absent once it is terminated. */
   networkInterface?: NetworkInterface;
+  /** Those that were attached after the launch. */
+  furtherInterfaces: NetworkInterface[];
   profile?: ProfileAssociation;
   /** The last change of type. A lagging read still shows `from`. */
   typeChange?: { readonly from: string; readonly at: number };

@@ -35,7 +35,7 @@ export function search<T extends Resource>(region: Region, params: Params, spec:
   const table = spec.table(region);
   const { byName } = spec;
   const named = new Set([
-    ...params.list(spec.idParam).map((id) => table.get(id)),
+    ...table.getAll(params.list(spec.idParam)),
     ...(byName ? params.list(byName.param).map((name) => getByName(table, name, byName.nameOf)) : []),
   ]);
   if (named.size > 0 && params.has('MaxResults')) {

@@ -69,6 +69,13 @@ export class Table<T extends Resource> {
     return resource;
   }
 
+  /** EC2 names every instance that it does not know, and only the first of any other kind. */
+  getAll(ids: readonly string[]): T[] {
+    const unknown = ids.filter((id) => !this.owner.visibility.seen(this.byId.get(id)));
+    if (unknown.length > 1 && this.kind.type === 'instance') throw this.notFound(unknown.join(', '));
+    return ids.map((id) => this.get(id));
+  }
+
   notFound(id: string): Ec2Error {
     return new Ec2Error(this.kind.notFoundCode, `The ${this.kind.type} '${id}' does not exist`);
   }

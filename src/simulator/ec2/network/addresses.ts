@@ -123,6 +123,7 @@ export const addressActions: Handlers = {
   ReleaseAddress(region, params) {
     const address = region.addresses.get(params.required('AllocationId'));
     if (address.association) throw new Ec2Error('InvalidIPAddress.InUse', `Address ${address.publicIp} is in use.`);
+    if (address.staleInterfaceId) throw region.interfaces.notFound(address.staleInterfaceId);
     region.addresses.delete(address);
     return DONE;
   },

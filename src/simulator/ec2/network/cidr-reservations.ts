@@ -44,7 +44,9 @@ export const cidrReservationActions: Handlers = {
 
   GetSubnetCidrReservations(region, params) {
     const subnet = region.subnets.get(params.required('SubnetId'));
-    const candidates = region.cidrReservations.visible().filter((reservation) => reservation.subnet === subnet);
+    const candidates = region.visibility
+      .listed(region.cidrReservations.visible())
+      .filter((reservation) => reservation.subnet === subnet);
     const { items, nextToken } = select(region, params, candidates, reservationField);
     const subnetIpv4CidrReservationSet = items.map((reservation) => render(reservation, region));
     return { subnetIpv4CidrReservationSet, subnetIpv6CidrReservationSet: [], nextToken };

@@ -1,6 +1,7 @@
-import { Ec2Error, notOneAttribute, notOurs } from '../../protocol/errors.js';
+import { Ec2Error, invalidValue, notOneAttribute, notOurs } from '../../protocol/errors.js';
 import type { Params } from '../../protocol/params.js';
 import type { XmlFields } from '../../protocol/xml.js';
+import { requireState } from '../compute/power.js';
 import { describe, ownerAndTags } from '../core/describe.js';
 import { DONE, type Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
@@ -83,7 +84,7 @@ export function renderInterface(eni: NetworkInterface, region: Region): XmlField
       attachTime: eni.attachment.at,
       instanceId: eni.attachment.instance?.id,
       instanceOwnerId: eni.attachment.instance ? region.account : 'amazon-aws',
-      deviceIndex: 0,
+      deviceIndex: eni.attachment.deviceIndex ?? 0,
       networkCardIndex: 0,
       status: 'attached',
       deleteOnTermination: eni.attachment.deleteOnTermination,
@@ -133,9 +134,24 @@ export const interfaceActions: Handlers = {
       'association.allocation-id': (eni, { visibility }) => visibility.seen(eni.association)?.address.id,
       'attachment.attachment-id': (eni) => eni.attachment?.id,
       'attachment.instance-id': (eni) => eni.attachment?.instance?.id,
-      'attachment.device-index': (eni) => eni.attachment && 0,
+      'attachment.device-index': (eni) => eni.attachment && (eni.attachment.deviceIndex ?? 0),
     },
   }),
+
+  AttachNetworkInterface(region, params) {
+    const eni = region.interfaces.get(params.required('NetworkInterfaceId'));
+    const instance = region.instances.get(params.required('InstanceId'));
+    const deviceIndex = params.integer('DeviceIndex') ?? params.missing('DeviceIndex');
+    requireState(instance, 'running', 'stopped');
+    if (eni.attachment) throw new Ec2Error('InvalidNetworkInterface.InUse', `Interface ${eni.id} is currently in use.`);
+    if (eni.subnet.zone !== instance.subnet.zone) throw invalidValue(`${eni.id} is not in the zone of ${instance.id}`);
+    if (deviceIndex < 1 || instance.furtherInterfaces.some(({ attachment }) => attachment?.deviceIndex === deviceIndex))
+      throw invalidValue(`Instance '${instance.id}' already has an interface at device index '${deviceIndex}'.`);
+    const id = region.newId('eni-attach');
+    eni.attachment = { id, at: new Date(), instance, deviceIndex, deleteOnTermination: false };
+    instance.furtherInterfaces.push(eni);
+    return { attachmentId: id, networkCardIndex: 0 };
+  },
 
   ModifyNetworkInterfaceAttribute(region, params) {
     const eni = region.interfaces.get(params.required('NetworkInterfaceId'));

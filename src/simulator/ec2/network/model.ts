@@ -117,6 +117,8 @@ export interface InterfaceAttachment {
   readonly id: string;
   readonly at: Date;
   readonly instance?: Instance;
+  /** Unset for a primary interface. */
+  readonly deviceIndex?: number;
   deleteOnTermination: boolean;
 }
 
@@ -124,6 +126,8 @@ export interface Address extends Resource {
   readonly publicIp: string;
   /** The association that was last undone by a call, which may be repeated without an error. */
   lastDisassociated?: string;
+  /** The interface of a NAT gateway that has just been deleted, which a release still trips over. */
+  staleInterfaceId?: string;
   association?: AddressAssociation;
 }
 

@@ -61,6 +61,13 @@ function naturalFailure(region: Region, { address, networkInterface, subnet }: N
 }
 
 function end(region: Region, gateway: NatGateway, state: 'failed' | 'deleted'): void {
+  const address = gateway.networkInterface?.association?.address;
+  if (address && state === 'deleted') {
+    address.staleInterfaceId = gateway.networkInterface?.id;
+    region.settle(() => {
+      address.staleInterfaceId = undefined;
+    });
+  }
   if (gateway.networkInterface) removeInterface(region, gateway.networkInterface);
   gateway.networkInterface = undefined;
   gateway.state = state;
