@@ -35,8 +35,10 @@ export interface Driver<A extends Args = Args> {
   /** Names what a create conflicted with. */
   rivals?(ec2: Ec2, args: A): Promise<string[]>;
 
-  /** Reads in as few calls as EC2 allows, and leaves out those that it does not show. */
+  /** Reads in as few calls as EC2 allows. It leaves out only those that a second read, by ID, does not find either. */
   read(ec2: Ec2, members: Existing<A>[]): Promise<Observation<A>[]>;
+  /** For a kind that EC2 cannot be asked for by ID, so that the only second read is the same one again. */
+  isOnlyListed?: boolean;
   /** For a plan, where further calls show more of the arguments than `read` does. */
   inspect?(ec2: Ec2, members: Existing<A>[]): Promise<Observation<A>[]>;
   /** For a recovery or an import: also reads what a plan takes from the record. */
@@ -58,6 +60,8 @@ export interface Driver<A extends Args = Args> {
    * again whenever it reads as neither deleting nor gone.
    */
   remove(ec2: Ec2, member: Existing<A>): Promise<Removal>;
+  /** The codes with which EC2 says that the member itself does not exist. After any other, a read decides. */
+  notFound?: RegExp;
   /** The same for many in one call. If EC2 refuses it, halves are tried, so one member cannot hold the rest back. */
   removeTogether?(ec2: Ec2, members: Existing<A>[]): Promise<Removal>;
   /** Picks out the members that would only make that call fail. */

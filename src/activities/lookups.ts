@@ -1,9 +1,4 @@
-import {
-  DescribeAvailabilityZonesCommand,
-  DescribeImagesCommand,
-  DescribeSecurityGroupsCommand,
-  type Filter,
-} from '@aws-sdk/client-ec2';
+import { DescribeAvailabilityZonesCommand, DescribeImagesCommand, type Filter } from '@aws-sdk/client-ec2';
 import { walkGraph } from '../model/graph.js';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
@@ -15,9 +10,10 @@ import { namesUsed } from '../stack/references.js';
 import { scopeOf } from '../stack/scope.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
-import { exactly, tagsFrom } from './aws/filters.js';
+import { exactly, inBatches, tagsFrom } from './aws/filters.js';
 import { describeSubnets } from './drivers/network/subnet.js';
 import { describeVpcs } from './drivers/network/vpc.js';
+import { describeGroups } from './drivers/rules/permissions.js';
 
 interface LookupDriver<A extends Args = Args> {
   kind: LookupKind<A>;
@@ -32,6 +28,15 @@ function filtersOf({ filter, tags = {} }: Query, fixed: Parameters<typeof exactl
   return [...filter.map(({ name, values }) => ({ Name: name, Values: values })), ...exactly({ ...fixed, ...byTag })];
 }
 
+/** Each match once, however many calls the filters take. */
+async function matching<T>(
+  filters: Filter[],
+  id: keyof T,
+  describe: (filters: Filter[]) => Promise<T[]>,
+): Promise<T[]> {
+  return [...new Map((await inBatches(filters, describe)).map((item) => [item[id], item])).values()];
+}
+
 function sortedBy<T>(items: T[], key: (item: T) => string | undefined): T[] {
   return items.toSorted((a, b) => ((key(a) ?? '') < (key(b) ?? '') ? -1 : 1));
 }
@@ -39,9 +44,11 @@ function sortedBy<T>(items: T[], key: (item: T) => string | undefined): T[] {
 const ami: LookupDriver<lookups.AmiQuery> = {
   kind: lookups.amiLookup,
   async matches(ec2, query) {
-    const images = await ec2.list(
-      (NextToken) => new DescribeImagesCommand({ Owners: query.owners, Filters: filtersOf(query), NextToken }),
-      (page) => page.Images,
+    const images = await matching(filtersOf(query), 'ImageId', (Filters) =>
+      ec2.list(
+        (NextToken) => new DescribeImagesCommand({ Owners: query.owners, Filters, NextToken }),
+        (page) => page.Images,
+      ),
     );
     return sortedBy(images, (image) => `${image.CreationDate} ${image.ImageId}`)
       .slice(query.most_recent ? -1 : 0)
@@ -61,7 +68,7 @@ const vpc: LookupDriver<lookups.VpcQuery> = {
   kind: lookups.vpcLookup,
   async matches(ec2, query) {
     const filters = filtersOf(query, { 'vpc-id': query.id, 'is-default': query.default, cidr: query.cidr_block });
-    return (await describeVpcs(ec2, filters)).map((found) => ({
+    return (await matching(filters, 'VpcId', (batch) => describeVpcs(ec2, batch))).map((found) => ({
       id: found.VpcId,
       arn: ec2.arn(`vpc/${found.VpcId}`),
       cidr_block: found.CidrBlock,
@@ -82,7 +89,7 @@ const subnet: LookupDriver<lookups.SubnetQuery> = {
       'availability-zone': query.availability_zone,
       'default-for-az': query.default_for_az,
     });
-    return (await describeSubnets(ec2, filters)).map((found) => ({
+    return (await matching(filters, 'SubnetId', (batch) => describeSubnets(ec2, batch))).map((found) => ({
       id: found.SubnetId,
       arn: ec2.arn(`subnet/${found.SubnetId}`),
       vpc_id: found.VpcId,
@@ -98,7 +105,7 @@ const subnet: LookupDriver<lookups.SubnetQuery> = {
 const subnets: LookupDriver<lookups.SubnetsQuery> = {
   kind: lookups.subnetsLookup,
   async matches(ec2, query) {
-    const found = await describeSubnets(ec2, filtersOf(query));
+    const found = await matching(filtersOf(query), 'SubnetId', (batch) => describeSubnets(ec2, batch));
     return [
       { ids: sortedBy(found, (one) => `${one.AvailabilityZone} ${one.SubnetId}`).flatMap((one) => one.SubnetId ?? []) },
     ];
@@ -109,10 +116,7 @@ const securityGroup: LookupDriver<lookups.SecurityGroupQuery> = {
   kind: lookups.securityGroupLookup,
   async matches(ec2, query) {
     const Filters = filtersOf(query, { 'group-id': query.id, 'group-name': query.name, 'vpc-id': query.vpc_id });
-    const groups = await ec2.list(
-      (NextToken) => new DescribeSecurityGroupsCommand({ Filters, NextToken }),
-      (page) => page.SecurityGroups,
-    );
+    const groups = await matching(Filters, 'GroupId', (batch) => describeGroups(ec2, batch));
     return groups.map((group) => ({
       id: group.GroupId,
       arn: ec2.arn(`security-group/${group.GroupId}`),
@@ -128,8 +132,13 @@ const zones: LookupDriver<lookups.ZonesQuery> = {
   kind: lookups.zonesLookup,
   async matches(ec2, query) {
     const Filters = filtersOf(query, { state: query.state });
-    const { AvailabilityZones = [] } = await ec2.send(new DescribeAvailabilityZonesCommand({ Filters }));
-    const found = sortedBy(AvailabilityZones, (zone) => zone.ZoneName).filter(
+    const all = await matching(
+      Filters,
+      'ZoneId',
+      async (batch) =>
+        (await ec2.send(new DescribeAvailabilityZonesCommand({ Filters: batch }))).AvailabilityZones ?? [],
+    );
+    const found = sortedBy(all, (zone) => zone.ZoneName).filter(
       ({ ZoneName = '' }) => !query.exclude_names.includes(ZoneName),
     );
     return [{ names: found.map(({ ZoneName = '' }) => ZoneName), zone_ids: found.map(({ ZoneId = '' }) => ZoneId) }];

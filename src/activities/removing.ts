@@ -6,6 +6,7 @@ import type { Presence, RemovalResult, Site, Subject } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
 import { naming, problemOf } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
+import { NOT_VISIBLE } from './aws/errors.js';
 import type { Driver } from './driver.js';
 import { driverOf } from './drivers/index.js';
 import { forOneSlice } from './stepping.js';
@@ -18,8 +19,14 @@ const PRESENCE: Record<Observation['status'], Presence['state']> = {
   gone: 'gone',
 };
 
+/** A member is `absent` only when two reads agree. A driver's own second read asks for it by ID, wherever EC2 allows. */
 export async function checkPresence(ec2: Ec2, address: string, subjects: Subject[]): Promise<Presence[]> {
-  const observations = indexById(await driverOf(address).read(ec2, subjects));
+  const driver = driverOf(address);
+  const observations = indexById(await driver.read(ec2, subjects));
+  const missing = subjects.filter(({ id }) => !observations.has(id));
+  if (driver.isOnlyListed && missing.length > 0) {
+    for (const seen of await driver.read(ec2, missing)) observations.set(seen.id, seen);
+  }
   return subjects.map(({ id }) => {
     const seen = observations.get(id);
     return { id, state: seen ? PRESENCE[seen.status] : 'absent' };
@@ -51,7 +58,7 @@ export async function remove(ec2: Ec2, site: Site, subjects: Subject[]): Promise
   /** One member that is not visible, or is protected, fails a whole call. EC2 usually says which. */
   const removeApart = async (batch: Subject[], met: Problem): Promise<boolean> => {
     const named = batch.filter(({ id }) => met.message.includes(id));
-    if (named.length === batch.length && met.kind === 'not-found') {
+    if (named.length === batch.length && saysGone(driver, met)) {
       results.push(...batch.map(({ id }): RemovalResult => ({ id, state: 'problem', problem: met })));
       return true;
     }
@@ -82,16 +89,29 @@ async function asItStands(ec2: Ec2, driver: Driver, subject: Subject): Promise<S
   return hasTakenEffect ? updated : subject;
 }
 
+/** Whether a "not found" is about the member itself, in EC2's words or by its driver's reads. */
+function saysGone({ notFound }: Driver, { kind, code }: Problem): boolean {
+  return kind === 'not-found' && (code === NOT_VISIBLE || (notFound?.test(code) ?? false));
+}
+
 async function scrutinise(ec2: Ec2, site: Site, driver: Driver, subject: Subject, met: Problem): Promise<Problem> {
   // The names would be lost if their lookup were postponed.
   if (met.kind === 'in-use') return naming(met, 'blocked by', driver.blockers?.(ec2.postponable(undefined), subject));
-  if (met.kind !== 'denied' && met.kind !== 'identity') return met;
-  // EC2 also answers so for what is already gone: a policy's conditions no longer match, or an address has a new owner.
+  const isAboutAnother = met.kind === 'not-found' && !saysGone(driver, met);
+  // EC2 also denies what is already gone: a policy's conditions no longer match, or an address has a new owner.
+  if (!isAboutAnother && met.kind !== 'denied' && met.kind !== 'identity') return met;
   try {
     const [presence] = await checkPresence(ec2, site.address, [subject]);
-    return presence?.state === 'present' ? { ...met, kind: 'denied' } : { ...met, kind: 'not-found' };
+    if (presence?.state === 'absent' || presence?.state === 'gone') return { ...met, kind: 'not-found' };
+    // What is on its way out has not gone yet, and EC2 soon catches up with whatever else it did not find.
+    return { ...met, kind: isAboutAnother || presence?.state === 'going' ? 'passing' : 'denied' };
   } catch (error) {
     const unread = problemOf(error);
-    return mayPass(unread) ? unread : met;
+    return mayPass(unread) || isAboutAnother ? unproven(unread) : met;
   }
+}
+
+/** A read that fails proves nothing, whatever it did not find. */
+function unproven(problem: Problem): Problem {
+  return problem.kind === 'not-found' ? { ...problem, kind: 'passing' } : problem;
 }

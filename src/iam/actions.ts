@@ -34,6 +34,8 @@ const TAGS = ['CreateTags', 'DeleteTags'];
 const ROUTES = ['CreateRoute', 'ReplaceRoute', 'DeleteRoute'];
 const ACL_ENTRIES = ['CreateNetworkAclEntry', 'ReplaceNetworkAclEntry', 'DeleteNetworkAclEntry'];
 const ADDRESS_ASSOCIATIONS = ['AssociateAddress', 'DisassociateAddress'];
+/** A termination first keeps the disks and interfaces that the launch did not make. */
+const TERMINATION = ['ModifyInstanceAttribute', 'ModifyNetworkInterfaceAttribute', 'TerminateInstances'];
 const INGRESS = ['AuthorizeSecurityGroupIngress', 'RevokeSecurityGroupIngress'];
 const EGRESS = ['AuthorizeSecurityGroupEgress', 'RevokeSecurityGroupEgress'];
 const GROUP_RULES = [
@@ -73,7 +75,7 @@ export const WRITES: Readonly<Record<string, readonly string[]>> = {
     'RunInstances',
     'StopInstances',
     'StartInstances',
-    'TerminateInstances',
+    ...TERMINATION,
     'CancelSpotInstanceRequests',
     'ModifyInstanceAttribute',
     'ModifyInstanceMetadataOptions',
@@ -85,7 +87,7 @@ export const WRITES: Readonly<Record<string, readonly string[]>> = {
     'ModifyVolume',
     ...TAGS,
   ],
-  aws_spot_instance_request: ['RequestSpotInstances', 'CancelSpotInstanceRequests', 'TerminateInstances', ...TAGS],
+  aws_spot_instance_request: ['RequestSpotInstances', 'CancelSpotInstanceRequests', ...TERMINATION, ...TAGS],
   aws_key_pair: ['ImportKeyPair', 'DeleteKeyPair', ...TAGS],
   aws_placement_group: ['CreatePlacementGroup', 'DeletePlacementGroup', ...TAGS],
   aws_ec2_tag: TAGS,

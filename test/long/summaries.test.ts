@@ -91,3 +91,13 @@ test('a namespace with no room for the search attributes serves all the same', a
   const { customAttributes } = await operatorService.listSearchAttributes({ namespace: 'default' });
   expect(customAttributes).not.toHaveProperty(SearchAttribute.stack);
 });
+
+test('the first stack gets the search attributes, though the server caches them', async ({ newWorld }) => {
+  const dynamicConfig = { 'system.forceSearchAttributesCacheRefreshOnRead': false };
+  const world = await newWorld({ server: { dynamicConfig } });
+
+  await world.converge(world.stack(NETWORK));
+
+  const { searchAttributes } = await world.temporal.workflow.getHandle(`holdfast/${world.name}`).describe();
+  expect(searchAttributes[SearchAttribute.stack]).toEqual([world.name]);
+});

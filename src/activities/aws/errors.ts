@@ -38,6 +38,35 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['unknown', /^(InternalError|InternalFailure|ServerInternal|ServiceUnavailable|Unavailable)$/],
 ];
 
+/** Each kind's own codes for "it does not exist". Any other such code is about something else that the call touched. */
+export const NOT_FOUND = {
+  aclEntry: /^InvalidNetworkAclEntry\.NotFound$/,
+  address: /^Invalid(AllocationID|Address|AddressID)\.NotFound$/,
+  association: /^InvalidAssociationID\.NotFound$/,
+  cidrReservation: /^InvalidSubnetCidrReservationI[Dd]\.NotFound$/,
+  group: /^Invalid(Group|SecurityGroupID)\.NotFound$/,
+  groupRule: /^InvalidSecurityGroupRuleId\.NotFound$/,
+  instance: /^InvalidInstanceID\.NotFound$/,
+  internetGateway: /^InvalidInternetGatewayI[Dd]\.NotFound$/,
+  keyPair: /^InvalidKeyPair\.NotFound$/,
+  natGateway: /^(NatGatewayNotFound|InvalidNatGatewayID\.NotFound)$/,
+  networkAcl: /^InvalidNetworkAclI[Dd]\.NotFound$/,
+  placementGroup: /^InvalidPlacementGroup(\.Unknown|Id\.NotFound)$/,
+  route: /^InvalidRoute\.NotFound$/,
+  routeTable: /^InvalidRouteTableI[Dd]\.NotFound$/,
+  spotRequest: /^InvalidSpotInstanceRequestID\.NotFound$/,
+  subnet: /^InvalidSubnetI[Dd]\.NotFound$/,
+  volume: /^InvalidVolume\.NotFound$/,
+  volumeAttachment: /^InvalidAttachment\.NotFound$/,
+  vpc: /^InvalidVpcID\.NotFound$/,
+};
+
+/** Nothing has such an ID. An import can be given one. */
+export const MALFORMED_ID = /Malformed/;
+
+/** The code of what Holdfast itself concludes from a read. */
+export const NOT_VISIBLE = 'NotVisible';
+
 /** With these, no connection was made, so EC2 cannot have seen the request. */
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$|(^|_)CERT(_|$)/;
 
@@ -91,5 +120,5 @@ export function notYet(code: string, message: string): ProblemError {
 
 /** For what a read leaves out. Whether that is lag or proof is for the workflow to judge. */
 export function notShown(what: string): ProblemError {
-  return new ProblemError('not-found', 'NotVisible', `EC2 does not show ${what}`);
+  return new ProblemError('not-found', NOT_VISIBLE, `EC2 does not show ${what}`);
 }

@@ -1,8 +1,9 @@
 import type { Filter, Tag } from '@aws-sdk/client-ec2';
 import { chunks, unique } from '../../model/lists.js';
+import { ProblemError } from './errors.js';
 
-/** EC2 takes 200 filter values in one call. */
-export const MOST_FILTER_VALUES = 200;
+/** EC2 takes 200 filter values in one call, over all of its filters. */
+const MOST_FILTER_VALUES = 200;
 
 /** `*` and `?` are wildcards in a filter's values, and users' text must match only itself. */
 export function literally(text: string): string {
@@ -16,17 +17,29 @@ export function exactly(values: Record<string, string | number | boolean | undef
   );
 }
 
-/**
- * Describes by a filter on IDs, in as few calls as EC2 allows. Asking by ID instead would fail the whole call for one
- * that is not visible.
- */
-export async function byIds<T>(
+/** Describes in as few calls as EC2 allows, by splitting the longest filter. What matches in two calls comes twice. */
+export async function inBatches<T>(filters: Filter[], describe: (filters: Filter[]) => Promise<T[]>): Promise<T[]> {
+  const sizeOf = ({ Values = [] }: Filter): number => Values.length;
+  const [longest, ...others] = filters.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+  if (!longest) return describe([]);
+  const room = others.reduce((left, filter) => left - sizeOf(filter), MOST_FILTER_VALUES);
+  if (room < 1) {
+    const message = `EC2 takes ${MOST_FILTER_VALUES} filter values in a call, and only the longest filter can be split`;
+    throw new ProblemError('invalid', 'FilterLimitExceeded', message);
+  }
+  const batches = chunks(longest.Values ?? [], room).map((Values) =>
+    describe(filters.map((filter) => (filter === longest ? { ...filter, Values } : filter))),
+  );
+  return (await Promise.all(batches)).flat();
+}
+
+/** Describes by a filter on IDs. What it leaves out may yet exist: `readByIds` is for where that matters. */
+export function byIds<T>(
   Name: string,
   ids: readonly string[],
   describe: (filters: Filter[]) => Promise<T[]>,
 ): Promise<T[]> {
-  const batches = chunks(unique(ids), MOST_FILTER_VALUES);
-  return (await Promise.all(batches.map((batch) => describe([{ Name, Values: batch.map(literally) }])))).flat();
+  return inBatches([{ Name, Values: unique(ids).map(literally) }], describe);
 }
 
 export function tagsFrom(tags: Tag[] | undefined): Record<string, string> {

@@ -1,4 +1,5 @@
 // The parts that most drivers share.
+
 import {
   CreateTagsCommand,
   DeleteTagsCommand,
@@ -11,7 +12,8 @@ import { OwnerTag } from '../../model/tags.js';
 import type { Observation } from '../../resources/kind.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { ProblemError } from '../aws/errors.js';
-import { byIds, exactly, tagList } from '../aws/filters.js';
+import { exactly, tagList } from '../aws/filters.js';
+import { type Listing, readByIds } from '../aws/listing.js';
 import type { Action, Attempt, Driver, Verdict, Watch } from '../driver.js';
 
 type Tags = Record<string, string>;
@@ -29,16 +31,19 @@ export function madeBy({ key, address }: Attempt<unknown>): Filter[] {
 
 /** The reading half of a driver, for a kind whose Describe call filters by tag and by ID. */
 export function describedBy<A extends Args>(
-  idFilter: string,
-  search: (ec2: Ec2, filters: Filter[]) => Promise<Observation<A>[]>,
-): Required<Pick<Driver<A>, 'search' | 'read' | 'find'>> {
+  idFilter: string | undefined,
+  notFound: RegExp,
+  search: Listing<Observation<A>>['describe'],
+): Required<Pick<Driver<A>, 'search' | 'read' | 'find' | 'notFound'>> {
+  const listing: Listing<Observation<A>> = { idFilter, notFound, idOf: ({ id }) => id, describe: search };
   return {
     search,
+    notFound,
     read: (ec2, members) =>
-      byIds(
-        idFilter,
+      readByIds(
+        ec2,
+        listing,
         members.map(({ id }) => id),
-        (filters) => search(ec2, filters),
       ),
     find: (ec2, attempt) => search(ec2, madeBy(attempt)),
   };

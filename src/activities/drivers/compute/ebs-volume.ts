@@ -1,15 +1,16 @@
-import { CreateVolumeCommand, DeleteVolumeCommand, DescribeVolumesCommand, type Volume } from '@aws-sdk/client-ec2';
+import { CreateVolumeCommand, DeleteVolumeCommand, type Volume } from '@aws-sdk/client-ec2';
 import { indexById } from '../../../model/lists.js';
 import { valueAt } from '../../../model/paths.js';
 import { type EbsVolumeArgs, ebsVolume, VOLUME_SHAPE } from '../../../resources/compute/ebs-volume.js';
 import { VOLUME_TYPES } from '../../../resources/compute/instance.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
 import { tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, doneIf, required, waitUntilReady, writeTags } from '../common.js';
 import { type DiskShape, reshapeDisk } from './disk-shape.js';
-import { volumesById } from './instance/read.js';
+import { describeVolumes, volumesById } from './instance/read.js';
 
 const STATUSES = {
   creating: 'pending',
@@ -48,13 +49,9 @@ function shapeOf({ size, type, iops, throughput }: EbsVolumeArgs): DiskShape {
   return { Size: size, VolumeType: type, Iops: iops, Throughput: throughput };
 }
 
-const reading = describedBy('volume-id', async (ec2, Filters) => {
-  const volumes = await ec2.list(
-    (NextToken) => new DescribeVolumesCommand({ Filters, NextToken }),
-    (page) => page.Volumes,
-  );
-  return volumes.map((found) => observe(ec2, found));
-});
+const reading = describedBy('volume-id', NOT_FOUND.volume, async (ec2, filters, ids) =>
+  (await describeVolumes(ec2, filters, ids)).map((found) => observe(ec2, found)),
+);
 
 export const ebsVolumeDriver: Driver<EbsVolumeArgs> = {
   kind: ebsVolume,

@@ -40,6 +40,7 @@ function write(ec2: Ec2, { resource_id, key, value }: Ec2TagArgs): Promise<void>
 export const ec2TagDriver: Driver<Ec2TagArgs> = {
   kind: ec2Tag,
   read,
+  isOnlyListed: true,
   async find(ec2, { args }) {
     return (await read(ec2, [{ id: idOf(args), args }])).filter((seen) => seen.args.value === args.value);
   },

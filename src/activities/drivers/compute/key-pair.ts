@@ -2,12 +2,15 @@ import { DeleteKeyPairCommand, DescribeKeyPairsCommand, type Filter, ImportKeyPa
 import { type KeyPairArgs, keyPair, withoutComment } from '../../../resources/compute/key-pair.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
 
-async function search(ec2: Ec2, Filters: Filter[]): Promise<Observation<KeyPairArgs>[]> {
-  const { KeyPairs = [] } = await ec2.send(new DescribeKeyPairsCommand({ Filters, IncludePublicKey: true }));
+async function search(ec2: Ec2, Filters: Filter[], KeyPairIds?: string[]): Promise<Observation<KeyPairArgs>[]> {
+  const { KeyPairs = [] } = await ec2.send(
+    new DescribeKeyPairsCommand({ Filters, KeyPairIds, IncludePublicKey: true }),
+  );
   return KeyPairs.map((found) => ({
     id: found.KeyPairId ?? '',
     status: 'ready',
@@ -26,7 +29,7 @@ async function search(ec2: Ec2, Filters: Filter[]): Promise<Observation<KeyPairA
 export const keyPairDriver: Driver<KeyPairArgs> = {
   kind: keyPair,
   resourceType: 'key-pair',
-  ...describedBy('key-pair-id', search),
+  ...describedBy('key-pair-id', NOT_FOUND.keyPair, search),
 
   async create(ec2, { args, tagged }) {
     const { KeyPairId } = await ec2.send(

@@ -4,20 +4,19 @@ import {
   DescribePlacementGroupsCommand,
   type Filter,
 } from '@aws-sdk/client-ec2';
-import { indexById } from '../../../model/lists.js';
 import { type PlacementGroupArgs, placementGroup, STRATEGIES } from '../../../resources/compute/placement-group.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown } from '../../aws/errors.js';
+import { NOT_FOUND, notShown } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
-import { madeBy, required, waitUntilReady, writeTags } from '../common.js';
+import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
 import { describeInstances } from './instance/read.js';
 
 const STATUSES = { pending: 'pending', available: 'ready', deleting: 'deleting', deleted: 'gone' } as const;
 
-async function search(ec2: Ec2, Filters?: Filter[]): Promise<Observation<PlacementGroupArgs>[]> {
-  const { PlacementGroups = [] } = await ec2.send(new DescribePlacementGroupsCommand({ Filters }));
+async function search(ec2: Ec2, Filters?: Filter[], GroupIds?: string[]): Promise<Observation<PlacementGroupArgs>[]> {
+  const { PlacementGroups = [] } = await ec2.send(new DescribePlacementGroupsCommand({ Filters, GroupIds }));
   return PlacementGroups.map((found) => {
     const layout = { partition_count: found.PartitionCount, spread_level: found.SpreadLevel };
     return {
@@ -37,17 +36,12 @@ async function search(ec2: Ec2, Filters?: Filter[]): Promise<Observation<Placeme
 }
 
 /** There is no filter on IDs, but one call lists all the groups that a region can hold. */
-async function read(ec2: Ec2, members: { id: string }[]): Promise<Observation<PlacementGroupArgs>[]> {
-  const wanted = indexById(members);
-  return (await search(ec2)).filter(({ id }) => wanted.has(id));
-}
+const described = describedBy(undefined, NOT_FOUND.placementGroup, search);
 
 export const placementGroupDriver: Driver<PlacementGroupArgs> = {
   kind: placementGroup,
   resourceType: 'placement-group',
-  search,
-  read,
-  find: (ec2, attempt) => search(ec2, madeBy(attempt)),
+  ...described,
 
   async create(ec2, { args, tagged }) {
     const { PlacementGroup } = await ec2.send(
@@ -74,7 +68,7 @@ export const placementGroupDriver: Driver<PlacementGroupArgs> = {
 
   async remove(ec2, member) {
     // EC2 deletes only by name, and the name may since have passed to someone else's group.
-    const [ours] = await read(ec2, [member]);
+    const [ours] = await described.read(ec2, [member]);
     if (!ours?.args.name) throw notShown(member.id);
     if (ours.status === 'gone') return 'gone';
     await ec2.send(new DeletePlacementGroupCommand({ GroupName: ours.args.name }));

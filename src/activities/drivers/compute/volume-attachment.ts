@@ -3,7 +3,7 @@ import { indexById } from '../../../model/lists.js';
 import { type VolumeAttachmentArgs, volumeAttachment } from '../../../resources/compute/volume-attachment.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notYet, ProblemError, tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, notYet, ProblemError, tolerating } from '../../aws/errors.js';
 import type { Driver, Existing, Removal } from '../../driver.js';
 import { waitUntilReady } from '../common.js';
 import { instancesById, volumesById } from './instance/read.js';
@@ -79,6 +79,7 @@ export const volumeAttachmentDriver: Driver<VolumeAttachmentArgs> = {
 
   steps: [waitUntilReady()],
 
+  notFound: NOT_FOUND.volumeAttachment,
   async remove(ec2, member) {
     const { volume_id: VolumeId, instance_id: InstanceId, device_name: Device, force_detach: Force } = member.args;
     // Naming the instance and the device makes EC2 refuse if the disk has since been attached elsewhere.

@@ -1,4 +1,5 @@
 // Who holds an Elastic IP address. Holdfast takes one only from a holder that it gave it to.
+
 import {
   type Address,
   AssociateAddressCommand,
@@ -7,18 +8,25 @@ import {
   type Filter,
 } from '@aws-sdk/client-ec2';
 import type { Ec2 } from '../../aws/ec2.js';
-import { isProblem, notYet, ProblemError, tolerating } from '../../aws/errors.js';
-import { exactly } from '../../aws/filters.js';
+import { isProblem, NOT_FOUND, notYet, ProblemError, tolerating } from '../../aws/errors.js';
+import { type Listing, readByIds } from '../../aws/listing.js';
 
 /** At most one of the two is set. With neither, it stands for nobody. */
 export type Holder = Pick<Address, 'InstanceId' | 'NetworkInterfaceId'>;
 
-export async function describeAddresses(ec2: Ec2, Filters: Filter[]): Promise<Address[]> {
-  return (await ec2.send(new DescribeAddressesCommand({ Filters }))).Addresses ?? [];
+export async function describeAddresses(ec2: Ec2, Filters: Filter[], AllocationIds?: string[]): Promise<Address[]> {
+  return (await ec2.send(new DescribeAddressesCommand({ Filters, AllocationIds }))).Addresses ?? [];
 }
 
+export const ADDRESSES: Listing<Address> = {
+  idFilter: 'allocation-id',
+  notFound: NOT_FOUND.address,
+  idOf: ({ AllocationId }) => AllocationId,
+  describe: describeAddresses,
+};
+
 export async function addressOf(ec2: Ec2, allocationId: string): Promise<Address | undefined> {
-  return (await describeAddresses(ec2, exactly({ 'allocation-id': allocationId })))[0];
+  return (await readByIds(ec2, ADDRESSES, [allocationId]))[0];
 }
 
 export function isHeldBy(address: Address | undefined, { InstanceId, NetworkInterfaceId }: Holder): boolean {
@@ -37,7 +45,7 @@ export async function associate(ec2: Ec2, AllocationId: string, holder: Holder):
 
 /** It goes by the association's ID, so a stale read cannot make it strike a later holder. */
 export async function disassociate(ec2: Ec2, { AssociationId }: Address): Promise<void> {
-  await tolerating(/^InvalidAssociationID\.NotFound$/, ec2.send(new DisassociateAddressCommand({ AssociationId })));
+  await tolerating(NOT_FOUND.association, ec2.send(new DisassociateAddressCommand({ AssociationId })));
 }
 
 /** Can be repeated, and can follow any part of a move the other way. */

@@ -8,7 +8,7 @@ import { inParallel, unique } from '../../../model/lists.js';
 import type { Observation } from '../../../resources/kind.js';
 import { type CidrReservationArgs, cidrReservation } from '../../../resources/network/cidr-reservation.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { madeBy, required, waitUntilReady } from '../common.js';
@@ -26,7 +26,7 @@ async function reservationsIn(ec2: Ec2, subnetIds: (string | undefined)[], Filte
       (NextToken) => new GetSubnetCidrReservationsCommand({ SubnetId, Filters, NextToken }),
       (page) => page.SubnetIpv4CidrReservations,
     );
-    for (const found of (await tolerating(/^InvalidSubnetI[Dd]\.NotFound$/, listing)) ?? []) {
+    for (const found of (await tolerating(NOT_FOUND.subnet, listing)) ?? []) {
       seen.push({
         id: found.SubnetCidrReservationId ?? '',
         status: 'ready',
@@ -57,6 +57,7 @@ export const cidrReservationDriver: Driver<CidrReservationArgs> = {
     attempt.args.subnet_id
       ? reservationsIn(ec2, [attempt.args.subnet_id], madeBy(attempt))
       : search(ec2, madeBy(attempt)),
+  isOnlyListed: true,
   async read(ec2, members) {
     const ids = new Set(members.map(({ id }) => id));
     const subnetIds = members.map(({ args }) => args.subnet_id);
@@ -80,6 +81,7 @@ export const cidrReservationDriver: Driver<CidrReservationArgs> = {
 
   steps: [waitUntilReady()],
 
+  notFound: NOT_FOUND.cidrReservation,
   async remove(ec2, { id }) {
     await ec2.send(new DeleteSubnetCidrReservationCommand({ SubnetCidrReservationId: id }));
     return 'gone';

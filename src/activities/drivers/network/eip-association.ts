@@ -5,10 +5,12 @@ import {
   type EipAssociationArgs,
   eipAssociation,
 } from '../../../resources/network/eip-association.js';
-import { notShown } from '../../aws/errors.js';
-import { byIds, exactly } from '../../aws/filters.js';
+import { NOT_FOUND, notShown } from '../../aws/errors.js';
+import { exactly } from '../../aws/filters.js';
+import { readByIds } from '../../aws/listing.js';
 import type { Driver } from '../../driver.js';
 import {
+  ADDRESSES,
   addressOf,
   associate,
   describeAddresses,
@@ -56,7 +58,7 @@ export const eipAssociationDriver: Driver<EipAssociationArgs> = {
 
   async read(ec2, members) {
     const ids = members.map(({ args }) => args.allocation_id);
-    const addresses = await byIds('allocation-id', ids, (filters) => describeAddresses(ec2, filters));
+    const addresses = await readByIds(ec2, ADDRESSES, ids);
     const byAllocation = new Map(addresses.map((address) => [address.AllocationId, address]));
     return members.flatMap(({ id, args }): Observation<EipAssociationArgs>[] => {
       const address = byAllocation.get(args.allocation_id);
@@ -80,6 +82,7 @@ export const eipAssociationDriver: Driver<EipAssociationArgs> = {
     waitUntilShown(ASSOCIATION_HOLDERS),
   ],
 
+  notFound: NOT_FOUND.association,
   async remove(ec2, { id, args, attributes }) {
     const address = await addressOf(ec2, args.allocation_id);
     const AssociationId = isHeldBy(address, holderIn(args)) ? address?.AssociationId : attributes.id;

@@ -1,7 +1,7 @@
 import { AllocateAddressCommand, ReleaseAddressCommand } from '@aws-sdk/client-ec2';
 import { indexById } from '../../../model/lists.js';
 import { EIP_HOLDERS, type EipArgs, eip } from '../../../resources/network/eip.js';
-import { ProblemError } from '../../aws/errors.js';
+import { NOT_FOUND, ProblemError } from '../../aws/errors.js';
 import { tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, required, writeTags } from '../common.js';
@@ -20,8 +20,8 @@ function holderIn(args: EipArgs): Holder {
   return { InstanceId: args.instance, NetworkInterfaceId: args.network_interface };
 }
 
-const described = describedBy<EipArgs>('allocation-id', async (ec2, filters) =>
-  (await describeAddresses(ec2, filters)).map((found) => ({
+const described = describedBy<EipArgs>('allocation-id', NOT_FOUND.address, async (ec2, filters, ids) =>
+  (await describeAddresses(ec2, filters, ids)).map((found) => ({
     id: found.AllocationId ?? '',
     status: 'ready',
     args: { instance: found.InstanceId || null, network_interface: found.NetworkInterfaceId || null },

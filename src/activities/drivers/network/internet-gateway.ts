@@ -9,15 +9,19 @@ import {
 import type { Observation } from '../../../resources/kind.js';
 import { type InternetGatewayArgs, internetGateway } from '../../../resources/network/internet-gateway.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, interfacesMatching, required, writeTags } from '../common.js';
 import { waitUntilShown } from './visibility.js';
 
-async function search(ec2: Ec2, Filters: Filter[]): Promise<Observation<InternetGatewayArgs>[]> {
+async function search(
+  ec2: Ec2,
+  Filters: Filter[],
+  InternetGatewayIds?: string[],
+): Promise<Observation<InternetGatewayArgs>[]> {
   const gateways = await ec2.list(
-    (NextToken) => new DescribeInternetGatewaysCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeInternetGatewaysCommand({ Filters, InternetGatewayIds, NextToken }),
     (page) => page.InternetGateways,
   );
   return gateways.map(({ InternetGatewayId = '', Attachments, OwnerId, Tags }) => ({
@@ -29,9 +33,11 @@ async function search(ec2: Ec2, Filters: Filter[]): Promise<Observation<Internet
   }));
 }
 
+const described = describedBy('internet-gateway-id', NOT_FOUND.internetGateway, search);
+
 /** The record misses an attachment that was cut short, and a read can miss a new one, so both are asked. */
 async function vpcOf(ec2: Ec2, id: string, recorded: InternetGatewayArgs): Promise<string | undefined> {
-  const [seen] = await search(ec2, exactly({ 'internet-gateway-id': id }));
+  const [seen] = await described.read(ec2, [{ id, args: recorded, attributes: {} }]);
   return seen?.args.vpc_id ?? recorded.vpc_id;
 }
 
@@ -45,7 +51,7 @@ async function detach(ec2: Ec2, InternetGatewayId: string, VpcId: string): Promi
 export const internetGatewayDriver: Driver<InternetGatewayArgs> = {
   kind: internetGateway,
   resourceType: 'internet-gateway',
-  ...describedBy('internet-gateway-id', search),
+  ...described,
 
   asCreated: ({ tags }) => ({ tags }),
   async create(ec2, { args, tagged }) {

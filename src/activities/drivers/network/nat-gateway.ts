@@ -7,6 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Observation } from '../../../resources/kind.js';
 import { type NatGatewayArgs, natGateway } from '../../../resources/network/nat-gateway.js';
+import { NOT_FOUND } from '../../aws/errors.js';
 import { tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
@@ -43,13 +44,17 @@ function observe(found: NatGateway): Observation<NatGatewayArgs> {
   };
 }
 
-const described = describedBy<NatGatewayArgs>('nat-gateway-id', async (ec2, Filter) => {
-  const gateways = await ec2.list(
-    (NextToken) => new DescribeNatGatewaysCommand({ Filter, NextToken }),
-    (page) => page.NatGateways,
-  );
-  return gateways.map(observe);
-});
+const described = describedBy<NatGatewayArgs>(
+  'nat-gateway-id',
+  NOT_FOUND.natGateway,
+  async (ec2, Filter, NatGatewayIds) => {
+    const gateways = await ec2.list(
+      (NextToken) => new DescribeNatGatewaysCommand({ Filter, NatGatewayIds, NextToken }),
+      (page) => page.NatGateways,
+    );
+    return gateways.map(observe);
+  },
+);
 
 export const natGatewayDriver: Driver<NatGatewayArgs> = {
   kind: natGateway,

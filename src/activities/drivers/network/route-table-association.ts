@@ -2,6 +2,7 @@ import {
   AssociateRouteTableCommand,
   DisassociateRouteTableCommand,
   ReplaceRouteTableAssociationCommand,
+  type RouteTable,
   type RouteTableAssociation,
 } from '@aws-sdk/client-ec2';
 import {
@@ -9,10 +10,11 @@ import {
   routeTableAssociation,
 } from '../../../resources/network/route-table-association.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown, ProblemError } from '../../aws/errors.js';
+import { NOT_FOUND, notShown, ProblemError } from '../../aws/errors.js';
 import { byIds } from '../../aws/filters.js';
+import { readOmitted } from '../../aws/listing.js';
 import type { Driver } from '../../driver.js';
-import { describeRouteTables } from './routing.js';
+import { describeRouteTables, ROUTE_TABLES } from './routing.js';
 import { waitUntilShown } from './visibility.js';
 
 /** EC2 gives an association a new ID whenever its table changes, so the record knows it by its subnet. */
@@ -20,25 +22,36 @@ function idOf({ subnet_id }: RouteTableAssociationArgs): string {
   return `${subnet_id}_route-table`;
 }
 
-async function associationsBySubnet(ec2: Ec2, subnetIds: string[]): Promise<Map<string, RouteTableAssociation>> {
-  const tables = await byIds('association.subnet-id', subnetIds, (filters) => describeRouteTables(ec2, filters));
+function bySubnet(tables: RouteTable[]): Map<string, RouteTableAssociation> {
   const associations = tables
     .flatMap(({ Associations = [] }) => Associations)
     .filter(({ AssociationState }) => !AssociationState?.State?.startsWith('disassociat'));
   return new Map(associations.map((association) => [association.SubnetId ?? '', association]));
 }
 
-async function associationOf(ec2: Ec2, subnetId: string): Promise<RouteTableAssociation | undefined> {
-  return (await associationsBySubnet(ec2, [subnetId])).get(subnetId);
+/** Where a subnet seems to have no table, the one that it should have is asked for by ID. */
+async function associationsBySubnet(
+  ec2: Ec2,
+  wanted: RouteTableAssociationArgs[],
+): Promise<Map<string, RouteTableAssociation>> {
+  const subnetIds = wanted.map(({ subnet_id }) => subnet_id);
+  const tables = await byIds('association.subnet-id', subnetIds, (filters) => describeRouteTables(ec2, filters));
+  const listed = bySubnet(tables);
+  const expected = wanted.filter(({ subnet_id }) => !listed.has(subnet_id)).map((args) => args.route_table_id);
+  return bySubnet([...(await readOmitted(ec2, ROUTE_TABLES, tables, expected)), ...tables]);
+}
+
+async function associationOf(ec2: Ec2, args: RouteTableAssociationArgs): Promise<RouteTableAssociation | undefined> {
+  return (await associationsBySubnet(ec2, [args])).get(args.subnet_id);
 }
 
 export const routeTableAssociationDriver: Driver<RouteTableAssociationArgs> = {
   kind: routeTableAssociation,
 
-  async survey(ec2, { subnet_id }) {
-    const found = await associationOf(ec2, subnet_id);
+  async survey(ec2, args) {
+    const found = await associationOf(ec2, args);
     if (!found) return {};
-    const message = `${subnet_id} already uses ${found.RouteTableId} (${found.RouteTableAssociationId})`;
+    const message = `${args.subnet_id} already uses ${found.RouteTableId} (${found.RouteTableAssociationId})`;
     throw new ProblemError('conflict', 'Resource.AlreadyAssociated', message);
   },
   async create(ec2, { args }) {
@@ -47,14 +60,14 @@ export const routeTableAssociationDriver: Driver<RouteTableAssociationArgs> = {
   },
   async find(ec2, { args }) {
     if (!args.subnet_id) return [];
-    const found = await associationOf(ec2, args.subnet_id);
+    const found = await associationOf(ec2, args);
     return found?.RouteTableId === args.route_table_id ? [{ id: idOf(args), status: 'ready' }] : [];
   },
 
   async read(ec2, members) {
     const associations = await associationsBySubnet(
       ec2,
-      members.map(({ args }) => args.subnet_id),
+      members.map(({ args }) => args),
     );
     return members.flatMap(({ id, args }) => {
       const found = associations.get(args.subnet_id);
@@ -69,7 +82,7 @@ export const routeTableAssociationDriver: Driver<RouteTableAssociationArgs> = {
       name: 'change the table',
       on: ['route_table_id'],
       async act(ec2, { id, to }) {
-        const AssociationId = (await associationOf(ec2, to.subnet_id))?.RouteTableAssociationId;
+        const AssociationId = (await associationOf(ec2, to))?.RouteTableAssociationId;
         if (!AssociationId) throw notShown(id);
         // Sent even if the table reads as right. If that read is stale, so is the ID, and EC2 says so.
         await ec2.send(new ReplaceRouteTableAssociationCommand({ AssociationId, RouteTableId: to.route_table_id }));
@@ -78,9 +91,10 @@ export const routeTableAssociationDriver: Driver<RouteTableAssociationArgs> = {
     waitUntilShown(['route_table_id']),
   ],
 
+  notFound: NOT_FOUND.association,
   async remove(ec2, { id, args, attributes }) {
     // An association with another table is someone else's.
-    const found = await associationOf(ec2, args.subnet_id);
+    const found = await associationOf(ec2, args);
     const AssociationId = found?.RouteTableId === args.route_table_id ? found.RouteTableAssociationId : attributes.id;
     if (typeof AssociationId !== 'string') throw notShown(id);
     await ec2.send(new DisassociateRouteTableCommand({ AssociationId }));

@@ -10,7 +10,7 @@ import { equal } from '../../../model/json.js';
 import { asSet } from '../../../resources/fields.js';
 import { type InlineRoute, type RouteTableArgs, routeTable } from '../../../resources/network/route-table.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Changing, Driver } from '../../driver.js';
 import { describedBy, doneIf, required, writeTags } from '../common.js';
@@ -48,7 +48,7 @@ async function setRoutes(ec2: Ec2, member: Changing<RouteTableArgs>): Promise<vo
   }
   for (const DestinationCidrBlock of dropped) {
     await tolerating(
-      /^InvalidRoute\.NotFound$/,
+      NOT_FOUND.route,
       ec2.send(new DeleteRouteCommand({ RouteTableId: member.id, DestinationCidrBlock })),
     );
   }
@@ -57,8 +57,8 @@ async function setRoutes(ec2: Ec2, member: Changing<RouteTableArgs>): Promise<vo
 export const routeTableDriver: Driver<RouteTableArgs> = {
   kind: routeTable,
   resourceType: 'route-table',
-  ...describedBy<RouteTableArgs>('route-table-id', async (ec2, filters) =>
-    (await describeRouteTables(ec2, filters)).map((found) => ({
+  ...describedBy<RouteTableArgs>('route-table-id', NOT_FOUND.routeTable, async (ec2, filters, ids) =>
+    (await describeRouteTables(ec2, filters, ids)).map((found) => ({
       id: found.RouteTableId ?? '',
       status: 'ready',
       args: { vpc_id: found.VpcId, route: inlineRoutesOf(found) },

@@ -8,10 +8,10 @@ import {
 import { type RouteArgs, route } from '../../../resources/network/route.js';
 import { ROUTE_TARGETS } from '../../../resources/network/route-target.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown, ProblemError } from '../../aws/errors.js';
-import { byIds } from '../../aws/filters.js';
+import { NOT_FOUND, notShown, ProblemError } from '../../aws/errors.js';
+import { readByIds } from '../../aws/listing.js';
 import type { Driver } from '../../driver.js';
-import { describeRouteTables, routeRequest, targetOf } from './routing.js';
+import { ROUTE_TABLES, routeRequest, targetOf } from './routing.js';
 import { waitUntilShown } from './visibility.js';
 
 const NO_TARGET = { gateway_id: null, nat_gateway_id: null, network_interface_id: null };
@@ -22,7 +22,7 @@ function idOf(args: RouteArgs): string {
 
 function tablesOf(ec2: Ec2, routes: RouteArgs[]): Promise<RouteTable[]> {
   const ids = routes.map(({ route_table_id }) => route_table_id);
-  return byIds('route-table-id', ids, (filters) => describeRouteTables(ec2, filters));
+  return readByIds(ec2, ROUTE_TABLES, ids);
 }
 
 /** Whichever route has this table and destination. */
@@ -87,6 +87,7 @@ export const routeDriver: Driver<RouteArgs> = {
     waitUntilShown(ROUTE_TARGETS),
   ],
 
+  notFound: NOT_FOUND.route,
   async remove(ec2, { id, args }) {
     // A route has no ID of its own. One that now leads elsewhere may be someone else's.
     const found = occupant(await tablesOf(ec2, [args]), args);

@@ -1,14 +1,24 @@
 // What the drivers of route tables, routes and associations share.
+
 import { DescribeRouteTablesCommand, type Filter, type Route, type RouteTable } from '@aws-sdk/client-ec2';
 import type { RouteTarget } from '../../../resources/network/route-target.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
+import type { Listing } from '../../aws/listing.js';
 
-export function describeRouteTables(ec2: Ec2, Filters: Filter[]): Promise<RouteTable[]> {
+export function describeRouteTables(ec2: Ec2, Filters: Filter[], RouteTableIds?: string[]): Promise<RouteTable[]> {
   return ec2.list(
-    (NextToken) => new DescribeRouteTablesCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeRouteTablesCommand({ Filters, RouteTableIds, NextToken }),
     (page) => page.RouteTables,
   );
 }
+
+export const ROUTE_TABLES: Listing<RouteTable> = {
+  idFilter: 'route-table-id',
+  notFound: NOT_FOUND.routeTable,
+  idOf: ({ RouteTableId }) => RouteTableId,
+  describe: describeRouteTables,
+};
 
 /** Empty for a target that a stack cannot name, such as `local` or a peering connection. */
 export function targetOf({ GatewayId, NatGatewayId, NetworkInterfaceId }: Route): RouteTarget {

@@ -9,13 +9,14 @@ import {
 import { cidrsOverlap } from '../../../model/cidr.js';
 import { type SubnetArgs, subnet } from '../../../resources/network/subnet.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, interfacesMatching, required, waitUntilReady, writeTags } from '../common.js';
 
-export function describeSubnets(ec2: Ec2, Filters: Filter[]): Promise<Subnet[]> {
+export function describeSubnets(ec2: Ec2, Filters: Filter[], SubnetIds?: string[]): Promise<Subnet[]> {
   return ec2.list(
-    (NextToken) => new DescribeSubnetsCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeSubnetsCommand({ Filters, SubnetIds, NextToken }),
     (page) => page.Subnets,
   );
 }
@@ -23,8 +24,8 @@ export function describeSubnets(ec2: Ec2, Filters: Filter[]): Promise<Subnet[]> 
 export const subnetDriver: Driver<SubnetArgs> = {
   kind: subnet,
   resourceType: 'subnet',
-  ...describedBy<SubnetArgs>('subnet-id', async (ec2, filters) =>
-    (await describeSubnets(ec2, filters)).map((found) => {
+  ...describedBy<SubnetArgs>('subnet-id', NOT_FOUND.subnet, async (ec2, filters, ids) =>
+    (await describeSubnets(ec2, filters, ids)).map((found) => {
       const zone = { availability_zone: found.AvailabilityZone, availability_zone_id: found.AvailabilityZoneId };
       return {
         id: found.SubnetId ?? '',

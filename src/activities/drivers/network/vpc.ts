@@ -15,21 +15,21 @@ import type { JsonObject } from '../../../model/json.js';
 import type { Observation } from '../../../resources/kind.js';
 import { type VpcArgs, vpc } from '../../../resources/network/vpc.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver, Existing } from '../../driver.js';
 import { describedBy, doneIf, required, writeTags } from '../common.js';
 import { describeSubnets } from './subnet.js';
 
-export function describeVpcs(ec2: Ec2, Filters: Filter[]): Promise<Vpc[]> {
+export function describeVpcs(ec2: Ec2, Filters: Filter[], VpcIds?: string[]): Promise<Vpc[]> {
   return ec2.list(
-    (NextToken) => new DescribeVpcsCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeVpcsCommand({ Filters, VpcIds, NextToken }),
     (page) => page.Vpcs,
   );
 }
 
-const described = describedBy<VpcArgs>('vpc-id', async (ec2, filters) =>
-  (await describeVpcs(ec2, filters)).map(({ VpcId = '', State, CidrBlock, OwnerId, Tags }) => ({
+const described = describedBy<VpcArgs>('vpc-id', NOT_FOUND.vpc, async (ec2, filters, ids) =>
+  (await describeVpcs(ec2, filters, ids)).map(({ VpcId = '', State, CidrBlock, OwnerId, Tags }) => ({
     id: VpcId,
     status: State === 'available' ? 'ready' : 'pending',
     args: { cidr_block: CidrBlock },
@@ -91,7 +91,7 @@ async function read(ec2: Ec2, members: Existing<VpcArgs>[]): Promise<Observation
 async function withDnsSettings(ec2: Ec2, seen: Observation<VpcArgs>): Promise<Observation<VpcArgs>> {
   const [support, hostnames] = await Promise.all(
     (['enableDnsSupport', 'enableDnsHostnames'] as const).map((Attribute) =>
-      tolerating(/NotFound$/, ec2.send(new DescribeVpcAttributeCommand({ VpcId: seen.id, Attribute }))),
+      tolerating(NOT_FOUND.vpc, ec2.send(new DescribeVpcAttributeCommand({ VpcId: seen.id, Attribute }))),
     ),
   );
   const settings = {

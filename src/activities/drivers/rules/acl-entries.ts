@@ -1,4 +1,5 @@
 // The calls on a network ACL's entries.
+
 import {
   CreateNetworkAclEntryCommand,
   type CreateNetworkAclEntryRequest,
@@ -13,13 +14,22 @@ import { LAST_RULE_NUMBER, normalMatch } from '../../../resources/rules/acl-entr
 import type { AclEntry } from '../../../resources/rules/network-acl.js';
 import { type Direction, hasPorts, isIcmp, protocolNumber } from '../../../resources/rules/traffic.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
+import type { Listing } from '../../aws/listing.js';
 
-export function describeAcls(ec2: Ec2, Filters: Filter[]): Promise<NetworkAcl[]> {
+export function describeAcls(ec2: Ec2, Filters: Filter[], NetworkAclIds?: string[]): Promise<NetworkAcl[]> {
   return ec2.list(
-    (NextToken) => new DescribeNetworkAclsCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeNetworkAclsCommand({ Filters, NetworkAclIds, NextToken }),
     (page) => page.NetworkAcls,
   );
 }
+
+export const ACLS: Listing<NetworkAcl> = {
+  idFilter: 'network-acl-id',
+  notFound: NOT_FOUND.networkAcl,
+  idOf: ({ NetworkAclId }) => NetworkAclId,
+  describe: describeAcls,
+};
 
 /** In normal form, and without the fixed ones at the end. */
 export function entriesOf({ Entries = [] }: NetworkAcl, direction: Direction): AclEntry[] {

@@ -1,16 +1,18 @@
 // A subnet always has an ACL, so joining one takes it from another. The ACL that each subnet came from, its origin, is
 // recorded before it moves: sending it to the default ACL instead would open it to all traffic.
+
 import { type NetworkAcl, ReplaceNetworkAclAssociationCommand } from '@aws-sdk/client-ec2';
 import { definedEntries, isObject, type JsonObject } from '../../../model/json.js';
 import { indexById } from '../../../model/lists.js';
 import type { Observation } from '../../../resources/kind.js';
 import type { NetworkAclArgs } from '../../../resources/rules/network-acl.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown, notYet, tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, notShown, notYet, tolerating } from '../../aws/errors.js';
 import { byIds, exactly } from '../../aws/filters.js';
+import { readByIds, readOmitted } from '../../aws/listing.js';
 import type { Changing, Existing, Step } from '../../driver.js';
 import { doneIf } from '../common.js';
-import { describeAcls } from './acl-entries.js';
+import { ACLS, describeAcls } from './acl-entries.js';
 
 type Seen = Observation<NetworkAclArgs>;
 
@@ -30,9 +32,14 @@ export function associationsIn({ Associations = [], NetworkAclId = '', VpcId = '
   }));
 }
 
-async function associationsOf(ec2: Ec2, subnetIds: string[]): Promise<Association[]> {
+/** If a subnet seems to have no ACL, those in `expected` are asked for by ID. */
+async function associationsOf(ec2: Ec2, subnetIds: string[], expected: string[] = []): Promise<Association[]> {
   const acls = await byIds('association.subnet-id', subnetIds, (filters) => describeAcls(ec2, filters));
-  return [...indexById(acls.flatMap(associationsIn)).values()].filter(({ subnetId }) => subnetIds.includes(subnetId));
+  const shown = new Set(acls.flatMap(associationsIn).map(({ subnetId }) => subnetId));
+  const omitted = subnetIds.every((id) => shown.has(id)) ? [] : await readOmitted(ec2, ACLS, acls, expected);
+  return [...indexById([...acls, ...omitted].flatMap(associationsIn)).values()].filter(({ subnetId }) =>
+    subnetIds.includes(subnetId),
+  );
 }
 
 /** By subnet. */
@@ -80,12 +87,12 @@ export function settleOrigins(acls: Seen[]): Seen[] {
 /** An association's ID changes with every move, so EC2 refuses one that rests on a stale read. */
 async function move(ec2: Ec2, { id: AssociationId, subnetId }: Association, NetworkAclId: string): Promise<true> {
   const command = new ReplaceNetworkAclAssociationCommand({ AssociationId, NetworkAclId });
-  if (await tolerating(/^InvalidAssociationID\.NotFound$/, ec2.send(command))) return true;
+  if (await tolerating(NOT_FOUND.association, ec2.send(command))) return true;
   throw notYet('SubnetMoving', `EC2 does not yet show which ACL ${subnetId} has`);
 }
 
 async function sendBack(ec2: Ec2, association: Association, origin: string | undefined): Promise<void> {
-  if (origin && (await tolerating(/^InvalidNetworkAclID\.NotFound$/, move(ec2, association, origin)))) return;
+  if (origin && (await tolerating(NOT_FOUND.networkAcl, move(ec2, association, origin)))) return;
   const [fallback] = await describeAcls(ec2, exactly({ 'vpc-id': association.vpcId, default: true }));
   if (!fallback?.NetworkAclId) throw notYet('NotVisible', `EC2 does not show the default ACL of ${association.vpcId}`);
   await move(ec2, association, fallback.NetworkAclId);
@@ -94,7 +101,7 @@ async function sendBack(ec2: Ec2, association: Association, origin: string | und
 /** Frees an ACL of the subnets that the stack put in it. One that someone else put there stays, and blocks it. */
 export async function sendAllBack(ec2: Ec2, { id, args, attributes }: Existing<NetworkAclArgs>): Promise<void> {
   const origins = originsIn(attributes);
-  const acls = await describeAcls(ec2, exactly({ 'network-acl-id': id }));
+  const acls = await readByIds(ec2, ACLS, [id]);
   for (const association of acls.flatMap(associationsIn)) {
     const origin = origins.get(association.subnetId);
     if (origin || args.subnet_ids?.includes(association.subnetId)) await sendBack(ec2, association, origin);
@@ -109,7 +116,7 @@ async function moveSubnets(ec2: Ec2, member: Changing<NetworkAclArgs>): Promise<
   const { id, to, attributes } = member;
   const wanted = to.subnet_ids ?? [];
   const origins = originsIn(attributes);
-  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)]);
+  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)], [id, ...origins.values()]);
   for (const subnetId of wanted) {
     const association = associations.find((candidate) => candidate.subnetId === subnetId);
     if (!association) throw notShown(subnetId);

@@ -4,11 +4,11 @@ import type { AclEntry } from '../../../resources/rules/network-acl.js';
 import { ENTRY_CONTENT, type NetworkAclRuleArgs, networkAclRule } from '../../../resources/rules/network-acl-rule.js';
 import { DIRECTIONS } from '../../../resources/rules/traffic.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown, ProblemError } from '../../aws/errors.js';
-import { byIds } from '../../aws/filters.js';
+import { NOT_FOUND, notShown, ProblemError } from '../../aws/errors.js';
+import { readByIds } from '../../aws/listing.js';
 import type { Driver } from '../../driver.js';
 import { doneIf } from '../common.js';
-import { createEntry, deleteEntry, describeAcls, entriesOf, type PlacedEntry, replaceEntry } from './acl-entries.js';
+import { ACLS, createEntry, deleteEntry, entriesOf, type PlacedEntry, replaceEntry } from './acl-entries.js';
 
 type RuleArgs = NetworkAclRuleArgs;
 
@@ -28,7 +28,7 @@ function idOf({ aclId, direction, entry }: PlacedEntry): string {
 async function entriesAround(ec2: Ec2, rules: RuleArgs[]): Promise<Map<string, AclEntry>> {
   // A lookup for a lost workflow's attempts has no arguments, and nothing else could show that an entry is ours.
   const aclIds = rules.flatMap(({ network_acl_id }) => network_acl_id ?? []);
-  const acls = await byIds('network-acl-id', aclIds, (filters) => describeAcls(ec2, filters));
+  const acls = await readByIds(ec2, ACLS, aclIds);
   const all = acls.flatMap((acl) =>
     DIRECTIONS.flatMap((direction) =>
       entriesOf(acl, direction).map((entry) => ({ aclId: acl.NetworkAclId ?? '', direction, entry })),
@@ -96,6 +96,7 @@ export const networkAclRuleDriver: Driver<RuleArgs> = {
     },
   ],
 
+  notFound: NOT_FOUND.aclEntry,
   async remove(ec2, { id, args }) {
     const occupant = await occupantOf(ec2, args);
     if (!occupant) throw notShown(id);

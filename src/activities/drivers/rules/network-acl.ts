@@ -3,7 +3,7 @@ import { asSet } from '../../../resources/fields.js';
 import type { Observation } from '../../../resources/kind.js';
 import { type AclEntry, type NetworkAclArgs, networkAcl } from '../../../resources/rules/network-acl.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { tolerating } from '../../aws/errors.js';
+import { NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { tagsFrom } from '../../aws/filters.js';
 import type { Driver, Existing } from '../../driver.js';
 import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
@@ -11,8 +11,8 @@ import { createEntry, deleteEntry, describeAcls, entriesOf, replaceEntry } from 
 import { associationsIn, noteOrigins, sendAllBack, settleOrigins, subnetSteps } from './acl-subnets.js';
 import { inlineRuleSteps } from './inline-rules.js';
 
-const described = describedBy<NetworkAclArgs>('network-acl-id', async (ec2, filters) =>
-  (await describeAcls(ec2, filters)).map((acl) => ({
+const described = describedBy<NetworkAclArgs>('network-acl-id', NOT_FOUND.networkAcl, async (ec2, filters, ids) =>
+  (await describeAcls(ec2, filters, ids)).map((acl) => ({
     id: acl.NetworkAclId ?? '',
     status: 'ready',
     args: {
@@ -65,7 +65,7 @@ export const networkAclDriver: Driver<NetworkAclArgs> = {
         if (!added) await replaceEntry(ec2, { aclId, direction, entry });
       },
       drop: (ec2, aclId, direction, entry) =>
-        tolerating(/^InvalidNetworkAclEntry\.NotFound$/, deleteEntry(ec2, { aclId, direction, entry })),
+        tolerating(NOT_FOUND.aclEntry, deleteEntry(ec2, { aclId, direction, entry })),
     }),
     ...subnetSteps,
     writeTags(),

@@ -1,13 +1,16 @@
 // The calls on a security group's rules. Each names one permission: EC2 does not say what becomes of the others in a
 // call that it refuses for one of them.
+
 import {
   AuthorizeSecurityGroupEgressCommand,
   AuthorizeSecurityGroupIngressCommand,
   DescribeSecurityGroupRulesCommand,
+  DescribeSecurityGroupsCommand,
   type Filter,
   type IpPermission,
   RevokeSecurityGroupEgressCommand,
   RevokeSecurityGroupIngressCommand,
+  type SecurityGroup,
   type TagSpecification,
   UpdateSecurityGroupRuleDescriptionsEgressCommand,
   UpdateSecurityGroupRuleDescriptionsIngressCommand,
@@ -22,7 +25,9 @@ import {
 } from '../../../resources/rules/permission.js';
 import { type Direction, protocolName } from '../../../resources/rules/traffic.js';
 import type { Ec2 } from '../../aws/ec2.js';
+import { NOT_FOUND } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
+import type { Listing } from '../../aws/listing.js';
 
 /** The tag that ties the parts of an `aws_security_group_rule` together. */
 export const PART_OF = 'holdfast:rule';
@@ -68,9 +73,13 @@ export function fromIpPermissions(merged: IpPermission[] = []): Permission[] {
   );
 }
 
-export async function describeRules(ec2: Ec2, Filters: Filter[]): Promise<GroupRule[]> {
+export async function describeRules(
+  ec2: Ec2,
+  Filters: Filter[],
+  SecurityGroupRuleIds?: string[],
+): Promise<GroupRule[]> {
   const rules = await ec2.list(
-    (NextToken) => new DescribeSecurityGroupRulesCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeSecurityGroupRulesCommand({ Filters, SecurityGroupRuleIds, NextToken }),
     (page) => page.SecurityGroupRules,
   );
   return rules.map((rule) => ({
@@ -85,6 +94,27 @@ export async function describeRules(ec2: Ec2, Filters: Filter[]): Promise<GroupR
     tags: tagsFrom(rule.Tags),
   }));
 }
+
+export const RULES: Listing<GroupRule> = {
+  idFilter: 'security-group-rule-id',
+  notFound: NOT_FOUND.groupRule,
+  idOf: ({ id }) => id,
+  describe: describeRules,
+};
+
+export function describeGroups(ec2: Ec2, Filters: Filter[], GroupIds?: string[]): Promise<SecurityGroup[]> {
+  return ec2.list(
+    (NextToken) => new DescribeSecurityGroupsCommand({ Filters, GroupIds, NextToken }),
+    (page) => page.SecurityGroups,
+  );
+}
+
+export const GROUPS: Listing<SecurityGroup> = {
+  idFilter: 'group-id',
+  notFound: NOT_FOUND.group,
+  idOf: ({ GroupId }) => GroupId,
+  describe: describeGroups,
+};
 
 /** Tells whether EC2 would take a permission for one of these. */
 export function isAmong(permissions: Permission[]): (permission: Permission) => boolean {

@@ -18,7 +18,7 @@ import {
 import { digestOf } from '../../../stack/arguments.js';
 import type { Ec2 } from '../../aws/ec2.js';
 import { notShown, notYet, ProblemError, tolerating } from '../../aws/errors.js';
-import { byIds, tagList } from '../../aws/filters.js';
+import { tagList } from '../../aws/filters.js';
 import type { Changing, Driver, Existing } from '../../driver.js';
 import { doneIf, madeBy, required, waitUntilReady } from '../common.js';
 import {
@@ -33,15 +33,12 @@ import {
   type Side,
   setDescription,
 } from './permissions.js';
+import { partsOf } from './rule-parts.js';
 
 type RuleArgs = SecurityGroupRuleArgs;
 
 function sideOf(args: RuleArgs): Side {
   return { groupId: args.security_group_id, direction: args.type };
-}
-
-function partsOf(ec2: Ec2, ...ids: string[]): Promise<GroupRule[]> {
-  return byIds(`tag:${PART_OF}`, ids, (filters) => describeRules(ec2, filters));
 }
 
 function takenBy({ id, groupId, permission }: GroupRule): ProblemError {
@@ -84,7 +81,7 @@ async function addParts(ec2: Ec2, member: Changing<RuleArgs>): Promise<void> {
   const missing = partsToAdd(member);
   if (missing.length === 0) return;
   // Parts are added before any is revoked, so there is always one to take the owner's tags from.
-  const [sibling] = await partsOf(ec2, member.id);
+  const [sibling] = await partsOf(ec2, [{ id: member.id, args: member.from }]);
   if (!sibling) throw notShown(member.id);
   const Tags = tagList(pick(sibling.tags, [...Object.values(OwnerTag), PART_OF]));
   const tags: TagSpecification = { ResourceType: 'security-group-rule', Tags };
@@ -160,7 +157,7 @@ export const securityGroupRuleDriver: Driver<RuleArgs> = {
     return unique(parts.flatMap(({ tags }) => tags[PART_OF] ?? [])).map((id) => ({ id, status: 'ready' }));
   },
   async read(ec2, members) {
-    const found = groupBy(await partsOf(ec2, ...members.map(({ id }) => id)), ({ tags }) => tags[PART_OF] ?? '');
+    const found = groupBy(await partsOf(ec2, members), ({ tags }) => tags[PART_OF] ?? '');
     const byMember = new Map(found.map((parts) => [parts[0].tags[PART_OF], parts]));
     return members.flatMap((member) => {
       const parts = byMember.get(member.id);
@@ -184,24 +181,26 @@ export const securityGroupRuleDriver: Driver<RuleArgs> = {
     {
       name: 'revoke old peers',
       on: PEER_ARGUMENTS,
-      async act(ec2, { id, to }) {
+      async act(ec2, { id, from, to }) {
         const isWanted = isAmong(permissionsOf(to));
-        const old = (await partsOf(ec2, id)).filter(({ permission }) => !isWanted(permission));
+        const old = (await partsOf(ec2, [{ id, args: from }])).filter(({ permission }) => !isWanted(permission));
         await revokeParts(ec2, old);
       },
     },
     {
       name: 'set the description',
       on: ['description'],
-      async act(ec2, { id, to: { description } }) {
-        for (const part of await partsOf(ec2, id)) await setDescription(ec2, part, { ...part.permission, description });
+      async act(ec2, { id, to }) {
+        const { description } = to;
+        for (const part of await partsOf(ec2, [{ id, args: to }]))
+          await setDescription(ec2, part, { ...part.permission, description });
       },
     },
     { name: 'read the rule back', on: PEER_ARGUMENTS, until: () => ({ state: 'done' }) },
   ],
 
   async remove(ec2, member) {
-    const parts = await partsOf(ec2, member.id);
+    const parts = await partsOf(ec2, [member]);
     await revokeParts(ec2, parts);
     if (await mayHaveMore(ec2, member, parts)) throw notShown(`every rule of ${member.id}`);
     return 'gone';

@@ -1,10 +1,4 @@
-import {
-  CreateSecurityGroupCommand,
-  DeleteSecurityGroupCommand,
-  DescribeSecurityGroupsCommand,
-  type Filter,
-  type SecurityGroup,
-} from '@aws-sdk/client-ec2';
+import { CreateSecurityGroupCommand, DeleteSecurityGroupCommand } from '@aws-sdk/client-ec2';
 import { unique } from '../../../model/lists.js';
 import { type Permission, permissionKey, sortOfPeer } from '../../../resources/rules/permission.js';
 import {
@@ -17,7 +11,7 @@ import {
 } from '../../../resources/rules/security-group.js';
 import { digestOf } from '../../../stack/arguments.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { isProblem, tolerating } from '../../aws/errors.js';
+import { isProblem, NOT_FOUND, tolerating } from '../../aws/errors.js';
 import { exactly, tagsFrom } from '../../aws/filters.js';
 import type { Driver } from '../../driver.js';
 import { describedBy, interfacesMatching, required, waitUntilReady, writeTags } from '../common.js';
@@ -27,6 +21,7 @@ import {
   ALREADY_ALLOWED,
   ALREADY_REVOKED,
   authorize,
+  describeGroups,
   describeRules,
   fromIpPermissions,
   revoke,
@@ -36,13 +31,6 @@ import {
 /** A new group allows all outbound traffic, and over IPv6 too where its VPC has that. */
 const ALL_IPV4: Permission = { protocol: '-1', peer: '0.0.0.0/0' };
 const ALL_IPV6: Permission = { protocol: '-1', peer: '::/0' };
-
-function describeGroups(ec2: Ec2, Filters: Filter[]): Promise<SecurityGroup[]> {
-  return ec2.list(
-    (NextToken) => new DescribeSecurityGroupsCommand({ Filters, NextToken }),
-    (page) => page.SecurityGroups,
-  );
-}
 
 /**
  * Groups that refer to each other hold each other back, so one that cannot go yet lets go of the others. It does not
@@ -60,8 +48,8 @@ async function releaseOtherGroups(ec2: Ec2, id: string): Promise<void> {
 export const securityGroupDriver: Driver<SecurityGroupArgs> = {
   kind: securityGroup,
   resourceType: 'security-group',
-  ...describedBy<SecurityGroupArgs>('group-id', async (ec2, filters) =>
-    (await describeGroups(ec2, filters)).map(({ GroupId: id = '', ...group }) => {
+  ...describedBy<SecurityGroupArgs>('group-id', NOT_FOUND.group, async (ec2, filters, ids) =>
+    (await describeGroups(ec2, filters, ids)).map(({ GroupId: id = '', ...group }) => {
       const identity = { name: group.GroupName, description: group.Description, vpc_id: group.VpcId };
       return {
         id,

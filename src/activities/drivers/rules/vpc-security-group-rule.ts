@@ -1,4 +1,4 @@
-import { ModifySecurityGroupRulesCommand } from '@aws-sdk/client-ec2';
+import { type Filter, ModifySecurityGroupRulesCommand } from '@aws-sdk/client-ec2';
 import type { Kind, Observation } from '../../../resources/kind.js';
 import { type PeerSort, sortOfPeer } from '../../../resources/rules/permission.js';
 import type { Direction } from '../../../resources/rules/traffic.js';
@@ -10,10 +10,20 @@ import {
   vpcIngressRule,
 } from '../../../resources/rules/vpc-security-group-rule.js';
 import type { Ec2 } from '../../aws/ec2.js';
-import { notShown } from '../../aws/errors.js';
+import { NOT_FOUND, notShown } from '../../aws/errors.js';
+import { readByIds } from '../../aws/listing.js';
 import type { Changing, Driver } from '../../driver.js';
-import { describedBy, required, waitUntilReady, writeTags } from '../common.js';
-import { authorize, describeRules, type GroupRule, PART_OF, revoke, rulesMatching, type Side } from './permissions.js';
+import { madeBy, required, waitUntilReady, writeTags } from '../common.js';
+import {
+  authorize,
+  describeRules,
+  type GroupRule,
+  PART_OF,
+  RULES,
+  revoke,
+  rulesMatching,
+  type Side,
+} from './permissions.js';
 
 function observe(ec2: Ec2, { id, groupId, permission, tags }: GroupRule): Observation<VpcRuleArgs> {
   const peerIf = (sort: PeerSort): string | null => (sortOfPeer(permission.peer) === sort ? permission.peer : null);
@@ -58,15 +68,25 @@ async function modify(ec2: Ec2, { id, to }: Changing<VpcRuleArgs>): Promise<void
 
 function ruleDriver(kind: Kind<VpcRuleArgs>, direction: Direction): Driver<VpcRuleArgs> {
   const sideOf = (args: VpcRuleArgs): Side => ({ groupId: args.security_group_id, direction });
-  const described = describedBy<VpcRuleArgs>('security-group-rule-id', async (ec2, filters) =>
-    (await describeRules(ec2, filters))
-      .filter((rule) => rule.direction === direction)
-      .map((rule) => observe(ec2, rule)),
-  );
+  const observeAll = (ec2: Ec2, rules: GroupRule[]): Observation<VpcRuleArgs>[] =>
+    rules.filter((rule) => rule.direction === direction).map((rule) => observe(ec2, rule));
+  const search = async (ec2: Ec2, filters: Filter[]): Promise<Observation<VpcRuleArgs>[]> =>
+    observeAll(ec2, await describeRules(ec2, filters));
+  const read = async (ec2: Ec2, members: { id: string }[]): Promise<Observation<VpcRuleArgs>[]> =>
+    observeAll(
+      ec2,
+      await readByIds(
+        ec2,
+        RULES,
+        members.map(({ id }) => id),
+      ),
+    );
   return {
     kind,
     resourceType: 'security-group-rule',
-    ...described,
+    search,
+    read,
+    find: (ec2, attempt) => search(ec2, madeBy(attempt)),
 
     async create(ec2, { args, tagged }) {
       const permission = required(permissionsOf(args)[0], 'peer');
@@ -77,9 +97,10 @@ function ruleDriver(kind: Kind<VpcRuleArgs>, direction: Direction): Driver<VpcRu
 
     steps: [waitUntilReady(), { name: 'change the rule', on: RULE_CONTENT, act: modify }, writeTags()],
 
+    notFound: NOT_FOUND.groupRule,
     async remove(ec2, member) {
       // One that a sweep found by its tags alone has no arguments to say which group it is in.
-      const groupId = member.args.security_group_id ?? (await described.read(ec2, [member]))[0]?.args.security_group_id;
+      const groupId = member.args.security_group_id ?? (await read(ec2, [member]))[0]?.args.security_group_id;
       if (!groupId) throw notShown(member.id);
       await revoke(ec2, { groupId, direction }, member.id);
       return 'gone';

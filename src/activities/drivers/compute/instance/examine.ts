@@ -5,8 +5,9 @@ import type { Observation } from '../../../../resources/kind.js';
 import { concealed } from '../../../../stack/arguments.js';
 import type { Ec2 } from '../../../aws/ec2.js';
 import type { Existing } from '../../../driver.js';
+import { bidsById } from '../spot-instance-request/read.js';
 import { inspectInstances } from './read.js';
-import { bidsById, requestOf } from './spot.js';
+import { requestOf } from './spot.js';
 
 const LANES = 8;
 

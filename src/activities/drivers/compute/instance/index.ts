@@ -3,6 +3,7 @@ import { RunInstancesCommand } from '@aws-sdk/client-ec2';
 import { type InstanceArgs, instance } from '../../../../resources/compute/instance.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
+import { NOT_FOUND } from '../../../aws/errors.js';
 import type { Driver } from '../../../driver.js';
 import { madeBy, required, waitUntilReady } from '../../common.js';
 import { examineInstances } from './examine.js';
@@ -53,6 +54,7 @@ export const instanceDriver: Driver<InstanceArgs> = {
   steps: [tagInstance, waitUntilReady(), ...settingSteps, ...resizeSteps],
   vet: vetResizes,
 
+  notFound: NOT_FOUND.instance,
   remove: terminateOne,
   removeTogether: terminateTogether,
   isRemovedAlone: ({ args }) => args.disable_api_termination,

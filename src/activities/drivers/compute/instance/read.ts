@@ -12,34 +12,58 @@ import { type InstanceArgs, VOLUME_TYPES } from '../../../../resources/compute/i
 import { asSet } from '../../../../resources/fields.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
-import { notYet, tolerating } from '../../../aws/errors.js';
-import { byIds, exactly, tagsFrom } from '../../../aws/filters.js';
+import { NOT_FOUND, notYet, tolerating } from '../../../aws/errors.js';
+import { tagsFrom } from '../../../aws/filters.js';
+import { type Listing, readByIds } from '../../../aws/listing.js';
 import type { Existing } from '../../../driver.js';
 
-export function describeInstances(ec2: Ec2, Filters: Filter[]): Promise<Instance[]> {
+export function describeInstances(ec2: Ec2, Filters: Filter[], InstanceIds?: string[]): Promise<Instance[]> {
   return ec2.list(
-    (NextToken) => new DescribeInstancesCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeInstancesCommand({ Filters, InstanceIds, NextToken }),
     (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
   );
 }
 
+/** EC2 can answer for an instance that it has forgotten with an empty list. A live one would still have its disks. */
+async function isForgotten(ec2: Ec2, InstanceId: string): Promise<boolean> {
+  const command = new DescribeInstanceAttributeCommand({ InstanceId, Attribute: 'blockDeviceMapping' });
+  return !(await tolerating(NOT_FOUND.instance, ec2.send(command)))?.BlockDeviceMappings?.length;
+}
+
+export const INSTANCES: Listing<Instance> = {
+  idFilter: 'instance-id',
+  notFound: NOT_FOUND.instance,
+  idOf: ({ InstanceId }) => InstanceId,
+  describe: describeInstances,
+  isGone: isForgotten,
+};
+
 export function instancesById(ec2: Ec2, ids: string[]): Promise<Instance[]> {
-  return byIds('instance-id', ids, (filters) => describeInstances(ec2, filters));
+  return readByIds(ec2, INSTANCES, ids);
 }
 
 export async function visibleInstance(ec2: Ec2, id: string): Promise<Instance> {
-  const [found] = await describeInstances(ec2, exactly({ 'instance-id': id }));
+  const [found] = await instancesById(ec2, [id]);
   if (!found) throw notYet('NotVisible', `EC2 does not show ${id} yet`);
   return found;
 }
 
-export function volumesById(ec2: Ec2, ids: string[]): Promise<Volume[]> {
-  return byIds('volume-id', ids, (Filters) =>
-    ec2.list(
-      (NextToken) => new DescribeVolumesCommand({ Filters, NextToken }),
-      (page) => page.Volumes,
-    ),
+export function describeVolumes(ec2: Ec2, Filters: Filter[], VolumeIds?: string[]): Promise<Volume[]> {
+  return ec2.list(
+    (NextToken) => new DescribeVolumesCommand({ Filters, VolumeIds, NextToken }),
+    (page) => page.Volumes,
   );
+}
+
+const VOLUMES: Listing<Volume> = {
+  idFilter: 'volume-id',
+  notFound: NOT_FOUND.volume,
+  idOf: ({ VolumeId }) => VolumeId,
+  describe: describeVolumes,
+};
+
+export function volumesById(ec2: Ec2, ids: string[]): Promise<Volume[]> {
+  return readByIds(ec2, VOLUMES, ids);
 }
 
 export function rootDiskOf({ BlockDeviceMappings, RootDeviceName }: Instance): { id?: string; kept: boolean } {
@@ -134,7 +158,7 @@ async function readProtection(ec2: Ec2, members: Existing<InstanceArgs>[]): Prom
     8,
     async ({ id }) => {
       const command = new DescribeInstanceAttributeCommand({ InstanceId: id, Attribute: 'disableApiTermination' });
-      protection.set(id, (await tolerating(/NotFound$/, ec2.send(command)))?.DisableApiTermination?.Value);
+      protection.set(id, (await tolerating(NOT_FOUND.instance, ec2.send(command)))?.DisableApiTermination?.Value);
     },
   );
   return protection;

@@ -90,6 +90,8 @@ export const settingSteps: Step<InstanceArgs>[] = [
         associations.find(({ State }) => State === 'associated' || State === 'associating') ?? {};
       if (Name === undefined) {
         if (AssociationId) await ec2.send(new DisassociateIamInstanceProfileCommand({ AssociationId }));
+        else if (associations.length === 0 && (await visibleInstance(ec2, id)).IamInstanceProfile)
+          throw notYet('NotVisible', `EC2 does not yet show how ${id} has its profile`);
       } else if (AssociationId) {
         await ec2.send(
           new ReplaceIamInstanceProfileAssociationCommand({ AssociationId, IamInstanceProfile: { Name } }),

@@ -1,14 +1,15 @@
 // The spot requests that RunInstances opens, which can launch instances of their own accord.
+
 import { CancelSpotInstanceRequestsCommand } from '@aws-sdk/client-ec2';
-import { chunks } from '../../../../model/lists.js';
 import { OwnerTag } from '../../../../model/tags.js';
 import type { InstanceArgs } from '../../../../resources/compute/instance.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
-import { notShown, notYet, tolerating } from '../../../aws/errors.js';
-import { byIds, exactly, MOST_FILTER_VALUES } from '../../../aws/filters.js';
+import { notYet, ProblemError, tolerating } from '../../../aws/errors.js';
+import { exactly, inBatches } from '../../../aws/filters.js';
 import type { Attempt, Existing, Found } from '../../../driver.js';
-import { type Bid, BY_REQUEST, describeBids, hasEnded, isAlive, statusOf } from '../spot-instance-request/read.js';
+import { type Bid, bidsById, describeBids, hasEnded, isAlive, statusOf } from '../spot-instance-request/read.js';
+import { isStopped, spareAttachments } from './attachments.js';
 import { observeInstance } from './read.js';
 
 type Member = Existing<InstanceArgs>;
@@ -28,16 +29,12 @@ function lastingRequestOf(member: Member): string[] {
   return member.args.instance_market_options?.spot_options.spot_instance_type === 'one-time' ? [] : requestOf(member);
 }
 
-export function bidsById(ec2: Ec2, ids: string[]): Promise<Bid[]> {
-  return byIds(BY_REQUEST, ids, (filters) => describeBids(ec2, filters));
-}
-
 /** Returns the bids as they are afterwards: one can be filled between the read and the cancel. */
 async function cancel(ec2: Ec2, bids: Bid[]): Promise<Bid[]> {
   const ids = bids.flatMap(({ request }) => request.SpotInstanceRequestId ?? []);
   if (ids.length === 0) return [];
   const command = new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: ids });
-  if (!(await tolerating(/^IncorrectSpotRequestState$|NotFound$/, ec2.send(command)))) {
+  if (!(await tolerating(/^(IncorrectSpotRequestState|InvalidSpotInstanceRequestID\.NotFound)$/, ec2.send(command)))) {
     throw notYet('SpotRequestChanged', 'a spot request changed as it was being cancelled');
   }
   return bidsById(ec2, ids);
@@ -46,13 +43,11 @@ async function cancel(ec2: Ec2, bids: Bid[]): Promise<Bid[]> {
 /** AWS does not promise that a launch refused for its price, or for capacity, leaves no request open. */
 export async function withdrawRequests(ec2: Ec2, attempts: Attempt<InstanceArgs>[]): Promise<Found[]> {
   const spot = attempts.filter(({ args }) => args.instance_market_options || isUnknownLaunch(args));
-  const batches = chunks(spot, MOST_FILTER_VALUES).map((batch) =>
-    describeBids(ec2, [
-      { Name: `tag:${OwnerTag.attempt}`, Values: batch.map(({ key }) => key) },
-      ...exactly({ [`tag:${OwnerTag.address}`]: batch[0]?.address }),
-    ]),
-  );
-  const bids = (await Promise.all(batches)).flat();
+  const filters = [
+    { Name: `tag:${OwnerTag.attempt}`, Values: spot.map(({ key }) => key) },
+    ...exactly({ [`tag:${OwnerTag.address}`]: spot[0]?.address }),
+  ];
+  const bids = await inBatches(filters, (batch) => describeBids(ec2, batch));
   const isWaiting = ({ request, instance }: Bid): boolean =>
     request.State === 'open' && !(instance && isAlive(instance));
   const settled = [...bids.filter((bid) => !isWaiting(bid)), ...(await cancel(ec2, bids.filter(isWaiting)))];
@@ -66,7 +61,15 @@ export async function cancelRequests(ec2: Ec2, members: Member[]): Promise<strin
   const unseen = members.find((member) =>
     lastingRequestOf(member).some((id) => !bids.some(({ request }) => request.SpotInstanceRequestId === id)),
   );
-  if (unseen) throw notShown(`the spot request of ${unseen.id}`);
+  if (unseen) {
+    const message = `EC2 does not show the spot request of ${unseen.id}`;
+    throw new ProblemError('not-found', 'InvalidSpotInstanceRequestID.NotFound', message);
+  }
+  // Cancelling terminates an instance that is stopped.
+  await spareAttachments(
+    ec2,
+    bids.flatMap(({ instance }) => (instance && isStopped(instance) ? [instance] : [])),
+  );
   const settled = [
     ...bids.filter(hasEnded),
     ...(await cancel(

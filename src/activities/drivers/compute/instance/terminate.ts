@@ -4,6 +4,8 @@ import type { InstanceArgs } from '../../../../resources/compute/instance.js';
 import type { Ec2 } from '../../../aws/ec2.js';
 import { isProblem } from '../../../aws/errors.js';
 import type { Existing, Removal } from '../../../driver.js';
+import { spareAttachments } from './attachments.js';
+import { instancesById } from './read.js';
 import { setProtection } from './settings.js';
 import { cancelRequests } from './spot.js';
 
@@ -11,6 +13,7 @@ export async function terminateTogether(ec2: Ec2, members: Existing<InstanceArgs
   const ids = members.map(({ id }) => id);
   // Cancelling comes first, as a persistent request replaces an instance that is terminated.
   const successors = (await cancelRequests(ec2, members)).filter((id) => !ids.includes(id));
+  await spareAttachments(ec2, await instancesById(ec2, [...ids, ...successors]));
   // They go in a call of their own, which a predecessor that EC2 has long forgotten cannot fail.
   if (successors.length > 0) await ec2.send(new TerminateInstancesCommand({ InstanceIds: unique(successors) }));
   await ec2.send(new TerminateInstancesCommand({ InstanceIds: ids }));

@@ -10,11 +10,12 @@ import {
 } from '../../../../resources/compute/spot-instance-request.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
-import { notYet, tolerating } from '../../../aws/errors.js';
+import { NOT_FOUND, notYet, tolerating } from '../../../aws/errors.js';
 import type { Driver } from '../../../driver.js';
 import { describedBy, doneIf, required, writeTags } from '../../common.js';
+import { isStopped, spareAttachments } from '../instance/attachments.js';
 import { launchSpecification } from '../instance/launch.js';
-import { BY_REQUEST, describeBids, inspectBids, observeBid, statusOf, visibleBid } from './read.js';
+import { BY_REQUEST, bidsById, describeBids, inspectBids, observeBid, statusOf, visibleBid } from './read.js';
 import { tagTheInstance } from './tagging.js';
 
 async function spotSpecification(ec2: Ec2, args: SpotInstanceRequestArgs): Promise<RequestSpotLaunchSpecification> {
@@ -35,8 +36,8 @@ function isHolding({ attributes: { spot_request_state, spot_bid_status } }: Obse
 export const spotInstanceRequestDriver: Driver<SpotInstanceRequestArgs> = {
   kind: spotInstanceRequest,
   resourceType: 'spot-instances-request',
-  ...describedBy(BY_REQUEST, async (ec2, filters) =>
-    (await describeBids(ec2, filters)).map((bid) => observeBid(ec2, bid)),
+  ...describedBy(BY_REQUEST, NOT_FOUND.spotRequest, async (ec2, filters, ids) =>
+    (await describeBids(ec2, filters, ids)).map((bid) => observeBid(ec2, bid)),
   ),
   inspect: inspectBids,
 
@@ -69,6 +70,9 @@ export const spotInstanceRequestDriver: Driver<SpotInstanceRequestArgs> = {
   ],
 
   async remove(ec2, { id }) {
+    const [before] = await bidsById(ec2, [id]);
+    // Cancelling terminates an instance that is stopped.
+    if (before?.instance && isStopped(before.instance)) await spareAttachments(ec2, [before.instance]);
     // Cancelling comes first, as a persistent request replaces an instance that is terminated.
     await tolerating(
       /^IncorrectSpotRequestState$/,
@@ -78,12 +82,10 @@ export const spotInstanceRequestDriver: Driver<SpotInstanceRequestArgs> = {
     const bid = await visibleBid(ec2, id);
     if (statusOf(ec2, bid) === 'gone') return 'gone';
     const instanceId = bid.instance?.InstanceId ?? bid.request.InstanceId;
+    if (bid.instance) await spareAttachments(ec2, [bid.instance]);
     const accepted =
       instanceId &&
-      (await tolerating(
-        /^InvalidInstanceID\.NotFound$/,
-        ec2.send(new TerminateInstancesCommand({ InstanceIds: [instanceId] })),
-      ));
+      (await tolerating(NOT_FOUND.instance, ec2.send(new TerminateInstancesCommand({ InstanceIds: [instanceId] }))));
     if (!accepted) throw notYet('cancelled', `looking for an instance that ${id} may have launched as it ended`);
     return 'going';
   },

@@ -1,4 +1,5 @@
 // A request and its instance are one member, which lasts for as long as either does.
+
 import {
   DescribeSpotInstanceRequestsCommand,
   type Filter,
@@ -13,9 +14,10 @@ import {
 } from '../../../../resources/compute/spot-instance-request.js';
 import type { Observation } from '../../../../resources/kind.js';
 import type { Ec2 } from '../../../aws/ec2.js';
-import { notYet } from '../../../aws/errors.js';
-import { byIds, exactly, tagsFrom } from '../../../aws/filters.js';
-import { describeInstances, observeInstance, rootDiskOf, volumesById } from '../instance/read.js';
+import { NOT_FOUND, notYet } from '../../../aws/errors.js';
+import { byIds, tagsFrom } from '../../../aws/filters.js';
+import { type Listing, readByIds, readOmitted } from '../../../aws/listing.js';
+import { describeInstances, INSTANCES, observeInstance, rootDiskOf, volumesById } from '../instance/read.js';
 
 type Seen = Observation<SpotInstanceRequestArgs>;
 
@@ -27,9 +29,9 @@ export interface Bid {
   instance?: Instance;
 }
 
-export async function describeBids(ec2: Ec2, Filters: Filter[]): Promise<Bid[]> {
+export async function describeBids(ec2: Ec2, Filters: Filter[], SpotInstanceRequestIds?: string[]): Promise<Bid[]> {
   const requests = await ec2.list(
-    (NextToken) => new DescribeSpotInstanceRequestsCommand({ Filters, NextToken }),
+    (NextToken) => new DescribeSpotInstanceRequestsCommand({ Filters, SpotInstanceRequestIds, NextToken }),
     (page) => page.SpotInstanceRequests,
   );
   // Either side can show the tie first, so instances are searched for by request.
@@ -38,7 +40,12 @@ export async function describeBids(ec2: Ec2, Filters: Filter[]): Promise<Bid[]> 
     requests.flatMap(({ SpotInstanceRequestId }) => SpotInstanceRequestId ?? []),
     (filters) => describeInstances(ec2, filters),
   );
-  const groups = groupBy(instances, ({ SpotInstanceRequestId = '' }) => SpotInstanceRequestId);
+  // A request whose instance has ended says so, and EC2 soon forgets that instance.
+  const named = requests.flatMap(({ InstanceId, Status }) =>
+    InstanceId && !hasLostInstance(Status?.Code) ? [InstanceId] : [],
+  );
+  const omitted = await readOmitted(ec2, INSTANCES, instances, named);
+  const groups = groupBy([...instances, ...omitted], ({ SpotInstanceRequestId = '' }) => SpotInstanceRequestId);
   const launched = new Map(groups.map((group) => [group[0].SpotInstanceRequestId, group]));
   return requests.map((request) => {
     const all = launched.get(request.SpotInstanceRequestId) ?? [];
@@ -46,8 +53,23 @@ export async function describeBids(ec2: Ec2, Filters: Filter[]): Promise<Bid[]> 
   });
 }
 
+function hasLostInstance(statusCode = ''): boolean {
+  return statusCode.includes('instance-terminated');
+}
+
+const BIDS: Listing<Bid> = {
+  idFilter: BY_REQUEST,
+  notFound: NOT_FOUND.spotRequest,
+  idOf: ({ request }) => request.SpotInstanceRequestId,
+  describe: describeBids,
+};
+
+export function bidsById(ec2: Ec2, ids: string[]): Promise<Bid[]> {
+  return readByIds(ec2, BIDS, ids);
+}
+
 export async function visibleBid(ec2: Ec2, id: string): Promise<Bid> {
-  const [bid] = await describeBids(ec2, exactly({ [BY_REQUEST]: id }));
+  const [bid] = await bidsById(ec2, [id]);
   if (!bid) throw notYet('NotVisible', `EC2 does not show ${id} yet`);
   return bid;
 }
@@ -72,7 +94,7 @@ export function statusOf(ec2: Ec2, bid: Bid): Seen['status'] {
   if (instance) return instance.State?.Name === 'terminated' ? 'gone' : 'deleting';
   // An instance that does not show is either too new or long terminated, and the request's status tells which.
   const mayHaveInstance = InstanceId !== undefined || Code === 'request-canceled-and-instance-running';
-  return mayHaveInstance && !endedUnfilled && !Code.includes('instance-terminated') ? 'pending' : 'gone';
+  return mayHaveInstance && !endedUnfilled && !hasLostInstance(Code) ? 'pending' : 'gone';
 }
 
 export function observeBid(ec2: Ec2, bid: Bid): Seen {
@@ -104,7 +126,7 @@ export function observeBid(ec2: Ec2, bid: Bid): Seen {
 /** A tag counts only if the instance has it too. One that was launched since the last apply has none. */
 export async function inspectBids(ec2: Ec2, members: { id: string }[]): Promise<Seen[]> {
   const ids = members.map(({ id }) => id);
-  const bids = await byIds(BY_REQUEST, ids, (filters) => describeBids(ec2, filters));
+  const bids = await bidsById(ec2, ids);
   const rootIds = bids.flatMap(({ instance }) => (instance && rootDiskOf(instance).id) ?? []);
   const disks = new Map((await volumesById(ec2, rootIds)).map((disk) => [disk.VolumeId, disk]));
   return bids.map((bid) => {

@@ -1,4 +1,5 @@
 // A request's tags reach neither its instance nor that instance's disks, so they are written after the launch.
+
 import type { Instance } from '@aws-sdk/client-ec2';
 import { own, pick } from '../../../../model/json.js';
 import { OwnerTag } from '../../../../model/tags.js';
@@ -8,12 +9,13 @@ import { notYet } from '../../../aws/errors.js';
 import { tagsFrom } from '../../../aws/filters.js';
 import type { Action } from '../../../driver.js';
 import { retag } from '../../common.js';
+import { isLaunchDisk } from '../instance/attachments.js';
 import { rootDiskOf, volumesById } from '../instance/read.js';
 import { isAlive, statusOf, visibleBid } from './read.js';
 
 type Tags = Record<string, string>;
 
-/** The root disk, and any other that goes with the instance and is not another block's. */
+/** The root disk, and any other that the launch made, that goes with the instance and is not another block's. */
 async function launchDisks(ec2: Ec2, instance: Instance, attempt: string | undefined): Promise<string[]> {
   const root = rootDiskOf(instance).id;
   if (!root) throw notYet('NotVisible', `EC2 does not show the disks of ${instance.InstanceId} yet`);
@@ -21,7 +23,7 @@ async function launchDisks(ec2: Ec2, instance: Instance, attempt: string | undef
     Ebs?.VolumeId && Ebs.VolumeId !== root && Ebs.DeleteOnTermination ? [Ebs.VolumeId] : [],
   );
   const ours = (await volumesById(ec2, others)).filter(
-    (disk) => (tagsFrom(disk.Tags)[OwnerTag.attempt] ?? attempt) === attempt,
+    (disk) => isLaunchDisk(instance, disk) && (tagsFrom(disk.Tags)[OwnerTag.attempt] ?? attempt) === attempt,
   );
   return [root, ...ours.flatMap(({ VolumeId }) => VolumeId ?? [])];
 }
