@@ -22,6 +22,8 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['passing', /^(InvalidVpcState|InvalidState|Gateway\.NotAttached)$/],
   ['passing', /^InvalidParameterValue$/, /Invalid IAM Instance Profile|has no associated IAM Roles/i],
   ['passing', /^InvalidParameterValue$/, /LaunchPlan instance type does not match/],
+  // With these words it is about an image or a resource of someone else's, and the credentials are good.
+  ['denied', /^AuthFailure$/, /not authorized (for|to use)|permission to access the specified resource/i],
   ['identity', /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|CredentialsProviderError)$/],
   ['no-room', /^Insufficient\w*(Capacity|CapacityOnHost|FreeAddressesInSubnet)$/],
   ['no-room', /^(UnfulfillableCapacity|ReservationCapacityExceeded|SpotMaxPriceTooLow)$/],
@@ -36,13 +38,45 @@ const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['unknown', /^(InternalError|InternalFailure|ServerInternal|ServiceUnavailable|Unavailable)$/],
 ];
 
+/** Each kind's own codes for "it does not exist". Any other such code is about something else that the call touched. */
+export const NOT_FOUND = {
+  aclEntry: /^InvalidNetworkAclEntry\.NotFound$/,
+  address: /^Invalid(AllocationID|Address|AddressID)\.NotFound$/,
+  association: /^InvalidAssociationID\.NotFound$/,
+  cidrReservation: /^InvalidSubnetCidrReservationI[Dd]\.NotFound$/,
+  group: /^Invalid(Group|SecurityGroupID)\.NotFound$/,
+  groupRule: /^InvalidSecurityGroupRuleId\.NotFound$/,
+  instance: /^InvalidInstanceID\.NotFound$/,
+  internetGateway: /^InvalidInternetGatewayI[Dd]\.NotFound$/,
+  keyPair: /^InvalidKeyPair\.NotFound$/,
+  natGateway: /^(NatGatewayNotFound|InvalidNatGatewayID\.NotFound)$/,
+  networkAcl: /^InvalidNetworkAclI[Dd]\.NotFound$/,
+  placementGroup: /^InvalidPlacementGroup(\.Unknown|Id\.NotFound)$/,
+  route: /^InvalidRoute\.NotFound$/,
+  routeTable: /^InvalidRouteTableI[Dd]\.NotFound$/,
+  spotRequest: /^InvalidSpotInstanceRequestID\.NotFound$/,
+  subnet: /^InvalidSubnetI[Dd]\.NotFound$/,
+  volume: /^InvalidVolume\.NotFound$/,
+  volumeAttachment: /^InvalidAttachment\.NotFound$/,
+  vpc: /^InvalidVpcID\.NotFound$/,
+};
+
+/** Nothing has such an ID. An import can be given one. */
+export const MALFORMED_ID = /Malformed/;
+
+/** The code of what Holdfast itself concludes from a read. */
+export const NOT_VISIBLE = 'NotVisible';
+
 /** With these, no connection was made, so EC2 cannot have seen the request. */
-const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
+const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$|(^|_)CERT(_|$)/;
 
 /** Sorts whatever the SDK throws. What is not recognisably a refusal is unknown. */
 export function classify(error: unknown): ProblemError {
+  if (error instanceof ProblemError) return error;
   if (!(error instanceof Error)) return new ProblemError('unknown', 'NoAnswer', String(error));
-  const { name, message } = error;
+  const { name } = error;
+  // A proxy's URL can hold a password.
+  const message = error.message.replace(/:\/\/\S*@/g, '://');
   const kind = KINDS.find(([, code, text]) => code.test(name) && (text?.test(message) ?? true))?.[0];
   if (kind) return new ProblemError(kind, name, message);
   if ('$fault' in error) return new ProblemError(error.$fault === 'client' ? 'invalid' : 'unknown', name, message);
@@ -86,5 +120,5 @@ export function notYet(code: string, message: string): ProblemError {
 
 /** For what a read leaves out. Whether that is lag or proof is for the workflow to judge. */
 export function notShown(what: string): ProblemError {
-  return new ProblemError('not-found', 'NotVisible', `EC2 does not show ${what}`);
+  return new ProblemError('not-found', NOT_VISIBLE, `EC2 does not show ${what}`);
 }
