@@ -1,5 +1,7 @@
+import { notModelled } from '../../protocol/errors.js';
 import type { XmlFields } from '../../protocol/xml.js';
-import { search } from '../core/describe.js';
+import { search, select } from '../core/describe.js';
+import { lookupIn } from '../core/filters.js';
 import type { Handlers } from '../core/handler.js';
 import type { Region } from '../core/region.js';
 import { renderTags } from '../core/tags.js';
@@ -62,7 +64,17 @@ function render(image: Image, region: Region): XmlFields {
   };
 }
 
+const snapshotField = lookupIn<{ serial: number; id: string }>({ 'snapshot-id': (snapshot) => snapshot.id });
+
 export const imageActions: Handlers = {
+  /** The only snapshot is the one behind the images. */
+  DescribeSnapshots(region, params) {
+    if (params.has('SnapshotId')) throw notModelled('asking for snapshots other than by a filter');
+    const { items, nextToken } = select(region, params, [{ serial: 0, id: ROOT_SNAPSHOT_ID }], snapshotField);
+    const snapshotSet = items.map(({ id }) => ({ snapshotId: id, status: 'completed', volumeSize: ROOT_SHAPE.size }));
+    return { snapshotSet, nextToken };
+  },
+
   DescribeImages(region, params) {
     const { items, nextToken } = search(region, params, {
       table: () => region.images,

@@ -72,7 +72,26 @@ const typeField = lookupIn<InstanceType>({
   'burstable-performance-supported': (type) => type.burstable,
 });
 
+const offeringField = lookupIn<{ serial: number; type: string; location: string }>({
+  'instance-type': (offering) => offering.type,
+  location: (offering) => offering.location,
+});
+
 export const instanceTypeActions: Handlers = {
+  /** Every zone offers every type. */
+  DescribeInstanceTypeOfferings(region, params) {
+    const locationType = params.oneOf('LocationType', ['region', 'availability-zone']) ?? 'region';
+    const locations = locationType === 'region' ? [region.name] : region.zones;
+    const offerings = [...TYPES.keys()]
+      .flatMap((type) => locations.map((location) => ({ type, location })))
+      .map((offering, serial) => ({ ...offering, serial }));
+    const { items, nextToken } = select(region, params, offerings, offeringField);
+    return {
+      instanceTypeOfferingSet: items.map(({ type, location }) => ({ instanceType: type, locationType, location })),
+      nextToken,
+    };
+  },
+
   DescribeInstanceTypes(region, params) {
     const named = params.list('InstanceType').map((name) => instanceTypeNamed(name, 'InvalidInstanceType'));
     const candidates = named.length > 0 ? named.sort((a, b) => a.serial - b.serial) : [...TYPES.values()];
