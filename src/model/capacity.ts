@@ -8,8 +8,14 @@ export type Capacity = {
   together: boolean;
   /** For each option after the block's own, the templates of the arguments that it overrides. */
   fallbacks: JsonObject[];
-  /** The option of the members of a gang that stay, which any new ones have to join. */
-  heldTo?: number;
+};
+
+/** Where a new member has to be made, as its disk or the rest of its gang is there. */
+export type Hold = {
+  /** The numbers of the options that may be tried. */
+  options: number[];
+  /** An option that leaves the zone to EC2 is given this one. */
+  zone?: string;
 };
 
 /** One way to launch a member. */

@@ -1,4 +1,4 @@
-import type { Capacity } from './capacity.js';
+import type { Capacity, Hold } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 import type { Packed } from './pack.js';
@@ -87,6 +87,10 @@ export type Orders = {
   replace: Key[];
   /** Those of `replace` that must lose their old resource first, in their turn of the rollout. */
   replaceInTurn: Key[];
+  /** Those of `replace` that lose their old resource as soon as the new one is ready, even in the last batch. */
+  retire: Key[];
+  /** For those of `create` and `replace` that cannot be made just anywhere. */
+  holds: Packed<{ key: Key } & Hold>;
   /** What replacements take over from their predecessors. */
   carried: Packed<{ key: Key; observed: JsonObject }>;
   rolloutSize: number;

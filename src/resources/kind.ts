@@ -63,6 +63,17 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   protectedBy?: string;
   /** Nothing is lost by making it anew, which is what happens where an update would free a claim too late for another. */
   disposable?: boolean;
+  /** It is lost only where the user's own edit asks for that: never for a repair, a fallback or an unknown value. */
+  holdsData?: boolean;
+  /**
+   * For a kind that lives in one zone: the argument, and attribute, that names the zone, and the argument that settles
+   * it otherwise. With neither set, EC2 picks.
+   */
+  zone?: { argument: string; decidedBy?: string };
+  /** The argument that names what it attaches to the resource in `endsWith`. The two have to be in one zone. */
+  attaches?: string;
+  /** In a rollout it is dealt with along with the batch that it refers to, and not after the last. */
+  followsBatches?: boolean;
   /** The arguments that are set for it whenever another block reads the attribute of this name. */
   whenRead?: Record<string, JsonObject>;
 

@@ -72,7 +72,12 @@ test('an instance is replaced without its disk, which takes its zone from it, be
   const { instances, volumes } = world.sim.inventory();
   expect(instances).toMatchObject([{ userData: 'new' }]);
   expect(volumes).toContainEqual(expect.objectContaining({ id, instanceId: instances[0].id }));
-  expect(world.mutations(since)[0].action).toBe('TerminateInstances');
+  expect(
+    world
+      .mutations(since)
+      .map(({ action }) => action)
+      .slice(0, 2),
+  ).toEqual(['RunInstances', 'TerminateInstances']);
 
   await world.converge(stack('new', false));
   const beforeDestroy = world.sim.calls.length;

@@ -72,14 +72,27 @@ const PREFIXES = {
   aws_security_group: 'sg',
   aws_key_pair: 'key',
   aws_instance: 'i',
+  aws_ebs_volume: 'vol',
+  aws_volume_attachment: 'attachment',
+  aws_eip: 'eipalloc',
+  aws_eip_association: 'eipassoc',
 };
 
 export const NO_RECORD = emptyRecord('lab', 'id');
 
-export function planFor(resources, record) {
+function scheduleFor(resources, record, observations = new Map()) {
   const stack = compileStack({ document: { name: 'lab', region: 'us-east-1', resources } });
-  const input = { stack, record, lookups: {}, observations: new Map(), target: {}, files: {}, deadlineMs: Infinity };
-  return { stack, ...scheduleApply(input).schedule };
+  const input = { stack, record, lookups: {}, observations, target: {}, files: {}, deadlineMs: Infinity };
+  return { stack, ...scheduleApply(input) };
+}
+
+export function planFor(resources, record, observations) {
+  const { stack, schedule } = scheduleFor(resources, record, observations);
+  return { stack, ...schedule };
+}
+
+export function draftsFor(resources, record) {
+  return scheduleFor(resources, record).drafts;
 }
 
 export function membersIn({ blocks }) {
@@ -88,8 +101,8 @@ export function membersIn({ blocks }) {
   );
 }
 
-/** The record after doing what the plan shows, and nothing else. */
-export function carriedOut({ stack, plan, blocks: scheduled }, record) {
+/** The record after doing what the plan shows, and nothing else. `picked` is the zone of what names none. */
+export function carriedOut({ stack, plan, blocks: scheduled }, record, picked = 'us-east-1c') {
   const values = {};
   const blocks = {};
   const revision = record.revision + 1;
@@ -104,7 +117,8 @@ export function carriedOut({ stack, plan, blocks: scheduled }, record) {
       const { args } = desiredFor(key);
       const change = changes.find(({ action, members }) => action !== 'delete' && members.some((it) => it.key === key));
       if (change && change.action !== 'update') {
-        const attributes = kind.predict?.(args) ?? {};
+        const zone = kind.zone && { availability_zone: args.availability_zone ?? picked };
+        const attributes = { ...zone, ...kind.predict?.(args) };
         return {
           key,
           id: `${PREFIXES[kind.type]}-${digestOf(JSON.stringify([address, key, revision]))}`,

@@ -107,9 +107,9 @@ test('a change of tags or of instance type alone replaces nothing', () => {
 });
 
 test('the order of blocks in the file changes no decision', () => {
-  const decisions = ({ plan, clear }) => [
+  const decisions = ({ plan, phases }) => [
     plan.changes.map((change) => JSON.stringify(change)).sort(),
-    clear.toSorted(),
+    phases.flatMap(({ remove = [] }) => remove).sort(),
   ];
   forEveryEdit(({ resources, before, schedule }) => {
     expect(decisions(planFor(Object.fromEntries(Object.entries(resources).reverse()), before))).toEqual(

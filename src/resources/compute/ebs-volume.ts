@@ -39,6 +39,9 @@ export const ebsVolume: Kind<EbsVolumeArgs> = {
   repeatGuard: 'token',
   updatable: [...VOLUME_SHAPE, 'tags'],
   irreversible: VOLUME_SHAPE,
+  holdsData: true,
+  zone: { argument: 'availability_zone' },
+  followsBatches: true,
   // Deleting either line from a stack should not cost the disk's contents.
   keptWhenUnset: ['snapshot_id', 'kms_key_id'],
   check({ type, encrypted }, isSet) {

@@ -147,6 +147,7 @@ export const instance: Kind<InstanceArgs> = {
     describe: describeInstance,
     leavesRequests: (args) => args.instance_market_options !== undefined,
   },
+  zone: { argument: 'availability_zone', decidedBy: 'subnet_id' },
   protectedBy: 'disable_api_termination',
   secret: ['user_data'],
   clearedWhenUnset: ['instance_market_options', 'capacity_reservation_specification'],
@@ -187,7 +188,7 @@ export const instance: Kind<InstanceArgs> = {
   // One that an unfinished resize left stopped is meant to be running.
   carriesOver: ({ attributes, unfinished }) =>
     /^stop/.test(String(unfinished?.observed.power ?? attributes.instance_state)) ? { dormant: true } : undefined,
-  // Disks take their zone from an instance, and would otherwise be replaced along with it.
+  // What takes its zone from an instance would otherwise be replaced along with it.
   predict: ({ subnet_id }, replaced) =>
     subnet_id !== undefined && subnet_id === replaced?.attributes.subnet_id
       ? { availability_zone: replaced.attributes.availability_zone }

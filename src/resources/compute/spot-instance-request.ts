@@ -57,6 +57,7 @@ export const spotInstanceRequest: Kind<SpotInstanceRequestArgs> = {
   // A request's launch specification is fixed, so its next instance would lose any other change.
   updatable: ['tags', 'volume_tags', 'wait_for_fulfillment'],
   discardUnready: true,
+  zone: instance.zone,
   aliases: ['spot_instance_id'],
   goesBefore: instance.goesBefore,
   whenRead: mapValues(OF_THE_INSTANCE, () => ({ wait_for_fulfillment: true })),

@@ -26,5 +26,7 @@ export const volumeAttachment: Kind<VolumeAttachmentArgs> = {
   updatable: ['force_detach'],
   // A mounted disk does not detach, but it comes free when its instance is terminated.
   endsWith: 'instance_id',
+  attaches: 'volume_id',
+  followsBatches: true,
   claims: (args) => [...claim('attached disk', args.volume_id), ...claim('device', args.instance_id, args.device_name)],
 };

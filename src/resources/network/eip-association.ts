@@ -26,6 +26,7 @@ export const eipAssociation: Kind<EipAssociationArgs> = {
   repeatGuard: 'unique',
   updatable: ASSOCIATION_HOLDERS,
   looseReferences: ASSOCIATION_HOLDERS,
+  followsBatches: true,
   goesBefore: ['aws_internet_gateway'],
   check: (_args, isSet) => exactlyOneOf(ASSOCIATION_HOLDERS, isSet),
   disposable: true,

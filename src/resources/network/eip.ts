@@ -29,6 +29,7 @@ export const eip: Kind<EipArgs> = {
   repeatGuard: 'nothing',
   updatable: [...EIP_HOLDERS, 'tags'],
   looseReferences: EIP_HOLDERS,
+  followsBatches: true,
   goesBefore: ['aws_internet_gateway'],
   check: (_args, isSet) =>
     needs(!EIP_HOLDERS.every(isSet), 'network_interface', 'cannot be set together with instance'),

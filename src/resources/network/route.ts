@@ -25,6 +25,7 @@ export const route: Kind<RouteArgs> = {
   repeatGuard: 'unique',
   updatable: ROUTE_TARGETS,
   looseReferences: ROUTE_TARGETS,
+  followsBatches: true,
   check: (_args, isSet) => exactlyOneOf(ROUTE_TARGETS, isSet),
   inlineIn: (args) => ({ id: args.route_table_id, argument: 'route' }),
   claims: (args) => claim('route', args.route_table_id, args.destination_cidr_block),

@@ -27,6 +27,7 @@ export const subnet: Kind<SubnetArgs> = {
   createAction: 'CreateSubnet',
   repeatGuard: 'unique',
   updatable: ['map_public_ip_on_launch', 'tags'],
+  zone: { argument: 'availability_zone', decidedBy: 'availability_zone_id' },
   check: (_args, isSet) =>
     needs(
       !(isSet('availability_zone') && isSet('availability_zone_id')),

@@ -5,15 +5,24 @@ import { groupBy } from '../../model/lists.js';
 import { identifiersOf, textHeldBy } from '../../model/record.js';
 import type { Claim } from '../../resources/kind.js';
 import { StackError } from '../issues.js';
-import { type Draft, type Drafts, draftChanges, type PlanInput } from './draft.js';
+import { allOptions } from '../options.js';
+import { type Draft, draftsById, isGoing, isMade, isSurelyReplaced, type PlanInput } from './draft.js';
+import { draftWithHolds, type Held } from './holds.js';
 
-export interface Resolved extends Drafts {
+export interface Resolved extends Held {
   /** The IDs to delete before what takes their place is made. */
   clear: Set<string>;
   /** The drafts that have to wait for that. */
   waiting: Set<Draft>;
   /** Replacements that are only in their own way, and so can go first one batch of a rollout at a time. */
   inTurn: Set<Draft>;
+  /** For a draft, the replacements whose old resource frees what it needs, as an instance frees its disks. */
+  freedBy: Map<Draft, Draft[]>;
+}
+
+interface Collision {
+  old: Draft;
+  comer: Draft;
 }
 
 /**
@@ -24,23 +33,12 @@ export interface Resolved extends Drafts {
 export function resolveCollisions(input: PlanInput): Resolved {
   const evicted = new Map<string, string>();
   for (;;) {
-    const result = draftChanges(input, evicted);
+    const result = draftWithHolds(input, evicted);
     const { drafts } = result;
-    const clear = new Set(evicted.keys());
-    const waiting = new Set<Draft>();
-    const inTurn = new Set<Draft>();
-    const collisions = findCollisions(drafts);
-    for (const { old, comer } of collisions) {
-      if (old === comer && comer.kind.rolls) inTurn.add(comer);
-      else if (old.member) clear.add(old.member.id);
-    }
-    const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
-    for (const draft of inTurn) if (isCleared(draft)) inTurn.delete(draft);
-    for (const { old, comer } of collisions) if (isCleared(old)) waiting.add(comer);
-    for (const draft of drafts) if (isCleared(draft) && draft.action === 'replace') waiting.add(draft);
+    const order = orderCollisions(input, drafts, evicted);
 
     const before = evicted.size;
-    const cleared = drafts.filter(isCleared);
+    const cleared = drafts.filter(({ member }) => member && order.clear.has(member.id));
     for (const { action, member } of cleared) {
       if (action === 'update' && member) evicted.set(member.id, 'another member needs what it has now');
     }
@@ -48,12 +46,47 @@ export function resolveCollisions(input: PlanInput): Resolved {
     evictHosts(drafts, cleared, evicted);
     if (evicted.size > before) continue;
     refuseBlocked(drafts, cleared);
-    return { ...result, clear, waiting, inTurn };
+    return { ...result, ...order };
   }
 }
 
-function isGoing({ action, member }: Draft): boolean {
-  return (action === 'replace' || action === 'delete') && !member?.stray;
+function orderCollisions(
+  input: PlanInput,
+  drafts: Draft[],
+  evicted: ReadonlyMap<string, string>,
+): Pick<Resolved, 'clear' | 'waiting' | 'inTurn' | 'freedBy'> {
+  const clear = new Set(evicted.keys());
+  const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
+  const hostOf = replacedHosts(input, drafts);
+  const collisions = findCollisions(drafts).map((collision) => ({ ...collision, host: hostOf(collision) }));
+  for (const { old, comer, host } of collisions) {
+    if (old.member && !host && !(old === comer && comer.kind.rolls)) clear.add(old.member.id);
+  }
+  for (const { old, host } of collisions) if (old.member && host && isCleared(host)) clear.add(old.member.id);
+
+  const waiting = new Set(drafts.filter((draft) => draft.action === 'replace' && isCleared(draft)));
+  const inTurn = new Set<Draft>();
+  const freedBy = new Map<Draft, Draft[]>();
+  for (const { old, comer, host } of collisions) {
+    if (isCleared(old)) waiting.add(comer);
+    else {
+      if (old === comer) inTurn.add(comer);
+      if (host) freedBy.set(comer, [...(freedBy.get(comer) ?? []), host]);
+    }
+  }
+  return { clear, waiting, inTurn, freedBy };
+}
+
+/** What ends with a host that is being replaced need not be cleared away: it is out of the way once that one's turn is over. */
+function replacedHosts({ stack }: PlanInput, drafts: Draft[]): (collision: Collision) => Draft | undefined {
+  const replaced = draftsById(drafts.filter(({ action }) => action === 'replace'));
+  const dependencies = new Map(stack.blocks.map(({ address, dependsOn }) => [address, new Set(dependsOn)]));
+  return ({ old, comer }) => {
+    const host = old.kind.endsWith ? replaced.get(String(old.member?.args[old.kind.endsWith])) : undefined;
+    if (!host || !dependencies.get(comer.address)?.has(host.address)) return undefined;
+    // If the host stays after all, a replacement still removes its own predecessor, but no other.
+    return old === comer || isSurelyReplaced(host) ? host : undefined;
+  };
 }
 
 /** The claims that a member has now, and will not have after the apply. */
@@ -66,11 +99,13 @@ function claimsGivenUp(draft: Draft): Claim[] {
   return held.filter((claim) => !kept.some(({ scope }) => scope === claim.scope));
 }
 
-function findCollisions(drafts: Draft[]): { old: Draft; comer: Draft }[] {
+function findCollisions(drafts: Draft[]): Collision[] {
   const held = drafts.flatMap((old) => claimsGivenUp(old).map((claim) => ({ claim, old })));
   const byScope = new Map(groupBy(held, ({ claim }) => claim.scope).map((group) => [group[0].claim.scope, group]));
   return drafts.flatMap((comer) => {
-    const wanted = comer.action && comer.desired ? (comer.kind.claims?.(comer.desired.args) ?? []) : [];
+    const { action, kind, desired } = comer;
+    const options = action && desired ? (isMade(comer) ? allOptions(desired) : [desired]) : [];
+    const wanted = options.flatMap(({ args }) => kind.claims?.(args) ?? []);
     return wanted.flatMap((claim) =>
       (byScope.get(claim.scope) ?? [])
         .filter((other) => collide(claim, other.claim))
@@ -79,16 +114,12 @@ function findCollisions(drafts: Draft[]): { old: Draft; comer: Draft }[] {
   });
 }
 
-function collide(a: Claim, b: Claim): boolean {
+export function collide(a: Claim, b: Claim): boolean {
   return a.cidr === undefined || b.cidr === undefined || cidrsOverlap(a.cidr, b.cidr);
 }
 
 function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
-  const named = new Map(
-    going.flatMap((old) =>
-      (old.member ? identifiersOf(old.member, old.kind.aliases ?? []) : []).map((id) => [id, old]),
-    ),
-  );
+  const named = draftsById(going);
   if (named.size === 0) return;
   for (const { address, kind, member } of drafts) {
     if (!member || member.stray || evicted.has(member.id)) continue;

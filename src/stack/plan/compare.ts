@@ -1,5 +1,5 @@
 import { unique } from '../../model/lists.js';
-import { covers, differingPaths, pathsOf, valueAt } from '../../model/paths.js';
+import { covers, differingPaths, valueAt } from '../../model/paths.js';
 import type { Difference } from '../../model/plan.js';
 import type { Member } from '../../model/record.js';
 import type { Kind } from '../../resources/kind.js';
@@ -16,17 +16,4 @@ export function compare(kind: Kind, member: Member, { args, unknown }: Desired):
       ? { forcesReplacement: true }
       : {}),
   }));
-}
-
-export function describeNew(kind: Kind, { args, unknown, fallbacks = [] }: Desired): Difference[] {
-  const labelOf = (fallback: Desired): string | undefined =>
-    kind.options?.describe({
-      ...fallback.args,
-      ...Object.fromEntries(fallback.unknown.map((name) => [name, `(${name} known after apply)`])),
-    });
-  return [
-    ...pathsOf(args).map((path) => ({ path, after: valueAt(args, path) })),
-    ...unknown.map((path) => ({ path, unknown: true })),
-    ...fallbacks.map((fallback, at) => ({ path: `capacity.fallbacks[${at}]`, after: labelOf(fallback) })),
-  ];
 }

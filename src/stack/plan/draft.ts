@@ -1,11 +1,18 @@
 // One pass over the stack, deciding what happens to each member.
-import { equal, type JsonObject } from '../../model/json.js';
+import { equal, type Json, type JsonObject } from '../../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
 import { indexById, unique } from '../../model/lists.js';
 import { covers } from '../../model/paths.js';
 import type { Action, Difference, Effect } from '../../model/plan.js';
 import { describeProblem } from '../../model/problem.js';
-import { currentMembers, type Member, membersOf, memberValue, type StackRecord } from '../../model/record.js';
+import {
+  currentMembers,
+  identifiersOf,
+  type Member,
+  membersOf,
+  memberValue,
+  type StackRecord,
+} from '../../model/record.js';
 import { kindOf } from '../../resources/index.js';
 import type { Kind, Observation } from '../../resources/kind.js';
 import { type Desired, promisedValue, readableNames } from '../arguments.js';
@@ -19,7 +26,8 @@ import { counter, gathered } from '../members.js';
 import { offersOf } from '../options.js';
 import { checkCapacity } from '../rehearse.js';
 import { scopeOf } from '../scope.js';
-import { compare, describeNew } from './compare.js';
+import { compare } from './compare.js';
+import { asMade, gangHold, type ReasonedHold, zoneOf } from './making.js';
 import { placeMember } from './placement.js';
 import { refresh } from './refresh.js';
 
@@ -29,6 +37,8 @@ export interface PlanInput {
   lookups: Record<string, JsonObject>;
   /** By ID. A member that is absent here is taken to be as the record has it. */
   observations: ReadonlyMap<string, Observation>;
+  /** By ID, the zones of things outside the stack, as far as they have been read. */
+  zones?: ReadonlyMap<string, string>;
 }
 
 export interface Draft {
@@ -40,7 +50,13 @@ export interface Draft {
   /** As the record has it, and as EC2 does. */
   recorded?: Member;
   member?: Member;
+  /** All that the block says of it. */
+  offered?: Desired;
+  /** The option that it stays on or, for one that is to be made, the options that will be tried. */
   desired?: Desired;
+  hold?: ReasonedHold;
+  /** What references to it will see once it has been dealt with. */
+  value?: ValueMap;
   differences: Difference[];
   drift: Difference[];
   effects: Effect[];
@@ -56,15 +72,22 @@ export interface Drafts {
   gone: { address: string; member: Member; isOver: boolean }[];
 }
 
-/** @param evicted The members that have to be deleted whether or not their arguments changed, each with its reason. */
-export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, string>): Drafts {
+/**
+ * @param evicted The members that have to be deleted whether or not their arguments changed, each with its reason.
+ * @param holds By the address of a member, or of a gang.
+ */
+export function draftChanges(
+  input: PlanInput,
+  evicted: ReadonlyMap<string, string>,
+  holds: ReadonlyMap<string, ReasonedHold>,
+): Drafts {
   const { stack, record, observations } = input;
   const values: ValueMap = { ...stack.variables, ...input.lookups };
   const scope = scopeOf(values, stack.readFile);
   const countOf = counter(scope);
   const result: Drafts = { drafts: [], counts: new Map(), gone: [] };
 
-  const draftBlock = (address: string, wanted: Map<Key, Desired>): Draft[] => {
+  const draftBlock = (address: string, wanted: Map<Key, Desired>, isGang = false): Draft[] => {
     const kind = kindOf(address);
     const originals = indexById(membersOf(record.blocks[address]));
     const living = rekeyed([...originals.values()], wanted).flatMap((member) => {
@@ -76,11 +99,10 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
     });
     const current = new Map(currentMembers(living).map((member) => [member.key, member]));
     const keeps = (member: Member): boolean => wanted.has(member.key) && current.get(member.key) === member;
-    const kept = [...wanted].map(([key, offered]): Draft => {
+    const decided = [...wanted].map(([key, offered]): Draft => {
       const recorded = current.get(key);
-      const base = { address, kind, key, desired: offered };
-      if (!recorded)
-        return { ...base, action: 'create', differences: describeNew(kind, offered), drift: [], effects: [] };
+      const base = { address, kind, key, offered };
+      if (!recorded) return { ...base, action: 'create', differences: [], drift: [], effects: [] };
       const { desired, option } = placeMember(kind, recorded, offered);
       const { member, drift } = refresh(kind, { ...recorded, option }, observations.get(recorded.id), desired);
       const draft = {
@@ -93,6 +115,11 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
       };
       refuseDestructiveRepair(draft);
       return draft;
+    });
+    const ofGang = isGang ? (gangHold(decided) ?? holds.get(address)) : undefined;
+    const kept = decided.map((draft) => {
+      const settled = isMade(draft) ? asMade(draft, ofGang ?? holds.get(memberAddress(address, draft.key))) : draft;
+      return { ...settled, value: valueAfter(settled) };
     });
     const surplus = living
       .filter((member) => !keeps(member))
@@ -118,13 +145,35 @@ export function draftChanges(input: PlanInput, evicted: ReadonlyMap<string, stri
 
   for (const block of stack.blocks) {
     const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
-    const members = draftBlock(block.address, wanted).map(valueAfter);
+    const members = draftBlock(block.address, wanted, block.capacity?.together).map(({ value = {} }) => value);
     values[block.address] = gathered(count, members);
     result.counts.set(block.address, count);
   }
   for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
   compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
   return { ...result, drafts: withHandovers(result.drafts) };
+}
+
+export function isMade({ action }: Draft): boolean {
+  return action === 'create' || action === 'replace';
+}
+
+export function isGoing({ action, member }: Draft): boolean {
+  return (action === 'replace' || action === 'delete') && !member?.stray;
+}
+
+/** Whether a value that the plan knows calls for its replacement. One that rests on unknown values may come to nothing. */
+export function isSurelyReplaced({ differences }: Draft): boolean {
+  return differences.some(({ forcesReplacement, unknown }) => forcesReplacement && !unknown);
+}
+
+/** The drafts that have a member, by each ID that an argument can name it by. */
+export function draftsById(drafts: Draft[]): Map<string, Draft> {
+  return new Map(
+    drafts.flatMap((draft) =>
+      (draft.member ? identifiersOf(draft.member, draft.kind.aliases ?? []) : []).map((id) => [id, draft]),
+    ),
+  );
 }
 
 /** @throws StackError */
@@ -215,10 +264,12 @@ function decide(kind: Kind, member: Member, desired: Desired, eviction: string |
   };
 }
 
-/** What references to a member will see once it has been dealt with. */
-function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences }: Draft): ValueMap {
-  if (!member || action === 'replace' || member.unfinished?.fresh) {
-    return { ...promisedValue(kind, desired, member), ...(action === 'update' && member ? settledPart(member) : {}) };
+function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences, hold }: Draft): ValueMap {
+  const inZone = (zone: Json | undefined): ValueMap => (kind.zone && zone ? { [kind.zone.argument]: zone } : {});
+  if (!member || action === 'replace') return { ...promisedValue(kind, desired, member), ...inZone(hold?.zone) };
+  if (member.unfinished?.fresh) {
+    // Of a member that was never seen ready, only the ID and the zone are certain.
+    return { ...promisedValue(kind, desired, member), id: memberValue(member).id, ...inZone(zoneOf(kind, member)) };
   }
   const paths = differences.map(({ path }) => path);
   const changing = [...desired.unknown, ...(kind.updateEffects?.(paths, member).changing ?? [])];
@@ -226,11 +277,6 @@ function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] },
   return Object.fromEntries(
     readableNames(kind).map((name) => [name, changing.includes(name) ? UNKNOWN : (now[name] ?? null)]),
   );
-}
-
-/** Of a member that was never seen ready, only the ID is certain. */
-function settledPart(member: Member): ValueMap {
-  return { id: memberValue(member).id };
 }
 
 function failureOf({ status, code = status, message = '' }: Observation): string {

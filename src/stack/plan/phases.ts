@@ -1,54 +1,70 @@
-// The order of an apply: what cannot be undone runs as late as it can.
+// The phases of an apply, with the orders that each gives to its blocks.
 import { type Key, keysOf } from '../../model/keys.js';
+import { groupBy } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
 import { covers } from '../../model/paths.js';
-import { type ApplyPhase, type Orders, sizeOf } from '../../model/plan.js';
+import type { ApplyPhase, Orders } from '../../model/plan.js';
 import type { Block } from '../blocks.js';
 import type { Resolved } from './collisions.js';
-import type { Draft } from './draft.js';
-
-const Stage = { reversible: 0, rolling: 1, afterClearing: 2 } as const;
+import { type Draft, isSurelyReplaced } from './draft.js';
+import { Stage, stepsOf } from './steps.js';
 
 /** @param blocks In dependency order. */
-export function phasesOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>, resolved: Resolved): ApplyPhase[] {
-  const stages = new Map<string, number>();
-  const planned = blocks.map((block) => {
-    const { address, dependsOn } = block;
-    const drafts = draftsOf.get(address) ?? [];
-    const orders = ordersOf(block, drafts, resolved);
-    const stage = Math.max(stageOf(block, drafts, orders, resolved), ...dependsOn.map((used) => stages.get(used) ?? 0));
-    stages.set(address, stage);
-    return { address, orders, stage, drafts };
+export function phasesOf(
+  blocks: Block[],
+  draftsOf: ReadonlyMap<string, Draft[]>,
+  resolved: Resolved,
+): { phases: ApplyPhase[]; late?: Draft[] } {
+  const { stepOf, retiring } = stepsOf(blocks, draftsOf, resolved);
+  const turns = blocks.flatMap((block) => {
+    const drafts = (draftsOf.get(block.address) ?? []).filter((draft) => stepOf.has(draft));
+    return groupBy(drafts, (draft) => String(stepOf.get(draft))).map((alike) => ({
+      address: block.address,
+      step: stepOf.get(alike[0]) ?? 0,
+      orders: ordersOf(block, alike, resolved, retiring),
+    }));
   });
-  const inStage = (wanted: number): ApplyPhase => converging(planned.filter(({ stage }) => stage === wanted));
-  return [
-    inStage(Stage.reversible),
-    inStage(Stage.rolling),
-    { remove: [...resolved.clear], reason: 'it was in the way of its replacement' },
-    inStage(Stage.afterClearing),
-    converging(planned.map(({ address, orders, drafts }) => ({ address, orders: lastingOrders(orders, drafts) }))),
-  ];
+  turns.sort((a, b) => a.step - b.step);
+  const inSteps = (some: typeof turns): ApplyPhase[] => groupBy(some, ({ step }) => String(step)).map(converging);
+
+  // The updates that cannot be undone wait until all else has worked.
+  const lasting = blocks.flatMap((block) => {
+    const update = (draftsOf.get(block.address) ?? []).filter(isLasting).map(({ key }) => key);
+    if (update.length === 0) return [];
+    return [{ address: block.address, orders: { ...ordersOf(block, [], resolved, retiring), update, lasting: true } }];
+  });
+  const late = [...stepOf].flatMap(([draft, step]) => (step >= Stage.rolling ? [draft] : []));
+  const { clear } = resolved;
+  return {
+    phases: [
+      ...inSteps(turns.filter(({ step }) => step < Stage.afterClearing)),
+      ...(clear.size > 0 ? [{ remove: [...clear], reason: 'it was in the way of its replacement' }] : []),
+      ...inSteps(turns.filter(({ step }) => step >= Stage.afterClearing)),
+      ...(lasting.length > 0 ? [converging(lasting)] : []),
+    ],
+    late: late.length + lasting.length > 0 ? late : undefined,
+  };
 }
 
-function converging(blocks: { address: string; orders: Orders }[]): ApplyPhase {
-  const busy = blocks.filter(({ orders }) => sizeOf(orders) > 0);
-  return { converge: Object.fromEntries(busy.map(({ address, orders }) => [address, orders])) };
+function converging(turns: { address: string; orders: Orders }[]): ApplyPhase {
+  return { converge: Object.fromEntries(turns.map(({ address, orders }) => [address, orders])) };
 }
 
-function stageOf({ kind, capacity }: Block, drafts: Draft[], orders: Orders, { waiting }: Resolved): number {
-  if (drafts.some((draft) => waiting.has(draft))) return Stage.afterClearing;
-  const hasBatches = kind.rolls && !capacity?.together && orders.replace.length > orders.rolloutSize;
-  return hasBatches || orders.replaceInTurn.length > 0 ? Stage.rolling : Stage.reversible;
-}
-
-function ordersOf({ address, kind, rolloutSize }: Block, drafts: Draft[], resolved: Resolved): Orders {
+function ordersOf(
+  { address, kind, rolloutSize }: Block,
+  drafts: Draft[],
+  { clear, inTurn, counts }: Resolved,
+  retiring: ReadonlySet<Draft>,
+): Orders {
   const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
-  const isCleared = ({ member }: Draft): boolean => member !== undefined && resolved.clear.has(member.id);
+  const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
   return {
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
     replace: keysWhere((draft) => draft.action === 'replace' && !isCleared(draft)),
-    replaceInTurn: keysWhere((draft) => resolved.inTurn.has(draft)),
+    replaceInTurn: keysWhere((draft) => inTurn.has(draft)),
+    retire: keysWhere((draft) => retiring.has(draft)),
+    holds: pack(drafts.flatMap(({ key, hold }) => (hold ? [{ key, options: hold.options, zone: hold.zone }] : []))),
     carried: pack(
       drafts.flatMap(({ key, action, member }) => {
         const observed = action === 'replace' && member && kind.carriesOver?.(member);
@@ -56,16 +72,14 @@ function ordersOf({ address, kind, rolloutSize }: Block, drafts: Draft[], resolv
       }),
     ),
     rolloutSize,
-    count: keysOf(resolved.counts.get(address) ?? null).length,
+    count: keysOf(counts.get(address) ?? null).length,
     lasting: false,
   };
 }
 
-/** The updates that cannot be undone wait until all else has worked. */
-function lastingOrders(orders: Orders, drafts: Draft[]): Orders {
-  const isLasting = ({ kind, member, differences }: Draft): boolean =>
-    member !== undefined &&
-    differences.some(({ path, forcesReplacement }) => !forcesReplacement && covers(kind.irreversible, path));
-  const update = drafts.filter(isLasting).map(({ key }) => key);
-  return { ...orders, create: [], update, replace: [], replaceInTurn: [], lasting: true };
+/** A replacement counts where it may turn out to be an update. */
+function isLasting(draft: Draft): boolean {
+  const { kind, member, differences } = draft;
+  if (!member || isSurelyReplaced(draft)) return false;
+  return differences.some(({ path, forcesReplacement }) => !forcesReplacement && covers(kind.irreversible, path));
 }

@@ -1,5 +1,4 @@
 import { canonical, equal, type JsonObject, pick } from '../../model/json.js';
-import { memberAddress } from '../../model/keys.js';
 import { groupBy, unique } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
 import type { Schedule, ScheduledBlock, Source } from '../../model/plan.js';
@@ -9,14 +8,17 @@ import { digestOf, readableNames } from '../arguments.js';
 import type { Block } from '../blocks.js';
 import { FUNCTIONS } from '../expression/functions.js';
 import type { Use } from '../expression/template.js';
-import { StackError } from '../issues.js';
 import { namesUsed } from '../references.js';
+import { checkBatches } from './batch-limit.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
+import { refuseDataLoss } from './data-loss.js';
 import type { Draft, PlanInput } from './draft.js';
 import { checkFit } from './fit.js';
 import { rateWarnings } from './launches.js';
 import { phasesOf } from './phases.js';
+import { refuseProtected } from './protection.js';
 import { grouped, listChanges, listDrift, listSettings } from './summarise.js';
+import type { Tracer } from './trace.js';
 
 export interface ScheduleInput extends PlanInput {
   target: Target;
@@ -25,20 +27,31 @@ export interface ScheduleInput extends PlanInput {
   files: Record<string, string>;
 }
 
+export interface Scheduled {
+  schedule: Schedule;
+  drafts: Draft[];
+  /** Set where something that cannot be undone comes before other work, to the creates and updates that may follow it. */
+  late?: Draft[];
+  /** The IDs that are deleted before what takes their place is made. */
+  clear: ReadonlySet<string>;
+  tracer: Tracer;
+}
+
 /**
  * Works out what an apply does, and in which order.
  *
  * @throws StackError
  */
-export function scheduleApply(input: ScheduleInput): { schedule: Schedule; drafts: Draft[] } {
+export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolveCollisions(input)): Scheduled {
   const { stack, record, lookups, target } = input;
-  const resolved = resolveCollisions(input);
-  const { drafts } = resolved;
-  refuseProtected(input, drafts);
+  const { drafts, clear, tracer } = resolved;
+  refuseDataLoss(input, resolved);
+  refuseProtected(input, resolved);
 
   const draftsByBlock = groupBy(drafts, ({ address }) => address);
   const draftsOf = new Map(draftsByBlock.map((group) => [group[0].address, group]));
-  const blocks = stack.blocks.map((block) => scheduleBlock(block, draftsOf.get(block.address) ?? [], resolved, input));
+  const blocks = stack.blocks.map((block) => scheduleBlock(block, resolved, input));
+  const { phases, late } = phasesOf(stack.blocks, draftsOf, resolved);
 
   const changes = listChanges(resolved);
   const settings = listSettings(input, resolved);
@@ -73,16 +86,17 @@ export function scheduleApply(input: ScheduleInput): { schedule: Schedule; draft
     },
     blocks,
     outputs: sourceOf(stack.outputs, resolved, input),
-    phases: phasesOf(stack.blocks, draftsOf, resolved),
+    phases,
     handedOver: drafts.flatMap(({ isHandedOver, member }) => (isHandedOver && member ? [member.id] : [])),
     refreshed: Object.fromEntries(refreshed),
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };
   checkFit(schedule, drafts);
-  return { schedule, drafts };
+  checkBatches(schedule, draftsOf);
+  return { schedule, drafts, late, clear, tracer };
 }
 
-function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input: ScheduleInput): ScheduledBlock {
+function scheduleBlock(block: Block, resolved: Resolved, input: ScheduleInput): ScheduledBlock {
   const { address, dependsOn, timeouts, preventDestroy, capacity } = block;
   return {
     address,
@@ -92,7 +106,7 @@ function scheduleBlock(block: Block, drafts: Draft[], resolved: Resolved, input:
     dependsOn,
     timeouts,
     preventDestroy,
-    capacity: capacity?.together ? { ...capacity, heldTo: optionsStaying(drafts)[0] } : capacity,
+    capacity,
   };
 }
 
@@ -129,24 +143,4 @@ function sourceOf(
     ),
     reads: Object.fromEntries(reads),
   };
-}
-
-function refuseProtected({ stack, record }: PlanInput, drafts: Draft[]): void {
-  const stated = new Map(stack.blocks.map((block) => [block.address, block.preventDestroy]));
-  const isProtected = (address: string): boolean =>
-    stated.get(address) ?? record.blocks[address]?.preventDestroy ?? false;
-  const faultOf = ({ address, kind: { protectedBy }, key, action, member }: Draft): string | undefined => {
-    if ((action !== 'replace' && action !== 'delete') || member?.stray) return undefined;
-    const guard = isProtected(address)
-      ? 'prevent_destroy'
-      : protectedBy && member?.args[protectedBy]
-        ? protectedBy
-        : undefined;
-    return (
-      guard &&
-      `${memberAddress(address, key)} has ${guard}, and this plan would ${action} it; to allow that, ${guard === protectedBy ? 'first ' : ''}apply the block with ${guard}: false`
-    );
-  };
-  const faults = groupBy(drafts, ({ address }) => address).flatMap((block) => block.map(faultOf).find(Boolean) ?? []);
-  if (faults.length > 0) throw new StackError(faults.map((message) => ({ path: [], message })));
 }

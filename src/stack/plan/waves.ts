@@ -1,6 +1,6 @@
 // The plan of one block, made again when its turn comes and every value is known.
-import type { Choice, Option } from '../../model/capacity.js';
-import { canonical } from '../../model/json.js';
+import type { Choice, Hold, Option } from '../../model/capacity.js';
+import { canonical, type JsonObject } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { chunks, groupBy } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
@@ -15,6 +15,7 @@ import { allOptions, checkGang } from '../options.js';
 import { boundArguments } from './bound.js';
 import { compare } from './compare.js';
 import { planLaunches } from './launches.js';
+import { type Candidate, candidatesOf, zoneOf } from './making.js';
 import { refresh } from './refresh.js';
 
 interface Maker {
@@ -36,14 +37,18 @@ class WavePlanner {
   private readonly desired = new Map<Key, Desired>();
   private readonly transitions: Transition[] = [];
   private readonly choices: Choice[] = [];
-  private heldTo?: number;
+  private readonly carried: Map<Key, JsonObject>;
+  private readonly holds: Map<Key, Hold>;
+  /** A member of a gang that turns out to need no replacement. */
+  private staying?: Member;
 
   constructor(
     private readonly maker: Maker,
     private readonly block: BoundBlock,
     private readonly orders: Orders,
   ) {
-    this.heldTo = block.capacity?.heldTo;
+    this.carried = new Map(unpack(orders.carried).map(({ key, observed }) => [key, observed]));
+    this.holds = new Map(unpack(orders.holds).map(({ key, ...hold }) => [key, hold]));
   }
 
   plan(members: Member[]): Work {
@@ -74,13 +79,12 @@ class WavePlanner {
   private sortOut(members: Member[]): { updates: Wave[]; replace: Key[] } {
     const { maker, block, orders } = this;
     const { kind } = maker;
-    const inTurn = new Set(orders.replaceInTurn);
     const toReplace = new Set(orders.replace.filter((key) => this.desired.has(key)));
     const quiet: Key[] = [];
     const disruptive: Key[] = [];
     for (const recorded of members) {
       const offered = this.desired.get(recorded.key);
-      if (!offered || inTurn.has(recorded.key)) continue;
+      if (!offered) continue;
       const desired = allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered;
       const { member } = refresh(kind, recorded, undefined, desired);
       const differences = compare(kind, member, desired);
@@ -91,8 +95,7 @@ class WavePlanner {
         throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
       }
       // The plan had to assume that an unknown value would differ. Where it does not, a new one would only collide.
-      toReplace.delete(member.key);
-      if (block.capacity?.together) this.heldTo ??= member.option;
+      if (toReplace.delete(member.key) && block.capacity?.together) this.staying ??= member;
       const paths = differences
         .map(({ path }) => path)
         .filter((path) => orders.lasting || !covers(kind.irreversible, path));
@@ -107,13 +110,14 @@ class WavePlanner {
 
   private rollout(replace: Key[]): Wave[] {
     const inTurn = new Set(this.orders.replaceInTurn);
+    const retire = new Set(this.orders.retire);
     const batches = chunks(replace, this.maker.kind.rolls ? this.orders.rolloutSize : Math.max(1, replace.length));
     return batches.map((keys, at) => ({
       ...IDLE,
       removeFirst: keys.filter((key) => inTurn.has(key)),
       launches: this.launching(keys),
       // The last batch's old resources wait for the end of the operation, so that it can still go back.
-      removeAfter: at < batches.length - 1 ? keys.filter((key) => !inTurn.has(key)) : [],
+      removeAfter: keys.filter((key) => !inTurn.has(key) && (at < batches.length - 1 || retire.has(key))),
     }));
   }
 
@@ -126,16 +130,17 @@ class WavePlanner {
       ...IDLE,
       removeFirst: this.orders.replaceInTurn.filter((key) => replace.includes(key)),
       launches: this.launching(keys),
+      removeAfter: this.orders.retire.filter((key) => replace.includes(key)),
       least: leastNew === undefined || replace.length > 0 ? undefined : leastNew,
     };
   }
 
   private launching(keys: Key[]): Key[][] {
     const { kind } = this.maker;
-    const carried = new Map(unpack(this.orders.carried).map(({ key, observed }) => [key, observed]));
     const wanted = keys.flatMap((key) => {
       const desired = this.desired.get(key);
-      return desired ? [{ key, args: desired.args, options: this.optionsOf(desired) }] : [];
+      const candidates = desired ? candidatesOf(kind, desired, this.holdOf(key)) : [];
+      return candidates[0] ? [{ key, args: candidates[0].desired.args, options: this.optionsOf(candidates) }] : [];
     });
     return groupBy(wanted, ({ options }) => canonical(options)).flatMap((alike) => {
       const { options } = alike[0];
@@ -143,7 +148,7 @@ class WavePlanner {
       return planLaunches(kind, alike).map(({ members, args }) => {
         const from = this.maker.asCreated?.(args) ?? args;
         for (const { key, args: to } of members) {
-          const observed = carried.get(key) ?? {};
+          const observed = this.carried.get(key) ?? {};
           this.transitions.push({ key, fresh: true, from, to, paths: differingPaths(from, to), observed });
         }
         return members.map(({ key }) => key);
@@ -151,17 +156,23 @@ class WavePlanner {
     });
   }
 
-  private optionsOf(desired: Desired): Option[] {
+  private holdOf(key: Key): Hold | undefined {
+    const planned = this.holds.get(key);
+    if (!this.staying) return planned;
+    const { option = 1 } = this.staying;
+    if (planned && !planned.options.includes(option)) return planned;
+    return { options: [option], zone: planned?.zone ?? zoneOf(this.maker.kind, this.staying) };
+  }
+
+  private optionsOf(candidates: Candidate[]): Option[] {
     const { options } = this.maker.kind;
     if (!options) return [];
-    return allOptions(desired)
-      .map(({ args, open = [] }, at) => ({
-        number: at + 1,
-        label: options.describe(args),
-        overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
-        leavesRequests: options.leavesRequests(args),
-      }))
-      .filter(({ number }) => number === (this.heldTo ?? number));
+    return candidates.map(({ number, desired: { args, open = [] } }) => ({
+      number,
+      label: options.describe(args),
+      overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
+      leavesRequests: options.leavesRequests(args),
+    }));
   }
 }
 
