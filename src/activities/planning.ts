@@ -5,14 +5,17 @@ import { membersOf, type StackRecord } from '../model/record.js';
 import type { PlanRequest, PlanResult } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
 import type { CompiledStack } from '../stack/compile.js';
+import { resolveCollisions } from '../stack/plan/collisions.js';
 import type { Draft } from '../stack/plan/draft.js';
-import { scheduleApply } from '../stack/plan/schedule.js';
+import { type Scheduled, type ScheduleInput, scheduleApply } from '../stack/plan/schedule.js';
 import { naming } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
 import { driverOf } from './drivers/index.js';
 import { resolveLookups } from './lookups.js';
 import { scan } from './takeover/scan.js';
+import { vetBeforeCommit } from './vetting/index.js';
+import { readZones } from './zones.js';
 
 /** Reads all that a plan depends on, and works it out. It changes nothing. */
 export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest): Promise<PlanResult> {
@@ -33,9 +36,24 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
   if (absent.length > 0) return { absent, target, lookups };
 
   const files = submission.files ?? {};
-  const { schedule, drafts } = scheduleApply({ stack, record, lookups, observations, target, deadlineMs, files });
-  await vet(ec2, drafts);
-  return { schedule };
+  const input = { stack, record, lookups, observations, target, deadlineMs, files };
+  const scheduled = await scheduleWithZones(ec2, input);
+  await vet(ec2, scheduled.drafts);
+  await vetBeforeCommit(ec2, record, scheduled);
+  return { schedule: scheduled.schedule };
+}
+
+/** Only the planner can tell whose zones matter, as the IDs come out of expressions. Most plans need none. */
+async function scheduleWithZones(ec2: Ec2, input: ScheduleInput): Promise<Scheduled> {
+  const zones = new Map<string, string>();
+  const asked = new Set<string>();
+  for (;;) {
+    const resolved = resolveCollisions({ ...input, zones });
+    const unread = [...resolved.unread].filter((id) => !asked.has(id));
+    if (unread.length === 0) return scheduleApply({ ...input, zones }, resolved);
+    for (const id of unread) asked.add(id);
+    for (const [id, zone] of await readZones(ec2, unread)) zones.set(id, zone);
+  }
 }
 
 export function checkPlace(record: StackRecord, target: Target): { isNewHere: boolean } {

@@ -29,3 +29,7 @@ export function cidrsOverlap(a: string, b: string): boolean {
   const hostBits = BigInt(one.width - Math.min(one.length, other.length));
   return one.first >> hostBits === other.first >> hostBits;
 }
+
+export function cidrContains(whole: string, part: string): boolean {
+  return cidrsOverlap(whole, part) && (parseCidr(whole)?.length ?? 0) <= (parseCidr(part)?.length ?? 0);
+}

@@ -1,0 +1,26 @@
+// Checks for termination protection that someone has set outside Holdfast. A plan's ordinary reads do not show it.
+import { DescribeInstanceAttributeCommand } from '@aws-sdk/client-ec2';
+import { inParallel } from '../../model/lists.js';
+import { type Draft, isGoing } from '../../stack/plan/draft.js';
+import type { Ec2 } from '../aws/ec2.js';
+import { tolerating } from '../aws/errors.js';
+import { faultOf, ifAllowed } from './subject.js';
+
+/** EC2 has no batched read for it, so this takes a call for each instance that goes. */
+export async function vetProtection(ec2: Ec2, drafts: Draft[]): Promise<string[]> {
+  const going = drafts.filter((draft) => draft.kind.protectedBy && isGoing(draft));
+  const protectedOnes = new Set<Draft>();
+  const ask = async (draft: Draft): Promise<void> => {
+    const command = new DescribeInstanceAttributeCommand({
+      InstanceId: draft.member?.id,
+      Attribute: 'disableApiTermination',
+    });
+    if ((await tolerating(/NotFound$/, ec2.send(command)))?.DisableApiTermination?.Value) protectedOnes.add(draft);
+  };
+  await ifAllowed(inParallel(going, 8, ask));
+  return going
+    .filter((draft) => protectedOnes.has(draft))
+    .map((draft) =>
+      faultOf(draft, `${draft.member?.id} has termination protection, set outside Holdfast, and would be deleted`),
+    );
+}
