@@ -1,7 +1,7 @@
 // A data disk goes only when the user's edit asks for it, and follows its server through a replacement.
 import { DescribeSubnetsCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect } from 'vitest';
-import { nodes, VPC } from '../support/stacks.js';
+import { NETWORK, nodes, VPC } from '../support/stacks.js';
 import { idsOf, test } from '../support/world.js';
 
 const [A, B] = ['us-east-1a', 'us-east-1b'];
@@ -140,6 +140,25 @@ describe('in a rollout', () => {
     await world.converge(stack('new'));
     expect(versions()).toEqual(['new', 'new', 'new']);
     expectAttached(world, disks);
+  });
+
+  test('members with fixed addresses each go first in their turn, and a failed attach halts the rest', async ({
+    newWorld,
+  }) => {
+    const world = await newWorld();
+    const fixed = { subnet_id: '${aws_subnet.main.id}', private_ip: '10.0.1.${count.index + 10}' };
+    const stack = (count, user_data) => world.stack({ ...NETWORK, ...servers(count, { ...fixed, user_data }) });
+    await world.converge(stack(2, 'old'));
+    const disks = idsOf(disksIn(world));
+    const since = world.sim.calls.length;
+    world.sim.inject({ kind: 'refuse', action: 'AttachVolume', code: 'UnauthorizedOperation' });
+
+    expect((await world.apply(stack(2, 'new'))).outcome).toBe('failed');
+    expect(actionsSince(world, since, /Instances/)).toEqual(['TerminateInstances', 'RunInstances']);
+
+    await world.converge(stack(3, 'new'));
+    expect(idsOf(disksIn(world))).toEqual(expect.arrayContaining(disks));
+    expect(disksIn(world).map(({ device }) => device)).toEqual(Array(3).fill('/dev/sdf'));
   });
 
   test('a replacement that turns out to be none leaves servers and disks alone', async ({ newWorld }) => {
