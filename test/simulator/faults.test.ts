@@ -145,6 +145,18 @@ describe('lag', () => {
   });
 });
 
+describe('a read that omits a live resource', () => {
+  it('leaves it out of listings, and shows it to a call that asks by ID', async () => {
+    const { sim, ec2, createVpc } = await simulate();
+    const [id, other] = [await createVpc(), await createVpc()];
+    sim.inject({ kind: 'omit', action: 'DescribeVpcs', id, times: 2 });
+    const listed = async () => (await ec2.describeVpcs(filter('vpc-id', id, other))).Vpcs;
+    expect(await listed()).toMatchObject([{ VpcId: other }]);
+    expect((await ec2.describeVpcs({ VpcIds: [id] })).Vpcs).toMatchObject([{ VpcId: id }]);
+    expect(await listed()).toHaveLength(2);
+  });
+});
+
 describe('faults of a launch', () => {
   it('kills some members while they are pending, with a reason', async () => {
     const code = 'Client.VolumeLimitExceeded';

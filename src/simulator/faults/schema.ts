@@ -31,6 +31,7 @@ export const faultSchema = z
     z.strictObject({ kind: z.literal('fail-after'), ...aim, code: code.default('InternalError') }),
     z.strictObject({ kind: z.literal('lag'), ...aim, ms, only: z.array(actionName).optional() }),
     z.strictObject({ kind: z.literal('flicker'), ...aim, ms, only: z.array(actionName).optional() }),
+    z.strictObject({ kind: z.literal('omit'), ...aim, id: z.string().min(1) }),
     z.strictObject({
       kind: z.literal('die-pending'),
       ...aimedAt('RunInstances'),

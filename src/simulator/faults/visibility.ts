@@ -13,6 +13,8 @@ interface Veil {
 interface Viewer {
   action: string;
   veils: readonly Veil[];
+  /** The IDs that its `omit` strikes leave out. */
+  omitted: readonly string[];
 }
 
 export function isRead(action: string): boolean {
@@ -35,7 +37,7 @@ export class Visibility {
       });
       return veil;
     });
-    this.viewer = { action, veils };
+    this.viewer = { action, veils, omitted: strikesOf(strikes, 'omit').map(({ id }) => id) };
     try {
       return handle();
     } finally {
@@ -76,6 +78,11 @@ export class Visibility {
 
   allShown<T extends object>(things: Iterable<T>): T[] {
     return [...things].filter((thing) => this.shown(thing));
+  }
+
+  /** What a listing holds of these resources. One that it omits is still there for a call that names it. */
+  listed<T extends { id: string }>(resources: readonly T[]): T[] {
+    return resources.filter(({ id }) => !this.viewer?.omitted.includes(id));
   }
 
   private veilsOver(thing: object, viewer: Viewer): readonly Veil[] {

@@ -41,7 +41,8 @@ export function search<T extends Resource>(region: Region, params: Params, spec:
   if (named.size > 0 && params.has('MaxResults')) {
     throw invalidCombination(`The parameter ${spec.idParam} cannot be used with the parameter MaxResults`);
   }
-  return select(region, params, named.size > 0 ? [...named] : table.visible(), lookupWithTags(spec.filters));
+  const candidates = named.size > 0 ? [...named] : region.visibility.listed(table.visible());
+  return select(region, params, candidates, lookupWithTags(spec.filters));
 }
 
 export function getByName<T extends Resource>(table: Table<T>, name: string, nameOf: (resource: T) => string): T {
