@@ -3,6 +3,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { inParallel } from '../../src/model/lists.js';
 import { Figures } from './figures.js';
+import { invariantOf } from './invariants.js';
+import { productOf, TODAY } from './product.js';
 import { type Rig, startRig } from './rig.js';
 import { only, type Sequence, sequence, sequenceOf } from './sequences.js';
 import { runTrial, type Verdict } from './trial.js';
@@ -14,6 +16,10 @@ export interface CampaignOptions {
   lanes: number;
   /** The time for shrinking, which the failures share. */
   shrinkMs: number;
+  /** No further sequence begins once so many faults have fired. */
+  enoughFaults?: number;
+  /** The build to test instead of today's: the commit of the release, or a folder. */
+  release?: string;
   report?(text: string): void;
 }
 
@@ -25,29 +31,32 @@ interface Failure extends Verdict {
 const STORIES = '.cache/chaos';
 
 /** Returns the figures, and a description of each failure. */
-export async function runCampaign({ seeds, lanes, shrinkMs, report }: CampaignOptions) {
-  const rig = await startRig();
+export async function runCampaign(options: CampaignOptions) {
+  const { seeds, lanes, shrinkMs, enoughFaults = Infinity, release, report } = options;
+  const rig = await startRig(release === undefined ? TODAY : await productOf(release));
   try {
     const figures = new Figures();
     const found: Failure[] = [];
     await inParallel(seeds, lanes, async (seed) => {
+      if (figures.faults.total >= enoughFaults) return;
       const drawn = sequenceOf(seed);
       const failure = { seed, sequence: drawn, ...(await runTrial(rig, drawn, seed, figures)) };
       figures.sequences++;
-      if (failure.violations.length > 0) {
-        figures.violations++;
+      const [first] = failure.violations;
+      if (first) {
+        figures.violations.add(invariantOf(first));
         found.push(failure);
-        report?.(`seed ${seed}: ${failure.violations[0]} (${saveStory(failure, `${seed}`)})`);
+        report?.(`seed ${seed}: ${first} (${saveStory(failure, `${seed}`)})`);
       }
-      if (figures.sequences % 25 === 0) report?.(`${figures.sequences} of ${seeds.length} sequences`);
+      if (figures.sequences % 25 === 0) report?.(`${figures.sequences} sequences, ${figures.faults.total} faults`);
     });
-    figures.violations += rig.crashes.length;
+    for (const _crash of rig.crashes) figures.violations.add('a worker ended');
     report?.(`\n${figures}\n`);
 
     const failures = rig.crashes.map((words) => `A worker ended by itself, with code ${words}`);
     const until = Date.now() + shrinkMs;
     await inParallel(found, lanes, async (failure) => {
-      failures.push(describeFailure(await shrink(rig, failure, until)));
+      failures.push(describeFailure(await shrink(rig, failure, until), release));
     });
     return { figures, failures };
   } finally {
@@ -55,10 +64,11 @@ export async function runCampaign({ seeds, lanes, shrinkMs, report }: CampaignOp
   }
 }
 
-const invariantsOf = ({ violations }: Verdict): string[] => violations.map((line) => line.replace(/:.*/s, ''));
+const invariantsOf = ({ violations }: Verdict): string[] => violations.map(invariantOf);
 
 /** Looks for a smaller sequence that breaks the same invariant. Timing plays a part, so it can miss one. */
 async function shrink(rig: Rig, original: Failure, until: number): Promise<Failure> {
+  if (Date.now() >= until) return original;
   const { seed } = original;
   let smallest: Failure | undefined;
   const holds = async (candidate: Sequence): Promise<boolean> => {
@@ -83,7 +93,7 @@ function saveStory({ violations, story }: Failure, name: string): string {
   return `${STORIES}/${name}.log`;
 }
 
-function describeFailure(failure: Failure): string {
+function describeFailure(failure: Failure, release: string | undefined): string {
   const { seed, violations, sequence } = failure;
   return [
     `Seed ${seed}:`,
@@ -91,7 +101,8 @@ function describeFailure(failure: Failure): string {
     'The smallest sequence found, which ends with an undisturbed destroy:',
     ...sequence.steps.map((step) => `  ${step.resources ? 'apply' : 'destroy'} ${JSON.stringify(step)}`),
     ...(sequence.isMended ? ['  apply again, undisturbed, if that stopped short'] : []),
+    ...(sequence.expiry ? [`  apply with a short ttl, and wait for it: ${sequence.expiry}`] : []),
     `Its calls and accounts: ${saveStory(failure, `${seed}-smallest`)}`,
-    `To repeat it: CHAOS_SEEDS=${seed} npm run chaos`,
+    `To repeat it: ${release ? `CHAOS_RELEASE=${release} ` : ''}CHAOS_SEEDS=${seed} npm run chaos`,
   ].join('\n');
 }

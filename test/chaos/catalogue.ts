@@ -15,6 +15,13 @@ function forms(first: JsonObject, ...changes: JsonObject[]): JsonObject[] {
 /** There is room for two of each. */
 export const SCARCE = { gpu: 'p4d.24xlarge', gang: 'p3.2xlarge', few: 'g5.xlarge' };
 
+/** There is room for one in the stack's zone, so its replacement has to fall back. */
+export const SCARCE_IN_ZONE = 'p5.48xlarge';
+
+/** EC2 has no such image. */
+export const BAD_AMI = 'ami-00000000000000000';
+
+const OTHER_ZONE = { availability_zone: '${var.other_zone}' };
 const FALLBACKS = [{ instance_type: 'm5.large' }, { instance_type: 'c5.large' }];
 const spot = (spot_options: JsonObject) => ({ market_type: 'spot', spot_options });
 
@@ -23,6 +30,8 @@ const IN_VPC = { vpc_id: '${aws_vpc.main.id}' };
 const SUBNET = '${aws_subnet.a.id}';
 const GATEWAY = '${aws_internet_gateway.main.id}';
 const SERVER = { ami: AMI, instance_type: 't3.micro', availability_zone: '${var.zone}' };
+const DISK = { availability_zone: '${var.zone}', size: 5, encrypted: false };
+const protect = (prevent_destroy: boolean) => ({ lifecycle: { prevent_destroy } });
 const port = (number: number) => ({ from_port: number, to_port: number });
 const allowing = (number: number) => ({ protocol: 'tcp', ...port(number), cidr_blocks: ['10.0.0.0/8'] });
 const entry = (rule_no: number, action: string) => ({
@@ -41,7 +50,7 @@ function singleRule(number: number): JsonObject[] {
   );
 }
 
-/** Each block with the forms that it can take. Any choice of forms is a stack that can be made. */
+/** Each block with the forms that it can take. Any choice of forms that has no cycle is a stack that can be made. */
 export const CATALOGUE: Record<string, JsonObject[]> = {
   'aws_vpc.main': forms(
     { cidr_block: '10.0.0.0/16', enable_dns_hostnames: false },
@@ -215,6 +224,59 @@ export const CATALOGUE: Record<string, JsonObject[]> = {
     { value: 'two' },
     { resource_id: '${aws_vpc.main.id}' },
   ),
+
+  // Either of these two can depend on the other.
+  'aws_instance.gate': forms(
+    { ...SERVER, vpc_security_group_ids: ['${aws_security_group.gate_inline.id}'] },
+    { vpc_security_group_ids: ['${aws_security_group.plain.id}'] },
+  ),
+  'aws_security_group.gate_inline': forms(
+    { name: 'gate', ingress: [] },
+    { ingress: [{ ...allowing(22), cidr_blocks: ['${aws_instance.gate.private_ip}/32'] }] },
+  ),
+
+  // A disk that takes its zone from a server which can fall back to another.
+  'aws_instance.node': forms(
+    { ...SERVER, instance_type: SCARCE_IN_ZONE, timeouts: { create: '6s' }, capacity: { fallbacks: [OTHER_ZONE] } },
+    { user_data: 'two' },
+    { user_data: 'three', capacity: { fallbacks: [OTHER_ZONE, ...FALLBACKS] } },
+  ),
+  'aws_ebs_volume.node': forms({ ...DISK, availability_zone: '${aws_instance.node.availability_zone}' }, protect(true)),
+  'aws_volume_attachment.node': forms({
+    volume_id: '${aws_ebs_volume.node.id}',
+    instance_id: '${aws_instance.node.id}',
+    device_name: '/dev/sdf',
+  }),
+
+  // Servers with a disk each, which are replaced one at a time.
+  'aws_instance.store': forms(
+    { ...SERVER, count: 3, rollout: { batch_size: 1 } },
+    { user_data: 'two' },
+    { user_data: 'three' },
+    { instance_type: 'm5.large' },
+  ),
+  'aws_ebs_volume.store': forms({ ...DISK, count: 3 }),
+  'aws_volume_attachment.store': forms({
+    count: 3,
+    volume_id: '${aws_ebs_volume.store[count.index].id}',
+    instance_id: '${aws_instance.store[count.index].id}',
+    device_name: '/dev/sdf',
+  }),
+
+  // A server that is protected in either way, and its disk, which is not.
+  'aws_instance.vault': forms(
+    { ami: AMI, instance_type: 't3.micro', subnet_id: SUBNET, disable_api_termination: false, ...protect(true) },
+    protect(false),
+    { ...protect(false), disable_api_termination: true },
+    { instance_type: 'm5.large', disable_api_termination: true },
+    { user_data: 'two' },
+  ),
+  'aws_ebs_volume.vault': forms(DISK),
+  'aws_volume_attachment.vault': forms({
+    volume_id: '${aws_ebs_volume.vault.id}',
+    instance_id: '${aws_instance.vault.id}',
+    device_name: '/dev/sdf',
+  }),
 };
 
 /** Each asks for exactly what the neighbour already has, so an apply with one of them has to fail. */

@@ -9,6 +9,9 @@ export function departures(resources: Resources, ours: Thing[], variables: Recor
   const references = new Map<unknown, string>([
     ...Object.entries(variables).map(([name, id]) => [id, `\${var.${name}}`] as const),
     ...ours.flatMap(({ id, address }) => (address ? [[id, `\${${address}.id}`] as const] : [])),
+    ...ours.flatMap(({ privateIp, address }) =>
+      privateIp ? [[`${privateIp}/32`, `\${${address}.private_ip}/32`] as const] : [],
+    ),
   ]);
   const asWritten = (value: unknown): unknown =>
     Array.isArray(value)
@@ -48,5 +51,5 @@ export function departures(resources: Resources, ours: Thing[], variables: Recor
 /** Tags tell a member's block and not its index, so a reference to the first member stands for any of them. */
 function argumentsOf(block: JsonObject, index: number): JsonObject {
   const written = JSON.stringify({ tags: {}, market: block.instance_market_options ? 'spot' : 'on-demand', ...block });
-  return JSON.parse(written.replaceAll('${count.index}', `${index}`).replaceAll('[0].id}', '.id}'));
+  return JSON.parse(written.replaceAll('${count.index}', `${index}`).replace(/\[(0|count\.index)]\.id}/g, '.id}'));
 }

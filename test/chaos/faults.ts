@@ -4,13 +4,19 @@ import { isRead } from '../../src/model/rates.js';
 import { ACTIONS } from '../../src/simulator/ec2/actions.js';
 import { type Call, type Fault, faultSchema, type Simulator } from '../../src/simulator/index.js';
 import type { Resources } from './catalogue.js';
+import { choice, chosen } from './stacks.js';
+import type { Thing } from './things.js';
 import { HOLD_MS } from './timing.js';
 
 export type CallClass = 'creates' | 'changes' | 'reads';
 
-/** A simulator fault for each action of a class, or a while in which each instance type has only so much room. */
 export type Trouble =
-  { on: CallClass | 'its action'; fault: Partial<Fault> } | { on: 'capacity'; room: number; ms: number };
+  /** A simulator fault for each action of a class. */
+  | { on: CallClass | 'its action'; fault: Partial<Fault> }
+  /** A while in which each instance type has only so much room. */
+  | { on: 'capacity'; room: number; ms: number }
+  /** Listings leave out one of the stack's members, once or for a while. */
+  | { on: 'a member'; member: number; isLasting: boolean };
 
 const CREATE = /^(Create|Run|Request|Allocate|Import|Authorize|AttachVolume|Associate(Address|RouteTable))/;
 
@@ -19,9 +25,14 @@ const ALSO_UPDATES: Record<string, RegExp> = {
   'aws_route_table.inline': /^CreateRoute$/,
   'aws_network_acl.inline': /^CreateNetworkAclEntry$/,
   'aws_security_group.inline': /^Authorize/,
+  'aws_security_group.gate_inline': /^Authorize/,
   'aws_security_group_rule.ssh': /^Authorize/,
   'aws_eip.web': /^AssociateAddress$/,
   'aws_eip_association.main': /^AssociateAddress$/,
+  'aws_volume_attachment.data': /^AttachVolume$/,
+  'aws_volume_attachment.node': /^AttachVolume$/,
+  'aws_volume_attachment.store': /^AttachVolume$/,
+  'aws_volume_attachment.vault': /^AttachVolume$/,
 };
 
 export type Classes = Record<CallClass, string[]>;
@@ -54,7 +65,7 @@ const MUTATIONS = [
 
 function aimed(on: CallClass, faults: Partial<Fault>[], chances: number[]): fc.Arbitrary<Trouble> {
   return fc
-    .tuple(fc.constantFrom(...faults), fc.constantFrom(...chances), fc.constantFrom(1, 1, 2))
+    .tuple(fc.constantFrom(...faults), fc.constantFrom(...chances), fc.constantFrom(1, 2, 2, 3))
     .map(([fault, probability, times]) => ({ on, fault: { ...fault, probability, times } }));
 }
 
@@ -71,14 +82,17 @@ const SPECIAL: Partial<Fault>[] = [
   { kind: 'refuse', action: 'StartInstances', code: 'InsufficientInstanceCapacity', times: 3 },
 ];
 
+const LATE = lasting('apply-late' as const, HOLD_MS.late);
 const DENIED = refusals('UnauthorizedOperation');
 
 export const trouble: fc.Arbitrary<Trouble> = fc.noShrink(
   fc.oneof(
-    { weight: 10, arbitrary: aimed('creates', MUTATIONS, [0.5, 1]) },
-    { weight: 4, arbitrary: aimed('creates', lasting('apply-late' as const, HOLD_MS.late), [0.5, 1]) },
-    { weight: 10, arbitrary: aimed('changes', MUTATIONS, [0.5, 1]) },
-    { weight: 5, arbitrary: aimed('reads', ANY_CALL, [0.5, 1]) },
+    { weight: 16, arbitrary: aimed('creates', MUTATIONS, [0.5, 1]) },
+    { weight: 5, arbitrary: aimed('creates', LATE, [0.5, 1]) },
+    { weight: 16, arbitrary: aimed('changes', MUTATIONS, [0.5, 1]) },
+    { weight: 6, arbitrary: aimed('changes', LATE, [0.5, 1]) },
+    { weight: 10, arbitrary: aimed('reads', ANY_CALL, [0.5, 1]) },
+    { weight: 2, arbitrary: fc.record({ on: fc.constant('a member'), member: choice, isLasting: fc.boolean() }) },
     { weight: 1, arbitrary: fc.oneof(aimed('creates', DENIED, [0.3]), aimed('changes', DENIED, [0.3])) },
     { weight: 6, arbitrary: fc.record({ on: fc.constant('its action'), fault: fc.constantFrom(...SPECIAL) }) },
     {
@@ -98,10 +112,13 @@ export function faultsOn({ fault, applied }: Call): string[] {
   return [...kinds].filter((kind) => applied || /^(refuse|drop-reply|hang|stall|apply-late)$/.test(kind));
 }
 
-/** When all that the faults so far hold or hide has been let go. */
+/** When all that the faults so far hold or hide has been let go. Any held call may be the interrupted one. */
 export function heldUntil(calls: readonly Call[], troubles: Trouble[]): number {
   const longest = (kind: string): number =>
-    Math.max(0, ...troubles.map((one) => ('fault' in one && one.fault.kind === kind && durationOf(one.fault)) || 0));
+    Math.max(
+      /^(hang|stall)$/.test(kind) ? HOLD_MS.interrupted : 0,
+      ...troubles.map((one) => ('fault' in one && one.fault.kind === kind && durationOf(one.fault)) || 0),
+    );
   return Math.max(0, ...calls.flatMap(({ at, fault }) => fault?.split('+').map((kind) => at + longest(kind)) ?? []));
 }
 
@@ -112,8 +129,36 @@ function durationOf(fault: Partial<Fault>): number {
 const INSTANCE_TYPES = ['t3.micro', 'm5.large', 'c5.large'];
 const PLENTY = 1000;
 
+/** The read that lists each type. */
+const LISTINGS: Record<string, string> = {
+  aws_instance: 'DescribeInstances',
+  aws_ebs_volume: 'DescribeVolumes',
+  aws_vpc: 'DescribeVpcs',
+  aws_subnet: 'DescribeSubnets',
+  aws_security_group: 'DescribeSecurityGroups',
+  aws_route_table: 'DescribeRouteTables',
+  aws_network_acl: 'DescribeNetworkAcls',
+  aws_internet_gateway: 'DescribeInternetGateways',
+  aws_nat_gateway: 'DescribeNatGateways',
+  aws_eip: 'DescribeAddresses',
+};
+
+/** Only what has no parts is left out for long: a route or a rule has no ID by which to ask for it instead. */
+function omit(sim: Simulator, ours: Thing[], member: number, isLasting: boolean): () => void {
+  const types = isLasting ? ['aws_instance', 'aws_ebs_volume'] : Object.keys(LISTINGS);
+  const thing = chosen(
+    ours.filter(({ type }) => types.includes(type)),
+    member,
+  );
+  const action = thing && LISTINGS[thing.type];
+  if (!thing || !action) return () => {};
+  const handle = sim.inject({ kind: 'omit', action, id: thing.id, times: isLasting ? 'always' : 1 });
+  return soonerOrAfter(HOLD_MS.omission, () => handle.remove());
+}
+
 /** Returns the way to stop it from striking again. What it holds by then stays held for its time. */
-export function inflict(sim: Simulator, trouble: Trouble, classes: Classes): () => void {
+export function inflict(sim: Simulator, trouble: Trouble, classes: Classes, ours: Thing[]): () => void {
+  if (trouble.on === 'a member') return omit(sim, ours, trouble.member, trouble.isLasting);
   if (trouble.on === 'capacity') {
     const setRoom = (room: number): void => {
       for (const instanceType of INSTANCE_TYPES) sim.setCapacity({ instanceType, room });

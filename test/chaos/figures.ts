@@ -4,7 +4,7 @@ import { isRead } from '../../src/model/rates.js';
 import { KINDS } from '../../src/resources/index.js';
 import type { Call } from '../../src/simulator/index.js';
 import { faultsOn } from './faults.js';
-import type { Victim } from './sequences.js';
+import type { Blow } from './sequences.js';
 
 class Tally extends Map<string, number> {
   add(name: string): void {
@@ -24,12 +24,15 @@ class Tally extends Map<string, number> {
 /** What really happened in a run, as against what its sequences asked for. */
 export class Figures {
   sequences = 0;
-  violations = 0;
   /** The operations that are under way now. */
   running = 0;
   readonly outcomes = new Tally();
   readonly faults = new Tally();
-  readonly kills = new Tally();
+  readonly blows = new Tally();
+  /** What was done to one sequence alone, outside the simulator's faults. */
+  readonly events = new Tally();
+  /** The first of each sequence that has any. */
+  readonly violations = new Tally();
   readonly kindsMade = new Set<string>();
   private calls = 0;
   private faultsOnMutations = 0;
@@ -42,8 +45,8 @@ export class Figures {
       if (members.some(({ id }) => id)) this.kindsMade.add(typeOfAddress(address));
   }
 
-  countKill(victim: Victim, operations: number): void {
-    this.kills.add(victim);
+  countBlow(blow: Blow, operations: number): void {
+    this.blows.add(blow);
     this.operationsStruck += operations;
   }
 
@@ -56,13 +59,16 @@ export class Figures {
   }
 
   toString(): string {
+    const seconds = (Date.now() - this.startedAt) / 1000;
     return Object.entries({
-      sequences: `${this.sequences}, in ${Math.round((Date.now() - this.startedAt) / 1000)} s`,
+      sequences: `${this.sequences}, in ${Math.round(seconds)} s`,
       operations: this.outcomes,
       'kinds made': `${this.kindsMade.size} of ${KINDS.length}`,
       'EC2 calls': this.calls,
       'faults fired': `${this.faults}, ${this.faultsOnMutations} of them on calls that change something`,
-      'kill -9': `${this.kills}, during ${this.operationsStruck} operations`,
+      'fault rate': `${Math.round((60 * this.faults.total) / seconds)} a minute`,
+      processes: `${this.blows}, during ${this.operationsStruck} operations`,
+      'other events': this.events,
       violations: this.violations,
     })
       .map(([name, value]) => `${name.padEnd(14)}${value}`)

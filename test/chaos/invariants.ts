@@ -1,9 +1,7 @@
 // What has to hold. Each check returns a line for each way in which it does not.
-import type { Account, ResourceStatus } from '../../src/index.js';
+import type { Account, ResourceStatus, StackStatus } from '../../src/index.js';
 import { groupBy } from '../../src/model/lists.js';
 import type { Call } from '../../src/simulator/index.js';
-import { TRESPASSERS } from './catalogue.js';
-import { FATAL_DEATH, isDenial } from './faults.js';
 import type { Step } from './sequences.js';
 import { describeThing, fingerprint, type Thing } from './things.js';
 import { TRANSIT_MS } from './timing.js';
@@ -68,26 +66,36 @@ export function missedDeadline({ deadlineMs }: Step, account: Account, creates: 
   ];
 }
 
-/** An operation stops short only for a cause that it was given. Lost replies, lag, throttling and kills are none. */
-export function wrongOutcome(step: Step, { failure }: Account, calls: Call[], wasCancelled: boolean): string[] {
-  const trespasser = Object.keys(step.resources ?? {}).find((address) => address in TRESPASSERS);
-  if (!failure) return trespasser ? [`foreign: ${trespasser} was taken for the stack's own`] : [];
-  const { address = '' } = failure;
-  const hasCause = {
-    cancelled: wasCancelled,
-    'timed-out': step.deadlineMs !== undefined || step.resources?.[address]?.timeouts !== undefined,
-    failed:
-      calls.some(isDenial) ||
-      address === trespasser ||
-      failure.code === FATAL_DEATH ||
-      (address.startsWith('aws_nat_gateway.') && calls.some(({ fault }) => fault?.includes('fail-nat'))),
-  };
-  const isBug = /^(InternalFault|WorkflowTerminated)$/.test(failure.code ?? '');
-  return hasCause[failure.kind] && !isBug ? [] : [`stopped without cause: ${JSON.stringify(failure)}`];
+/** An image that does not exist can be seen not to before anything is deleted for its sake. */
+export function deletedUnchecked({ badImage }: Step, before: Thing[], now: Thing[]): string[] {
+  return before
+    .filter(({ id, address }) => badImage && address === badImage && !now.some((it) => it.id === id))
+    .map((it) => `deleted unchecked: ${describeThing(it)}, for a replacement whose image does not exist`);
+}
+
+export function shortTtl({ ttlMs }: Step, account: Account, { expiresAt = 0, inventory }: StackStatus): string[] {
+  if (ttlMs === undefined || account.failure || inventory.length === 0) return [];
+  const missingMs = account.endedAt + ttlMs - expiresAt;
+  return missingMs > TRANSIT_MS ? [`ttl: a successful apply left ${missingMs} ms less than the whole of it`] : [];
 }
 
 export function simulatorBugs(calls: Call[]): string[] {
   return calls
     .filter(({ error }) => error === 'SimulatorBug')
     .map(({ seq, action }) => `simulator: call ${seq}, ${action}`);
+}
+
+export class Violation extends Error {
+  constructor(readonly lines: string[]) {
+    super(lines.join('\n'));
+  }
+}
+
+export function insist(violations: string[]): void {
+  if (violations.length > 0) throw new Violation(violations);
+}
+
+/** The name of the invariant that a line says is broken. */
+export function invariantOf(line: string): string {
+  return line.replace(/:.*/s, '');
 }

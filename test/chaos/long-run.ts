@@ -8,27 +8,33 @@ const whole = z.coerce.number<string>().int().nonnegative();
 
 const settings = z
   .object({
-    CHAOS_SEQUENCES: whole.positive().default(500),
+    CHAOS_SEQUENCES: whole.positive().optional(),
+    CHAOS_FAULTS: whole.positive().optional(),
+    CHAOS_RELEASE: z.string().min(1).optional(),
     CHAOS_FIRST_SEED: whole.default(() => randomInt(1_000_000) * 1000),
     CHAOS_SEEDS: z
       .string()
       .transform((list) => list.split(','))
       .pipe(z.array(whole))
       .optional(),
-    CHAOS_LANES: whole.positive().default(20),
+    CHAOS_LANES: whole.positive().default(30),
     CHAOS_SHRINK_SECONDS: whole.default(300),
   })
   .parse(process.env);
 
 test('no sequence breaks an invariant', async () => {
   const report = (text: string): void => void process.stdout.write(`${text}\n`);
-  const { CHAOS_FIRST_SEED: first, CHAOS_SEQUENCES: length, CHAOS_SEEDS: listed } = settings;
-  report(listed ? `Seeds ${listed.join(', ')}` : `Seeds ${first} to ${first + length - 1}`);
+  const { CHAOS_FIRST_SEED: first, CHAOS_FAULTS: enoughFaults, CHAOS_SEEDS: listed } = settings;
+  // A sequence fires many faults, so the seeds do not run out first.
+  const length = settings.CHAOS_SEQUENCES ?? enoughFaults ?? 500;
+  report(listed ? `Seeds ${listed.join(', ')}` : `Seeds from ${first}`);
 
   const { failures } = await runCampaign({
     seeds: listed ?? Array.from({ length }, (_, offset) => first + offset),
     lanes: settings.CHAOS_LANES,
     shrinkMs: settings.CHAOS_SHRINK_SECONDS * 1000,
+    enoughFaults,
+    release: settings.CHAOS_RELEASE,
     report,
   });
 

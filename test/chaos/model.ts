@@ -2,19 +2,31 @@
 import type { Account, ResourceStatus } from '../../src/index.js';
 import type { Resources } from './catalogue.js';
 import { departures } from './departures.js';
+import { Guards } from './guards.js';
 import { altered, duplicates, notRolledBack, phantoms, untracked, wrongPower } from './invariants.js';
+import { type Circumstances, namesAny } from './outcomes.js';
 import type { Step } from './sequences.js';
-import type { Thing } from './things.js';
+import { describeThing, type Thing } from './things.js';
+
+/** These go by themselves along with either of the things that they join. */
+const JOIN = /^aws_\w+_(attachment|association)\./;
 
 export class Model {
-  /** EC2 holds exactly this stack, or exactly these things, or anything that the record holds too. */
-  private expected: { stack: Resources } | { things: Thing[] } | undefined = { stack: {} };
+  readonly guards = new Guards();
+  /** The neighbour's disks on the stack's instances, each with the ID of its instance. */
+  readonly lentDisks = new Map<string, string>();
+  /** EC2 holds exactly this stack, exactly these things, only what is protected, or anything that the record holds. */
+  private expected: { stack: Resources } | { things: Thing[] } | 'destroyed' | undefined = 'destroyed';
   /** By ID, each with its member's address. */
   private readonly stopped = new Map<string, string>();
-  /** A deletion was cut short, so the record may hold what has gone since. The next plan finds that out. */
+  /** A deletion was cut short, or was someone else's, so the record may hold what has gone. A plan finds that out. */
   private mayHoldGone = false;
-  /** An undo was refused, and the account said so. */
+  /** A late call took a member, and the record may still hold what joined it to another. */
+  private mayHoldJoins = false;
+  /** An undo was obstructed or terminated, and the account said so. */
   private mayBeHalfUpdated = false;
+  /** A late update has landed where nothing says what the stack should hold, so it may yet be put back. */
+  private mayStillChange = false;
   private readonly copies = new Set<string>();
 
   constructor(
@@ -28,8 +40,18 @@ export class Model {
     return [...this.foreign.map(({ id }) => id), ...this.copies].filter((id) => !lent.includes(id));
   }
 
+  /** The stack that EC2 has to hold exactly, if there is one. */
+  get applied(): Resources | undefined {
+    return typeof this.expected === 'object' && 'stack' in this.expected ? this.expected.stack : undefined;
+  }
+
   ours(things: Thing[]): Thing[] {
-    return things.filter(({ id }) => !this.copies.has(id) && !this.foreign.some((theirs) => theirs.id === id));
+    return things.filter(
+      ({ id, args }) =>
+        !this.copies.has(id) &&
+        !this.lentDisks.has(String(args.volume_id ?? id)) &&
+        !this.foreign.some((theirs) => theirs.id === id),
+    );
   }
 
   noteCopy(id: string): void {
@@ -40,20 +62,46 @@ export class Model {
     this.stopped.set(id, address);
   }
 
+  noteTermination(): void {
+    this.expected = undefined;
+    this.mayHoldGone = true;
+  }
+
+  /** A member that a late deletion took is struck from the record, and is not made again until the next apply. */
+  noteLateCalls({ hasLanded, hasTaken }: { hasLanded: boolean; hasTaken: boolean }): void {
+    if (hasTaken && this.expected !== 'destroyed') {
+      this.expected = undefined;
+      this.mayHoldJoins = true;
+    }
+    this.mayStillChange = !this.expected && (this.mayStillChange || hasLanded);
+  }
+
   /** @param before What was there when the operation began, if the stack was at rest and had nothing unfinished. */
-  noteOperation(step: Step, account: Account, before: Thing[] | undefined, metDenial: boolean): void {
+  noteOperation(step: Step, account: Account, before: Thing[] | undefined, met: Circumstances): void {
     if (!account.failure) {
-      this.expected = { stack: account.operation === 'apply' ? (step.resources ?? {}) : {} };
-      this.mayHoldGone = false;
-      this.mayBeHalfUpdated = false;
+      if (step.resources) this.guards.noteApplied(step);
+      this.expected = step.resources ? { stack: step.resources } : 'destroyed';
+      // A destroy does not look at what it spares.
+      if (step.resources || !this.guards.mayProtect) {
+        this.mayHoldGone = false;
+        this.mayHoldJoins = false;
+        this.mayBeHalfUpdated = false;
+      }
       return;
     }
     const isCommitted = account.warnings.some((warning) => warning.includes('was not rolled back'));
     const rollsBack = account.operation === 'apply' && step.onFailure === 'rollback' && !isCommitted;
-    const wasObstructed = metDenial && account.outcome === 'needs-attention';
-    this.expected = rollsBack && before && !wasObstructed ? { things: before } : undefined;
+    const wasObstructed =
+      (met.wasMeddledWith && account.outcome !== 'cancelled') ||
+      (account.outcome === 'needs-attention' && (met.wasHindered || namesAny(account, met.lentDisks)));
+    this.expected = rollsBack && before && !wasObstructed && !this.mayStillChange ? { things: before } : undefined;
     this.mayHoldGone ||= !rollsBack || wasObstructed;
     this.mayBeHalfUpdated ||= wasObstructed;
+  }
+
+  /** The ttl has run out, or the last destroy has ended, and nothing was in its way. */
+  expectDestroyed(): void {
+    this.expected = 'destroyed';
   }
 
   /** For a stack that is at rest. */
@@ -61,20 +109,24 @@ export class Model {
     const { expected } = this;
     const ours = this.ours(things);
     const lostCopies = [...this.copies].filter((id) => !things.some((it) => it.id === id && it.power === 'running'));
+    const vouchedFor = record.filter(({ address }) => !this.mayHoldGone && !(this.mayHoldJoins && JOIN.test(address)));
     return [
       ...untracked(ours, record),
       ...duplicates(record),
-      ...(this.mayHoldGone ? [] : phantoms(ours, record)),
+      ...phantoms(ours, vouchedFor),
       ...altered('foreign', this.foreign, things),
       ...lostCopies.map((id) => `foreign: ${id}, a copy of one of the stack's instances, is not running`),
       ...wrongPower(ours, (id) => this.powerStatesOf(record.find((member) => member.id === id))),
-      ...(expected && 'stack' in expected ? departures(expected.stack, ours, this.variables) : []),
-      ...(expected && 'things' in expected ? notRolledBack(expected.things, ours) : []),
+      ...(expected === 'destroyed'
+        ? this.guards.unprotected(ours, record).map((it) => `left by a destroy: ${describeThing(it)}`)
+        : []),
+      ...(this.applied ? departures(this.applied, ours, this.variables) : []),
+      ...(typeof expected === 'object' && 'things' in expected ? notRolledBack(expected.things, ours) : []),
     ];
   }
 
   private powerStatesOf(member: ResourceStatus | undefined): string[] | undefined {
-    if (!member || (member.state === 'unfinished' && this.mayBeHalfUpdated)) return undefined;
+    if (!member || (member.state !== 'ready' && this.mayBeHalfUpdated)) return undefined;
     if (this.stopped.has(member.id)) return ['stopped'];
     // The replacement of a stopped instance is stopped, and one that is made after that has gone is not.
     return [...this.stopped.values()].includes(member.address) ? ['running', 'stopped'] : ['running'];

@@ -1,14 +1,20 @@
 // Someone else in the account, whose things look as much like the stack's as they can.
 import { EC2, type ResourceType, type TagSpecification } from '@aws-sdk/client-ec2';
 import { simulatedAws } from '../../src/dev/environment.js';
+import type { JsonObject } from '../../src/model/json.js';
 import { OwnerTag } from '../../src/model/tags.js';
 import type { Call, Simulator } from '../../src/simulator/index.js';
 import { present } from '../simulator/harness.js';
 import { AMI, publicKey } from './catalogue.js';
+import type { Thing } from './things.js';
 
 export type Neighbour = Awaited<ReturnType<typeof moveIn>>;
 
+export type Importable = 'aws_instance' | 'aws_ebs_volume';
+
 const LAUNCH = { ImageId: AMI, InstanceType: 't3.nano', MinCount: 1, MaxCount: 1 } as const;
+
+const DEVICE = '/dev/sdp';
 
 export async function moveIn(sim: Simulator, region: string, stack: string) {
   const ec2 = new EC2({ ...simulatedAws(sim), region, maxAttempts: 1 });
@@ -85,10 +91,18 @@ export async function moveIn(sim: Simulator, region: string, stack: string) {
     sim.until(() => sim.inventory(region).instances.some((instance) => instance.id === id && instance.state === state));
   await runs(Instances?.[0]?.InstanceId);
 
+  const diskOf = (id: string) => sim.inventory(region).volumes.find((volume) => volume.id === id);
+  const makeDisk = async (AvailabilityZone: string | undefined): Promise<string> => {
+    const id = present((await ec2.createVolume({ AvailabilityZone, Size: 5 })).VolumeId);
+    await sim.until(() => diskOf(id)?.state === 'available');
+    return id;
+  };
+
   return {
     /** The stack's variables: its zone, and what it is allowed to add to or to use. */
     variables: {
       zone,
+      other_zone: `${region}b`,
       vpc: VpcId,
       subnet: present(SubnetId),
       gateway: present(GatewayId),
@@ -101,6 +115,34 @@ export async function moveIn(sim: Simulator, region: string, stack: string) {
     async stop(id: string): Promise<void> {
       await ec2.stopInstances({ InstanceIds: [id] });
       await runs(id, 'stopped');
+    },
+
+    async terminate(id: string): Promise<void> {
+      await ec2.terminateInstances({ InstanceIds: [id] });
+      await sim.until(() => sim.inventory(region).instances.every((instance) => instance.id !== id));
+    },
+
+    /** Attaches a new disk of its own, which EC2 is to delete along with the instance. Returns the disk's ID. */
+    async attachDisk({ id: InstanceId, zone }: Thing): Promise<string> {
+      const VolumeId = await makeDisk(zone);
+      await ec2.attachVolume({ VolumeId, InstanceId, Device: DEVICE });
+      await sim.until(() => diskOf(VolumeId)?.attachmentState === 'attached');
+      const BlockDeviceMappings = [{ DeviceName: DEVICE, Ebs: { DeleteOnTermination: true } }];
+      await ec2.modifyInstanceAttribute({ InstanceId, BlockDeviceMappings });
+      return VolumeId;
+    },
+
+    async detachDisk(VolumeId: string): Promise<void> {
+      if (diskOf(VolumeId)?.attachmentState === 'attached') await ec2.detachVolume({ VolumeId });
+      await sim.until(() => !diskOf(VolumeId)?.instanceId);
+    },
+
+    /** Makes something with no tags, for a stack to import. Returns its ID, and the block that describes it. */
+    async offer(type: Importable): Promise<{ id: string; block: JsonObject }> {
+      if (type === 'aws_ebs_volume') return { id: await makeDisk(zone), block: { availability_zone: zone, size: 5 } };
+      const id = present((await ec2.runInstances(LAUNCH)).Instances?.[0]?.InstanceId);
+      await runs(id);
+      return { id, block: { ami: AMI, instance_type: LAUNCH.InstanceType } };
     },
 
     /** The console's "launch more like this": all of a launch's tags, with the attempt key. Returns the copy's ID. */

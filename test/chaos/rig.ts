@@ -4,15 +4,17 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { vi } from 'vitest';
 import { findTemporalCli } from '../../src/dev/temporal-cli.js';
 import { dynamicConfigArguments, freePort } from '../../src/dev/temporal-server.js';
-import { Holdfast } from '../../src/index.js';
-import { runCli } from '../support/processes.js';
-import type { Victim } from './sequences.js';
+import { DEFAULT_TASK_QUEUE } from '../../src/model/protocol.js';
+import { Crew } from './crew.js';
+import type { Product } from './product.js';
+import type { Blow } from './sequences.js';
 import { Switchboard } from './switchboard.js';
-import { PROFILE } from './timing.js';
+import { FREEZE_MS, PROFILE, TRANSIT_MS } from './timing.js';
 
 export const NO_CLI = "The campaign needs Temporal's CLI: on the PATH, in HOLDFAST_TEMPORAL_CLI, or through micromamba";
 
@@ -21,6 +23,8 @@ const SERVER_SETTINGS = dynamicConfigArguments({
   'limit.historyCount.suggestContinueAsNew': 150,
   // A workflow task that dies with its worker is otherwise given to another only after ten seconds.
   'history.defaultWorkflowTaskTimeout': '4s',
+  // A stack that is deleted otherwise stays for up to a minute as a terminated one, which a worker would start again.
+  'history.transferProcessorEnsureCloseBeforeDelete': false,
 });
 
 /** What a killed process has written is safe with the operating system, so nothing needs to wait for the disk. */
@@ -30,7 +34,7 @@ const RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnec
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
-export async function startRig() {
+export async function startRig(product: Product) {
   const cli = await findTemporalCli();
   if (!cli) throw new Error(NO_CLI);
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-chaos-'));
@@ -57,62 +61,80 @@ export async function startRig() {
     await server?.closed;
   };
 
-  /** Oldest first. */
-  const workers: ReturnType<typeof runCli>[] = [];
   const crashes: string[] = [];
-  const startWorker = async (): Promise<void> => {
-    const worker = runCli(['worker', '--timing-profile', profileFile], {
+  const crews: Crew[] = [];
+  const crewFor = (taskQueue: string): Crew => {
+    const env = {
       TEMPORAL_ADDRESS: address,
+      HOLDFAST_TASK_QUEUE: taskQueue,
       AWS_ENDPOINT_URL: endpoint,
       AWS_ACCESS_KEY_ID: 'simulated',
       AWS_SECRET_ACCESS_KEY: 'simulated',
-    });
-    workers.push(worker);
-    void worker.done.then(
-      ({ code, stderr }) => workers.includes(worker) && crashes.push(`${code}: ${stderr.slice(-2000)}`),
-    );
-    await worker.prints(/is serving/);
+    };
+    const crew = new Crew(profileFile, env, (lastWords) => crashes.push(lastWords));
+    crews.push(crew);
+    return crew;
   };
-  const startWorkers = (count: number) => Promise.all(Array.from({ length: count }, startWorker));
-  const killWorkers = async (count: number): Promise<void> => {
-    const doomed = workers.splice(0, count);
-    for (const worker of doomed) worker.kill('SIGKILL');
-    await Promise.all(doomed.map(({ done }) => done));
-  };
+  const shared = crewFor(DEFAULT_TASK_QUEUE);
 
   const stop = async (): Promise<void> => {
-    await Promise.all([killWorkers(workers.length), killServer(), connection.close()]);
+    await Promise.all([...crews.map((crew) => crew.kill()), killServer(), connection.close()]);
     switchboard.close();
     rmSync(folder, { recursive: true });
   };
   try {
     await startServer();
-    await startWorkers(2);
+    await shared.start(product, 2);
   } catch (error) {
     await stop();
     throw error;
   }
 
-  let recovery: Promise<unknown> | undefined;
+  const thaws: number[] = [];
+  const blows: Record<Blow, () => Promise<unknown>> = {
+    'kill a worker': () => shared.kill(1).then(() => shared.start(product, 1)),
+    'kill both workers': () => shared.kill(2).then(() => shared.start(product, 2)),
+    'kill the server': () => killServer().then(startServer),
+    'freeze a worker': () => shared.freeze(FREEZE_MS).then(() => thaws.push(Date.now())),
+  };
+
+  let upheaval: { done: Promise<unknown>; blow?: Blow } | undefined;
+  let recoveredAt = 0;
+  /** One at a time, as a worker cannot start while the server is away. */
+  const inTurn = async (work: () => Promise<unknown>, blow?: Blow): Promise<void> => {
+    while (upheaval) await upheaval.done.catch(() => undefined);
+    const done = work().finally(() => {
+      upheaval = undefined;
+      recoveredAt = Date.now();
+    });
+    upheaval = { done, blow };
+    await done;
+  };
+
   return {
+    product,
     temporal,
-    holdfast: new Holdfast(temporal),
     switchboard,
     /** The last words of workers that ended of their own accord. */
     crashes,
-    /** Resolves once the victim has been replaced. False if nothing was killed, as the last victim is not back yet. */
-    async kill(victim: Victim): Promise<boolean> {
-      if (recovery) return false;
-      const count = victim === 'both workers' ? 2 : 1;
-      recovery =
-        victim === 'the server' ? killServer().then(startServer) : killWorkers(count).then(() => startWorkers(count));
-      await recovery;
-      recovery = undefined;
+    /** When each frozen worker woke. */
+    thaws,
+    /** For a task queue that one sequence has to itself. */
+    crewFor,
+    inTurn,
+    /** Since when all the processes have been running. */
+    calmSince: (): number => (upheaval ? Date.now() : recoveredAt),
+    /** Resolves once no worker can still be holding a call that it was about to send when it froze. */
+    async thawed(): Promise<void> {
+      if (upheaval?.blow === 'freeze a worker') await upheaval.done;
+      await sleep(Math.max(0, (thaws.at(-1) ?? 0) + TRANSIT_MS - Date.now()));
+    },
+    /** Resolves once the victim is back. False if nothing was done, as the last victim is not back yet. */
+    async deal(blow: Blow): Promise<boolean> {
+      if (upheaval) return false;
+      await inTurn(blows[blow], blow);
       return true;
     },
-    async stop(): Promise<void> {
-      await recovery?.catch(() => undefined);
-      await stop();
-    },
+    stop: (): Promise<void> => inTurn(stop),
   };
 }

@@ -10,10 +10,15 @@ export interface Thing {
   type: string;
   /** The block that its tags name. */
   address?: string;
+  /** The stack that its tags name. */
+  stack?: string;
   /** What it is a part of, and needs no record beside. */
   partOf?: string;
   args: Record<string, unknown>;
   power?: string;
+  privateIp?: string;
+  publicIp?: string;
+  zone?: string;
 }
 
 type Tagged = { id: string; tags: Record<string, string> };
@@ -23,12 +28,13 @@ const LABEL = 'label';
 
 function tagged(type: string, { id, tags }: Tagged, args: Thing['args'] = {}): Thing {
   const users = Object.entries(tags).filter(([key]) => !key.startsWith('holdfast:') && key !== LABEL);
-  return { id, type, address: tags[OwnerTag.address], args: { ...args, tags: Object.fromEntries(users) } };
+  const { [OwnerTag.address]: address, [OwnerTag.stack]: stack } = tags;
+  return { id, type, address, stack, args: { ...args, tags: Object.fromEntries(users) } };
 }
 
 export function thingsIn(inventory: Inventory): Thing[] {
   const things = [...network(inventory), ...rules(inventory), ...compute(inventory)];
-  const inlineParents = new Set(things.filter(({ address }) => address?.endsWith('.inline')).map(({ id }) => id));
+  const inlineParents = new Set(things.filter(({ address }) => address?.endsWith('inline')).map(({ id }) => id));
   // The parent's own arguments list these.
   const isInline = ({ type, args }: Thing): boolean =>
     /route$|rule$/.test(type) &&
@@ -95,7 +101,7 @@ function network(inventory: Inventory): Thing[] {
 }
 
 function isInlineBlock({ tags }: Tagged): boolean {
-  return tags[OwnerTag.address]?.endsWith('.inline') ?? false;
+  return tags[OwnerTag.address]?.endsWith('inline') ?? false;
 }
 
 function rules(inventory: Inventory): Thing[] {
@@ -157,7 +163,9 @@ function compute(inventory: Inventory): Thing[] {
         ? { id: it.id, type: 'instance of a bid', partOf: it.spotRequestId, args: {} }
         : {
             ...tagged('aws_instance', it, {
+              ami: it.imageId,
               instance_type: it.instanceType,
+              disable_api_termination: it.disableApiTermination,
               subnet_id: it.subnetId,
               user_data: it.userData,
               monitoring: it.monitoring,
@@ -165,6 +173,9 @@ function compute(inventory: Inventory): Thing[] {
               vpc_security_group_ids: it.securityGroupIds,
             }),
             power: it.state,
+            privateIp: it.privateIp,
+            publicIp: it.publicIp,
+            zone: it.zone,
           },
     ),
     ...inventory.spotRequests.map((it) =>

@@ -36,6 +36,8 @@ export const HOLD_MS = {
   interrupted: 1200,
   shortage: [1000, 3000],
   fill: 200,
+  /** Longer than any lag that Holdfast allows for. */
+  omission: 8000,
 } as const;
 
 export const DEADLINES_MS = [500, 1000, 2000, 4000];
@@ -43,7 +45,22 @@ export const DEADLINES_MS = [500, 1000, 2000, 4000];
 /** A call is logged when it arrives, which on a busy machine is a while after the worker last looked at the clock. */
 export const TRANSIT_MS = 750;
 
+/** Past the heartbeat timeout, so that another worker takes over, and within the time for which late calls are watched. */
+export const FREEZE_MS = 6000;
+
+/** One that no sequence outlives, and one that a sequence waits for. */
+export const TTL_MS = { long: 3_600_000, short: 3000 };
+
+/** How long a reset workflow is given to do harm before the stack is judged. */
+export const RESET_MS = 2000;
+
+/** How long a stack may take to answer again after a termination, a reset or an upgrade. */
+export const REVIVAL_MS = 30_000;
+
+/** A stack that has sent EC2 nothing for this long has stopped looking. */
+export const SILENCE_MS = 12_000;
+
 /** After this long without a fault, a stack that has not come to rest never will. */
-export const SETTLE_MS = 45_000;
+export const SETTLE_MS = 90_000;
 
 export const OPERATION_MS = 500_000;

@@ -1,0 +1,129 @@
+// Someone who runs one stack through Holdfast's client, and tries again when a person would.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import type { Account, Holdfast, LoadedStack, OperationHandle, Plan, StackStatus } from '../../src/index.js';
+import { mapValues } from '../../src/model/json.js';
+import { DEFAULT_TASK_QUEUE } from '../../src/model/protocol.js';
+import { BAD_AMI } from './catalogue.js';
+import type { Figures } from './figures.js';
+import { Violation } from './invariants.js';
+import type { Product } from './product.js';
+import type { Step } from './sequences.js';
+import type { Story } from './story.js';
+import { OPERATION_MS, REVIVAL_MS } from './timing.js';
+
+/** What the stacks of one sequence have in common. */
+export interface Setting {
+  temporal: Client;
+  region: string;
+  variables: Record<string, string>;
+  figures: Figures;
+  story: Story;
+}
+
+export function stackOf(
+  { loadStack }: Product,
+  name: string,
+  { region, variables }: Pick<Setting, 'region' | 'variables'>,
+  { resources: blocks = {}, badImage, onFailure, deadlineMs, ttlMs }: Step,
+): LoadedStack {
+  const resources = mapValues(blocks, (block, address) => (address === badImage ? { ...block, ami: BAD_AMI } : block));
+  const deadline = deadlineMs === undefined ? undefined : `${deadlineMs}ms`;
+  const document = { name, region, variables, resources, ...(ttlMs !== undefined && { ttl: `${ttlMs}ms` }) };
+  return loadStack(document, { onFailure, deadline, startNew: true });
+}
+
+/** Each build has error classes of its own, so they are told by name. */
+export function refusalOf(error: unknown): unknown {
+  return error instanceof Error && error.name === 'RefusedError' && 'type' in error ? error.type : undefined;
+}
+
+export class User {
+  private holdfast: Holdfast;
+  private requests = 0;
+  private forgivesUntil = 0;
+
+  constructor(
+    readonly name: string,
+    private readonly setting: Setting,
+    private product: Product,
+    private readonly taskQueue = DEFAULT_TASK_QUEUE,
+  ) {
+    this.holdfast = new product.Holdfast(setting.temporal, { taskQueue });
+  }
+
+  upgradeTo(product: Product): void {
+    this.product = product;
+    this.holdfast = new product.Holdfast(this.setting.temporal, { taskQueue: this.taskQueue });
+    this.expectRevival();
+  }
+
+  /** For a while any error is tried again, as the stack's workflow is being started anew. */
+  expectRevival(): void {
+    this.forgivesUntil = Date.now() + REVIVAL_MS;
+  }
+
+  submit(step: Step, requestId = `request-${++this.requests}`): Promise<OperationHandle> {
+    return this.patiently(() =>
+      step.resources
+        ? this.holdfast.apply(this.load(step), { requestId })
+        : this.holdfast.destroy(this.name, { requestId, keepProtected: step.keepsProtected }),
+    );
+  }
+
+  import(step: Step, ids: Record<string, string>): Promise<OperationHandle> {
+    const requestId = `request-${++this.requests}`;
+    return this.patiently(() => this.holdfast.import(this.load(step), ids, { requestId }));
+  }
+
+  cancel(operation: OperationHandle): Promise<void> {
+    return this.patiently(() => operation.cancel());
+  }
+
+  find(requestId: string): Promise<OperationHandle> {
+    return this.patiently(() => this.holdfast.operation(this.name, requestId));
+  }
+
+  plan(step: Step): Promise<Plan> {
+    return this.patiently(() => this.holdfast.plan(this.load(step)));
+  }
+
+  status(): Promise<StackStatus> {
+    return this.patiently(() => this.holdfast.status(this.name));
+  }
+
+  async resultOf(operation: OperationHandle, giveUp?: AbortSignal): Promise<Account> {
+    const { figures, story } = this.setting;
+    const timeout = AbortSignal.timeout(OPERATION_MS);
+    const signal = giveUp ? AbortSignal.any([timeout, giveUp]) : timeout;
+    figures.running++;
+    try {
+      const account = await this.patiently(() => operation.result({ signal }), signal);
+      story.remark(`account ${JSON.stringify(account)}`);
+      figures.countOperation(account);
+      return account;
+    } catch (error) {
+      throw timeout.aborted ? new Violation([`wedged: ${operation.requestId} of ${this.name} has not ended`]) : error;
+    } finally {
+      figures.running--;
+    }
+  }
+
+  private load(step: Step): LoadedStack {
+    return stackOf(this.product, this.name, this.setting, step);
+  }
+
+  /** Tries again while the server or the workers are away, or the stack is busy. */
+  private async patiently<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    for (const limit = Date.now() + OPERATION_MS; ; await sleep(500)) {
+      try {
+        return await call();
+      } catch (error) {
+        const refusal = refusalOf(error);
+        const isAway = error instanceof Error && error.name === 'UnreachableError';
+        const isForgiven = Date.now() < this.forgivesUntil && (!refusal || refusal === 'StackNotFound');
+        if (signal?.aborted || Date.now() > limit || !(isAway || isForgiven || refusal === 'StackBusy')) throw error;
+      }
+    }
+  }
+}
