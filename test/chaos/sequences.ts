@@ -120,15 +120,15 @@ const intrusion: fc.Arbitrary<Intrusion> = fc.record({
   instance: choice,
 });
 
-function drafts(edits: fc.Arbitrary<Edit[]>, isDestroy: fc.Arbitrary<boolean>) {
+function drafts(edits: fc.Arbitrary<Edit[]>, isDestroy: fc.Arbitrary<boolean>, percentInterrupted: number) {
   return fc.record({
     edits,
     troubles: fc.array(trouble, { maxLength: 16, size: 'max' }),
-    interruption: sometimes(40, interruption),
+    interruption: sometimes(percentInterrupted, interruption),
     aftermath: sometimes(7, aftermath),
     deadlineMs: sometimes(12, fc.constantFrom(...DEADLINES_MS)),
     trespasser: sometimes(8, fc.constantFrom(...Object.entries(TRESPASSERS))),
-    badImage: sometimes(10, choice),
+    badImage: sometimes(12, choice),
     intrusion: sometimes(40, intrusion),
     rivals: sometimes(5, fc.constantFrom('apply', 'apply', 'aws_instance', 'aws_ebs_volume')),
     reusesId: happens(5),
@@ -139,8 +139,9 @@ function drafts(edits: fc.Arbitrary<Edit[]>, isDestroy: fc.Arbitrary<boolean>) {
   });
 }
 
-const first = drafts(fc.array(addition, { minLength: 1, maxLength: 3 }), fc.constant(false));
-const later = drafts(fc.array(edit, { minLength: 1, maxLength: 2 }), happens(20));
+// An edit has more to break where the first apply has got through.
+const first = drafts(fc.array(addition, { minLength: 1, maxLength: 3 }), fc.constant(false), 25);
+const later = drafts(fc.array(edit, { minLength: 1, maxLength: 2 }), happens(20), 45);
 
 export const sequence: fc.Arbitrary<Sequence> = fc
   .record({

@@ -17,8 +17,8 @@ export function chosen<T>(options: readonly T[], number: number): T | undefined 
 
 /** Instances have the most ways to go wrong, and disks the most to lose. An attachment brings in both. */
 function weightOf(address: string): number {
-  if (/^aws_instance\.(fleet|gate)$/.test(address)) return 4;
-  if (/^aws_volume_attachment\.|^aws_ebs_volume\.node$/.test(address)) return 3;
+  if (/^aws_instance\.(fleet|gate)$/.test(address)) return 6;
+  if (/^aws_volume_attachment\.|^aws_ebs_volume\.node$/.test(address)) return 5;
   return /^aws_spot|\.(ci|gpu|gang)$/.test(address) ? 2 : 1;
 }
 
@@ -40,7 +40,10 @@ export function edited(stack: Resources, edit: Edit): Resources {
   // In a stack that has no dependency to reverse, it is a change like any other.
   const reversal = edit.make === 'reverse' ? chosen(reversalsOf(stack), edit.block) : undefined;
   if (reversal) return withBlock(stack, ...reversal);
-  const blocks = Object.keys(stack).filter((address) => edit.make === 'drop' || CATALOGUE[address]?.[1]);
+  const changeable = Object.keys(stack)
+    .filter((address) => CATALOGUE[address]?.[1])
+    .flatMap((address) => Array(address.startsWith('aws_instance.') ? 3 : 1).fill(address));
+  const blocks = edit.make === 'drop' ? Object.keys(stack) : changeable;
   const address = edit.make === 'add' ? edit.address : chosen(blocks, edit.block);
   if (address === undefined) return stack;
   if (edit.make === 'drop') {
