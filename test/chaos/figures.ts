@@ -35,6 +35,7 @@ export class Figures {
   readonly violations = new Tally();
   readonly kindsMade = new Set<string>();
   private calls = 0;
+  private callsStruck = 0;
   private faultsOnMutations = 0;
   private operationsStruck = 0;
   private readonly startedAt = Date.now();
@@ -54,6 +55,7 @@ export class Figures {
     this.calls += calls.length;
     for (const call of calls) {
       for (const kind of faultsOn(call)) this.faults.add(kind);
+      if (faultsOn(call).length > 0) this.callsStruck++;
       if (!isRead(call.action)) this.faultsOnMutations += faultsOn(call).length;
     }
   }
@@ -64,7 +66,7 @@ export class Figures {
       sequences: `${this.sequences}, in ${Math.round(seconds)} s`,
       operations: this.outcomes,
       'kinds made': `${this.kindsMade.size} of ${KINDS.length}`,
-      'EC2 calls': this.calls,
+      'EC2 calls': `${this.calls}, ${this.callsStruck} of them with a fault`,
       'faults fired': `${this.faults}, ${this.faultsOnMutations} of them on calls that change something`,
       'fault rate': `${Math.round((60 * this.faults.total) / seconds)} a minute`,
       processes: `${this.blows}, during ${this.operationsStruck} operations`,

@@ -2,13 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StackStatus } from '../../src/index.js';
 import { isRead } from '../../src/model/rates.js';
+import type { Call } from '../../src/simulator/index.js';
 import { insist, simulatorBugs, trespasses } from './invariants.js';
 import type { Scene } from './scene.js';
 import { describeThing } from './things.js';
-import { EC2_TIMING, REVIVAL_MS, SETTLE_MS, SILENCE_MS } from './timing.js';
+import { EC2_TIMING, REVIVAL_MS, SETTLE_MS, SILENCE_MS, TRANSIT_MS } from './timing.js';
 
 export class Judge {
   private quietAt = 0;
+  /** Since when no operation has been running, and the neighbour has made nothing. */
+  idleSince = Infinity;
 
   constructor(private readonly scene: Scene) {}
 
@@ -30,8 +33,18 @@ export class Judge {
         calls.filter(({ action }) => !isRead(action)),
         model.forbidden,
       ),
+      ...this.uncalledFor(calls),
       ...simulatorBugs(calls),
     ];
+  }
+
+  /** Only an operation makes anything. A worker that froze as it was sending a call still sends it when it wakes. */
+  private uncalledFor(calls: Call[]): string[] {
+    const { rig, classes } = this.scene;
+    return calls
+      .filter(({ action, at }) => classes.creates.includes(action) && at > this.idleSince + TRANSIT_MS)
+      .filter(({ at }) => !rig.mayHaveFrozen(at))
+      .map(({ seq, action }) => `uncalled for: call ${seq}, ${action}, came while no operation was running`);
   }
 
   /** Returns the stack's status once the faults have let go and all is in order. */

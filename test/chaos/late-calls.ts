@@ -1,6 +1,5 @@
 // The updates and deletions that may reach EC2 after Holdfast has given up on them.
 import type { Call } from '../../src/simulator/index.js';
-import { TRANSIT_MS } from './timing.js';
 
 /** Holdfast puts back what a late update changed, but not what these did. */
 const LASTING = /^(Delete|Terminate|Release|Revoke|Detach|Disassociate|Cancel|ModifyVolume)/;
@@ -23,12 +22,11 @@ export class LateCalls {
   private inherited: Call[] = [];
   private start: number;
 
-  /** @param thaws When frozen workers woke. What arrives just then may have been sent before they froze. */
   constructor(
     private readonly calls: readonly Call[],
     private readonly changes: string[],
     private readonly addresses: string[],
-    private readonly thaws: number[],
+    private readonly mayHaveFrozen: (at: number) => boolean,
   ) {
     this.start = calls.length;
   }
@@ -63,7 +61,7 @@ export class LateCalls {
 
   /** Those that another may have sent, and that have landed. */
   private get strangers(): Call[] {
-    const thawed = this.recent.filter(({ at }) => this.thaws.some((thaw) => at >= thaw && at < thaw + TRANSIT_MS));
+    const thawed = this.recent.filter(({ at }) => this.mayHaveFrozen(at));
     return [...this.inherited, ...thawed].filter(({ applied }) => applied);
   }
 }

@@ -14,7 +14,7 @@ import { Crew } from './crew.js';
 import type { Product } from './product.js';
 import type { Blow } from './sequences.js';
 import { Switchboard } from './switchboard.js';
-import { FREEZE_MS, PROFILE, TRANSIT_MS } from './timing.js';
+import { FREEZE_MS, PROFILE, WAKING_MS } from './timing.js';
 
 export const NO_CLI = "The campaign needs Temporal's CLI: on the PATH, in HOLDFAST_TEMPORAL_CLI, or through micromamba";
 
@@ -119,6 +119,8 @@ export async function startRig(product: Product) {
     crashes,
     /** When each frozen worker woke. */
     thaws,
+    /** Whether a call that arrived at this time may have been on its way out when a worker froze. */
+    mayHaveFrozen: (at: number): boolean => thaws.some((thaw) => at >= thaw && at < thaw + WAKING_MS),
     /** For a task queue that one sequence has to itself. */
     crewFor,
     inTurn,
@@ -127,7 +129,7 @@ export async function startRig(product: Product) {
     /** Resolves once no worker can still be holding a call that it was about to send when it froze. */
     async thawed(): Promise<void> {
       if (upheaval?.blow === 'freeze a worker') await upheaval.done;
-      await sleep(Math.max(0, (thaws.at(-1) ?? 0) + TRANSIT_MS - Date.now()));
+      await sleep(Math.max(0, (thaws.at(-1) ?? 0) + WAKING_MS - Date.now()));
     },
     /** Resolves once the victim is back. False if nothing was done, as the last victim is not back yet. */
     async deal(blow: Blow): Promise<boolean> {

@@ -60,7 +60,7 @@ export async function setScene(rig: Rig, { steps }: Sequence, seed: number, figu
     /** Of every block that the sequence has. */
     addresses,
     classes,
-    late: new LateCalls(sim.calls, classes.changes, addresses, rig.thaws),
+    late: new LateCalls(sim.calls, classes.changes, addresses, rig.mayHaveFrozen),
     /** What the neighbour had at the outset, and how many calls it took to make that. */
     outset: { leftovers: sim.leftovers(name), calls: sim.calls.length },
     things,

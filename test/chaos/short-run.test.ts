@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { runCampaign } from './campaign.js';
 
-/** Between them they draw a cancel, a destroy during an apply, a deadline, and kills of the workers and the server. */
-const SEEDS = [4, 6, 14, 15, 21, 30, 36, 38];
+/** Between them they draw a cancel, a destroy, a deadline, a termination, and kills of a worker and the server. */
+const SEEDS = [48, 1374, 1531, 1664, 1681, 1976, 2276, 7137];
 
 test('a few fixed sequences break no invariant', { timeout: 600_000 }, async () => {
   const { figures, failures } = await runCampaign({ seeds: SEEDS, lanes: SEEDS.length, shrinkMs: 0 });

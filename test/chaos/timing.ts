@@ -48,6 +48,9 @@ export const TRANSIT_MS = 750;
 /** Past the heartbeat timeout, so that another worker takes over, and within the time for which late calls are watched. */
 export const FREEZE_MS = 6000;
 
+/** How long a worker that wakes may take to send what it held. */
+export const WAKING_MS = 1500;
+
 /** One that no sequence outlives, and one that a sequence waits for. */
 export const TTL_MS = { long: 3_600_000, short: 3000 };
 

@@ -106,6 +106,8 @@ class Trial {
   private async take(step: Step): Promise<Account | undefined> {
     const { scene, judge, atRest } = this;
     const { sim, model, late, classes, story } = scene;
+    insist(judge.lastingViolations());
+    judge.idleSince = Infinity;
     if (step.intrusion && atRest) await intrude(scene, step.intrusion, atRest.inventory);
     if (step.reusesId) await this.reuseId(step);
     const runRivals = step.rivals && (await scene.rivals.prepare(step.rivals));
@@ -134,6 +136,7 @@ class Trial {
       await this.copyDoubtfulLaunch(step, ending, calls);
     }
 
+    judge.idleSince = Date.now();
     if (step.aftermath) await meddleWith(scene, step.aftermath, 'afterwards');
     if (step.aftermath || ending?.wasMeddledWith) judge.waitUntil(Date.now() + RESET_MS);
     if (!step.isRushed) {
