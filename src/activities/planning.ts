@@ -1,4 +1,3 @@
-import { sparedMembers } from '../stack/plan/spared.js';
 import { memberAddress, typeOfAddress } from '../model/keys.js';
 import { groupBy, indexById } from '../model/lists.js';
 import type { Target } from '../model/record.js';
@@ -10,6 +9,7 @@ import type { CompiledStack } from '../stack/compile.js';
 import { resolveCollisions } from '../stack/plan/collisions.js';
 import type { Draft } from '../stack/plan/draft.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../stack/plan/schedule.js';
+import { sparedMembers } from '../stack/plan/spared.js';
 import { naming } from './answering.js';
 import type { Ec2 } from './aws/ec2.js';
 import { ProblemError } from './aws/errors.js';
@@ -46,7 +46,16 @@ export async function plan(ec2: Ec2, stack: CompiledStack, request: PlanRequest)
   if (absent.length > 0) return { absent, target, lookups };
 
   const files = submission.files ?? {};
-  const input = { stack, record, lookups, observations, target, deadlineMs, files, submissionBytes: storedBytes(submission) };
+  const input = {
+    stack,
+    record,
+    lookups,
+    observations,
+    target,
+    deadlineMs,
+    files,
+    submissionBytes: storedBytes(submission),
+  };
   const scheduled = await scheduleWithZones(ec2, input);
   await vet(ec2, scheduled.drafts);
   await vetBeforeCommit(ec2, record, scheduled);

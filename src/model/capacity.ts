@@ -27,6 +27,8 @@ export type Option = {
   overrides: JsonObject;
   /** A launch that EC2 refuses may leave a request waiting, which can still be filled. */
   leavesRequests: boolean;
+  /** The arguments that it leaves to EC2, and that a later member of a gang takes from the attributes of an earlier one. */
+  followed: string[];
 };
 
 /** The options of those members of a block that have the same ones. */

@@ -1,7 +1,7 @@
 // Refuses, before anything is made, a stack that would outgrow one of Temporal's limits, and so be stuck.
 import { jsonBytes } from '../../model/json.js';
 import { keysOf } from '../../model/keys.js';
-import { groupBy } from '../../model/lists.js';
+import { groupBy, unique } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
 import { MOST_PAYLOAD_BYTES } from '../../model/payload.js';
 import type { Schedule, Source } from '../../model/plan.js';
@@ -20,6 +20,9 @@ const ACCOUNT_BYTES = 256 * 1024;
 
 /** Temporal terminates a workflow at 50 MiB or 51,200 events. The rest is kept for retries and for a rollback. */
 const HISTORY = { bytes: 30 * 1024 * 1024, children: 3500 };
+
+/** A resource workflow that the apply starts, and what its input and its result add to the operation's history. */
+type Child = { address: string; bytes: number };
 
 interface BlockSize {
   address: string;
@@ -56,10 +59,32 @@ export function checkFit(schedule: Schedule, drafts: Draft[], submissionBytes: n
     'the record would be over the limit of 2 MiB: shorten the stack and what differs between members, or split it',
   );
 
-  const children = childBytes(schedule, drafts, blocks);
-  refuseUnless(
-    children.length <= HISTORY.children && sum(children) <= HISTORY.bytes,
-    "this apply is over the limit of an operation's history: raise rollout.batch_size, have fewer blocks read all of a large one, or split the stack",
+  checkHistory(schedule, drafts, childrenOf(schedule, drafts, blocks));
+}
+
+function checkHistory({ phases }: Schedule, drafts: Draft[], children: Child[]): void {
+  const load = (some: Child[]): number =>
+    Math.max(some.length / HISTORY.children, sum(some.map(({ bytes }) => bytes)) / HISTORY.bytes);
+  if (load(children) <= 1) return;
+
+  const byBlock = groupBy(children, ({ address }) => address);
+  const room = 1 - load(byBlock.map(([first]) => first));
+  const rolling = new Set(drafts.flatMap(({ address, kind }) => (kind.rolls ? [address] : [])));
+  const orders = new Map(phases.flatMap((phase) => Object.entries('converge' in phase ? phase.converge : {})));
+  const batched = byBlock.filter((turns) => room > 0 && turns.length > 2 && rolling.has(turns[0].address));
+  if (batched.length === 0) {
+    const message =
+      "the apply is over the limit of a workflow's history: have fewer blocks read all of a large one, or split the stack";
+    throw StackError.at([], message);
+  }
+  throw new StackError(
+    batched.map(([{ address }]) => {
+      const size = Math.ceil(((orders.get(address)?.rolloutSize ?? 1) * load(children)) / room);
+      return {
+        path: ['resources', address, 'rollout', 'batch_size'],
+        message: `disks or addresses have to follow each batch, and that many batches are over the limit of one apply; raise it to ${size}`,
+      };
+    }),
   );
 }
 
@@ -68,8 +93,7 @@ function sizeOfBlock(drafts: [Draft, ...Draft[]]): BlockSize {
   return { address: drafts[0].address, members: drafts.length, plain: jsonBytes(args), stored: storedBytes(args) };
 }
 
-/** For each resource workflow that the apply starts, what its input and its result add to the operation's history. */
-function childBytes({ blocks: scheduled, phases }: Schedule, drafts: Draft[], blocks: BlockSize[]): number[] {
+function childrenOf({ blocks: scheduled, phases }: Schedule, drafts: Draft[], blocks: BlockSize[]): Child[] {
   const ledgers = new Map(
     blocks.map(({ address, members, plain, stored }) => {
       const uncompressed = Math.min(LEAST_COMPRESSED.ofResource, plain + members * MEMBER_BYTES.plain);
@@ -78,10 +102,11 @@ function childBytes({ blocks: scheduled, phases }: Schedule, drafts: Draft[], bl
   );
   const sources = new Map(scheduled.map(({ address, source }) => [address, sourceBytes(source)]));
   const addresses = new Map(drafts.flatMap(({ address, member }) => (member ? [[member.id, address]] : [])));
+  const child = (address: string, more = 0): Child => ({ address, bytes: (ledgers.get(address) ?? 0) + more });
   return phases.flatMap((phase) =>
     'converge' in phase
-      ? Object.keys(phase.converge).map((address) => (ledgers.get(address) ?? 0) + (sources.get(address) ?? 0))
-      : [...new Set(phase.remove.map((id) => addresses.get(id) ?? ''))].map((address) => ledgers.get(address) ?? 0),
+      ? Object.keys(phase.converge).map((address) => child(address, sources.get(address)))
+      : unique(phase.remove.map((id) => addresses.get(id) ?? '')).map((address) => child(address)),
   );
 }
 

@@ -9,7 +9,6 @@ import type { Block } from '../blocks.js';
 import { FUNCTIONS } from '../expression/functions.js';
 import type { Use } from '../expression/template.js';
 import { namesUsed } from '../references.js';
-import { checkBatches } from './batch-limit.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
 import { refuseDataLoss } from './data-loss.js';
 import type { Draft, PlanInput } from './draft.js';
@@ -94,7 +93,6 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };
   checkFit(schedule, drafts, input.submissionBytes ?? 0);
-  checkBatches(schedule, draftsOf);
   return { schedule, drafts, late, clear, tracer };
 }
 

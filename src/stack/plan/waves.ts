@@ -172,6 +172,7 @@ class WavePlanner {
       label: options.describe(args),
       overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
       leavesRequests: options.leavesRequests(args),
+      followed: Object.entries(options.decides).flatMap(([by, name]) => (by in args || name in args ? [] : [name])),
     }));
   }
 }

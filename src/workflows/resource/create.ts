@@ -1,4 +1,5 @@
 import { withOption } from '../../model/capacity.js';
+import { pick } from '../../model/json.js';
 // The create protocol: record the intent, send it once, and act on whichever of three answers comes back.
 import { membersAddress } from '../../model/keys.js';
 import { overlay } from '../../model/paths.js';
@@ -10,7 +11,7 @@ import { keyOfSlot } from '../book.js';
 import { pollDelay, retryDelay, type Waiter } from '../waiting.js';
 import { lookForLateArrivals, noteRefused } from './late-arrivals.js';
 import { disband } from './losses.js';
-import { moveOn, optionOf, roundOf, tally } from './options.js';
+import { launchedInWave, moveOn, optionOf, roundOf, tally } from './options.js';
 import { removeMembers } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Converge, Launch } from './task.js';
@@ -57,7 +58,9 @@ async function recordIntent(run: BlockRun, job: Converge, launch: Launch, waiter
   const keys = keysThatFit(launch.keys);
   const round = roundOf(run, job, launch);
   const { option, least } = round[launch.turn] ?? round[0];
-  const args = withOption(run.queued.get(keys[0] ?? null)?.from ?? {}, option);
+  const [companion] = job.block.capacity?.together ? launchedInWave(run) : [];
+  const followed = pick(companion?.attributes ?? {}, option?.followed ?? []);
+  const args = { ...withOption(run.queued.get(keys[0] ?? null)?.from ?? {}, option), ...followed };
   const intent: Intent = {
     attempt: `${job.attempts}${++run.at.attempts}`,
     keys,

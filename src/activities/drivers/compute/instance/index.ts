@@ -44,7 +44,10 @@ export const instanceDriver: Driver<InstanceArgs> = {
     return required(Instances, 'instances').map((made) => ({
       id: required(made.InstanceId, 'instance ID'),
       slot: made.AmiLaunchIndex,
-      attributes: { spot_instance_request_id: made.SpotInstanceRequestId },
+      attributes: {
+        spot_instance_request_id: made.SpotInstanceRequestId,
+        availability_zone: made.Placement?.AvailabilityZone,
+      },
     }));
   },
   find: async (ec2, attempt) => (await search(ec2, madeBy(attempt))).filter(({ isCopy }) => !isCopy),
