@@ -206,11 +206,11 @@ describe('a rollout', () => {
   test('with more batches than a history can hold is refused, with a batch size that will do', () => {
     let refusal = '';
     try {
-      rolledOut(LAYOUTS.count(200), 1);
+      rolledOut(LAYOUTS.count(400), 1);
     } catch (error) {
       refusal = error.message;
     }
     const [, size] = refusal.match(/^aws_instance.node.rollout.batch_size: .* raise it to (\d+)$/);
-    expect(rolledOut(LAYOUTS.count(200), Number(size)).phases).toHaveLength(Math.ceil(200 / Number(size)));
+    expect(rolledOut(LAYOUTS.count(400), Number(size)).phases).toHaveLength(Math.ceil(400 / Number(size)));
   });
 });

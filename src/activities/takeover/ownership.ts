@@ -1,7 +1,7 @@
 // Whose a resource is, where more than one record could hold it: two imports, or one stack recovered in two places.
 import { getClient } from '@temporalio/activity';
 import { query } from '../../client/query.js';
-import { chunks, groupBy } from '../../model/lists.js';
+import { groupBy } from '../../model/lists.js';
 import { type Importing, Message, workflowIds } from '../../model/protocol.js';
 import { membersOf } from '../../model/record.js';
 import { holderTag, OwnerTag, stackIdIn } from '../../model/tags.js';
@@ -9,7 +9,7 @@ import type { Survey } from '../../model/takeover.js';
 import type { ForeignMember, Holder, Ownership, Rival } from '../../model/work.js';
 import type { Ec2 } from '../aws/ec2.js';
 import { notYet, ProblemError } from '../aws/errors.js';
-import { literally, MOST_FILTER_VALUES } from '../aws/filters.js';
+import { inBatches, literally } from '../aws/filters.js';
 import { driverOf } from '../drivers/index.js';
 import { listStacks, readStacksIn } from '../stacks.js';
 import { describeTags } from './scan.js';
@@ -27,14 +27,13 @@ export function taggedIds(blocks: Survey['taken']): string[] {
 }
 
 export async function readOwnerTags(ec2: Ec2, ids: string[]): Promise<Map<string, Tags>> {
-  const pages = chunks(ids, MOST_FILTER_VALUES - KEYS.length).map((batch) =>
-    describeTags(ec2, [
-      { Name: 'resource-id', Values: batch.map(literally) },
-      { Name: 'key', Values: KEYS },
-    ]),
-  );
+  const filters = [
+    { Name: 'resource-id', Values: ids.map(literally) },
+    { Name: 'key', Values: KEYS },
+  ];
+  const found = ids.length > 0 ? await inBatches(filters, (batch) => describeTags(ec2, batch)) : [];
   return new Map(
-    groupBy((await Promise.all(pages)).flat(), ({ ResourceId = '' }) => ResourceId).map((tags) => [
+    groupBy(found, ({ ResourceId = '' }) => ResourceId).map((tags) => [
       tags[0].ResourceId ?? '',
       Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value])),
     ]),
