@@ -16,7 +16,8 @@ export default defineConfig({
       {
         test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/long/**', 'test/peers/**'] },
       },
-      { test: { ...shared, name: 'long', include: ['test/long/**/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...shared, name: 'long', include: ['test/long/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...shared, name: 'conformance', include: ['test/long/conformance/*.test.ts'], testTimeout: 300_000 } },
       { test: { ...shared, name: 'peers', include: ['test/peers/**/*.test.ts'], testTimeout: 600_000 } },
       { test: { ...shared, name: 'record', include: ['test/replay/record.ts'] } },
       { test: { ...shared, name: 'chaos', include: ['test/chaos/long-run.ts'], globalSetup: [], testTimeout: 0 } },

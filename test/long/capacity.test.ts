@@ -1,3 +1,4 @@
+import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect } from 'vitest';
 import {
   expectEachOnce,
@@ -210,4 +211,34 @@ test('what could not work is refused at once', async ({ newWorld }) => {
   expect(() => world.stack(nodes({ for_each, capacity: { together: true } }))).toThrow('shorten them');
   const waiting = gpus({ min_count: 6 }, { timeouts: { create: '10m' } });
   expect(() => world.stack(waiting, { deadline: '10m' })).toThrow('has to end before the deadline');
+});
+
+test('a member that is reclaimed during the wait for the others does not count, and is launched again', async ({
+  newWorld,
+}) => {
+  const world = await newWorld({ simulator: rooms(2, 0, 0) });
+  const operation = await world.holdfast.apply(world.stack(gpus({}, { count: 3 })));
+  await eventually(async () => expect((await operation.progress()).blocks).toMatchObject([{ finished: 2 }]));
+  world.sim.inject({ kind: 'refuse', action: 'RunInstances', code: 'InsufficientInstanceCapacity', times: 'always' });
+  await world.ec2.send(new TerminateInstancesCommand({ InstanceIds: idsOf(world.sim.inventory().instances) }));
+  await world.sim.until(() => world.sim.inventory().instances.length === 0);
+
+  world.sim.setCapacity({ instanceType: GPU, zone: ZONES[1], room: 3 });
+  world.sim.clearFaults();
+
+  expect((await operation.result()).outcome).toBe('succeeded');
+  expectEachOnce(world.sim, 3);
+});
+
+test('a gang that leaves its zone to EC2 relaunches a member in the zone of the others', async ({ newWorld }) => {
+  const world = await newWorld();
+  world.sim.inject({ kind: 'die-pending' });
+
+  await world.converge(world.stack(nodes({ count: 3, capacity: { together: true } })));
+
+  const [{ zone }] = world.sim.inventory().instances;
+  expect(world.callsTo('RunInstances').map(({ params }) => params['Placement.AvailabilityZone'])).toEqual([
+    undefined,
+    zone,
+  ]);
 });

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
 import { nodes, VPC } from '../support/stacks.js';
 import { AMI, idsOf, test } from '../support/world.js';
@@ -46,5 +47,40 @@ test('500 blocks, with a chain 100 deep and 16 KB of user data on 50 of them, ar
     instances.length,
     instances.filter(({ userData }) => userData?.length === 16_384).length,
   ]).toEqual([99, 400, 50]);
+  await world.expectCleanDestroy();
+});
+
+/** Text that does not compress. */
+const noise = (bytes) => randomBytes(bytes).toString('base64').slice(0, bytes);
+
+test('a stack and a record that are together over a payload are applied again, and destroyed', async ({ newWorld }) => {
+  const world = await newWorld({ profile: { heartbeatMs: 60_000 } });
+  const tags = blocks(33, (n) => [`k${n}`, `\${count.index}${'x'.repeat(245)}`]);
+  const disks = blocks(8, (n) => [
+    `aws_ebs_volume.v${n}`,
+    { count: 21, availability_zone: 'us-east-1a', size: 1, tags },
+  ]);
+  const stack = world.stack(disks, { variables: { notes: noise(750_000) } });
+
+  await world.converge(stack);
+  await world.converge(stack);
+
+  expect(world.sim.inventory().volumes).toHaveLength(168);
+  await world.expectCleanDestroy();
+});
+
+test('a stack whose record could not share a payload with it is refused before anything is made', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const tags = blocks(40, (n) => [`k${n}`, `\${substr(var.noise, (count.index * 40 + ${n}) * 250, 250)}`]);
+  const disks = { 'aws_ebs_volume.v': { count: 55, availability_zone: 'us-east-1a', size: 1, tags } };
+
+  const account = await world.apply(
+    world.stack(disks, { variables: { noise: noise(550_000), notes: noise(450_000) } }),
+  );
+
+  expect(account.failure.message).toContain('over the limit');
+  expect(world.mutations()).toEqual([]);
   await world.expectCleanDestroy();
 });

@@ -136,3 +136,25 @@ test('an invalid stack fails the workflow with its issues, and is not tried agai
   expect(await failureOf(job)).toMatchObject({ type: 'InvalidStack', details: [[issue]] });
   expect(world.sim.calls).toEqual([]);
 });
+
+test('an idle stack of that name is neither applied over nor destroyed', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(nodes()));
+  const since = world.sim.calls.length;
+
+  expect(await failureOf(await startJob(world, {}))).toMatchObject({ type: 'StackExists' });
+
+  expect(world.mutations(since)).toEqual([]);
+});
+
+test('a stack that has taken the name during the job is left alone', async ({ newWorld }) => {
+  const world = await newWorld();
+  const runJob = async () => {
+    await world.destroy();
+    await world.converge(world.stack(nodes({ instance_type: 'm5.large' })));
+  };
+
+  await (await startJob(world, { runJob })).result();
+
+  expect(world.sim.inventory().instances).toMatchObject([{ instanceType: 'm5.large' }]);
+});

@@ -1,7 +1,7 @@
 import { Worker } from '@temporalio/worker';
 import { expect } from 'vitest';
 import { workflowCode } from '../../src/workflow-code.js';
-import { cluster, nodes, VPC } from '../support/stacks.js';
+import { cluster, failingAfter, nodes, VPC } from '../support/stacks.js';
 import { eventually, test } from '../support/world.js';
 
 const HOUR = 3_600_000;
@@ -22,14 +22,25 @@ async function expectDestroyedFrom(world, expiresAt) {
   expect(first.at).toBeGreaterThanOrEqual(expiresAt);
 }
 
-test('a ttl runs from the end of the apply, and the same one applied again does not move it', async ({ newWorld }) => {
+test('each apply that succeeds leaves the whole ttl, and one that fails does not move it', async ({ newWorld }) => {
   const world = await newWorld();
   const stack = world.stack(cluster(), { ttl: '1h' });
-
-  const { endedAt } = await world.converge(stack);
   await world.converge(stack);
 
+  const { endedAt } = await world.converge(stack);
+  await world.apply(world.stack({ ...cluster(), ...failingAfter() }, { ttl: '1h' }));
+
   expect((await world.status()).expiresAt).toBe(endedAt + HOUR);
+});
+
+test('a ttl that runs out during an apply does not take what that has just made', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(nodes({ count: 1 }), { ttl: '4s' }));
+  world.sim.inject({ action: 'RunInstances', kind: 'stall', ms: 4500 });
+
+  const { endedAt } = await world.converge(world.stack(nodes({ count: 3 }), { ttl: '4s' }));
+
+  await expectDestroyedFrom(world, endedAt + 4000);
 });
 
 test('a ttl outlives its run and its worker', async ({ newWorld }) => {

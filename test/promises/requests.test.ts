@@ -128,3 +128,40 @@ test('an approved plan is refused once another operation has run', async ({ newW
 
   expect(world.sim.inventory()).toMatchObject({ vpcs: [{}], instances: [] });
 });
+
+test('a request ID is refused for any other work, and a replay says that it is one', async ({ newWorld }) => {
+  const world = await newWorld();
+  const { holdfast, name } = world;
+  const options = { requestId: 'run-1' };
+  const stack = world.stack(VPC, { ttl: '1h' });
+  expect((await world.apply(stack, options)).replayed).toBeUndefined();
+  await holdfast.extend(name, 1000, { requestId: 'more' });
+  const since = world.sim.calls.length;
+
+  const others = [
+    () => holdfast.apply(world.stack(NETWORK), options),
+    () => holdfast.destroy(name, options),
+    () => holdfast.release(name, options),
+    () => holdfast.recover(stack, options),
+    () => holdfast.extend(name, 1000, options),
+    () => holdfast.extend(name, 2000, { requestId: 'more' }),
+    () => holdfast.destroy(name, { requestId: 'more' }),
+  ];
+  for (const other of others) await expect(other()).rejects.toMatchObject({ type: 'RequestIdReused' });
+
+  expect(await world.apply(stack, options)).toMatchObject({ outcome: 'succeeded', replayed: true });
+  const { stderr } = await world.cli(['apply', world.file(stack.submission.document), '--yes', '--request-id', 'run-1'])
+    .done;
+  expect(stderr).toContain('This is a replay');
+  expect(world.sim.calls.slice(since)).toEqual([]);
+});
+
+test('a destroy that meets a release is refused, as it would then find nothing to delete', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(VPC));
+  const hang = world.sim.inject({ kind: 'hang', action: 'DeleteTags' });
+  await world.holdfast.release(world.name);
+  await hang.fired;
+
+  await expect(world.holdfast.destroy(world.name)).rejects.toMatchObject({ type: 'StackBusy' });
+});

@@ -4,7 +4,7 @@ import { pack, unpack } from '../../model/pack.js';
 import { currentMembers, type Member, unfoundKeys } from '../../model/record.js';
 import type { Wave } from '../../model/work.js';
 import { settle } from './create.js';
-import { makeDo } from './losses.js';
+import { makeDo, recount } from './losses.js';
 import { removeMembers } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Converge } from './task.js';
@@ -16,6 +16,7 @@ export async function converge(run: BlockRun, job: Converge): Promise<boolean> {
   for (let { wave } = run; wave; { wave } = run) {
     if (mayMakeDo(run, wave)) {
       await settleAll(run, job);
+      await recount(run, job);
       makeDo(run, job);
     }
     if (run.isHalted) break;
@@ -24,14 +25,18 @@ export async function converge(run: BlockRun, job: Converge): Promise<boolean> {
       begin(run, job, wave);
     }
     await workThrough(run, job);
-    const isLeft = run.moving.size + run.at.losses.length > 0 || run.at.launches.some(({ keys }) => keys.length > 0);
-    if (run.hasFailed || isLeft) continue;
+    if (!run.hasFailed && !isLeft(run) && !run.at.isMakingDo) await recount(run, job);
+    if (run.hasFailed || isLeft(run)) continue;
     run.limitTo(job.deadlineAt);
     if (!(await retire(run, wave.removeAfter))) continue;
-    Object.assign(run.at, { wave: run.at.wave + 1, isWaveBegun: false, isMakingDo: undefined });
+    Object.assign(run.at, { wave: run.at.wave + 1, isWaveBegun: false, isMakingDo: undefined, hasWaited: undefined });
   }
   if (run.isStopped) await concede(run, job);
   return !run.isStopped && run.wave !== undefined;
+}
+
+function isLeft({ moving, at }: BlockRun): boolean {
+  return moving.size + at.losses.length > 0 || at.launches.some(({ keys }) => keys.length > 0);
 }
 
 function mayMakeDo(run: BlockRun, { least }: Wave): boolean {

@@ -203,6 +203,7 @@ async function afterNoRoom(
   if (launch.notOffered >= roundOf(run, job, launch).length) run.fail(problem);
   run.noteObstacle(problem);
   if (!moveOn(run, job, launch)) return false;
+  run.at.hasWaited = true;
   disband(run, job, launch);
   await waiter.pause(retryDelay(run.profile, launch.tries++, problem), problem);
   return true;

@@ -1,11 +1,12 @@
 // What becomes of a wave that loses members, or cannot get them all.
 
 import { compareKeys, type Key } from '../../model/keys.js';
-import { unpack } from '../../model/pack.js';
-import { differingPaths } from '../../model/paths.js';
+import { pack, unpack } from '../../model/pack.js';
+import { differingPaths, isTagMap } from '../../model/paths.js';
 import { describeProblem } from '../../model/problem.js';
 import { retryDelay } from '../waiting.js';
 import { launchedInWave, moveOn, stillNeeded } from './options.js';
+import { subjectOf } from './remove.js';
 import type { BlockRun } from './run.js';
 import type { Converge, Launch, Moving, Obstacle } from './task.js';
 
@@ -19,7 +20,11 @@ export function isOverdue(run: BlockRun, { id }: Moving): boolean {
 }
 
 /** Gives up a new member that died or does not come up. Its key is launched again once it is known to be gone. */
-export function lose(run: BlockRun, { id, key, from, to, paths, observed }: Moving, cause: Obstacle): void {
+export function lose(
+  run: BlockRun,
+  { id, key, from, to, paths, observed }: Omit<Moving, 'step' | 'fresh'>,
+  cause: Obstacle,
+): void {
   run.moving.delete(id);
   run.book.amend(id, { stray: describeProblem(cause) });
   run.queued.set(key, { key, fresh: true, from, to, paths, observed });
@@ -27,6 +32,40 @@ export function lose(run: BlockRun, { id, key, from, to, paths, observed }: Movi
   if (!run.at.isMakingDo) run.at.losses.push({ key, id, hasDied: true });
   else if (stillNeeded(run) <= 0) goWithout(run, [key]);
   else run.fail(cause);
+}
+
+/** After a wait for capacity, which can last a day, the members that booted early may have been reclaimed since. */
+export async function recount(run: BlockRun, job: Converge): Promise<void> {
+  const booted = launchedInWave(run).filter(({ id }) => !run.moving.has(id));
+  if (!run.at.hasWaited || booted.length === 0) return;
+  const answer = await run.waiting(
+    (waiter) =>
+      waiter.persist(() =>
+        run.ask('check that those which booted still run', (a) =>
+          a.readPresence(run.task.site, pack(booted.map(subjectOf))),
+        ),
+      ),
+    () => run.isCancelled() || Date.now() >= job.deadlineAt,
+  );
+  const dead = new Set(
+    unpack(answer?.ok ? answer.value : pack([])).flatMap(({ id, state }) =>
+      state === 'going' || state === 'gone' ? [id] : [],
+    ),
+  );
+  const carried = new Map(unpack(job.orders.carried).map(({ key, observed }) => [key, observed]));
+  for (const { id, key, args } of booted.filter((member) => dead.has(member.id))) {
+    run.at.finished--;
+    // It may share its next launch with members whose tags differ.
+    const transition = {
+      id,
+      key,
+      from: args,
+      to: args,
+      paths: Object.keys(args).filter(isTagMap),
+      observed: carried.get(key) ?? {},
+    };
+    lose(run, transition, { code: 'Reclaimed', message: 'it was terminated while the others were waited for' });
+  }
 }
 
 /** A gang that has lost a member, and finds no room for another, lets the rest go too: they would bill for nothing. */

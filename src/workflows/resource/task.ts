@@ -92,6 +92,8 @@ export type Position = {
   losses: Loss[];
   /** Its time for launching is up, and it is making do with the members that it has. */
   isMakingDo?: boolean;
+  /** The current wave has found every option dry at least once. */
+  hasWaited?: boolean;
   attempts: number;
   wanted: number;
   finished: number;

@@ -1,4 +1,6 @@
 import { describe, expect } from 'vitest';
+import { isRead } from '../../../src/model/rates.js';
+import { ACTIONS } from '../../../src/simulator/ec2/actions.js';
 import { expectInventory, shapeOf, stateOf, withoutOwnerTags } from '../../support/inventory.js';
 import { expectAllowed } from '../../support/policy.js';
 import { failingAfter } from '../../support/stacks.js';
@@ -235,6 +237,30 @@ export function conformance(subject) {
         expectInventory(world.sim, change.inventory);
         expect(await world.holdfast.plan(stackWith(change.to))).toMatchObject({ changes: [], drift: [] });
         await world.expectCleanDestroy();
+      },
+    );
+
+    test.for(variations.filter(({ how }) => how === 'update'))(
+      'update of $argument: is put back when its first call lands after the rollback',
+      async (change, { newWorld, skip }) => {
+        const world = await newWorld();
+        const stackWith = (overlay, more) =>
+          world.stack(
+            { ...base, ...change.base, [address]: { ...args, ...change.from, ...overlay }, ...more },
+            { data: change.data },
+          );
+        await world.converge(stackWith({}));
+        const before = stateOf(world.sim.inventory());
+        const late = [...ACTIONS.keys()]
+          .filter((action) => !isRead(action) && action !== 'CreateSubnet')
+          .map((action) => world.sim.inject({ action, kind: 'apply-late' }));
+        void Promise.race(late.map(({ fired }) => fired)).then(() => late.map((fault) => fault.remove()));
+        expect((await world.apply(stackWith(change.to, failingAfter(address)))).failure?.kind).toBe('failed');
+        skip(!late.some(({ count }) => count > 0), 'it makes no call before the failure');
+
+        for (const fault of late) fault.release();
+
+        await eventually(() => expect(stateOf(world.sim.inventory())).toEqual(before));
       },
     );
   });
