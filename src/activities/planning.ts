@@ -80,7 +80,10 @@ export async function planDestroy(
   ec2: Ec2,
   { record, keepProtected }: DestroyPlanRequest,
 ): Promise<Record<string, string>> {
-  const blocks = Object.entries(record.blocks).map(([address, block]) => ({ address, members: membersOf(block) }));
+  const blocks = Object.entries(record.blocks).map(([address, block]) => ({
+    address,
+    members: membersOf(block).filter(({ stray }) => !stray),
+  }));
   refuseForeign((await readOwnership(ec2, record, blocks)).foreign);
   return keepProtected ? sparedMembers(record) : {};
 }

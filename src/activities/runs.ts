@@ -1,13 +1,17 @@
 // Finding the runs of a workflow ID, and asking a closed one what it knew. Terminating a workflow runs none of its
 // code, but a query replays its history.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context, getClient } from '@temporalio/activity';
 import { WorkflowContinuedAsNewError, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
+import type { temporal } from '@temporalio/proto';
 import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
 import type { Profile } from '../model/profile.js';
 import { Message, NOT_STARTED_BY_STACK } from '../model/protocol.js';
 import { leaseMs } from './lease.js';
+
+type RunInfo = temporal.api.workflow.v1.IWorkflowExecutionInfo;
 
 /** A run that was reset, started by hand or ended before it had read its predecessor holds nothing. */
 const MOST_RUNS_ASKED = 50;
@@ -22,22 +26,26 @@ const LISTING = { pauseMs: 20, longestPauseMs: 1000, limitMs: 30_000 };
  * until it shows this run. It has then caught up with all that happened before.
  */
 export async function runsBefore(workflowId: string, runId: string): Promise<WorkflowHandle[]> {
-  const { workflow } = getClient();
-  const options = { query: `WorkflowId = ${JSON.stringify(workflowId)}`, pageSize: MOST_RUNS_ASKED };
+  const { workflow, workflowService, options } = getClient();
+  const { namespace } = options;
+  // Read raw, as the memos of old runs may be encrypted with a key that has since been dropped.
+  const closedAt = async ({ execution, closeTime }: RunInfo): Promise<number> => {
+    const described = closeTime ? undefined : await workflowService.describeWorkflowExecution({ namespace, execution });
+    const { seconds = 0, nanos = 0 } = closeTime ?? described?.workflowExecutionInfo?.closeTime ?? {};
+    return Number(seconds) * 1000 + Number(nanos) / 1e6;
+  };
+  const request = { namespace, query: `WorkflowId = ${JSON.stringify(workflowId)}`, pageSize: MOST_RUNS_ASKED };
   for (let waitedMs = 0; waitedMs < LISTING.limitMs; ) {
-    const runs: { runId: string; closeTime?: Date }[] = [];
-    for await (const run of workflow.list(options)) if (runs.push(run) === MOST_RUNS_ASKED) break;
-    if (runs.some((run) => run.runId === runId)) {
-      const others = runs.filter((run) => run.runId !== runId);
-      const closed = await Promise.all(
-        others.map((run) =>
-          run.closeTime ? run : workflow.getHandle(workflowId, run.runId).describe().catch(unlessNotFound),
-        ),
+    const { executions } = await workflowService.listWorkflowExecutions(request);
+    const others = executions.filter(({ execution }) => execution?.runId !== runId);
+    if (others.length < executions.length) {
+      const runs = await Promise.all(
+        others.map(async (run) => ({ id: run.execution?.runId ?? '', at: await closedAt(run) })),
       );
-      return closed
-        .flatMap((run) => (run?.closeTime ? [run] : []))
-        .sort((a, b) => Number(b.closeTime) - Number(a.closeTime))
-        .map((run) => workflow.getHandle(workflowId, run.runId));
+      return runs
+        .filter(({ at }) => at > 0)
+        .sort((a, b) => b.at - a.at)
+        .map(({ id }) => workflow.getHandle(workflowId, id));
     }
     const pauseMs = Math.min(LISTING.longestPauseMs, LISTING.pauseMs + waitedMs / 2);
     await sleep(pauseMs);

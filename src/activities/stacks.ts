@@ -35,7 +35,7 @@ export async function readStack(name: string): Promise<StackState | undefined> {
     (await firstHeld([workflow.getHandle(workflowId, latest.runId)], readOld)) ??
     (await firstHeld(await runsBefore(workflowId, latest.runId), readOld));
   const [resuming] = held?.queue ?? [];
-  if (!held || !resuming) return held?.state;
+  if (!held || !resuming || held.state.running) return held?.state;
   const { requestId, operation, acceptedAt } = resuming;
   return { ...held.state, running: { requestId, operation, acceptedAt, operationId: '', addresses: [] } };
 }
@@ -74,19 +74,15 @@ async function firstHeld(
     const described = await run.describe().catch(unlessNotFound);
     if (!described) continue;
     const { workflowId, runId, memo = {}, status } = described;
-    if (!(FORMAT_MEMO in memo)) {
-      const inheritance = await readOld(workflowId, runId);
-      if (inheritance) return inheritance;
-      continue;
-    }
-    const state = await stateOf(run, status.name);
-    if (state) return { state, queue: [] };
+    const held = await (FORMAT_MEMO in memo ? heldBy(run, status.name) : readOld(workflowId, runId));
+    if (held) return held;
   }
   return undefined;
 }
 
-function stateOf(run: WorkflowHandle, status: string): Promise<StackState | undefined> {
-  if (status === 'RUNNING') return query(run, Message.state);
+async function heldBy(run: WorkflowHandle, status: string): Promise<Inheritance | undefined> {
+  if (status !== 'RUNNING' && status !== 'COMPLETED') return askClosed(run);
   // A result needs no worker, and the run may have been on another task queue.
-  return status === 'COMPLETED' ? run.result() : askClosed(run);
+  const state: StackState | undefined = await (status === 'RUNNING' ? query(run, Message.state) : run.result());
+  return state && { state, queue: [] };
 }

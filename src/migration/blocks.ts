@@ -6,7 +6,7 @@ import type { Answer } from '../model/problem.js';
 import { type BlockRecord, emptyBlock, type Intent, isEmptyBlock, membersOf } from '../model/record.js';
 import type { Arrival, Settings, Site } from '../model/work.js';
 import { Book } from '../workflows/book.js';
-import type { OldResourceLedger, OldTask } from './format-1.js';
+import type { OldTask, ReadLedger } from './format-1.js';
 import { type Call, type Histories, resultOf } from './history.js';
 import { readOldResource } from './read-resource.js';
 
@@ -51,7 +51,7 @@ export class OldBlocks {
   }
 
   /** Takes a block back from its resource workflow, whether or not that has returned. */
-  async takeBack(histories: Histories, child: Call): Promise<{ task: OldTask; ledger: OldResourceLedger }> {
+  async takeBack(histories: Histories, child: Call): Promise<{ task: OldTask; ledger: ReadLedger }> {
     const [task] = await child.input<[OldTask]>();
     const ledger = await readOldResource(histories, child);
     this.set(task.site.address, ledger);

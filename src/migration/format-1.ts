@@ -56,5 +56,8 @@ export type OldTask = { site: { address: string }; traits: Traits; ticket: strin
 
 export type OldResourceLedger = Ledger & { ticket: string; failure?: Failure };
 
+/** `createBy` is the time limit of its latest create. */
+export type ReadLedger = OldResourceLedger & { createBy?: number };
+
 /** Why the migration terminates a run. That tells its own terminations from those of a user. */
 export const MIGRATION_REASON = 'Holdfast has migrated this stack. Its work goes on in a new run.';

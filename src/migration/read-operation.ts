@@ -39,6 +39,7 @@ export async function readOldOperation(
     },
     logs: {},
     carried: {},
+    createBy: {},
     hasDeleted: false,
   };
   let guarded: string[] = [];
@@ -49,6 +50,8 @@ export async function readOldOperation(
       const reason = task.job.to === 'unwind' ? task.job.reason : '';
       resumed.hasDeleted ||= COMMITTING.includes(reason);
       if (order.operation !== 'apply') continue;
+      const createBy = ledger.log.shortfall ? 0 : ledger.createBy;
+      if (createBy !== undefined) resumed.createBy[task.site.address] = createBy;
       if (COMPENSATING.includes(reason)) resumed.failure ??= UNEXPLAINED;
       else if (task.job.to === 'converge') resumed.failure ??= ledger.failure ?? (await interference(histories, call));
     } else if (call.name === 'callOff') {
@@ -80,7 +83,9 @@ export async function readOldOperation(
     const { block, log } = blocks.get(address);
     blocks.set(address, { block: { ...block, preventDestroy: true }, log });
   }
-  return { record: { ...record, blocks: blocks.blocks }, resumed: { ...resumed, logs: blocks.logs } };
+  // The new plan finds out afresh which members it has to go without.
+  const logs = mapValues(blocks.logs, (log) => ({ ...log, shortfall: undefined, skipped: undefined }));
+  return { record: { ...record, blocks: blocks.blocks }, resumed: { ...resumed, logs } };
 }
 
 export const UNEXPLAINED: Failure = {

@@ -10,11 +10,11 @@ import type { Intent } from '../model/record.js';
 import { pathsAt, takes } from '../model/steps.js';
 import type { Arrival, Presence, RemovalResult, StepResult, StepSubject, Subject } from '../model/work.js';
 import { Book } from '../workflows/book.js';
-import type { OldResourceLedger, OldTask } from './format-1.js';
+import type { OldResourceLedger, OldTask, ReadLedger } from './format-1.js';
 import { type Call, type Histories, type History, resultOf } from './history.js';
 
 /** @param child The start of the workflow, as its parent's history has it. */
-export async function readOldResource(histories: Histories, child: Call): Promise<OldResourceLedger> {
+export async function readOldResource(histories: Histories, child: Call): Promise<ReadLedger> {
   const [task] = await child.input<[OldTask]>();
   const returned = await resultOf<OldResourceLedger>(child);
   if (returned) return returned;
@@ -40,9 +40,10 @@ async function lastRun(
   return run;
 }
 
-async function replay(run: History): Promise<OldResourceLedger> {
-  const [task] = await run.input<[OldTask]>();
+async function replay(run: History): Promise<ReadLedger> {
+  const [task, position] = await run.input<[OldTask, { until?: number }?]>();
   const reader = new BlockReader(task);
+  reader.createBy = position?.until;
   for (const call of run.calls.filter(({ sort }) => sort === 'activity')) {
     if (call.name === 'create') await reader.create(call);
     if (call.name === 'find') await reader.find(call);
@@ -51,7 +52,7 @@ async function replay(run: History): Promise<OldResourceLedger> {
     if (call.name === 'checkPresence') await reader.checkPresence(call);
   }
   reader.book.dropMootCalls(task.traits.surveyed);
-  return { ...reader.book.ledger, ticket: task.ticket };
+  return { ...reader.book.ledger, ticket: task.ticket, createBy: reader.createBy };
 }
 
 /** An activity that is only scheduled may be running, so it has the same answer as one whose worker died. */
@@ -63,6 +64,7 @@ async function answerOf<T>(call: Call): Promise<Answer<T>> {
 
 class BlockReader {
   readonly book: Book;
+  createBy?: number;
   private readonly carried: Map<Key, JsonObject>;
 
   constructor(private readonly task: OldTask) {
@@ -75,7 +77,8 @@ class BlockReader {
 
   async create(call: Call): Promise<void> {
     const { book, task } = this;
-    const [, { intent: sent }] = await call.input<[unknown, { intent: Intent }]>();
+    const [, { intent: sent, createBy }] = await call.input<[unknown, { intent: Intent; createBy: number }]>();
+    this.createBy = createBy;
     const answer = await answerOf<Arrival[]>(call);
     const earlier = book.intents.find(({ attempt }) => attempt === sent.attempt);
     if (earlier) book.close(earlier);

@@ -28,6 +28,8 @@ export type Resumption = {
   lookups?: Record<string, JsonObject>;
   /** By address, what its replacements take over from their predecessors. */
   carried: Record<string, Packed<{ key: Key; observed: JsonObject }>>;
+  /** By address, when the wait for capacity that a block was in, or had been through, was to end. */
+  createBy: Record<string, number>;
   hasDeleted: boolean;
   failure?: Failure;
 };

@@ -71,6 +71,8 @@ export type UnansweredCall = {
   change?: { step: string; paths: string[]; to: Args; observed: JsonObject };
   /** A later call found its effect not there yet, so whatever is there now is not its doing. */
   isOvertaken?: boolean;
+  /** It has landed, and putting its member back has begun, at that step or else at the first. */
+  undoing?: { from?: string };
   /** For a deletion, since when reads have left the member out. */
   absentSince?: number;
 };

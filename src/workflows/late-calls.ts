@@ -1,13 +1,13 @@
 // The part of a sweep that looks after members: it puts back what an unanswered change did when it landed late, and
 // brings the record in line with a late deletion, and with a member that was wrongly taken for gone.
 import { memberAddress } from '../model/keys.js';
-import { groupBy, indexById, inParallel } from '../model/lists.js';
+import { indexById, inParallel } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
-import { overlay } from '../model/paths.js';
 import { type Member, membersOf } from '../model/record.js';
 import type { Presence } from '../model/work.js';
 import { ask } from './calls.js';
 import type { Estate } from './estate.js';
+import { undoLateChanges } from './late-changes.js';
 import { subjectOf } from './resource/remove.js';
 import { Waiter } from './waiting.js';
 
@@ -19,7 +19,7 @@ type Look = (estate: Estate, address: string, waiter: Waiter) => Promise<string[
 /** Looks once for each unanswered call and missing member. Returns what it found and could not put right. */
 export function lookForLateCalls(estate: Estate, shouldStop: () => boolean): Promise<string[]> {
   followSuccessors(estate);
-  return lookAtBlocks(estate, shouldStop, [lookForMissing, lookForDeletions, lookForChanges]);
+  return lookAtBlocks(estate, shouldStop, [lookForMissing, lookForDeletions, undoLateChanges]);
 }
 
 /** For an operation that is about to delete everything, and so has no use for repairs. */
@@ -84,8 +84,8 @@ async function lookForMissing(estate: Estate, address: string, waiter: Waiter): 
       if (state !== 'absent' || since <= oldest) book.missing.delete(entry);
       if (state !== 'present' || book.members.has(member.id)) continue;
       // Of two members with one key the last counts, so it takes its place back: it has the data.
-      book.members.set(member.id, estate.header.destroyed ? { ...member, stray: 'its stack was destroyed' } : member);
-      if (estate.header.destroyed) continue;
+      book.members.set(member.id, member);
+      if (member.stray) continue;
       const subject = `${memberAddress(address, member.key)} (${member.id})`;
       attention.push(`${subject} was taken for deleted, and EC2 shows it again. Apply to delete what took its place`);
     }
@@ -120,56 +120,6 @@ async function lookForDeletions(estate: Estate, address: string, waiter: Waiter)
       }
     }
     book.dropMootCalls(estate.traits(address).surveyed);
-  });
-  return attention;
-}
-
-async function lookForChanges(estate: Estate, address: string, waiter: Waiter): Promise<string[]> {
-  if (!estate.ledger(address).block.unanswered) return [];
-  const oldest = Date.now() - estate.profile.sweepMs;
-  const { members, unanswered } = estate.book(address);
-  // One that is unfinished is the next apply's to see through.
-  const watched = groupBy(unanswered, ({ id }) => id).flatMap((calls) => {
-    const [member, changes] = [members.get(calls[0].id), calls.flatMap(({ change }) => change ?? [])];
-    return member && !member.stray && !member.unfinished && changes.length > 0 ? [{ member, changes }] : [];
-  });
-  const answer =
-    watched.length === 0
-      ? { ok: true as const, value: pack([]) }
-      : await waiter.unlessOver(
-          ask(estate.profile, `look for late changes to ${address}`, (a) =>
-            a.findLateEffects(estate.site(address), pack(watched)),
-          ),
-        );
-  if (!answer?.ok) return [];
-
-  const effects = indexById(unpack(answer.value));
-  const undo: number[] = [];
-  estate.write(address, (book) => {
-    for (const { landed: _landed, to, ...effect } of effects.values()) {
-      const { key = null, args: from = {} } = members.get(effect.id) ?? {};
-      const note = { ...effect, key, from, to: overlay(from, to, effect.paths), wave: -1, lasting: false };
-      undo.push(book.updates.push({ ...note, result: 'unfinished' }) - 1);
-    }
-  });
-  if (undo.length > 0) await estate.dispatch(address, { to: 'unwind', remove: [], undo, reason: '' }, waiter.isOver);
-  // A repair that was cut short is looked for afresh, unless it has left its member unfinished.
-  if (waiter.isOver()) return [];
-
-  const attention: string[] = [];
-  estate.write(address, (book) => {
-    for (const call of book.unanswered) {
-      if (!call.change) continue;
-      const effect = effects.get(call.id);
-      const landed = effect?.landed.indexOf(call.change.step) ?? -1;
-      if (landed >= 0) effect?.landed.splice(landed, 1);
-      if (landed >= 0 || call.sentAt <= oldest) book.unanswered.delete(call);
-    }
-    for (const { key, id, result, obstacle } of undo.flatMap((at) => book.updates[at] ?? [])) {
-      if (result === 'restored') continue;
-      const subject = `${memberAddress(address, key)} (${id})`;
-      attention.push(`${subject} was changed by a call that landed late, and could not be put back: ${obstacle}`);
-    }
   });
   return attention;
 }

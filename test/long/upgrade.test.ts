@@ -291,3 +291,42 @@ test('a stack that 0.1.0 has destroyed keeps its accounts, and can be applied ag
   await (await site.holdfast.apply(load(NETWORK))).result();
   expect(held().ids).toHaveLength(2);
 });
+
+test('a resize that was waiting for room, and is cancelled after the upgrade, goes back to the old type', async () => {
+  const site = await newSite();
+  const { sim, name, load, held, converge } = await site.newStack();
+  await converge(nodes());
+  sim.setCapacity({ instanceType: 'm5.large', room: 0 });
+  const { requestId } = await site.old.apply(load(nodes({ instance_type: 'm5.large' })));
+  const count = (wanted) => sim.calls.filter(({ action }) => action === wanted).length;
+  await sim.until(() => count('StartInstances') > 1);
+  await site.killOldWorker();
+  const stops = count('StopInstances');
+  await site.startWorker();
+  await sim.until(() => count('StopInstances') > stops);
+  const operation = await site.holdfast.operation(name, requestId);
+
+  await operation.cancel();
+
+  expect((await operation.result()).outcome).toBe('cancelled');
+  expect(held().instances).toMatchObject(running('t3.micro', 1));
+});
+
+test('a wait for more than min_count ends when it was to, and what depends on it still has its time', async () => {
+  const site = await newSite();
+  const { sim, name, load, held } = await site.newStack();
+  sim.setCapacity({ instanceType: 't3.micro', room: 1 });
+  const pool = nodes({ count: 2, capacity: { min_count: 1 }, timeouts: { create: '15s' } });
+  const after = { 'aws_vpc.after': { cidr_block: '10.0.0.0/16', depends_on: ['aws_instance.node'] } };
+  const { requestId } = await site.old.apply(load({ ...pool, ...after }));
+  const launches = () => sim.calls.filter(({ action }) => action === 'RunInstances');
+  await sim.until(() => launches().length > 3);
+  await site.killOldWorker();
+  await site.startWorker();
+
+  const account = await (await site.holdfast.operation(name, requestId)).result();
+
+  expect(account.shortfalls).toMatchObject([{ keys: [1] }]);
+  expect(launches().at(-1).at).toBeLessThan(launches()[0].at + 15_500);
+  expect(held().ids).toHaveLength(2);
+});

@@ -56,6 +56,8 @@ test('a stack goes from no key to one and then to another, and the old one can b
   }
   await worker.stop();
   await world.startWorker({ keys: [fresh] });
+  // The run that takes over has to find this one among those of the dropped key.
+  await stack.terminate();
 
   expect(world.sim.inventory().instances).toHaveLength(1);
   await withKeys(world, [fresh], async (holdfast) => (await holdfast.destroy(world.name)).result());

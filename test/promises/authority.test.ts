@@ -162,3 +162,18 @@ describe('a stack comes back by itself, and its ttl still ends it', () => {
     await eventually(() => expect(world.sim.leftovers()).toEqual([]));
   });
 });
+
+test('a destroy that is waiting its turn outlives a termination of the stack', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(NETWORK));
+  const hang = world.sim.inject({ action: 'RunInstances', kind: 'hang' });
+  await world.holdfast.apply(world.stack(cluster()));
+  await hang.fired;
+  const destroying = await world.holdfast.destroy(world.name);
+
+  await world.temporal.workflow.getHandle(`holdfast/${world.name}`).terminate();
+  hang.release();
+
+  expect((await destroying.result()).outcome).toBe('succeeded');
+  expect(world.sim.leftovers()).toEqual([]);
+});

@@ -129,3 +129,24 @@ test('a member that was taken for deleted, and shows again, is neither leaked no
   expect(idsOf(world.sim.inventory().instances)).toEqual(original);
   await world.expectCleanDestroy();
 });
+
+test('a restart that a request cuts short is taken up again', async ({ newWorld }) => {
+  const world = await newWorld();
+  const guarded = (instance_type) => world.stack(nodes({ instance_type, lifecycle: { prevent_destroy: true } }));
+  await world.converge(guarded('t3.micro'));
+  const late = world.sim.inject({ kind: 'apply-late', action: 'StopInstances' });
+  await world.converge(guarded('t3.small'));
+  const full = world.sim.inject({
+    kind: 'refuse',
+    action: 'StartInstances',
+    code: 'InsufficientInstanceCapacity',
+    times: 'always',
+  });
+  late.release();
+  await full.fired;
+
+  await world.destroy({ keepProtected: true });
+  full.remove();
+
+  await eventually(() => expect(world.sim.inventory().instances).toMatchObject([{ state: 'running' }]));
+});

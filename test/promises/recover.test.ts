@@ -47,7 +47,9 @@ describe('after Temporal has lost its database', () => {
     expect(await world.holdfast.outputs(world.name)).toEqual({ vpc: members['aws_vpc.main'] });
     expect((await world.cli(['plan', file, '--check']).done).code).toBe(0);
     expect(await world.cli(['audit']).done).toMatchObject({ code: 0, stdout: expect.stringContaining('agrees') });
-    expect(world.mutations(start)).toEqual([]);
+    expect(world.mutations(start)).toMatchObject([
+      { action: 'CreateTags', params: { 'Tag.1.Key': 'holdfast:stack-id' } },
+    ]);
     await world.expectCleanDestroy();
   });
 

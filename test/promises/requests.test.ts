@@ -47,7 +47,9 @@ test('one request is one operation, whether it is sent again during it, after it
   await world.temporal.workflow.getHandle(`holdfast/${world.name}`).result();
   const afterClosing = await send();
 
-  expect([during, after, afterClosing]).toEqual([first, first, first]);
+  const replay = { ...first, replayed: true };
+  expect([first, during].filter(({ replayed }) => replayed)).toEqual([replay]);
+  expect([after, afterClosing]).toEqual([replay, replay]);
   expect(world.callsTo('RunInstances')).toHaveLength(1);
   await world.expectRecovery(stack);
 });
@@ -61,7 +63,7 @@ test('a stack keeps its record and its recent requests when it continues as new'
 
   while ((await workflow.describe()).runId === runId) await world.converge(stack);
 
-  expect(await world.apply(stack, { requestId: 'first' })).toEqual(first);
+  expect(await world.apply(stack, { requestId: 'first' })).toEqual({ ...first, replayed: true });
   expect(await world.holdfast.list()).toContainEqual(
     expect.objectContaining({ name: world.name, status: 'ready', resources: 2 }),
   );

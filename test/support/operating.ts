@@ -23,6 +23,8 @@ export async function withKeys(world, keys, work) {
 
 /** The history of a workflow, and of every run and child that it started. */
 export async function eventsFrom(world, workflowId, runId) {
+  runId ??= (await world.temporal.workflow.getHandle(workflowId).fetchHistory()).events[0]
+    .workflowExecutionStartedEventAttributes.firstExecutionRunId;
   const { events } = await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory();
   const later = events.flatMap((event) => {
     const child = event.childWorkflowExecutionStartedEventAttributes?.workflowExecution;

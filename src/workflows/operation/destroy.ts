@@ -40,6 +40,11 @@ export async function destroy(operation: Operation, { keepProtected, reason }: D
   if (survivors().length === 0) {
     const isOver = Object.keys(spared).length === 0;
     estate.header = { ...header, ttl: undefined, ...(isOver && { outputs: undefined, destroyed: true }) };
+    for (const address of isOver ? estate.addresses : []) {
+      estate.write(address, ({ missing }) => {
+        for (const entry of missing) entry.member = { ...entry.member, stray: 'its stack has been destroyed' };
+      });
+    }
   } else {
     const message = `not everything could be deleted: ${survivors().join(', ')}`;
     operation.fail(shouldStop() ? operation.interruption : { kind: 'failed', code: 'CannotDelete', message });

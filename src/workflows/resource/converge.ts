@@ -1,6 +1,7 @@
 import { type Key, memberAddress } from '../../model/keys.js';
 import { unique } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
+import { overlay } from '../../model/paths.js';
 import { currentMembers, type Member, unfoundKeys } from '../../model/record.js';
 import type { Wave } from '../../model/work.js';
 import { settle } from './create.js';
@@ -87,22 +88,23 @@ function begin(run: BlockRun, job: Converge, wave: Wave): void {
   run.at.isWaveBegun = true;
   run.at.obstacle = undefined;
   run.at.launches = wave.launches.map((keys) => ({ keys: [...keys], tries: 0, turn: 0, notOffered: 0 }));
+  if (wave.least !== undefined && job.createBy !== undefined) run.limitTo(Math.min(job.deadlineAt, job.createBy));
+
+  const { updates } = run.book;
+  const { lasting } = job.orders;
+  const number = updates.reduce((last, note) => Math.max(last, note.wave), -1) + 1;
+  const interrupted = new Map(
+    updates.flatMap((note, at) => (note.result === 'unfinished' && note.lasting === lasting ? [[note.id, at]] : [])),
+  );
   for (const key of wave.updates) {
     const transition = run.queued.get(key);
     if (transition?.id === undefined) continue;
-    const { id, from, to, observed } = transition;
-    const note =
-      run.book.updates.push({
-        key,
-        id,
-        from,
-        to,
-        observed,
-        paths: [],
-        result: 'unfinished',
-        wave: run.at.wave,
-        lasting: job.orders.lasting,
-      }) - 1;
+    const { id, to, observed } = transition;
+    // An update that this one resumes may have got partway, so only its note knows what an undo goes back to.
+    const note = interrupted.get(id) ?? updates.length;
+    const { from: original = {}, paths = [] } = updates[note] ?? {};
+    const from = overlay(transition.from, original, paths);
+    updates[note] = { key, id, from, to, observed, paths, result: 'unfinished', wave: number, lasting };
     run.queued.delete(key);
     run.moving.set(id, { ...transition, id, step: 0, note });
   }

@@ -15,6 +15,8 @@ export type Converge = {
   /** What the key of each attempt starts with. */
   attempts: string;
   deadlineAt: number;
+  /** When a wait for more than its minimum ends, if that began before a migration. */
+  createBy?: number;
   /** Something that stood in its way has only just been deleted. */
   followsClearing: boolean;
 };

@@ -1,7 +1,7 @@
 import { ApplicationFailure, condition } from '@temporalio/workflow';
 import type { OperationKind } from '../../model/account.js';
 import { isObject } from '../../model/json.js';
-import type { Order, QueuedRequest, Terms } from '../../model/order.js';
+import type { Inheritance, Order, QueuedRequest, Terms } from '../../model/order.js';
 import {
   type ActiveRequest,
   type ApplyRequest,
@@ -46,6 +46,15 @@ export class Desk {
   write(changes: Partial<StackState>): void {
     this.state = { ...this.state, ...changes };
     this.onWrite();
+  }
+
+  /** What the next run takes over, if this one is terminated. */
+  get inheritance(): Inheritance {
+    const queue = this.queue.map(({ settings: _settings, ...request }) => ({
+      ...request,
+      isCancelled: this.cancelled.has(request.requestId),
+    }));
+    return { state: this.state, queue };
   }
 
   private get name(): string {

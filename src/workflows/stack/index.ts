@@ -9,6 +9,7 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { Inheritance } from '../../model/order.js';
 import type { ExtendRequest, ImportRequest, RecoverRequest, RequestHeader } from '../../model/protocol.js';
 import {
   type ApplyRequest,
@@ -104,8 +105,8 @@ function serve(desk: Desk): void {
   setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
   // These answer nothing until the predecessor's state has been read, and never with a reset copy's.
   const isCurrent = (): boolean => desk.isLoaded && isOriginal();
-  for (const name of [Message.state, Message.ledger])
-    setHandler(defineQuery<StackState | undefined>(name), () => (isCurrent() ? desk.state : undefined));
+  setHandler(defineQuery<StackState | undefined>(Message.state), () => (isCurrent() ? desk.state : undefined));
+  setHandler(defineQuery<Inheritance | undefined>(Message.ledger), () => (isCurrent() ? desk.inheritance : undefined));
   setHandler(defineQuery<RequestState | null | undefined, [string?]>(Message.request), (requestId) =>
     isCurrent() ? (desk.find(requestId) ?? null) : undefined,
   );
