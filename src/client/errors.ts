@@ -21,6 +21,13 @@ export class UnreachableError extends HoldfastError {
     return new UnreachableError('temporal', message, { cause });
   }
 
+  static failing(cause: unknown): UnreachableError {
+    const message =
+      "The stack's workflow keeps failing on its worker, which may lack an encryption key or be of an older version. " +
+      "The worker's log says why, and so does the workflow's page in the web UI.";
+    return new UnreachableError('worker', message, { cause });
+  }
+
   static worker(taskQueue: string, cause?: unknown): UnreachableError {
     const command = `holdfast worker${taskQueue === DEFAULT_TASK_QUEUE ? '' : ` --task-queue ${taskQueue}`}`;
     return new UnreachableError(

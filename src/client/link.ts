@@ -179,6 +179,9 @@ export class Link {
   private async explain(error: unknown, taskQueue: string): Promise<unknown> {
     const { deadlineExceeded, failedPrecondition, unavailable, cancelled } = GrpcStatus;
     const status = grpcStatusOf(error);
+    // Temporal turns queries and updates away while a workflow's tasks keep failing, though a worker is there.
+    if (status === failedPrecondition && causesOf(error).some((cause) => /Task in failed state/.test(String(cause))))
+      return UnreachableError.failing(error);
     const isSilence = [deadlineExceeded, failedPrecondition, unavailable, cancelled].some((code) => code === status);
     if (!isSilence && !causesOf(error).some((cause) => cause instanceof TimeoutFailure)) return error;
     const { connection, workflowService } = this.client;

@@ -116,6 +116,8 @@ export type StackRecord = {
   /** Unset until the first plan succeeds. */
   target?: Target;
   blocks: Record<string, BlockRecord>;
+  /** The attempt keys of imports that were undone, and when. A tag that one of them sent may yet land. */
+  undoneImports?: { attempt: string; at: number }[];
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
   /** The stack destroys itself at `expiresAt`. */

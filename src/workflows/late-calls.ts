@@ -1,9 +1,11 @@
 // The part of a sweep that looks after members: it puts back what an unanswered change did when it landed late, and
 // brings the record in line with a late deletion, and with a member that was wrongly taken for gone.
+
 import { memberAddress } from '../model/keys.js';
 import { indexById, inParallel } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
 import { type Member, membersOf } from '../model/record.js';
+import { OwnerTag } from '../model/tags.js';
 import type { Presence } from '../model/work.js';
 import { ask } from './calls.js';
 import type { Estate } from './estate.js';
@@ -25,6 +27,19 @@ export function lookForLateCalls(estate: Estate, shouldStop: () => boolean): Pro
 /** For an operation that is about to delete everything, and so has no use for repairs. */
 export async function recallMissing(estate: Estate, shouldStop: () => boolean): Promise<void> {
   await lookAtBlocks(estate, shouldStop, [lookForMissing]);
+}
+
+/** Takes off whatever tags of an undone import have landed since. */
+export async function removeLateTags(estate: Estate): Promise<void> {
+  const { undoneImports, stackId, claim } = estate.header;
+  if (!undoneImports) return;
+  const oldest = Date.now() - estate.profile.sweepMs;
+  const values = undoneImports.map(({ attempt }) => attempt);
+  const answer = await ask(estate.profile, 'look for late tags of an import', (a) =>
+    a.removeOwnerTags(estate.site(''), { tag: OwnerTag.attempt, values, known: [], holder: { stackId, claim } }),
+  );
+  const left = undoneImports.filter(({ at }) => at > oldest || !answer.ok || answer.value > 0);
+  estate.header = { ...estate.header, undoneImports: left.length > 0 ? left : undefined };
 }
 
 async function lookAtBlocks(estate: Estate, shouldStop: () => boolean, looks: Look[]): Promise<string[]> {

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { loadStack } from '../../src/index.js';
 import { NETWORK, VPC } from '../support/stacks.js';
 import { SPARE_NAMESPACES } from '../support/temporal.js';
-import { test } from '../support/world.js';
+import { eventually, test } from '../support/world.js';
 
 async function theirVpc(world) {
   return (await world.ec2.send(new CreateVpcCommand({ CidrBlock: '10.0.0.0/16' }))).Vpc.VpcId;
@@ -75,4 +75,17 @@ test('a stack that is recovered in a second place belongs to that one alone', as
 
   expect(first.mutations(since)).toEqual([]);
   await second.expectRecovery(stack);
+});
+
+test('tags that land after their import was undone are taken off again', async ({ newWorld }) => {
+  const world = await newWorld();
+  const ids = { 'aws_vpc.main': await theirVpc(world) };
+  const late = world.sim.inject({ kind: 'apply-late', action: 'CreateTags' });
+  world.sim.inject({ kind: 'refuse', action: 'CreateTags', code: 'UnauthorizedOperation', nth: 2 });
+  expect((await (await world.holdfast.import(world.stack(VPC), ids)).result()).outcome).toBe('failed');
+
+  late.release();
+
+  expect(world.sim.inventory().vpcs[0].tags).toHaveProperty('holdfast:stack');
+  await eventually(() => expect(world.sim.inventory().vpcs[0].tags).toEqual({}));
 });

@@ -1,5 +1,6 @@
 import { WithStartWorkflowOperation } from '@temporalio/client';
 import { expect } from 'vitest';
+import { ENCRYPTED } from '../../src/secrets/codec.js';
 import { cluster, NETWORK, nodes, VPC } from '../support/stacks.js';
 import { eventually, test } from '../support/world.js';
 
@@ -166,4 +167,16 @@ test('a destroy that meets a release is refused, as it would then find nothing t
   await hang.fired;
 
   await expect(world.holdfast.destroy(world.name)).rejects.toMatchObject({ type: 'StackBusy' });
+});
+
+test('a stack whose workflow keeps failing is not reported as having no worker', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(VPC));
+  const workflowExecution = { workflowId: `holdfast/${world.name}` };
+  const unreadable = { metadata: { encoding: Buffer.from(ENCRYPTED), 'encryption-key-id': Buffer.from('lost') } };
+  const signal = { namespace: 'default', workflowExecution, signalName: 'cancel', input: { payloads: [unreadable] } };
+
+  await world.temporal.workflowService.signalWorkflowExecution(signal);
+
+  await eventually(() => expect(world.status()).rejects.toThrow('keeps failing on its worker'));
 });

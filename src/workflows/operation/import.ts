@@ -29,7 +29,8 @@ export async function acquire(operation: Operation, { target, taken }: Survey): 
 
 export async function undoImport(operation: Operation, known: Survey['taken']): Promise<void> {
   const { stackId, claim } = operation.estate.header;
-  const values = [importKey(stackId, operation.input.operationId)];
+  const attempt = importKey(stackId, operation.input.operationId);
+  const values = [attempt];
   operation.enter('undoing');
   await untagAll(
     operation,
@@ -37,6 +38,12 @@ export async function undoImport(operation: Operation, known: Survey['taken']): 
     'import again, then release',
   );
   operation.importing = [];
+  if (!operation.input.resumed && known.length === 0) return;
+  const { header } = operation.estate;
+  operation.estate.header = {
+    ...header,
+    undoneImports: [...(header.undoneImports ?? []), { attempt, at: Date.now() }],
+  };
 }
 
 /** Each import says what it is about to take before it asks the others, so at least one of two sees the other. */

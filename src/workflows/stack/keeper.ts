@@ -9,7 +9,7 @@ import { booksOf, settledEntries } from '../account.js';
 import { ownRunId } from '../authority.js';
 import { patiently, readSettings } from '../calls.js';
 import { Estate } from '../estate.js';
-import { lookForLateCalls } from '../late-calls.js';
+import { lookForLateCalls, removeLateTags } from '../late-calls.js';
 import type { OperationResult } from '../operation/index.js';
 import { reportOutcome } from '../report.js';
 import { sweep } from '../teardown.js';
@@ -116,10 +116,11 @@ export class Keeper {
     this.lastSweepAt = Date.now();
     const attention = await lookForLateCalls(estate, shouldStop);
     await sweep(estate, shouldStop);
+    if (!shouldStop()) await removeLateTags(estate);
     const settled = booksOf(estate).flatMap(([address, book]) => settledEntries(address, book));
     this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
     this.desk.write({
-      record: { ...this.state.record, blocks: estate.record.blocks },
+      record: { ...this.state.record, blocks: estate.record.blocks, undoneImports: estate.header.undoneImports },
       swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES),
       attention: unique([...this.state.attention, ...attention]).slice(-MOST_SWEPT_ENTRIES),
     });
@@ -146,6 +147,7 @@ export class Keeper {
     const blocks = Object.values(this.state.record.blocks);
     const since = this.state.accounts[0]?.endedAt ?? 0;
     const isWorthSweeping =
+      this.state.record.undoneImports !== undefined ||
       blocks.some(isWatched) ||
       blocks
         .flatMap(membersOf)
@@ -157,7 +159,8 @@ export class Keeper {
 
   get closesAt(): number {
     const { record, accounts } = this.state;
-    const isOver = (record.destroyed || accounts.length === 0) && Object.keys(record.blocks).length === 0;
+    const isOver =
+      (record.destroyed || accounts.length === 0) && Object.keys(record.blocks).length === 0 && !record.undoneImports;
     return isOver ? this.lingersUntil : Infinity;
   }
 
