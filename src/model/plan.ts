@@ -2,7 +2,7 @@ import type { Capacity, Hold } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 import type { Packed } from './pack.js';
-import type { Member, Target, Timeouts } from './record.js';
+import type { Member, PastLookups, Target, Timeouts } from './record.js';
 
 export type Action = 'create' | 'update' | 'replace' | 'delete';
 
@@ -121,6 +121,8 @@ export type Schedule = {
   /** In dependency order. */
   blocks: ScheduledBlock[];
   outputs: Source;
+  /** For the record, where the stack has a data disk. */
+  lookups?: PastLookups;
   /** Whatever the stack has no place for is deleted after the last of these. */
   phases: ApplyPhase[];
   /** The IDs that leave the record with no call, as a parent lists them inline from now on. */

@@ -100,6 +100,9 @@ export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;
 /** Where a stack lives. "Not found" anywhere else says nothing about it. */
 export type Target = { account: string; region: string };
 
+/** The result of each lookup, by a digest of its type and arguments. */
+export type PastLookups = Record<string, JsonObject>;
+
 export const RECORD_FORMAT = 2;
 
 export type StackRecord = {
@@ -118,6 +121,8 @@ export type StackRecord = {
   blocks: Record<string, BlockRecord>;
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
+  /** As of the last apply. Unset in a stack with no data disk, and until the first apply after a takeover or an upgrade. */
+  lookups?: PastLookups;
   /** The stack destroys itself at `expiresAt`. */
   ttl?: { ms: number; expiresAt: number };
   destroyed: boolean;

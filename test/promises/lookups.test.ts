@@ -4,8 +4,9 @@ import {
   CreateVpcCommand,
   DescribeImagesCommand,
 } from '@aws-sdk/client-ec2';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { nodes } from '../support/stacks.js';
+import { importIds } from '../support/takeover.js';
 import { test } from '../support/world.js';
 
 async function foreignNetwork({ ec2 }, Name) {
@@ -89,4 +90,63 @@ test.for([
 
   expect(failure).toMatchObject({ code, message: expect.stringContaining('data.aws_subnet.one') });
   expect(world.mutations()).toEqual([]);
+});
+
+describe('a lookup that gives another result', () => {
+  const FIRST = '${data.aws_subnet.first.id}';
+  const disksIn = ({ sim }) => sim.inventory().volumes.filter(({ size }) => size === 30);
+
+  /** A server and its disk in zone b, which a subnet in zone a will come before. */
+  async function withDisk(newWorld) {
+    const world = await newWorld();
+    const { VpcId, addSubnet } = await foreignNetwork(world, 'shared');
+    const inB = await addSubnet(1, 'b');
+    const stack = ({ subnet_id = FIRST, count = 1, filter = [] } = {}) => {
+      const disk = { count, size: 30, availability_zone: '${aws_instance.node.availability_zone}' };
+      const data = {
+        'aws_subnets.all': { filter: [{ name: 'vpc-id', values: [VpcId] }, ...filter] },
+        'aws_subnet.first': { id: '${data.aws_subnets.all.ids[0]}' },
+      };
+      return world.stack({ ...nodes({ subnet_id }), 'aws_ebs_volume.data': disk }, { data });
+    };
+    await world.converge(stack());
+    return { world, stack, inB, addSubnet, disks: disksIn(world) };
+  }
+
+  async function expectRefusal(world, stack) {
+    const start = world.sim.calls.length;
+    const { failure } = await world.apply(stack);
+    expect(failure?.message).toMatch(/aws_ebs_volume\.data\[0\].*data\.aws_subnets\.all.*write out/);
+    expect(world.mutations(start)).toEqual([]);
+  }
+
+  test('costs no disk, until the lookup is edited', async ({ newWorld }) => {
+    const { world, stack, addSubnet, disks } = await withDisk(newWorld);
+    await addSubnet(2, 'a');
+
+    await expectRefusal(world, stack());
+    await expectRefusal(world, stack({ count: 2 }));
+    expect(disksIn(world)).toEqual(disks);
+
+    await world.converge(stack({ filter: [{ name: 'availability-zone', values: ['us-east-1a'] }] }));
+    expect(disksIn(world)).toMatchObject([{ zone: 'us-east-1a' }]);
+  });
+
+  test('costs no disk after an import, until the value is written out', async ({ newWorld }) => {
+    const { world, stack, inB, addSubnet, disks } = await withDisk(newWorld);
+    const ids = importIds(await world.status());
+    await (await world.holdfast.release(world.name)).result();
+    await (await world.holdfast.import(stack(), ids)).result();
+    const inA = await addSubnet(2, 'a');
+
+    await expectRefusal(world, stack());
+    expect(disksIn(world)).toMatchObject([{ id: disks[0].id }]);
+    expect((await world.holdfast.plan(stack({ subnet_id: inB }))).changes).toEqual([]);
+    expect((await world.holdfast.plan(stack({ count: 0 }))).changes).toContainEqual(
+      expect.objectContaining({ address: 'aws_ebs_volume.data', action: 'delete' }),
+    );
+
+    await world.converge(stack({ subnet_id: inA }));
+    expect(disksIn(world)).toMatchObject([{ zone: 'us-east-1a' }]);
+  });
 });

@@ -50,6 +50,8 @@ export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: Surve
     target,
     ttl,
     blocks: blocksOf(stack, haul),
+    // Nothing says which results the new members were made with.
+    lookups: haul.adopted.size > 0 ? undefined : before.lookups,
     destroyed: false,
     released: undefined,
   };

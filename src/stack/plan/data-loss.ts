@@ -4,6 +4,7 @@ import { groupBy } from '../../model/lists.js';
 import { type Issue, StackError } from '../issues.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
 import { type Draft, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
+import { lostToLookups } from './lookup-losses.js';
 
 /** @throws StackError */
 export function refuseDataLoss(input: PlanInput, { drafts, moved, outOfReach }: Resolved): void {
@@ -22,6 +23,8 @@ export function refuseDataLoss(input: PlanInput, { drafts, moved, outOfReach }: 
     () =>
       'would lose its data only because of what was changed outside Holdfast; write out the values that it has, or remove it from the stack',
   );
+  const { disks, fault } = lostToLookups(input, lost);
+  refuse(disks, () => fault);
   refuse(
     [...outOfReach.keys()],
     (attachment) => `its disk is in ${outOfReach.get(attachment)}, and its instance cannot be in that zone`,

@@ -1,5 +1,5 @@
 // One pass over the stack, deciding what happens to each member.
-import { equal, type Json, type JsonObject } from '../../model/json.js';
+import { equal, type Json } from '../../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
 import { indexById, unique } from '../../model/lists.js';
 import { covers } from '../../model/paths.js';
@@ -34,7 +34,7 @@ import { refresh } from './refresh.js';
 export interface PlanInput {
   stack: CompiledStack;
   record: StackRecord;
-  lookups: Record<string, JsonObject>;
+  lookups: ValueMap;
   /** By ID. A member that is absent here is taken to be as the record has it. */
   observations: ReadonlyMap<string, Observation>;
   /** By ID, the zones of things outside the stack, as far as they have been read. */

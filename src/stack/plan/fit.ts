@@ -53,7 +53,9 @@ export function checkFit(schedule: Schedule, drafts: Draft[], submissionBytes: n
   const recordBytes = (measure: 'plain' | 'stored'): number =>
     sum(blocks.map((block) => block[measure] + block.members * MEMBER_BYTES[measure])) +
     (COPIES - 1) * Math.max(0, ...blocks.map((block) => block[measure]));
-  const companionBytes = Math.max(submissionBytes, ACCOUNT_BYTES) + storedBytes(schedule.outputs);
+  // During an apply the record holds the last apply's lookups too.
+  const lookupBytes = schedule.lookups ? 2 * storedBytes(schedule.lookups) : 0;
+  const companionBytes = Math.max(submissionBytes, ACCOUNT_BYTES) + storedBytes(schedule.outputs) + lookupBytes;
   refuseUnless(
     recordBytes('plain') <= MOST_PAYLOAD_BYTES && recordBytes('stored') + companionBytes <= MOST_PAYLOAD_BYTES,
     'the record would be over the limit of 2 MiB: shorten the stack and what differs between members, or split it',

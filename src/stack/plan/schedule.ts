@@ -14,12 +14,14 @@ import { refuseDataLoss } from './data-loss.js';
 import type { Draft, PlanInput } from './draft.js';
 import { checkFit } from './fit.js';
 import { rateWarnings } from './launches.js';
+import { rememberLookups } from './lookup-memory.js';
 import { phasesOf } from './phases.js';
 import { refuseProtected } from './protection.js';
 import { grouped, listChanges, listDrift, listSettings } from './summarise.js';
 import type { Tracer } from './trace.js';
 
 export interface ScheduleInput extends PlanInput {
+  lookups: Record<string, JsonObject>;
   target: Target;
   deadlineMs: number;
   /** What was submitted for `file()`. */
@@ -87,6 +89,7 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
     },
     blocks,
     outputs: sourceOf(stack.outputs, resolved, input),
+    lookups: drafts.some(({ kind }) => kind.holdsData) ? rememberLookups(stack, lookups) : undefined,
     phases,
     handedOver: drafts.flatMap(({ isHandedOver, member }) => (isHandedOver && member ? [member.id] : [])),
     refreshed: Object.fromEntries(refreshed),

@@ -9,7 +9,9 @@ import type { Estate } from '../estate.js';
 export function prepareRecord(estate: Estate, schedule: Schedule, ttlMs: number | undefined): void {
   const { plan, refreshed, gone, blocks } = schedule;
   const unseen = new Set(schedule.unseen);
-  estate.header = { ...estate.header, target: plan.target, ttl: ttlAfter(estate.record, ttlMs) };
+  // Until the apply ends, a disk may rest on the old lookups or on the new.
+  const lookups = schedule.lookups && { ...estate.header.lookups, ...schedule.lookups };
+  estate.header = { ...estate.header, target: plan.target, ttl: ttlAfter(estate.record, ttlMs), lookups };
   for (const address of estate.addresses) {
     estate.write(address, (book) => {
       for (const member of unpack(refreshed[address] ?? { shared: {}, each: [] })) book.members.set(member.id, member);
@@ -35,19 +37,19 @@ export function prepareRecord(estate: Estate, schedule: Schedule, ttlMs: number 
 /** For an apply whose work is kept. After a success the stack has at least its whole ttl. */
 export function completeRecord(
   estate: Estate,
-  { blocks, outputs }: Schedule,
+  { blocks, outputs, lookups }: Schedule,
   ttl: StackRecord['ttl'],
   hasSucceeded: boolean,
 ): void {
   const renewed = ttlUntilAtLeast(ttl, hasSucceeded && ttl ? Date.now() + ttl.ms : 0);
-  estate.header = { ...estate.header, outputs, ttl: renewed };
+  estate.header = { ...estate.header, outputs, lookups, ttl: renewed };
   if (!hasSucceeded) return;
   for (const { address, dependsOn, preventDestroy } of blocks) estate.configure(address, { dependsOn, preventDestroy });
 }
 
 /** For an apply that was rolled back. Nothing of its file stays, but for what EC2 still holds of it. */
 export function restoreRecord(estate: Estate, before: StackRecord): void {
-  estate.header = { ...estate.header, ttl: before.ttl, outputs: before.outputs };
+  estate.header = { ...estate.header, ttl: before.ttl, outputs: before.outputs, lookups: before.lookups };
   for (const address of estate.addresses) {
     const was = before.blocks[address];
     if (!was) {
