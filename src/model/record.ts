@@ -33,6 +33,8 @@ export type Unfinished = {
   /** The arguments that EC2 may hold at their old value, at their value in `toward`, or in between. */
   paths: string[];
   toward: Args;
+  /** Set where a plan found the work to be needed, and no operation had begun it. */
+  reason?: string;
   /** What the steps have observed so far, such as the power state before a resize. */
   observed: JsonObject;
 };

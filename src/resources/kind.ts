@@ -91,6 +91,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   /** What its replacement has to take over besides the arguments, if anything. Its steps see that as `observed`. */
   carriesOver?(member: Member): JsonObject | undefined;
   removalEffects?(member: Member): Effect[];
+  /** What a plan has to say of a member that stays, where an apply will not put it right. */
+  warning?(member: Member): string | undefined;
 }
 
 /** A resource as EC2 describes it. */
@@ -107,6 +109,8 @@ export interface Observation<A extends Args = Args> {
   /** All of them, Holdfast's own included. */
   tags?: Record<string, string>;
   leaves?: string[];
+  /** The arguments whose steps have to be taken again, although their values are as recorded. */
+  redo?: { paths: string[]; reason: string };
   /** Its place in a launch of several. */
   slot?: number;
   /** It has the tags of an attempt that cannot have made it, as the console's "launch more like this" does. */

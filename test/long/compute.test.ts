@@ -98,6 +98,21 @@ describe('a spot request', () => {
     expect(world.callsTo('RequestSpotInstances')).toHaveLength(1);
   });
 
+  test("has Holdfast's tags put on a later instance, though it has none of the user's", async ({ newWorld }) => {
+    const world = await newWorld();
+    const stack = world.stack(bid({ wait_for_fulfillment: true }));
+    await world.converge(stack);
+    const [{ id, tags }] = world.sim.inventory().instances;
+    await world.ec2.send(new TerminateInstancesCommand({ InstanceIds: [id] }));
+    await world.sim.until(() => world.sim.inventory().instances.some((it) => it.id !== id && it.state === 'running'));
+
+    await world.converge(stack);
+
+    expect(tags).toMatchObject({ 'holdfast:address': SPOT });
+    expect(world.sim.inventory()).toMatchObject({ instances: [{ tags }], volumes: [{ tags }] });
+    expect(await world.holdfast.plan(stack)).toMatchObject({ changes: [], drift: [], warnings: [] });
+  });
+
   test('is waited for only once a block refers to its instance', async ({ newWorld }) => {
     const world = await newWorld();
     await world.converge(world.stack(bid({ spot_price: '0.01' })));
@@ -112,14 +127,18 @@ describe('a spot request', () => {
     expect(world.sim.inventory().instances).toMatchObject([{ tags: { Name: 'search', 'holdfast:address': SPOT } }]);
   });
 
-  test('that has ended is not gone while its instance lives', async ({ newWorld }) => {
+  test('that has ended is not gone while its instance lives, and the plan warns of it', async ({ newWorld }) => {
     const world = await newWorld();
     const stack = world.stack(bid({ wait_for_fulfillment: true }));
     await world.converge(stack);
     const [{ id }] = world.sim.inventory().spotRequests;
     await world.ec2.send(new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [id] }));
 
-    expect((await world.holdfast.plan(stack)).changes).toEqual([]);
+    expect(world.sim.inventory()).toMatchObject({ spotRequests: [], instances: [{ state: 'running' }] });
+    expect(await world.holdfast.plan(stack)).toMatchObject({
+      changes: [],
+      warnings: [expect.stringContaining(`${SPOT}: the request has been cancelled`)],
+    });
     await world.expectCleanDestroy();
   });
 });

@@ -74,5 +74,10 @@ export const spotInstanceRequest: Kind<SpotInstanceRequestArgs> = {
     effects: [],
     changing: paths.includes('wait_for_fulfillment') && !attributes.spot_instance_id ? INSTANCE_ATTRIBUTES : [],
   }),
+  // A new request would cost the instance, which drift alone never may.
+  warning: ({ attributes }) =>
+    attributes.spot_request_state === 'cancelled'
+      ? 'the request has been cancelled, so EC2 will not launch its instance again; once that has gone, an apply makes a new request'
+      : undefined,
   removalEffects: (member) => (member.attributes.spot_instance_id ? (instance.removalEffects?.(member) ?? []) : []),
 };

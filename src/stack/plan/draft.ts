@@ -104,7 +104,9 @@ export function draftChanges(
       const base = { address, kind, key, offered };
       if (!recorded) return { ...base, action: 'create', differences: [], drift: [], effects: [] };
       const { desired, option } = placeMember(kind, recorded, offered);
-      const { member, drift } = refresh(kind, { ...recorded, option }, observations.get(recorded.id), desired);
+      const seen = observations.get(recorded.id);
+      const { member: refreshed, drift } = refresh(kind, { ...recorded, option }, seen, desired);
+      const member = withRedo(refreshed, seen?.redo);
       const draft = {
         ...base,
         desired,
@@ -226,6 +228,13 @@ function rekeyed(members: Member[], wanted: ReadonlyMap<Key, Desired>): Member[]
   return members.map((member) => (member.key === from ? { ...member, key: to } : member));
 }
 
+/** A block works from the record, in which only unfinished work calls for a step with no change of value. */
+function withRedo(member: Member, redo: Observation['redo']): Member {
+  if (!redo) return member;
+  const was = member.unfinished ?? { fresh: false, paths: [], toward: {}, observed: {}, reason: redo.reason };
+  return { ...member, unfinished: { ...was, paths: unique([...was.paths, ...redo.paths]) } };
+}
+
 /** A disk that someone has grown reads as one to shrink. An unchanged file must not cost its data. */
 function refuseDestructiveRepair({ address, key, differences, drift, effects }: Draft): void {
   const forced = differences.filter(({ forcesReplacement }) => forcesReplacement);
@@ -260,7 +269,7 @@ function decide(kind: Kind, member: Member, desired: Desired, eviction: string |
     action: 'update',
     differences,
     effects: unique([...(kind.updateEffects?.(paths, member).effects ?? []), ...lasting]),
-    reason: member.unfinished && 'an earlier operation left it unfinished',
+    reason: member.unfinished && (member.unfinished.reason ?? 'an earlier operation left it unfinished'),
   };
 }
 

@@ -17,7 +17,7 @@ import { rateWarnings } from './launches.js';
 import { rememberLookups } from './lookup-memory.js';
 import { phasesOf } from './phases.js';
 import { refuseProtected } from './protection.js';
-import { grouped, listChanges, listDrift, listSettings } from './summarise.js';
+import { grouped, listChanges, listDrift, listSettings, listWarnings } from './summarise.js';
 import type { Tracer } from './trace.js';
 
 export interface ScheduleInput extends PlanInput {
@@ -76,6 +76,7 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
       settings,
       warnings: [
         ...rateWarnings(drafts, input.deadlineMs),
+        ...listWarnings(resolved),
         ...blocks.flatMap((block) => gangWarning(block, draftsOf.get(block.address) ?? [])),
       ],
       digest: digestOf(

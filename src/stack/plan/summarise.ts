@@ -1,7 +1,7 @@
 // Turns one draft for each member into the short lists that a user reads.
 
 import { canonical, equal, isObject, type JsonObject, own } from '../../model/json.js';
-import { keysOf } from '../../model/keys.js';
+import { keysOf, membersAddress } from '../../model/keys.js';
 import { groupBy, unique } from '../../model/lists.js';
 import { covers, differingPaths, valueAt } from '../../model/paths.js';
 import type { Change, Difference, Drift, Variation } from '../../model/plan.js';
@@ -9,7 +9,7 @@ import { formatDuration } from '../../model/profile.js';
 import { liveTtl } from '../../model/record.js';
 import type { Desired } from '../arguments.js';
 import type { Resolved } from './collisions.js';
-import type { PlanInput } from './draft.js';
+import { isGoing, type PlanInput } from './draft.js';
 
 /** A change to existing members is listed once for each set of values, up to this many, and past that once for all. */
 const MOST_SHOWN_APART = 20;
@@ -54,6 +54,18 @@ export function listDrift({ drafts, gone }: Resolved): Drift[] {
         : [],
     ),
   ];
+}
+
+export function listWarnings({ drafts }: Resolved): string[] {
+  const warned = drafts.flatMap((draft) => {
+    const { address, kind, key, member } = draft;
+    const text = member && !member.stray && !isGoing(draft) && kind.warning?.(member);
+    return text ? [{ address, key, text }] : [];
+  });
+  return groupBy(warned, ({ address, text }) => `${address} ${text}`).map((alike) => {
+    const keys = alike.map(({ key }) => key);
+    return `${membersAddress(alike[0].address, keys)}: ${alike[0].text}`;
+  });
 }
 
 export function listSettings({ stack, record }: PlanInput, { counts }: Resolved): Difference[] {

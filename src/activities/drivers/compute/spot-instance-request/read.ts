@@ -6,8 +6,9 @@ import {
   type Instance,
   type SpotInstanceRequest,
 } from '@aws-sdk/client-ec2';
-import { own, pick } from '../../../../model/json.js';
-import { groupBy } from '../../../../model/lists.js';
+import { type JsonObject, own, pick } from '../../../../model/json.js';
+import { groupBy, indexById } from '../../../../model/lists.js';
+import { OwnerTag } from '../../../../model/tags.js';
 import {
   INSTANCE_ATTRIBUTES,
   type SpotInstanceRequestArgs,
@@ -124,7 +125,8 @@ export function observeBid(ec2: Ec2, bid: Bid): Seen {
 }
 
 /** A tag counts only if the instance has it too. One that was launched since the last apply has none. */
-export async function inspectBids(ec2: Ec2, members: { id: string }[]): Promise<Seen[]> {
+export async function inspectBids(ec2: Ec2, members: { id: string; attributes: JsonObject }[]): Promise<Seen[]> {
+  const recorded = indexById(members);
   const ids = members.map(({ id }) => id);
   const bids = await bidsById(ec2, ids);
   const rootIds = bids.flatMap(({ instance }) => (instance && rootDiskOf(instance).id) ?? []);
@@ -139,6 +141,16 @@ export async function inspectBids(ec2: Ec2, members: { id: string }[]): Promise<
       ...seen,
       tags: Object.fromEntries(onBoth),
       args: { ...seen.args, volume_tags: disk && tagsFrom(disk.Tags) },
+      redo: isUntagged(seen, bid.instance, recorded.get(seen.id)?.attributes)
+        ? { paths: ['tags'], reason: "its instance lacks Holdfast's tags" }
+        : undefined,
     };
   });
+}
+
+function isUntagged(request: Seen, { InstanceId, Tags }: Instance, recorded: JsonObject = {}): boolean {
+  const attempt = request.tags?.[OwnerTag.attempt];
+  if (attempt === undefined || tagsFrom(Tags)[OwnerTag.attempt] !== undefined) return false;
+  // An import tags only the request, and has to leave an empty plan.
+  return !attempt.endsWith('-import') || InstanceId !== recorded.spot_instance_id;
 }
