@@ -112,6 +112,8 @@ export interface Existing<A> {
   attributes: JsonObject;
   notes?: JsonObject;
   isUndone?: boolean;
+  /** Set during a transition. */
+  observed?: JsonObject;
 }
 
 export interface Changing<A> extends Omit<Existing<A>, 'args'> {

@@ -100,7 +100,7 @@ export type Orders = {
   retire: Key[];
   /** For those of `create` and `replace` that cannot be made just anywhere. */
   holds: Packed<{ key: Key } & Hold>;
-  /** What replacements take over from their predecessors. */
+  /** What members take over from their predecessors. */
   carried: Packed<{ key: Key; observed: JsonObject }>;
   rolloutSize: number;
   /** How many members the block has. */

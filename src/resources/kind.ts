@@ -90,6 +90,8 @@ export interface Kind<A extends Args = Args> extends Partial<Omit<Traits, 'surve
   updateEffects?(paths: string[], member: Member): { effects: Effect[]; changing?: string[] };
   /** What its replacement has to take over besides the arguments, if anything. Its steps see that as `observed`. */
   carriesOver?(member: Member): JsonObject | undefined;
+  /** The same for what a member that is made or updated takes over from the stack's members of its kind. */
+  inherits?(args: Partial<A>, kin: Member[]): JsonObject | undefined;
   removalEffects?(member: Member): Effect[];
   /** What a plan has to say of a member that stays, where an apply will not put it right. */
   warning?(member: Member): string | undefined;

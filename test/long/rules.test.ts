@@ -275,6 +275,21 @@ describe('a network ACL', () => {
     await world.expectCleanDestroy([`vpc ${vpc_id}`, `subnet ${subnetId}`]);
   });
 
+  test('gives a subnet back to the ACL that it had before the block was renamed', async ({ newWorld }) => {
+    const world = await newWorld();
+    const { vpc_id, subnetId, aclId } = await foreignNetwork(world);
+    const acl = (name, subnet_ids = [subnetId]) => ({ [`aws_network_acl.${name}`]: { vpc_id, subnet_ids } });
+    for (const name of ['a', 'b', 'c']) await world.converge(world.stack(acl(name)));
+    await world.converge(world.stack(acl('c', [])));
+    expect(aclOf(world, subnetId)).toBe(aclId);
+
+    // This time its successor exists already, and no plan comes between the move and the destroy.
+    await world.converge(world.stack({ ...acl('c'), ...acl('d', []) }));
+    await world.converge(world.stack(acl('d')));
+    await world.destroy();
+    expect(aclOf(world, subnetId)).toBe(aclId);
+  });
+
   test('gives a subnet back when it is cancelled before the move reads back', async ({ newWorld }) => {
     const world = await newWorld();
     const { vpc_id, subnetId, aclId } = await foreignNetwork(world);

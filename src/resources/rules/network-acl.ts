@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { definedEntries, isObject, type JsonObject, stringsIn } from '../../model/json.js';
 import { groupBy } from '../../model/lists.js';
 import { asSet, block, type Field, id, repeated, setOf, tagMap } from '../fields.js';
 import { type Kind, needs } from '../kind.js';
@@ -30,6 +31,15 @@ const schema = z.object({
 
 export type NetworkAclArgs = z.output<typeof schema>;
 
+/**
+ * By subnet, the ACLs to send it back to, of which the first that exists is taken: the one that it came from and, where
+ * that is the stack's own, the one that it had before that.
+ */
+export function originsIn({ subnet_origins }: JsonObject): Map<string, string[]> {
+  const origins = definedEntries(isObject(subnet_origins) ? subnet_origins : {});
+  return new Map(origins.map(([subnetId, aclIds]) => [subnetId, stringsIn(aclIds)]));
+}
+
 export const networkAcl: Kind<NetworkAclArgs> = {
   type: 'aws_network_acl',
   summary: 'A network ACL. It denies whatever no rule allows.',
@@ -40,6 +50,15 @@ export const networkAcl: Kind<NetworkAclArgs> = {
   updatable: ['subnet_ids', ...DIRECTIONS, 'tags'],
   keptWhenUnset: ['subnet_ids', ...DIRECTIONS],
   looseReferences: ['subnet_ids'],
+  // An ACL that gives up a subnet may be deleted in the same apply, and the subnet's origin must not go with it.
+  inherits({ subnet_ids }, kin) {
+    const origins = kin.flatMap(({ id: aclId, attributes }) =>
+      [...originsIn(attributes)]
+        .filter(([subnetId]) => subnet_ids?.includes(subnetId) ?? true)
+        .map(([subnetId, aclIds]): [string, string[]] => [`${aclId}/${subnetId}`, aclIds.slice(-1)]),
+    );
+    return origins.length > 0 ? Object.fromEntries(origins) : undefined;
+  },
   check: (args) =>
     DIRECTIONS.flatMap((direction) =>
       groupBy(args[direction] ?? [], ({ rule_no }) => String(rule_no)).flatMap(([first, second]) =>

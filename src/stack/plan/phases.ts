@@ -53,11 +53,12 @@ function converging(turns: { address: string; orders: Orders }[]): ApplyPhase {
 function ordersOf(
   { address, kind, rolloutSize }: Block,
   drafts: Draft[],
-  { clear, inTurn, counts }: Resolved,
+  { clear, inTurn, counts, drafts: all }: Resolved,
   retiring: ReadonlySet<Draft>,
 ): Orders {
   const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
   const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
+  const kin = kind.inherits ? all.flatMap((other) => (other.kind === kind && other.member ? [other.member] : [])) : [];
   return {
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
@@ -66,8 +67,9 @@ function ordersOf(
     retire: keysWhere((draft) => retiring.has(draft)),
     holds: pack(drafts.flatMap(({ key, hold }) => (hold ? [{ key, options: hold.options, zone: hold.zone }] : []))),
     carried: pack(
-      drafts.flatMap(({ key, action, member }) => {
-        const observed = action === 'replace' && member && kind.carriesOver?.(member);
+      drafts.flatMap(({ key, action, member, desired }) => {
+        const carried = action === 'replace' && member && kind.carriesOver?.(member);
+        const observed = carried || (desired && kind.inherits?.(desired.args, kin));
         return observed ? [{ key, observed }] : [];
       }),
     ),

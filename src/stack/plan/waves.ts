@@ -100,7 +100,7 @@ class WavePlanner {
         .map(({ path }) => path)
         .filter((path) => orders.lasting || !covers(kind.irreversible, path));
       if (paths.length === 0 && !member.unfinished?.fresh) continue;
-      this.transitions.push(updateOf(member, desired.args, paths));
+      this.transitions.push(updateOf(member, desired.args, paths, kind.inherits && this.carried.get(member.key)));
       const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
       (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
     }
@@ -177,7 +177,7 @@ class WavePlanner {
   }
 }
 
-function updateOf({ key, id, args: from, unfinished }: Member, args: Args, paths: string[]): Transition {
+function updateOf({ key, id, args: from, unfinished }: Member, args: Args, paths: string[], inherited?: JsonObject): Transition {
   const { fresh = false, observed = {} } = unfinished ?? {};
-  return { key, id, fresh, from, to: overlay(from, args, paths), paths, observed };
+  return { key, id, fresh, from, to: overlay(from, args, paths), paths, observed: { ...inherited, ...observed } };
 }

@@ -2,10 +2,10 @@
 // recorded before it moves: sending it to the default ACL instead would open it to all traffic.
 
 import { type NetworkAcl, ReplaceNetworkAclAssociationCommand } from '@aws-sdk/client-ec2';
-import { definedEntries, isObject, type JsonObject } from '../../../model/json.js';
+import { stringsIn } from '../../../model/json.js';
 import { indexById } from '../../../model/lists.js';
 import type { Observation } from '../../../resources/kind.js';
-import type { NetworkAclArgs } from '../../../resources/rules/network-acl.js';
+import { type NetworkAclArgs, originsIn } from '../../../resources/rules/network-acl.js';
 import type { Ec2 } from '../../aws/ec2.js';
 import { NOT_FOUND, notShown, notYet, tolerating } from '../../aws/errors.js';
 import { byIds, exactly } from '../../aws/filters.js';
@@ -42,13 +42,7 @@ async function associationsOf(ec2: Ec2, subnetIds: string[], expected: string[] 
   );
 }
 
-/** By subnet. */
-function originsIn({ subnet_origins }: JsonObject): Map<string, string> {
-  const origins = definedEntries(isObject(subnet_origins) ? subnet_origins : {});
-  return new Map(origins.map(([subnetId, aclId]) => [subnetId, String(aclId)]));
-}
-
-function withOrigins(seen: Seen, origins: Iterable<[string, string]>): Seen {
+function withOrigins(seen: Seen, origins: Iterable<[string, string[]]>): Seen {
   return { ...seen, attributes: { ...seen.attributes, subnet_origins: Object.fromEntries(origins) } };
 }
 
@@ -62,7 +56,8 @@ export async function noteOrigins(ec2: Ec2, members: Existing<NetworkAclArgs>[],
     const origins = originsIn(recorded.get(seen.id)?.attributes ?? {});
     const joining = toJoin(seen);
     for (const { subnetId, aclId } of elsewhere) {
-      if (joining.includes(subnetId) && aclId !== seen.id) origins.set(subnetId, aclId);
+      const inherited = stringsIn(recorded.get(seen.id)?.observed?.[`${aclId}/${subnetId}`]);
+      if (joining.includes(subnetId) && aclId !== seen.id) origins.set(subnetId, [aclId, ...inherited]);
     }
     return withOrigins(seen, origins);
   });
@@ -75,10 +70,11 @@ export async function noteOrigins(ec2: Ec2, members: Existing<NetworkAclArgs>[],
 export function settleOrigins(acls: Seen[]): Seen[] {
   const ours = new Map(acls.map(({ id, attributes }) => [id, originsIn(attributes)]));
   return acls.map((seen) => {
-    const settled = [...originsIn(seen.attributes)].flatMap(([subnetId, aclId]): [string, string][] => {
+    const settled = [...originsIn(seen.attributes)].flatMap(([subnetId, aclIds]): [string, string[]][] => {
+      const aclId = aclIds.at(-1) ?? '';
       if (!seen.args.subnet_ids?.includes(subnetId)) return [];
-      const origin = ours.has(aclId) ? ours.get(aclId)?.get(subnetId) : aclId;
-      return origin === undefined || ours.has(origin) ? [] : [[subnetId, origin]];
+      const origin = ours.has(aclId) ? ours.get(aclId)?.get(subnetId)?.at(-1) : aclId;
+      return origin === undefined || ours.has(origin) ? [] : [[subnetId, [origin]]];
     });
     return withOrigins(seen, settled);
   });
@@ -91,8 +87,8 @@ async function move(ec2: Ec2, { id: AssociationId, subnetId }: Association, Netw
   throw notYet('SubnetMoving', `EC2 does not yet show which ACL ${subnetId} has`);
 }
 
-async function sendBack(ec2: Ec2, association: Association, origin: string | undefined): Promise<void> {
-  if (origin && (await tolerating(NOT_FOUND.networkAcl, move(ec2, association, origin)))) return;
+async function sendBack(ec2: Ec2, association: Association, origins: string[] = []): Promise<void> {
+  for (const origin of origins) if (await tolerating(NOT_FOUND.networkAcl, move(ec2, association, origin))) return;
   const [fallback] = await describeAcls(ec2, exactly({ 'vpc-id': association.vpcId, default: true }));
   if (!fallback?.NetworkAclId) throw notYet('NotVisible', `EC2 does not show the default ACL of ${association.vpcId}`);
   await move(ec2, association, fallback.NetworkAclId);
@@ -116,7 +112,7 @@ async function moveSubnets(ec2: Ec2, member: Changing<NetworkAclArgs>): Promise<
   const { id, to, attributes } = member;
   const wanted = to.subnet_ids ?? [];
   const origins = originsIn(attributes);
-  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)], [id, ...origins.values()]);
+  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)], [id, ...[...origins.values()].flat()]);
   for (const subnetId of wanted) {
     const association = associations.find((candidate) => candidate.subnetId === subnetId);
     if (!association) throw notShown(subnetId);
@@ -125,7 +121,7 @@ async function moveSubnets(ec2: Ec2, member: Changing<NetworkAclArgs>): Promise<
   for (const association of associations.filter(({ subnetId }) => !wanted.includes(subnetId))) {
     const origin = origins.get(association.subnetId);
     // One that shows at its origin may have joined, and be lagging. Moving it to where it seems to be finds that out.
-    if (association.aclId === id || association.aclId === origin) await sendBack(ec2, association, origin);
+    if (association.aclId === id || association.aclId === origin?.[0]) await sendBack(ec2, association, origin);
   }
 }
 
