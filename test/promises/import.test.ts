@@ -1,8 +1,9 @@
+import { RunInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
 import { stateOf, withoutOwnerTags } from '../support/inventory.js';
-import { cluster, VPC } from '../support/stacks.js';
+import { cluster, nodes, VPC } from '../support/stacks.js';
 import { buildCluster, importIds } from '../support/takeover.js';
-import { eventually, idsOf, test } from '../support/world.js';
+import { AMI, eventually, idsOf, test } from '../support/world.js';
 
 const run = async (operation) => (await operation).result();
 
@@ -44,6 +45,27 @@ test('what was imported is recovered like anything else', async ({ newWorld }) =
 
   expect(importIds(await world.status())).toEqual(swapped);
   await world.expectCleanDestroy();
+});
+
+test('user data that was sent with CRLF and a byte order mark is no change', async ({ newWorld }) => {
+  const first = await newWorld();
+  const UserData = Buffer.from('\ufeff#!/bin/sh\r\necho hi\r\n').toString('base64');
+  await first.ec2.send(
+    new RunInstancesCommand({ ImageId: AMI, InstanceType: 't3.micro', MinCount: 1, MaxCount: 1, UserData }),
+  );
+  await first.sim.until(() => first.sim.inventory().instances[0]?.state === 'running');
+  const ids = idsOf(first.sim.inventory().instances);
+  const stack = first.stack(nodes({ user_data: '#!/bin/sh\necho hi\n' }));
+
+  await run(first.holdfast.import(stack, { 'aws_instance.node': ids[0] }));
+  await first.converge(stack);
+  const world = await first.loseDatabase();
+  await run(world.holdfast.recover(stack));
+  await world.converge(stack);
+
+  expect(idsOf(world.sim.inventory().instances)).toEqual(ids);
+  const edited = world.stack(nodes({ user_data: '#!/bin/sh\necho ho\n' }));
+  expect((await world.holdfast.plan(edited)).changes).toMatchObject([{ action: 'replace' }]);
 });
 
 test('an import goes on through lost replies', async ({ newWorld }) => {

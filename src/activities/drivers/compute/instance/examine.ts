@@ -26,9 +26,12 @@ export async function examineInstances(
     const { UserData } = await ec2.send(
       new DescribeInstanceAttributeCommand({ InstanceId: seen.id, Attribute: 'userData' }),
     );
-    const text = Buffer.from(UserData?.Value ?? '', 'base64').toString();
+    const sent = Buffer.from(UserData?.Value ?? '', 'base64').toString();
+    const wanted = stated.get(seen.id)?.args.user_data;
+    // Terraform sends a file as it is, where Holdfast reads it without a byte order mark and with LF.
+    const text = concealed(sent) === wanted ? sent : sent.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
     // EC2 does not tell empty user data from none.
-    const isNone = text === '' && stated.get(seen.id)?.args.user_data !== concealed('');
+    const isNone = text === '' && wanted !== concealed('');
     seen.args.user_data = isNone ? null : concealed(text);
     const request = requests.get(requestOf(seen)[0]);
     const spot_options = {
