@@ -39,7 +39,9 @@ function surelyLost(input: PlanInput, lookups: ValueMap): Set<string> | undefine
   return unlessRefused(() => {
     const { drafts, moved } = resolveCollisions({ ...input, lookups });
     const isSure = (draft: Draft): boolean => draft.action === 'delete' || isSurelyReplaced(draft) || moved.has(draft);
-    return new Set(drafts.flatMap((draft) => (draft.member && isGoing(draft) && isSure(draft) ? [draft.member.id] : [])));
+    return new Set(
+      drafts.flatMap((draft) => (draft.member && isGoing(draft) && isSure(draft) ? [draft.member.id] : [])),
+    );
   });
 }
 

@@ -177,7 +177,12 @@ class WavePlanner {
   }
 }
 
-function updateOf({ key, id, args: from, unfinished }: Member, args: Args, paths: string[], inherited?: JsonObject): Transition {
+function updateOf(
+  { key, id, args: from, unfinished }: Member,
+  args: Args,
+  paths: string[],
+  inherited?: JsonObject,
+): Transition {
   const { fresh = false, observed = {} } = unfinished ?? {};
   return { key, id, fresh, from, to: overlay(from, args, paths), paths, observed: { ...inherited, ...observed } };
 }

@@ -112,7 +112,11 @@ async function moveSubnets(ec2: Ec2, member: Changing<NetworkAclArgs>): Promise<
   const { id, to, attributes } = member;
   const wanted = to.subnet_ids ?? [];
   const origins = originsIn(attributes);
-  const associations = await associationsOf(ec2, [...wanted, ...leaving(member)], [id, ...[...origins.values()].flat()]);
+  const associations = await associationsOf(
+    ec2,
+    [...wanted, ...leaving(member)],
+    [id, ...[...origins.values()].flat()],
+  );
   for (const subnetId of wanted) {
     const association = associations.find((candidate) => candidate.subnetId === subnetId);
     if (!association) throw notShown(subnetId);

@@ -8,7 +8,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { type JsonObject, own, pick } from '../../../../model/json.js';
 import { groupBy, indexById } from '../../../../model/lists.js';
-import { OwnerTag } from '../../../../model/tags.js';
+import { isImportKey, OwnerTag } from '../../../../model/tags.js';
 import {
   INSTANCE_ATTRIBUTES,
   type SpotInstanceRequestArgs,
@@ -152,5 +152,5 @@ function isUntagged(request: Seen, { InstanceId, Tags }: Instance, recorded: Jso
   const attempt = request.tags?.[OwnerTag.attempt];
   if (attempt === undefined || tagsFrom(Tags)[OwnerTag.attempt] !== undefined) return false;
   // An import tags only the request, and has to leave an empty plan.
-  return !attempt.endsWith('-import') || InstanceId !== recorded.spot_instance_id;
+  return !isImportKey(attempt) || InstanceId !== recorded.spot_instance_id;
 }
