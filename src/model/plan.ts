@@ -2,7 +2,7 @@ import type { Capacity, Hold } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 import type { Packed } from './pack.js';
-import type { Member, Target, Timeouts } from './record.js';
+import type { Member, PastLookups, Target, Timeouts } from './record.js';
 
 export type Action = 'create' | 'update' | 'replace' | 'delete';
 
@@ -100,7 +100,7 @@ export type Orders = {
   retire: Key[];
   /** For those of `create` and `replace` that cannot be made just anywhere. */
   holds: Packed<{ key: Key } & Hold>;
-  /** What replacements take over from their predecessors. */
+  /** What members take over from their predecessors. */
   carried: Packed<{ key: Key; observed: JsonObject }>;
   rolloutSize: number;
   /** How many members the block has. */
@@ -121,6 +121,8 @@ export type Schedule = {
   /** In dependency order. */
   blocks: ScheduledBlock[];
   outputs: Source;
+  /** For the record, where the stack has a data disk. */
+  lookups?: PastLookups;
   /** Whatever the stack has no place for is deleted after the last of these. */
   phases: ApplyPhase[];
   /** The IDs that leave the record with no call, as a parent lists them inline from now on. */

@@ -33,6 +33,8 @@ export type Unfinished = {
   /** The arguments that EC2 may hold at their old value, at their value in `toward`, or in between. */
   paths: string[];
   toward: Args;
+  /** Set where a plan found the work to be needed, and no operation had begun it. */
+  reason?: string;
   /** What the steps have observed so far, such as the power state before a resize. */
   observed: JsonObject;
 };
@@ -100,6 +102,9 @@ export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;
 /** Where a stack lives. "Not found" anywhere else says nothing about it. */
 export type Target = { account: string; region: string };
 
+/** The result of each lookup, by a digest of its type and arguments. */
+export type PastLookups = Record<string, JsonObject>;
+
 export const RECORD_FORMAT = 2;
 
 export type StackRecord = {
@@ -120,6 +125,8 @@ export type StackRecord = {
   undoneImports?: { attempt: string; at: number }[];
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
+  /** As of the last apply. Unset in a stack with no data disk, and until the first apply after a takeover or an upgrade. */
+  lookups?: PastLookups;
   /** The stack destroys itself at `expiresAt`. */
   ttl?: { ms: number; expiresAt: number };
   destroyed: boolean;
