@@ -15,6 +15,17 @@ import { eventually, idsOf, PROFILE, TIMING, test } from '../support/world.js';
 
 const HOUR = 3_600_000;
 
+/** So many stacks at once can keep a worker from answering within the seconds that a client gives it. */
+async function patiently(call) {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (error.name !== 'UnreachableError') throw error;
+    }
+  }
+}
+
 /** One task queue, whose stacks each have a region and a simulator of their own. */
 async function newSite({ isEncrypted = false } = {}) {
   const release = await releasedBuild();
@@ -28,6 +39,7 @@ async function newSite({ isEncrypted = false } = {}) {
   };
   const profile = {
     ...PROFILE,
+    callMs: 200_000,
     heartbeatMs: 8000,
     firstPollMs: 200,
     consistencyMs: 2000,
@@ -82,7 +94,9 @@ async function newSite({ isEncrypted = false } = {}) {
         return { ids: idsOf([...vpcs, ...subnets, ...instances]), instances };
       };
       const converge = async (resources, rest) => {
-        expect((await (await old.apply(load(resources, rest))).result()).outcome).toBe('succeeded');
+        const options = { requestId: randomUUID() };
+        const operation = await patiently(() => old.apply(load(resources, rest), options));
+        expect((await operation.result()).outcome).toBe('succeeded');
       };
       return { sim, region, name, load, held, converge };
     },
@@ -91,10 +105,10 @@ async function newSite({ isEncrypted = false } = {}) {
 
 const running = (instanceType, count) => Array(count).fill({ state: 'running', instanceType });
 
-/** `calls` is about how many the operation makes. One that `isEndless` is killed at that many. */
+/** Stacks begin `calls` at a time, each held one call later than the last. One that `isEndless` gets only that many. */
 const SCENARIOS = {
   'a create': {
-    calls: 10,
+    calls: 6,
     after: cluster({ count: 2, tags: { Name: 'n${count.index}' } }),
     instances: running('t3.micro', 2),
   },
@@ -110,20 +124,20 @@ const SCENARIOS = {
     instances: [...running('t3.micro', 1), ...running('m5.large', 1)],
   },
   'a resize': {
-    calls: 14,
+    calls: 7,
     before: nodes(),
     after: nodes({ instance_type: 'm5.large' }),
     instances: running('m5.large', 1),
   },
   'a replacement': {
-    calls: 8,
+    calls: 5,
     before: nodes({ user_data: 'one' }),
     after: nodes({ user_data: 'two' }),
     instances: [{ state: 'running', userData: 'two' }],
     replaces: true,
   },
   'a rollback': {
-    calls: 25,
+    calls: 9,
     before: nodes(),
     after: {
       ...NETWORK,
@@ -149,7 +163,10 @@ describe.for(['without', 'with'])('%s encryption, the new worker finishes', (enc
       const original = stack.held().ids;
       scenario.arrange?.(stack.sim);
       const hold = stack.sim.inject({ action: '*', kind: kindOf(nth), nth });
-      const operation = await (after ? old.apply(stack.load(after)) : old.destroy(stack.name));
+      const options = { requestId: 'interrupted' };
+      const operation = await patiently(() =>
+        after ? old.apply(stack.load(after), options) : old.destroy(stack.name, options),
+      );
       const following = new AbortController();
       const ending = operation.result({ signal: following.signal }).then(
         () => true,
@@ -161,7 +178,7 @@ describe.for(['without', 'with'])('%s encryption, the new worker finishes', (enc
       return { ...stack, nth, original, hold, hasEnded, requestId: operation.requestId };
     };
     const stacks = [];
-    // Held calls time out, so the stacks begin side by side, until one gets to its end.
+    // Once a stack gets to its end before its call comes, every call has been held.
     for (let first = 1; first === 1 || !(scenario.isEndless || stacks.some(({ hasEnded }) => hasEnded)); first += calls)
       stacks.push(...(await Promise.all(Array.from({ length: calls }, (_, at) => begin(first + at)))));
 
@@ -177,7 +194,7 @@ describe.for(['without', 'with'])('%s encryption, the new worker finishes', (enc
     await Promise.all(
       stacks.map(async ({ nth, name, sim, region, load, held, requestId, original, atKill }) => {
         const at = `killed at call ${nth}`;
-        const account = await (await eventually(() => holdfast.operation(name, requestId))).result();
+        const account = await (await patiently(() => holdfast.operation(name, requestId))).result();
         expect(account.failure?.kind ?? 'succeeded', `${at}: ${JSON.stringify(account)}`).toBe(outcome);
         const status = await eventually(async () => {
           const now = await holdfast.status(name);
@@ -194,7 +211,9 @@ describe.for(['without', 'with'])('%s encryption, the new worker finishes', (enc
           outcome === 'failed' ? original : atKill.filter((id) => !scenario.replaces || !original.includes(id));
         expect(held().ids, at).toEqual(outcome === 'failed' ? kept : expect.arrayContaining(kept));
         expect(Math.abs(status.expiresAt - killedAt - 8 * HOUR), at).toBeLessThan(HOUR / 6);
-        expect((await holdfast.plan(load(outcome === 'failed' ? before : after))).changes, at).toEqual([]);
+        expect((await patiently(() => holdfast.plan(load(outcome === 'failed' ? before : after)))).changes, at).toEqual(
+          [],
+        );
       }),
     );
   });

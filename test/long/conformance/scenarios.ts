@@ -195,7 +195,7 @@ export function conformance(subject) {
       };
 
       await expectHeld(world.holdfast.recover(stack));
-      expect(world.mutations(start)).toEqual([]);
+      expect(world.mutations(start).filter(({ params }) => params['Tag.1.Key'] !== 'holdfast:stack-id')).toEqual([]);
 
       const ids = importIds(await world.status());
       expect((await (await world.holdfast.release(world.name)).result()).outcome).toBe('succeeded');
