@@ -1,10 +1,12 @@
 // A stack's workflow cannot look after itself once it has been terminated, or when it is of an older format. So every
 // worker keeps an eye on those of its task queue. All that it does can be done by several at once.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Runtime, type Worker } from '@temporalio/worker';
 import { unlessNotFound } from './client/errors.js';
 import { migrationStart, stackStart, wasEndedFromOutside } from './client/starts.js';
+import { endIfResetCopy } from './migration/reset-copies.js';
 import type { Profile } from './model/profile.js';
 import { FORMAT_MEMO, stackRunsQuery, WorkflowType, workflowIds } from './model/protocol.js';
 
@@ -13,7 +15,11 @@ const SHORTEST_PAUSE_MS = 1000;
 const CALL_MS = 30_000;
 
 /** A migration that failed, for want of a key say, is tried again after this many rounds. */
-const MIGRATION_ROUNDS = 4;
+const RETRY_ROUNDS = 4;
+
+const STACK_PREFIX = workflowIds.stack('');
+
+type Run = { workflowId: string; runId: string; isOpen: boolean; isStack: boolean };
 
 /** Runs for as long as the worker does, and never keeps the process alive. It never rejects. */
 export async function supervise(worker: Worker, profile: Profile): Promise<void> {
@@ -41,19 +47,17 @@ class Supervisor {
   ) {}
 
   async round(isRunning: () => boolean): Promise<void> {
-    const { client, taskQueue } = this;
     const due = new Map<string, number>();
     const failures: unknown[] = [];
     this.rounds++;
-    for (const { name, runId, isOpen } of await this.within(() => this.suspects())) {
+    for (const run of await this.within(() => this.suspects())) {
       if (!isRunning()) return;
-      due.set(runId, this.due.get(runId) ?? 0);
-      if ((due.get(runId) ?? 0) > this.rounds) continue;
+      const round = this.due.get(run.runId) ?? 0;
+      due.set(run.runId, round);
+      if (round > this.rounds) continue;
       try {
-        if (isOpen)
-          await this.within(() => client.workflow.start(WorkflowType.migration, migrationStart(name, taskQueue)));
-        else await this.within(() => this.restart(name));
-        due.set(runId, isOpen ? this.rounds + MIGRATION_ROUNDS : Infinity);
+        const isSettled = await this.within(() => this.lookAfter(run));
+        due.set(run.runId, isSettled ? Infinity : this.rounds + RETRY_ROUNDS);
       } catch (error) {
         failures.push(error);
       }
@@ -63,22 +67,31 @@ class Supervisor {
   }
 
   /** The listing is read raw, as the names of a memo's fields need no key. */
-  private async suspects(): Promise<{ name: string; runId: string; isOpen: boolean }[]> {
+  private async suspects(): Promise<Run[]> {
     const { workflowService, options } = this.client;
-    const request = { namespace: options.namespace, query: stackRunsQuery(this.taskQueue) };
-    const prefix = workflowIds.stack('');
-    const found = [];
+    const inner = `WorkflowType IN ('${WorkflowType.operation}', '${WorkflowType.resource}') AND ExecutionStatus = 'Running'`;
+    const query = `(${stackRunsQuery(this.taskQueue)}) OR (${inner} AND TaskQueue = ${JSON.stringify(this.taskQueue)})`;
+    const found: Run[] = [];
     let nextPageToken: Uint8Array | undefined;
     do {
-      const page = await workflowService.listWorkflowExecutions({ ...request, nextPageToken });
-      for (const { execution, closeTime, memo } of page.executions) {
+      const page = await workflowService.listWorkflowExecutions({ namespace: options.namespace, query, nextPageToken });
+      for (const { execution, type, closeTime, memo } of page.executions) {
         const [workflowId, runId, isOpen] = [execution?.workflowId ?? '', execution?.runId ?? '', !closeTime];
-        if (workflowId.startsWith(prefix) && !(isOpen && memo?.fields?.[FORMAT_MEMO]))
-          found.push({ name: workflowId.slice(prefix.length), runId, isOpen });
+        if (workflowId.startsWith(STACK_PREFIX) && !(isOpen && memo?.fields?.[FORMAT_MEMO]))
+          found.push({ workflowId, runId, isOpen, isStack: type?.name === WorkflowType.stack });
       }
       nextPageToken = page.nextPageToken;
     } while (nextPageToken?.length);
     return found;
+  }
+
+  /** Returns whether the run needs no further look. */
+  private async lookAfter({ workflowId, runId, isOpen, isStack }: Run): Promise<boolean> {
+    if (!isStack) return endIfResetCopy(this.client, workflowId, runId);
+    const name = workflowId.slice(STACK_PREFIX.length);
+    if (isOpen) await this.client.workflow.start(WorkflowType.migration, migrationStart(name, this.taskQueue));
+    else await this.restart(name);
+    return !isOpen;
   }
 
   private async restart(name: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import { canonical, type JsonObject } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import type { Inheritance } from '../model/order.js';
 import { type Packed, pack, unpack } from '../model/pack.js';
@@ -12,7 +12,6 @@ import type { Audit, Survey, Taken, Takeover } from '../model/takeover.js';
 import type * as work from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
 import { withoutSecrets } from '../secrets/redact.js';
-import { digestOf } from '../stack/arguments.js';
 import { type CompiledStack, compileStack } from '../stack/compile.js';
 import { StackError } from '../stack/issues.js';
 import { planWaves } from '../stack/plan/waves.js';
@@ -25,6 +24,7 @@ import { driverOf, TRAITS } from './drivers/index.js';
 import { findLateEffects } from './late-effects.js';
 import { plan, planDestroy } from './planning.js';
 import { checkPresence, remove } from './removing.js';
+import { requestDigest } from './request-digest.js';
 import { awaitVacancy, readLedger } from './runs.js';
 import { searchAttributeCheck } from './search-attributes.js';
 import { readPredecessor, readStack } from './stacks.js';
@@ -115,7 +115,7 @@ export function createActivities(aws: AwsOptions, profile: Profile): Activities 
         onFailure: stack.onFailure,
         ttlMs: stack.ttlMs,
         addresses: stack.blocks.map(({ address }) => address),
-        digest: digestOf(canonical([submission, takeover])),
+        digest: requestDigest(submission, takeover),
         bytes: storedBytes(submission),
       };
     },

@@ -30,7 +30,8 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, watched: Watched
       const paths = change.paths.filter(
         (path) =>
           !covers(driver.kind.irreversible, path) &&
-          !equal(shown(seen, path), valueAt(args, path) ?? null) &&
+          // A read can show a value that the record does not expect as none.
+          (shown(seen, path) === null || !equal(shown(seen, path), valueAt(args, path))) &&
           showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)),
       );
       to = overlay(to, change.to, paths);

@@ -38,6 +38,7 @@ export async function destroyStack(name: string, options: Omit<DestroyOptions, '
 /**
  * Makes a stack, lets `use` work with it, and destroys it however either of them ends. It destroys only the stack that
  * it has made: a name that is in use is refused as `StackExists`, and one that another has taken since is left alone.
+ * What is protected stays, as it does at the end of a ttl.
  */
 export async function withStack<T>(submission: Submission, use: (account: Account) => Promise<T>): Promise<T> {
   const requestId = uuid4();
@@ -45,7 +46,7 @@ export async function withStack<T>(submission: Submission, use: (account: Accoun
   try {
     return await use(await followApply(name, requestId));
   } finally {
-    await destroyStack(name, { onlyIfCreatedBy: requestId }).catch((error: unknown) => {
+    await destroyStack(name, { onlyIfCreatedBy: requestId, keepProtected: true }).catch((error: unknown) => {
       if (!(error instanceof ApplicationFailure && error.type === Refusal.exists)) throw error;
     });
   }

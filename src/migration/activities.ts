@@ -49,17 +49,12 @@ export async function endOldRuns(workflowId: string, runId: string): Promise<voi
   const open: History[] = [];
   const noting: Histories = async (id, run) => {
     const history = await histories(id, run);
-    if (history?.isOpen && id !== workflowId && (await isOld(history))) open.push(history);
+    // A repeat of the migration can meet the workflows of the new run under the same IDs.
+    if (history?.isOpen && id !== workflowId && !history.isMarked) open.push(history);
     return history;
   };
   await readOldStack(noting, workflowId, runId);
   for (const run of open.toReversed()) await terminate(run.workflowId, run.runId);
-}
-
-/** A repeat of the migration can meet the workflows of the new run under the same IDs. Those name who started them. */
-async function isOld(run: History): Promise<boolean> {
-  const [input] = await run.input<[{ startedBy?: string; site?: { runId?: string } }?]>();
-  return (input?.startedBy ?? input?.site?.runId) === undefined;
 }
 
 async function terminate(workflowId: string, runId: string): Promise<void> {

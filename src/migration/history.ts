@@ -1,8 +1,10 @@
 // A workflow's history as plain data: what it was given, what it asked for, and what came back.
+
 import type { Client } from '@temporalio/client';
 import type { LoadedDataConverter, Payload } from '@temporalio/common';
 import proto, { type temporal } from '@temporalio/proto';
 import { unlessNotFound } from '../client/errors.js';
+import { FORMAT_MEMO } from '../model/protocol.js';
 
 type Event = temporal.api.history.v1.IHistoryEvent;
 type Payloads = temporal.api.common.v1.IPayloads | null | undefined;
@@ -35,6 +37,8 @@ export interface History {
   input: Values;
   startedAt: number;
   isContinuation: boolean;
+  /** It was started with a memo of its format, and so is not of format 1. */
+  isMarked: boolean;
   /** A worker has run it, and has done so since it was last reset. */
   hasRun: boolean;
   /** In the order in which they ended, and then those that have not. */
@@ -79,6 +83,7 @@ export function readHistory(
     input: values(started?.input),
     startedAt: timeOf(events[0]),
     isContinuation: Boolean(started?.continuedExecutionRunId),
+    isMarked: FORMAT_MEMO in (started?.memo?.fields ?? {}),
     hasRun: false,
     calls: [],
     cancels: [],

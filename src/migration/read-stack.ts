@@ -1,5 +1,7 @@
 // Works out what a format 1 stack holds, and what it was doing, from its histories alone. It changes nothing.
+
 import { randomUUID } from 'node:crypto';
+import { requestDigest } from '../activities/request-digest.js';
 import type { Account } from '../model/account.js';
 import { equal } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
@@ -7,6 +9,7 @@ import type { Inheritance, Order, QueuedRequest } from '../model/order.js';
 import type {
   ApplyRequest,
   DestroyRequest,
+  ExtendRequest,
   Extension,
   ImportRequest,
   RecoverRequest,
@@ -18,6 +21,7 @@ import { workflowIds } from '../model/protocol.js';
 import { emptyRecord, type StackRecord, ttlUntilAtLeast } from '../model/record.js';
 import { noteRequest, remember } from '../model/stack-state.js';
 import { attemptPrefix } from '../model/tags.js';
+import { takeoverOf } from '../model/takeover.js';
 import type { Admission, Settings } from '../model/work.js';
 import { terminatedAccount } from '../workflows/account.js';
 import { OldBlocks } from './blocks.js';
@@ -33,7 +37,7 @@ import { type Call, type Histories, type History, resultOf } from './history.js'
 import { readOldOperation, UNEXPLAINED } from './read-operation.js';
 import { upgradeRecord, upgradeState } from './state.js';
 
-type Request = ApplyRequest & DestroyRequest & RecoverRequest & ImportRequest;
+type Request = ApplyRequest & DestroyRequest & RecoverRequest & ImportRequest & ExtendRequest;
 
 /** Undefined for a run that holds nothing: it had yet to read its predecessor, or was reset and not run since. */
 export async function readOldStack(
@@ -61,6 +65,14 @@ async function initialState(run: History): Promise<StackState | undefined> {
   const stackId = randomUUID().slice(-12);
   const record = emptyRecord(run.workflowId.slice(workflowIds.stack('').length), stackId);
   return { record, accounts: [], requests: [], swept: [], attention: [] };
+}
+
+/** As the stack works it out for a request of today. */
+function digestOf(order: Order): string | undefined {
+  if (order.operation === 'release') return undefined;
+  if (order.operation === 'destroy') return String(order.keepProtected);
+  if (order.operation === 'apply') return requestDigest(order.submission);
+  return requestDigest(order.submission, takeoverOf(order));
 }
 
 class StackReader {
@@ -94,7 +106,11 @@ class StackReader {
     const { requestId } = request;
     const order = await this.orderOf(call.name, request);
     if (this.state.requests.some((note) => note.requestId === requestId)) return;
-    this.state.requests = noteRequest(this.state.requests, { requestId, kind: order?.operation ?? 'extend' });
+    this.state.requests = noteRequest(this.state.requests, {
+      requestId,
+      kind: order?.operation ?? 'extend',
+      digest: order ? digestOf(order) : String(request.byMs),
+    });
     if (!order) return;
     const acceptedAt = call.endedAt ?? call.at;
     this.open.set(requestId, {

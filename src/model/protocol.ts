@@ -37,7 +37,7 @@ export function placeOf(workflowId: unknown): { stack?: string; address?: string
   return { stack, address };
 }
 
-/** The memo of a stack's workflow that holds the format of its history and its record. Format 1 had none. */
+/** The memo that holds the format of a workflow's history, and of a stack's record. Format 1 had none. */
 export const FORMAT_MEMO = 'holdfastFormat';
 
 /** Lists the runs that may hold a stack's record: one that was ended from outside does, until a new run takes it over. */

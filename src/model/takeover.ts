@@ -53,3 +53,10 @@ export type Audit = { target: Target; stacks: AuditedStack[] };
 export function isFlagged({ untracked, gone }: AuditedStack): boolean {
   return untracked.length + gone.length > 0;
 }
+
+/** Leaves out whatever else an order holds. */
+export function takeoverOf(order: Takeover): Takeover {
+  return order.operation === 'import'
+    ? { operation: 'import', ids: order.ids }
+    : { operation: 'recover', stackId: order.stackId };
+}

@@ -74,7 +74,7 @@ function metaShapeOf(kind: Kind): Shape {
 function kindOutline({ type, summary, schema }: LookupKind, prefix: string, meta: Shape = {}): KindOutline {
   const typeName = (prefix + type).replace(/(?:^|_)(.)/g, (_match, initial: string) => initial.toUpperCase());
   const fields = fieldsOf({ ...schema.shape, ...meta });
-  const mayLackBody = prefix === 'data_' && fields.every(({ isRequired }) => !isRequired);
+  const mayLackBody = fields.every(({ isRequired }) => !isRequired);
   return { type, typeName, summary, fields, mayLackBody };
 }
 

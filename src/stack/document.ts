@@ -30,25 +30,18 @@ export const regionName = matching(REGION, 'a region such as us-east-1');
 
 export const stackName = matching(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, _, . and -');
 
-const body = mapOf(text(), anything);
+const blocks = mapOf(
+  text(),
+  z.preprocess((body) => body ?? {}, mapOf(text(), anything)),
+);
 
 /** A file that is cut off still parses, and an apply deletes what it leaves out. So "nothing" has to be written. */
-function writtenOut<T>(field: Field<T>, message: string): Field<T> {
-  return z.preprocess((value, context) => {
-    if (value === undefined || value === null) context.addIssue({ code: 'custom', message });
-    return value ?? {};
-  }, field);
-}
-
-const lookups = mapOf(
-  text(),
-  z.preprocess((written) => written ?? {}, body),
-);
-
-const resources = writtenOut(
-  mapOf(text(), writtenOut(body, 'has no body, as if the file were cut off; for a block with no arguments, write {}')),
-  'is missing or has no value, as if the file were cut off; for a stack that holds nothing, write "resources: {}"',
-);
+const resources = z.preprocess((value, context) => {
+  const message =
+    'is missing or has no value, as if the file were cut off; for a stack that holds nothing, write "resources: {}"';
+  if (value === undefined || value === null) context.addIssue({ code: 'custom', message });
+  return value ?? {};
+}, blocks);
 
 export const settingFields = {
   name: stackName.describe('Unique in the Temporal namespace.'),
@@ -68,7 +61,7 @@ export const documentSchema = block({
   tags: anything.optional(),
   variables: mapOf(identifier, anything).default({}).describe('Defaults, which `${var.NAME}` reads.'),
   locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
-  data: lookups.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
+  data: blocks.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
   resources: resources.describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
   outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
 });

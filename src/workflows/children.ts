@@ -13,7 +13,8 @@ import {
   type WorkflowResultType,
 } from '@temporalio/workflow';
 import type { Profile } from '../model/profile.js';
-import { Message } from '../model/protocol.js';
+import { FORMAT_MEMO, Message } from '../model/protocol.js';
+import { RECORD_FORMAT } from '../model/record.js';
 import { isResetCopy, unlessClosed } from './authority.js';
 import { patiently } from './calls.js';
 import { summaryOf } from './ui/markdown.js';
@@ -45,6 +46,7 @@ export async function startWhenVacant<W extends Workflow>(
       return await startChild<Workflow>(type, {
         workflowId,
         args,
+        memo: { [FORMAT_MEMO]: RECORD_FORMAT },
         staticSummary: summaryOf(summary),
         // The default would terminate the child along with its parent, in the middle of a call.
         parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,

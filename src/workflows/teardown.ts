@@ -6,6 +6,7 @@ import type { Member } from '../model/record.js';
 import type { Book } from './book.js';
 import type { Estate } from './estate.js';
 import { releasable } from './held-back.js';
+import { checkOwnership } from './ownership.js';
 import { hasOpenIntents, lookUpIntents } from './sweep.js';
 import { teardownOrder, usersOf } from './teardown-order.js';
 import { pollDelay, Waiter } from './waiting.js';
@@ -18,6 +19,8 @@ export interface Teardown {
   remove(member: Member, book: Book, address: string): boolean;
   undo?(note: UpdateNote): boolean;
   reason: string;
+  /** The caller has only just made sure that no other record holds the members. */
+  isOwnershipChecked?: boolean;
   shouldStop(): boolean;
 }
 
@@ -25,7 +28,7 @@ export interface Teardown {
  * Undoes and deletes in reverse order. A destroy, a compensation and a sweep all come here. What cannot be deleted
  * holds back only what it uses.
  *
- * @returns The failure of a resource workflow that was cancelled or terminated from outside.
+ * @returns The failure of a resource workflow that was cancelled or terminated from outside, or why it touched nothing.
  */
 export async function tearDown(estate: Estate, teardown: Teardown): Promise<Failure | undefined> {
   const { reason, shouldStop } = teardown;
@@ -51,6 +54,8 @@ export async function tearDown(estate: Estate, teardown: Teardown): Promise<Fail
   // Most sweeps find nothing, and need no order.
   const hasWork = [...doomed.values(), ...undone.values()].some(({ length }) => length > 0);
   if (!hasWork) return undefined;
+  const dispossession = teardown.isOwnershipChecked ? undefined : await checkOwnership(estate, shouldStop);
+  if (dispossession) return dispossession;
 
   let interference: Failure | undefined;
   const unwind = async (address: string, remove: string[], undo: number[]): Promise<void> => {

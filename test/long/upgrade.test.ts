@@ -1,4 +1,5 @@
 // A worker of release 0.1.0 is killed in the middle of its work, and one of today's takes over.
+
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, inject, onTestFinished } from 'vitest';
@@ -9,6 +10,7 @@ import { folderWith } from '../support/folders.js';
 import { newKey, spelled } from '../support/operating.js';
 import { runCli } from '../support/processes.js';
 import { releasedBuild } from '../support/release.js';
+import { reset, resetPoints } from '../support/resets.js';
 import { cluster, failingAfter, NETWORK, nodes } from '../support/stacks.js';
 import { ENCRYPTED_NAMESPACE } from '../support/temporal.js';
 import { eventually, idsOf, PROFILE, TIMING, test } from '../support/world.js';
@@ -348,4 +350,22 @@ test('a wait for more than min_count ends when it was to, and what depends on it
   expect(account.shortfalls).toMatchObject([{ keys: [1] }]);
   expect(launches().at(-1).at).toBeLessThan(launches()[0].at + 15_500);
   expect(held().ids).toHaveLength(2);
+});
+
+test("a reset of one of 0.1.0's closed runs does not wedge its stack, and its request IDs still name their work", async () => {
+  const site = await newSite();
+  const { name, load, held } = await site.newStack();
+  const options = { requestId: 'old' };
+  await (await site.old.apply(load(nodes()), options)).result();
+  await site.killOldWorker();
+  await site.startWorker();
+  expect(await site.holdfast.apply(load(nodes()), options)).toMatchObject({ replayed: true });
+  const more = load(nodes({ count: 2 }));
+  await expect(site.holdfast.apply(more, options)).rejects.toMatchObject({ type: 'RequestIdReused' });
+
+  for (const workflowId of ['operation', 'resource/aws_instance.node'].map((inner) => `holdfast/${name}/${inner}`))
+    await reset(site, workflowId, (await resetPoints(site, workflowId)).at(-1));
+
+  expect((await (await site.holdfast.apply(more)).result()).outcome).toBe('succeeded');
+  expect(held().instances).toHaveLength(2);
 });

@@ -49,6 +49,10 @@ describe('a change that lands after its apply was rolled back is put back', () =
     RevokeSecurityGroupIngress: [group(443, 22), group(443)],
     CreateTags: [nodes({ tags: { team: 'a' } }), nodes({ tags: { team: 'b', extra: 'x' } })],
     DeleteTags: [nodes({ tags: { team: 'a' } }), nodes()],
+    AssociateAddress: [
+      { ...nodes(), 'aws_eip.web': {} },
+      { ...nodes(), 'aws_eip.web': { instance: '${aws_instance.node.id}' } },
+    ],
     MonitorInstances: [nodes(), nodes({ monitoring: true })],
     ModifyInstanceAttribute: [nodes(), nodes({ disable_api_termination: true })],
     ModifyVpcAttribute: [VPC, { 'aws_vpc.main': { ...VPC['aws_vpc.main'], enable_dns_hostnames: true } }],

@@ -2,7 +2,7 @@
 import { CreateTagsCommand, CreateVpcCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
 import { loadStack } from '../../src/index.js';
-import { NETWORK, VPC } from '../support/stacks.js';
+import { cluster, NETWORK, VPC } from '../support/stacks.js';
 import { SPARE_NAMESPACES } from '../support/temporal.js';
 import { eventually, test } from '../support/world.js';
 
@@ -88,4 +88,30 @@ test('tags that land after their import was undone are taken off again', async (
 
   expect(world.sim.inventory().vpcs[0].tags).toHaveProperty('holdfast:stack');
   await eventually(() => expect(world.sim.inventory().vpcs[0].tags).toEqual({}));
+});
+
+test('a rollback does not delete what has been recovered elsewhere while its apply waited', async ({ newWorld }) => {
+  const first = await newWorld();
+  first.sim.setCapacity({ instanceType: 't3.micro', room: 0 });
+  const operation = await first.holdfast.apply(first.stack(cluster()));
+  await first.waitsFor(operation, 'InsufficientInstanceCapacity');
+  const second = await newWorld({ former: first, namespace: SPARE_NAMESPACES[0] });
+  await (await second.holdfast.recover(second.stack(NETWORK))).result();
+
+  await operation.cancel();
+
+  expect((await operation.result()).attention).toEqual([expect.stringContaining('recovered into another record')]);
+  expect(first.sim.inventory()).toMatchObject({ vpcs: [{}], subnets: [{}] });
+});
+
+test("a release whose call lands late does not disown the resource's next stack", async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(world.stack(VPC));
+  const late = world.sim.inject({ kind: 'apply-late', action: 'DeleteTags' });
+  await (await world.holdfast.release(world.name)).result();
+  const [next] = await importAtOnce([world], VPC, { 'aws_vpc.main': world.sim.inventory().vpcs[0].id });
+
+  late.release();
+
+  expect(world.sim.inventory().vpcs[0].tags['holdfast:stack']).toBe(next);
 });

@@ -264,7 +264,6 @@ test.for([
   ['a missing argument', 'resources:\n  aws_vpc.main: {}', ':4: aws_vpc.main.cidr_block: is required'],
   ['a file that ends before its resources', '', 'resources: is missing or has no value'],
   ['a file that ends at its resources', 'resources:', ':3: resources: is missing or has no value'],
-  ['a file that ends at a block', 'resources:\n  aws_eip.one:', ':4: aws_eip.one: has no body'],
   ['a count with no value', node('count:'), ':7: aws_instance.node.count: has no value'],
   ['a no-break space', node('count:\u00a02', 'monitoring: true'), 'no-break space'],
   ['a duplicate key', node('ami: ami-2'), ':7: duplicate key "ami"'],

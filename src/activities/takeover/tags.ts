@@ -1,7 +1,8 @@
 // Puts Holdfast's tags on what it did not make, and takes them off again. Nothing here deletes a resource.
 
 import { DeleteTagsCommand } from '@aws-sdk/client-ec2';
-import { chunks, unique } from '../../model/lists.js';
+import { canonical } from '../../model/json.js';
+import { chunks, groupBy, unique } from '../../model/lists.js';
 import { holderTag, OwnerTag, ownerTags, stackIdIn } from '../../model/tags.js';
 import type { Survey, Taken } from '../../model/takeover.js';
 import type { Holder, Owner, Site, Untagging } from '../../model/work.js';
@@ -51,15 +52,18 @@ export async function tagMembers(
 /** Returns how many resources EC2 showed with the tag. Only a pass that finds none shows that the work is done. */
 export async function untag(ec2: Ec2, { tag, values, known, holder }: Untagging): Promise<number> {
   const named = taggedIds(known);
-  const [tagged, owners] = await Promise.all([
-    describeTags(ec2, [...exactly({ key: tag }), { Name: 'value', Values: values.map(literally) }]),
-    readOwnerTags(ec2, named),
-  ]);
+  const tagged = await describeTags(ec2, [...exactly({ key: tag }), { Name: 'value', Values: values.map(literally) }]);
   const shown = tagged.flatMap(({ ResourceId }) => ResourceId ?? []);
+  const owners = await readOwnerTags(ec2, unique([...named, ...shown]));
   const foreign = new Set(foreignAmong(owners, holder).map(({ id }) => id));
-  const gone = await exceptGone(unique([...named.filter((id) => !foreign.has(id)), ...shown]), (Resources) =>
-    ec2.send(new DeleteTagsCommand({ Resources, Tags: KEYS.map((Key) => ({ Key })) })),
-  );
+  const gone = new Set<string>();
+  const ours = unique([...named.filter((id) => !foreign.has(id)), ...shown]);
+  for (const alike of groupBy(ours, (id) => canonical(owners.get(id)))) {
+    // A tag that is named with its value goes only while it has that, so a late call cannot disown the next owner.
+    const Tags = KEYS.map((Key) => ({ Key, Value: owners.get(alike[0])?.[Key] }));
+    for (const id of await exceptGone(alike, (Resources) => ec2.send(new DeleteTagsCommand({ Resources, Tags }))))
+      gone.add(id);
+  }
   return shown.filter((id) => !gone.has(id)).length;
 }
 

@@ -44,6 +44,8 @@ export async function compensate(operation: Operation, { onFailure }: ApplyOrder
     shouldStop: () => false,
   });
   if (interference)
-    operation.attention.push(`${interference.address}: while it was being undone, ${interference.message}`);
+    operation.attention.push(
+      `${interference.address ?? estate.header.name}: while it was being undone, ${interference.message}`,
+    );
   return rollsBack;
 }

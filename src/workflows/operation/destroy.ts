@@ -34,7 +34,9 @@ export async function destroy(operation: Operation, { keepProtected, reason }: D
 
   operation.enter('removing');
   const { shouldStop } = operation;
-  operation.fail(await tearDown(estate, { remove: ({ id }) => !(id in spared), reason, shouldStop }));
+  operation.fail(
+    await tearDown(estate, { remove: ({ id }) => !(id in spared), reason, shouldStop, isOwnershipChecked: true }),
+  );
   operation.pending.clear();
 
   if (survivors().length === 0) {

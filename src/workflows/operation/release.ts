@@ -3,10 +3,11 @@ import { isUnresolved, membersOf } from '../../model/record.js';
 import { holderTag, OwnerTag } from '../../model/tags.js';
 import { ask } from '../calls.js';
 import { recallMissing } from '../late-calls.js';
+import { recordedMembers } from '../ownership.js';
 import { mayPassAtOutset } from '../planning.js';
 import { sweep } from '../teardown.js';
 import type { Operation } from './state.js';
-import { noteTransfers, recordedMembers, untagAll } from './tagging.js';
+import { noteTransfers, untagAll } from './tagging.js';
 
 /** Takes Holdfast's tags off and empties the record. It changes no member. */
 export async function release(operation: Operation): Promise<void> {
@@ -43,10 +44,14 @@ export async function release(operation: Operation): Promise<void> {
   if (hasTags && !(await untagAll(operation, untagging, 'release again'))) {
     return operation.failOn({ code: 'CannotUntag', message: 'the record was kept' });
   }
-  for (const [address] of blocks) {
-    estate.write(address, ({ members, unanswered, missing, intents }) => {
-      for (const list of [members, unanswered, missing]) list.clear();
-      intents.length = 0;
+  for (const [address, { unanswered }] of blocks) {
+    if (unanswered)
+      operation.warnings.push(
+        `${address} had a call that went unanswered and may still land. Nothing watches for it now`,
+      );
+    estate.write(address, (book) => {
+      for (const list of [book.members, book.unanswered, book.missing]) list.clear();
+      book.intents.length = 0;
     });
   }
   estate.header = { ...header, ttl: undefined, outputs: undefined, destroyed: true, released: true };

@@ -2,11 +2,10 @@
 
 import type { Activities } from '../../activities/index.js';
 import { type Answer, describeProblem } from '../../model/problem.js';
-import { membersOf } from '../../model/record.js';
 import type { Survey } from '../../model/takeover.js';
 import type { Site, Untagging } from '../../model/work.js';
 import { ask } from '../calls.js';
-import type { Estate } from '../estate.js';
+import { recordedMembers } from '../ownership.js';
 import { pollDelay, Waiter, wakeAt } from '../waiting.js';
 import type { Operation } from './state.js';
 
@@ -34,13 +33,6 @@ export async function claimAll(operation: Operation): Promise<void> {
     operation.attention.push(
       `Its tags could not be updated (${obstacle}), so another record of it could still delete it. Recover again`,
     );
-}
-
-export function recordedMembers({ record }: Estate): Survey['taken'] {
-  return Object.entries(record.blocks).map(([address, block]) => ({
-    address,
-    members: membersOf(block).map(({ key, id }) => ({ key, id })),
-  }));
 }
 
 /** Repeats a pass until it finds nothing to do. Only time bounds this. Returns what stood in its way, if anything. */

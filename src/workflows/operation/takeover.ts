@@ -1,7 +1,9 @@
 // Recovery and import. They change the record and Holdfast's own tags, and never a resource.
+
 import type { TakeoverOrder } from '../../model/order.js';
 import { unpack } from '../../model/pack.js';
 import { Refusal } from '../../model/protocol.js';
+import { takeoverOf } from '../../model/takeover.js';
 import { plural } from '../../model/words.js';
 import type { SurveyResult } from '../../model/work.js';
 import { ask } from '../calls.js';
@@ -45,11 +47,7 @@ async function survey(operation: Operation, order: TakeoverOrder): Promise<Surve
   const { estate, waiter } = operation;
   const { profile } = estate;
   const { submission, approval, deadlineMs } = order;
-  const takeover =
-    order.operation === 'import'
-      ? { operation: order.operation, ids: order.ids }
-      : { operation: order.operation, stackId: order.stackId };
-  const request = { submission, record: estate.record, profile, deadlineMs, takeover };
+  const request = { submission, record: estate.record, profile, deadlineMs, takeover: takeoverOf(order) };
   const answer = await waiter.persist(
     () => ask(profile, 'read what EC2 holds', (a) => a.planTakeover(request)),
     mayTryAgain,

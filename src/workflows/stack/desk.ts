@@ -111,7 +111,7 @@ export class Desk {
     const keepProtected = request.keepProtected ?? false;
     const [settings] = await Promise.all([readSettings(), this.ready(request)]);
     const { record } = this.state;
-    const note: RequestNote = { requestId, kind: 'destroy', digest: keepProtected ? 'unprotected' : 'all' };
+    const note: RequestNote = { requestId, kind: 'destroy', digest: String(keepProtected) };
     if (this.isReplay(note)) return { requestId, replayed: true };
     this.checkHeader(request);
     this.checkExists();
