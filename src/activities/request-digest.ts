@@ -5,5 +5,9 @@ import { digestOf } from '../stack/arguments.js';
 
 /** Tells a request that is sent again from other work under its ID. An approval is no part of the work. */
 export function requestDigest(submission: Submission, takeover?: Takeover): string {
-  return digestOf(canonical([submission, takeover]));
+  // Clients differ in which defaults they spell out.
+  const { document, variables, files, deadline, onFailure, startNew } = submission;
+  return digestOf(
+    canonical([document, variables ?? {}, files ?? {}, deadline, onFailure, Boolean(startNew), takeover]),
+  );
 }

@@ -73,11 +73,11 @@ test('a stack whose record could not share a payload with it is refused before a
   newWorld,
 }) => {
   const world = await newWorld();
-  const tags = blocks(40, (n) => [`k${n}`, `\${substr(var.noise, (count.index * 40 + ${n}) * 250, 250)}`]);
+  const tags = blocks(40, (n) => [`k${n}`, `\${var.noise[count.index * 40 + ${n}]}`]);
   const disks = { 'aws_ebs_volume.v': { count: 55, availability_zone: 'us-east-1a', size: 1, tags } };
 
   const account = await world.apply(
-    world.stack(disks, { variables: { noise: noise(550_000), notes: noise(450_000) } }),
+    world.stack(disks, { variables: { noise: Array.from({ length: 2200 }, () => noise(250)), notes: noise(450_000) } }),
   );
 
   expect(account.failure.message).toContain('over the limit');
