@@ -23,6 +23,7 @@ import { RECORD_FORMAT } from '../../model/record.js';
 import { summarise } from '../../model/stack-state.js';
 import { isOriginal, unlessReset } from '../authority.js';
 import { listenForResets } from '../children.js';
+import { unindex } from '../ui/search.js';
 import { shielded } from '../waiting.js';
 import { APPLY, checkKeys, checkStart, DESTROY, EXTEND, IMPORT, RECOVER, RELEASE, type Rules } from './checks.js';
 import type { Desk } from './desk.js';
@@ -58,10 +59,7 @@ async function keep(carried: StackState | undefined, isCancelled: () => boolean)
     const request = desk.queue.shift();
     if (request) await keeper.run(request);
     else if (mayClose()) return desk.state;
-    else if (wantsNewRun())
-      await makeContinueAsNewFunc<typeof holdfastStack>({
-        memo: { holdfast: summarise(desk.state), [FORMAT_MEMO]: RECORD_FORMAT },
-      })(desk.state);
+    else if (wantsNewRun()) await moveToNewRun(desk.state);
     else if (Date.now() >= keeper.expiresAt) keeper.expire();
     else if (Date.now() >= keeper.sweepsAt) await keeper.sweep();
     else {
@@ -78,6 +76,12 @@ async function keep(carried: StackState | undefined, isCancelled: () => boolean)
       await (next ? condition(hasNews, next.at - Date.now(), { summary: next.summary }) : condition(hasNews));
     }
   }
+}
+
+function moveToNewRun(state: StackState): Promise<never> {
+  unindex();
+  const memo = { holdfast: summarise(state), [FORMAT_MEMO]: RECORD_FORMAT };
+  return makeContinueAsNewFunc<typeof holdfastStack>({ memo })(state);
 }
 
 function serve(desk: Desk): void {

@@ -22,3 +22,13 @@ export function index(
     { key: NEEDS_ATTENTION, value: status === 'needs-attention' },
   ]);
 }
+
+/** For a run of a stack that is about to be succeeded. It would go on matching filters with a status that has passed. */
+export function unindex(): void {
+  if (workflowInfo().typedSearchAttributes.get(STATUS) === undefined) return;
+  upsertSearchAttributes([
+    { key: REGION, value: null },
+    { key: STATUS, value: null },
+    { key: NEEDS_ATTENTION, value: null },
+  ]);
+}

@@ -209,15 +209,17 @@ export function conformance(subject) {
     const variations = Object.entries(changes).flatMap(([argument, listed]) =>
       [listed].flat().flatMap((change) => (typeof change === 'string' ? [] : [{ argument, ...change }])),
     );
+    const varying = (world, change) => (overlay, more) =>
+      world.stack(
+        { ...base, ...change.base, [address]: { ...args, ...change.from, ...overlay }, ...more },
+        { data: change.data },
+      );
+
     test.for(variations)(
       '$how of $argument: goes back after a failure, then takes effect and plans empty',
       async (change, { newWorld }) => {
         const world = await newWorld();
-        const stackWith = (overlay, more) =>
-          world.stack(
-            { ...base, ...change.base, [address]: { ...args, ...change.from, ...overlay }, ...more },
-            { data: change.data },
-          );
+        const stackWith = varying(world, change);
         await world.converge(stackWith({}));
         const before = stateOf(world.sim.inventory());
 
@@ -244,11 +246,7 @@ export function conformance(subject) {
       'update of $argument: is put back when its first call lands after the rollback',
       async (change, { newWorld, skip }) => {
         const world = await newWorld();
-        const stackWith = (overlay, more) =>
-          world.stack(
-            { ...base, ...change.base, [address]: { ...args, ...change.from, ...overlay }, ...more },
-            { data: change.data },
-          );
+        const stackWith = varying(world, change);
         await world.converge(stackWith({}));
         const before = stateOf(world.sim.inventory());
         const late = [...ACTIONS.keys()]
