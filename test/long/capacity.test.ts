@@ -242,3 +242,15 @@ test('a gang that leaves its zone to EC2 relaunches a member in the zone of the 
     zone,
   ]);
 });
+
+test('a block that has settled for its minimum, and then loses a member as it boots, has timed out', async ({
+  newWorld,
+}) => {
+  const world = await newWorld({ simulator: { ...rooms(2, 0, 0), timing: { bootMs: 8000 } } });
+  world.sim.inject({ kind: 'die-pending' });
+
+  const { failure } = await world.apply(world.stack(gpus({ min_count: 2 }, { count: 3, timeouts: { create: '3s' } })));
+
+  expect(failure).toMatchObject({ kind: 'timed-out', code: 'Server.InternalError' });
+  expect(world.sim.leftovers()).toEqual([]);
+});

@@ -31,7 +31,8 @@ export function lose(
   run.noteObstacle({ ...cause, kind: 'no-room' });
   if (!run.at.isMakingDo) run.at.losses.push({ key, id, hasDied: true });
   else if (stillNeeded(run) <= 0) goWithout(run, [key]);
-  else run.fail(cause);
+  // The time for launching another is up.
+  else run.fail(cause, run.task.site.address, 'timed-out');
 }
 
 /** After a wait for capacity, which can last a day, the members that booted early may have been reclaimed since. */

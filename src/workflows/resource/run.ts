@@ -131,8 +131,12 @@ export class BlockRun {
     if (!isOutweighed && obstacle.code !== 'DeadlinePassed') this.at.obstacle = obstacle;
   }
 
-  fail(problem: Pick<Problem, 'code' | 'message'>, address = this.task.site.address): void {
-    this.ownFailure ??= { kind: 'failed', address, code: problem.code, message: describeProblem(problem) };
+  fail(
+    problem: Pick<Problem, 'code' | 'message'>,
+    address = this.task.site.address,
+    kind: Failure['kind'] = 'failed',
+  ): void {
+    this.ownFailure ??= { kind, address, code: problem.code, message: describeProblem(problem) };
   }
 
   /**
