@@ -7,6 +7,7 @@ import { Refusal } from '../../model/protocol.js';
 import { currentMembers, type Member, ttlAfter } from '../../model/record.js';
 import type { Book } from '../book.js';
 import { lookForLateCalls } from '../late-calls.js';
+import { checkOwnership } from '../ownership.js';
 import { makeSchedule } from '../planning.js';
 import { sweep, sweepDuring, tearDown } from '../teardown.js';
 import { convergeBlock } from './block.js';
@@ -108,10 +109,14 @@ async function remove(
         .map(({ id }) => ({ address, book, id }));
     });
   if (left().length === 0) return;
+  // Before the commit, so that a cancel during this read can still roll back.
+  operation.fail(await checkOwnership(estate, operation.shouldStop));
   if (!operation.shouldStop()) {
     operation.hasDeleted = true;
     const isChosen = ({ id }: Member, _book: Book, address: string): boolean => chosen.get(address)?.has(id) ?? false;
-    operation.fail(await tearDown(estate, { remove: isChosen, reason, shouldStop: operation.shouldStop }));
+    operation.fail(
+      await tearDown(estate, { remove: isChosen, reason, shouldStop: operation.shouldStop, isOwnershipChecked: true }),
+    );
   }
   const [survivor] = left();
   if (!survivor) return;
