@@ -5,12 +5,14 @@ import { covers, overlay, valueAt } from '../model/paths.js';
 import type { Args } from '../model/record.js';
 import type { LateEffect, Watched } from '../model/work.js';
 import type { Observation } from '../resources/kind.js';
+import { isKeptWhenUnset } from '../stack/plan/refresh.js';
 import type { Ec2 } from './aws/ec2.js';
 import type { Action, Driver } from './driver.js';
 
 type Change = Watched['changes'][number];
 
-export async function findLateEffects(ec2: Ec2, driver: Driver, watched: Watched[]): Promise<LateEffect[]> {
+export async function findLateEffects(ec2: Ec2, driver: Driver, recorded: Watched[]): Promise<LateEffect[]> {
+  const watched = recorded.map((one) => withFormerValues(driver, one));
   const read = async (argsOf: (one: Watched) => Args): Promise<Map<string, Observation>> => {
     const members = watched.map((one) => ({ ...one.member, args: argsOf(one) }));
     return indexById(await (driver.examine ?? driver.inspect ?? driver.read)(ec2, members));
@@ -32,7 +34,9 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, watched: Watched
           !covers(driver.kind.irreversible, path) &&
           // A read can show a value that the record does not expect as none.
           (shown(seen, path) === null || !equal(shown(seen, path), valueAt(args, path))) &&
-          showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)),
+          (showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)) ||
+            // Of a member in several parts, a read shows the value of any part that differs from what it expects.
+            (shown(seen, path) !== undefined && equal(shown(seen, path), valueAt(change.to, path)))),
       );
       to = overlay(to, change.to, paths);
       return paths;
@@ -47,13 +51,23 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, watched: Watched
       {
         id,
         paths,
-        to: contradicted.length > 0 ? to : overlay({}, args, paths),
+        from: args,
+        to: overlay(args, to, contradicted),
         observed: landed?.observed ?? {},
         undoFrom: contradicted.length > 0 ? undefined : landed?.undoFrom,
         landed: landed ? [landed.step] : [],
       },
     ];
   });
+}
+
+/** The record has no value for an argument that the stack leaves to EC2, so the one from before the call stands in. */
+function withFormerValues({ kind }: Driver, { member, changes }: Watched): Watched {
+  const args = changes.reduce((known, { from, paths }) => {
+    const unset = paths.filter((path) => valueAt(known, path) === undefined && isKeptWhenUnset(kind, path));
+    return overlay(known, from, unset);
+  }, member.args);
+  return { member: { ...member, args }, changes };
 }
 
 function lateRuleOf({ steps }: Driver, { step: name }: Change): Action<Args>['whenLate'] {

@@ -117,7 +117,7 @@ class BlockReader {
     const results = indexById(answer.ok ? unpack(answer.value) : []);
 
     for (const subject of unpack(subjects).filter(({ id }) => book.members.has(id))) {
-      const { id, to } = subject;
+      const { id, from, to } = subject;
       const result = answer.ok ? results.get(id) : failedWith(id, answer.problem);
       if (!result) continue;
       const observed = { ...subject.observed, ...(result.state === 'done' && result.observed) };
@@ -125,7 +125,7 @@ class BlockReader {
       const hasChanged = step.mutates && !(result.state === 'problem' && result.changedNothing);
       if (hasChanged || task.job.to === 'unwind') this.noteChange({ ...subject, observed }, paths);
       if (hasChanged && result.state === 'problem' && result.problem.kind === 'unknown') {
-        const change = { step: name, paths, to: overlay({}, to, paths), observed };
+        const change = { step: name, paths, from: overlay({}, from, paths), to: overlay({}, to, paths), observed };
         book.unanswered.add({ id, change, sentAt: call.endedAt ?? Date.now() });
       }
       if (result.state === 'dead') book.amend(id, { stray: describeProblem(result) });

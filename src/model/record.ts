@@ -69,8 +69,8 @@ export type Intent = {
 export type UnansweredCall = {
   id: string;
   sentAt: number;
-  /** Unset for a deletion. `to` has the values that it would give the arguments at `paths`. */
-  change?: { step: string; paths: string[]; to: Args; observed: JsonObject };
+  /** Unset for a deletion. `from` and `to` have the values of the arguments at `paths` before it and after it. */
+  change?: { step: string; paths: string[]; from: Args; to: Args; observed: JsonObject };
   /** A later call found its effect not there yet, so whatever is there now is not its doing. */
   isOvertaken?: boolean;
   /** It has landed, and putting its member back has begun, at that step or else at the first. */

@@ -140,7 +140,7 @@ export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unf
 export type Watched = { member: Member; changes: NonNullable<UnansweredCall['change']>[] };
 
 /** What calls that landed late have done to a member, in the form of an update to undo. */
-export type LateEffect = Pick<UpdateNote, 'id' | 'to' | 'paths' | 'observed' | 'undoFrom'> & {
+export type LateEffect = Pick<UpdateNote, 'id' | 'from' | 'to' | 'paths' | 'observed' | 'undoFrom'> & {
   /** The steps whose calls are accounted for by this, and need no more watching. */
   landed: string[];
 };

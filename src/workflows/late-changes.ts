@@ -18,9 +18,8 @@ export async function undoLateChanges(estate: Estate, address: string, waiter: W
   const effects = indexById(found);
   const undo: number[] = [];
   estate.write(address, (book) => {
-    for (const { landed: _landed, to, ...effect } of found) {
-      const { key = null, args: from = {} } = book.members.get(effect.id) ?? {};
-      const note = { ...effect, key, from, to: overlay(from, to, effect.paths), wave: -1, lasting: false };
+    for (const { landed: _landed, ...effect } of found) {
+      const note = { ...effect, key: book.members.get(effect.id)?.key ?? null, wave: -1, lasting: false };
       undo.push(book.updates.push({ ...note, result: 'unfinished' }) - 1);
     }
     for (const call of book.unanswered) {
@@ -63,8 +62,9 @@ async function findEffects(estate: Estate, address: string, waiter: Waiter): Pro
     if (!member.unfinished) watched.push({ member, changes });
     // Whatever else is unfinished is the next apply's to see through.
     else if (undoing) {
-      const { toward: to, paths, observed } = member.unfinished;
-      interrupted.push({ id, to, paths, observed, undoFrom: undoing.from, landed: [] });
+      const { toward, paths, observed } = member.unfinished;
+      const [from, to] = [member.args, overlay(member.args, toward, paths)];
+      interrupted.push({ id, from, to, paths, observed, undoFrom: undoing.from, landed: [] });
     }
   }
   if (watched.length === 0) return interrupted;

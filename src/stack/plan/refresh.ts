@@ -47,7 +47,7 @@ export function refresh(kind: Kind, member: Member, seen: Observation | undefine
   return { member: { ...member, args, attributes, leaves: seen ? seen.leaves : member.leaves }, drift };
 }
 
-function isKeptWhenUnset(kind: Kind, path: string): boolean {
+export function isKeptWhenUnset(kind: Kind, path: string): boolean {
   if (covers(kind.clearedWhenUnset, path)) return false;
   return path.includes('.') || path in kind.attributes || covers(kind.keptWhenUnset, path);
 }

@@ -12,7 +12,7 @@ import type { Book } from '../book.js';
 export function noteChanges(
   book: Book,
   step: StepInfo,
-  batch: Pick<StepSubject, 'id' | 'paths' | 'to' | 'observed'>[],
+  batch: Pick<StepSubject, 'id' | 'paths' | 'from' | 'to' | 'observed'>[],
 ): (results: StepResult[]) => void {
   const earlier = [...book.unanswered].filter(({ change }) => change?.step === step.name);
   const calls = batch.map((subject) => {
@@ -20,6 +20,7 @@ export function noteChanges(
     return send(book, subject.id, {
       step: step.name,
       paths,
+      from: overlay({}, subject.from, paths),
       to: overlay({}, subject.to, paths),
       observed: subject.observed,
     });
