@@ -1,11 +1,12 @@
 // Reading what stacks hold, whether their workflows run, have closed or are of an older format.
 import { activityInfo, getClient } from '@temporalio/activity';
-import type { WorkflowHandle } from '@temporalio/client';
+import type { WorkflowExecutionDescription, WorkflowHandle } from '@temporalio/client';
 import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
 import { endOldRuns } from '../migration/activities.js';
 import { historiesIn } from '../migration/history.js';
 import { readOldStack } from '../migration/read-stack.js';
+import { upgradeState } from '../migration/state.js';
 import { equal } from '../model/json.js';
 import { inParallel } from '../model/lists.js';
 import type { Inheritance } from '../model/order.js';
@@ -73,16 +74,25 @@ async function firstHeld(
   for (const run of runs) {
     const described = await run.describe().catch(unlessNotFound);
     if (!described) continue;
-    const { workflowId, runId, memo = {}, status } = described;
-    const held = await (FORMAT_MEMO in memo ? heldBy(run, status.name) : readOld(workflowId, runId));
+    const { workflowId, runId, memo = {} } = described;
+    const held = await (FORMAT_MEMO in memo ? heldBy(run, described) : readOld(workflowId, runId));
     if (held) return held;
   }
   return undefined;
 }
 
-async function heldBy(run: WorkflowHandle, status: string): Promise<Inheritance | undefined> {
-  if (status !== 'RUNNING' && status !== 'COMPLETED') return askClosed(run);
+async function heldBy(run: WorkflowHandle, described: WorkflowExecutionDescription): Promise<Inheritance | undefined> {
+  const status = described.status.name;
+  if (status !== 'RUNNING' && status !== 'COMPLETED') return (await askClosed(run)) ?? carriedInto(described);
   // A result needs no worker, and the run may have been on another task queue.
   const state: StackState | undefined = await (status === 'RUNNING' ? query(run, Message.state) : run.result());
   return state && { state, queue: [] };
+}
+
+/** For a run that was ended before any worker had run it. The run before it may be encrypted with a key that is gone. */
+async function carriedInto({ workflowId, runId }: WorkflowExecutionDescription): Promise<Inheritance | undefined> {
+  const history = await historiesIn(getClient())(workflowId, runId);
+  if (!history?.isContinuation || history.isCopy) return undefined;
+  const [state] = await history.input<[StackState]>();
+  return { state: upgradeState(state), queue: [] };
 }

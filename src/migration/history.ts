@@ -37,6 +37,8 @@ export interface History {
   input: Values;
   startedAt: number;
   isContinuation: boolean;
+  /** A reset has made it. */
+  isCopy: boolean;
   /** It was started with a memo of its format, and so is not of format 1. */
   isMarked: boolean;
   /** A worker has run it, and has done so since it was last reset. */
@@ -83,6 +85,7 @@ export function readHistory(
     input: values(started?.input),
     startedAt: timeOf(events[0]),
     isContinuation: Boolean(started?.continuedExecutionRunId),
+    isCopy: started?.originalExecutionRunId !== runId,
     isMarked: FORMAT_MEMO in (started?.memo?.fields ?? {}),
     hasRun: false,
     calls: [],

@@ -1,9 +1,13 @@
+import { defaultPayloadConverter } from '@temporalio/common';
+import proto from '@temporalio/proto';
 import { expect } from 'vitest';
+import { createDataConverter } from '../../src/index.js';
 import { eventsFrom, newKey, readable, withKeys } from '../support/operating.js';
 import { nodes, VPC } from '../support/stacks.js';
 import { ENCRYPTED_NAMESPACE as namespace } from '../support/temporal.js';
 import { eventually, test } from '../support/world.js';
 
+const CONTINUE_AS_NEW = proto.temporal.api.enums.v1.CommandType.COMMAND_TYPE_CONTINUE_AS_NEW_WORKFLOW_EXECUTION;
 const SECRETS = /script-secret|variable-secret/;
 
 function secretive(world) {
@@ -60,6 +64,36 @@ test('a stack goes from no key to one and then to another, and the old one can b
   await stack.terminate();
 
   expect(world.sim.inventory().instances).toHaveLength(1);
+  await withKeys(world, [fresh], async (holdfast) => (await holdfast.destroy(world.name)).result());
+  expect(world.sim.leftovers()).toEqual([]);
+});
+
+test('a stack that is terminated before a worker has run it under its new key needs no other', async ({ newWorld }) => {
+  const world = await newWorld({ namespace, worker: false });
+  const [old, fresh] = [newKey('old'), newKey('fresh')];
+  const stack = world.temporal.workflow.getHandle(`holdfast/${world.name}`);
+  const first = await world.startWorker({ keys: [old] });
+  await withKeys(world, [old], applying(world.stack(VPC)));
+  const state = await withKeys(world, [old], (holdfast) => holdfast.link.stackState(world.name));
+  await first.stop();
+
+  // This stands in for a worker that moves the stack to a new run, and then stops.
+  const { workflowService } = world.temporal;
+  await stack.cancel();
+  const { taskToken } = await world.temporal.withDeadline(Date.now() + 60_000, () =>
+    workflowService.pollWorkflowTaskQueue({ namespace, taskQueue: { name: world.name } }),
+  );
+  const [codec] = createDataConverter([fresh], 'worker').payloadCodecs.slice(-1);
+  const [carried, format] = await codec.encode([state, 2].map((value) => defaultPayloadConverter.toPayload(value)));
+  const next = { input: { payloads: [carried] }, memo: { fields: { holdfastFormat: format } } };
+  await workflowService.respondWorkflowTaskCompleted({
+    namespace,
+    taskToken,
+    commands: [{ commandType: CONTINUE_AS_NEW, continueAsNewWorkflowExecutionCommandAttributes: next }],
+  });
+  await stack.terminate();
+  await world.startWorker({ keys: [fresh] });
+
   await withKeys(world, [fresh], async (holdfast) => (await holdfast.destroy(world.name)).result());
   expect(world.sim.leftovers()).toEqual([]);
 });
