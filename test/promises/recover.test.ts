@@ -165,8 +165,9 @@ describe('after Temporal has lost its database', () => {
     const copy = await landLate(first, vpc, vpc.tags);
     const world = await first.loseDatabase();
 
-    expect((await recover(world, stack)).warnings).toEqual([vpc.id, copy].map((id) => expect.stringContaining(id)));
+    const { warnings } = await recover(world, stack);
 
+    expect(warnings.sort()).toEqual([vpc.id, copy].sort().map((id) => expect.stringContaining(id)));
     expect((await world.status()).inventory).toEqual([]);
     await (await world.holdfast.import(stack, { 'aws_vpc.main': vpc.id })).result();
     await world.expectCleanDestroy([`vpc ${copy}`]);
