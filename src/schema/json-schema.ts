@@ -1,9 +1,11 @@
 // The JSON Schema for editors. It must never flag a valid stack, so it takes each spelling that Holdfast does, and
-// leaves the rules that span arguments to `validate`.
+// leaves the rules that span arguments to `validate`. The TypeScript types are made from it, and `tsType` says where
+// they differ: they are stricter than a file is, so a number is a number, and not "40".
 import type { JsonObject } from '../model/json.js';
 import { type FieldOutline, type KindOutline, type Outline, stackOutline } from './outline.js';
 
-const EXPRESSION = { $ref: '#/definitions/Expression' };
+const EXPRESSION = { $ref: '#/definitions/Expression', tsType: 'Expression' };
+const ANYTHING = { tsType: 'Json' };
 const NULL = { type: 'null' };
 
 export function stackJsonSchema(): JsonObject {
@@ -13,9 +15,15 @@ export function stackJsonSchema(): JsonObject {
     // The draft that editors know best.
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Holdfast stack',
+    description: 'What a stack file holds.',
     ...objectOf(fields),
     definitions: {
-      Expression: { type: 'string', pattern: '\\$\\{' },
+      Expression: {
+        description: 'Text with a `${…}` in it, whose value is checked once it is known.',
+        type: 'string',
+        pattern: '\\$\\{',
+        tsType: '`${string}\\${${string}`',
+      },
       ...Object.fromEntries(kinds.map((kind) => [kind.typeName, bodyOf(kind)])),
     },
   };
@@ -39,22 +47,24 @@ function objectOf(fields: FieldOutline[]): JsonObject {
 }
 
 function anyOf(outline: Outline, others: JsonObject[] = []): JsonObject {
-  if (outline.is === 'anything') return {};
+  if (outline.is === 'anything') return ANYTHING;
   return { anyOf: [...formsOf(outline), ...(outline.is === 'section' ? [] : [EXPRESSION]), ...others] };
 }
 
 function formsOf(outline: Outline): JsonObject[] {
   switch (outline.is) {
     case 'anything':
-      return [{}];
+      return [ANYTHING];
     case 'boolean':
       return [{ type: 'boolean' }, anyCase(['true', 'false', 'yes', 'no'])];
-    case 'text':
-      return [{ type: outline.takesScalars ? ['string', 'number', 'boolean'] : 'string', pattern: outline.pattern }];
+    case 'text': {
+      const type = outline.takesScalars ? ['string', 'number', 'boolean'] : 'string';
+      return [{ type, pattern: outline.pattern, tsType: 'string' }];
+    }
     case 'number':
       return [
         { type: outline.isInteger ? 'integer' : 'number', minimum: outline.min, maximum: outline.max },
-        { type: 'string', pattern: '^\\s*[-+]?[\\d.]+([eE][-+]?\\d+)?\\s*$' },
+        looseSpelling('^\\s*[-+]?[\\d.]+([eE][-+]?\\d+)?\\s*$'),
       ];
     case 'choice':
       return [{ enum: outline.choices }, ...(outline.ignoresCase ? [anyCase(outline.choices)] : [])];
@@ -69,12 +79,20 @@ function formsOf(outline: Outline): JsonObject[] {
         `^${type}\\.`,
         { $ref: `#/definitions/${typeName}` },
       ]);
-      return [{ type: 'object', patternProperties: Object.fromEntries(patterns), additionalProperties: false }];
+      // Left to itself, the generator would let any address hold any kind.
+      const addresses = outline.kinds.map(({ type, typeName }) => `[address: \`${type}.\${string}\`]: ${typeName}`);
+      const tsType = `{ ${addresses.join('; ')} }`;
+      return [{ type: 'object', patternProperties: Object.fromEntries(patterns), additionalProperties: false, tsType }];
     }
   }
 }
 
 function anyCase(words: string[]): JsonObject {
   const spelled = words.map((word) => word.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`));
-  return { type: 'string', pattern: `^(${spelled.join('|')})$` };
+  return looseSpelling(`^(${spelled.join('|')})$`);
+}
+
+/** In TypeScript, the only text that can stand for another type's value is an expression. */
+function looseSpelling(pattern: string): JsonObject {
+  return { type: 'string', pattern, tsType: 'Expression' };
 }
