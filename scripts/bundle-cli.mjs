@@ -20,6 +20,7 @@ const { output } = await build({
     // To import CommonJS, as Temporal's client is, from an ES module, Node first scans it for its exports.
     format: 'cjs',
     strict: true,
+    postBanner: ({ isEntry }) => (isEntry ? '#!/usr/bin/env node' : ''),
     entryFileNames: '[name].cjs',
     chunkFileNames: '[name].cjs',
     paths: (id) => id.replace(resolve('dist'), '..'),
@@ -27,7 +28,7 @@ const { output } = await build({
     sourcemapExcludeSources: true,
   },
 });
-for (const entry of ['dist/bin/holdfast.cjs', 'dist/cli/main.js']) chmodSync(entry, 0o755);
+chmodSync('dist/bin/holdfast.cjs', 0o755);
 
 const bundled = output.flatMap(({ moduleIds = [] }) => moduleIds);
 const packages = new Set(bundled.flatMap((id) => /^.*node_modules.(@[\w.-]+.)?[\w.-]+/.exec(id)?.[0] ?? []));

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // Each command is imported only when it runs, so that none pays for loading the others.
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -12,8 +13,12 @@ test("the CLI that the tests run is the package's executable", () => {
   expect(CLI).toBe(join(ROOT, bin.holdfast));
 });
 
-test.for([bin.holdfast, 'dist/cli/main.js'])('%s runs commands, and exits with their codes', async (path) => {
-  const run = (...args) => runCli(args, {}, { cli: join(ROOT, path) }).done;
+test('a shell can start the executable', () => {
+  expect(execFileSync(CLI, ['--version'], { encoding: 'utf8' })).toBe(`${version}\n`);
+});
+
+test('the executable runs commands, and exits with their codes', async () => {
+  const run = (...args) => runCli(args, {}).done;
 
   expect(await run('--version')).toMatchObject({ code: 0, stdout: `${version}\n` });
   expect(await run('validate', EXAMPLE)).toMatchObject({ code: 0, stdout: expect.stringContaining('is valid') });
