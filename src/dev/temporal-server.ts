@@ -34,6 +34,10 @@ const DYNAMIC_CONFIG = {
   'frontend.enableServerVersionCheck': false,
 };
 
+// A commit then syncs one file once, where SQLite's default journal syncs several times. FULL syncs at every commit, so
+// a power cut loses nothing.
+const SQLITE_ARGUMENTS = ['journal_mode=WAL', 'synchronous=FULL'].flatMap((pragma) => ['--sqlite-pragma', pragma]);
+
 /** The arguments that give `temporal server start-dev` the settings above, and any others. */
 export function dynamicConfigArguments(others: TemporalServerOptions['dynamicConfig']): string[] {
   const settings = Object.entries({ ...DYNAMIC_CONFIG, ...others });
@@ -58,7 +62,7 @@ export async function startTemporalServer({
       dbFilename: database,
       startupTimeout: '60s',
       log: { format: 'pretty', level: 'never' },
-      extraArgs: dynamicConfigArguments(dynamicConfig),
+      extraArgs: [...dynamicConfigArguments(dynamicConfig), ...(database ? SQLITE_ARGUMENTS : [])],
     },
   });
   return { address: environment.address, connection: environment.nativeConnection, stop: () => environment.teardown() };
