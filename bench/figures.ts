@@ -1,4 +1,4 @@
-import { type Figure, type Lookup, QUANTITIES, type Sample, type Settings, type Tool, type Trial } from './scenario.js';
+import { type Figure, QUANTITIES, type Sample, type Settings, type Tool, type Trial } from './scenario.js';
 
 function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -33,13 +33,4 @@ export async function figuresOf(trials: Trial[], { runs }: Settings): Promise<Fi
     }
   }
   return [...taken.values()].map(({ samples, ...names }) => ({ ...names, runs: samples.length, ...medianOf(samples) }));
-}
-
-export function lookupIn(figures: Figure[]): Lookup {
-  return (work, tool, quantity = 'ms') => {
-    const values = figures.flatMap((figure) =>
-      figure.work === work && figure.tool.startsWith(tool) ? (figure[quantity] ?? []) : [],
-    );
-    return values.length > 0 ? Math.min(...values) : Number.NaN;
-  };
 }

@@ -17,14 +17,8 @@ export interface HoldfastSite extends Site {
   replaceWorker(): Promise<void>;
 }
 
-export interface HoldfastOptions extends SiteOptions {
-  workers?: number;
-  /** The part of EC2's rates that each worker takes. */
-  ratePercent?: number;
-}
-
 /** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
-export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
+export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
   return onSite(options, async (site) => {
     const server = await startTemporalServer();
     site.cleanUp(server.stop);
@@ -38,12 +32,9 @@ export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSi
 
     const env = { TEMPORAL_ADDRESS: server.address };
     const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
-    const { unlimited, workers = 1, ratePercent } = options;
-    const profile = site.writeJson('profile.json', { pacing: !unlimited, ratePercent });
+    const profile = site.writeJson('profile.json', { pacing: !options.unlimited });
     const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);
     let worker = startWorker();
-    const otherWorkers = Array.from({ length: workers - 1 }, startWorker);
-    await Promise.all(otherWorkers.map((other) => other.prints('is serving')));
     await worker.causes(
       client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),
     );
@@ -53,7 +44,7 @@ export function withHoldfast<T>(options: HoldfastOptions, run: (site: HoldfastSi
       const sample = await site.measure(work);
       const endedAt = Date.now();
       // Reading the histories comes last, so that it is no part of the other figures.
-      const memoryMb = Math.max(...[worker, ...otherWorkers].map((each) => each.peakMemoryMb()));
+      const memoryMb = worker.peakMemoryMb();
       const events = await eventsSince(client, startedAt);
       if (options.trace) console.log(timeline({ startedAt, endedAt }, site.sim.calls, events));
       return { ...sample, events: events.length, memoryMb };

@@ -12,8 +12,6 @@ export interface NodeProcess {
   exits(code?: number): Promise<number>;
   /** Waits for something that the process should bring about, and rejects if the process ends first. */
   causes<T>(event: Promise<T>): Promise<T>;
-  /** Resolves once it has logged this. */
-  prints(text: string): Promise<void>;
   signal(signal: NodeJS.Signals): void;
   kill(): Promise<void>;
   peakMemoryMb(): number;
@@ -42,9 +40,6 @@ export function startNode(args: string[], env: Environment = {}): NodeProcess {
       return ms;
     },
     causes,
-    async prints(text) {
-      while (!Buffer.concat(output).includes(text)) await causes(once(child.stderr, 'data'));
-    },
     signal: (signal) => child.kill(signal),
     async kill() {
       child.kill('SIGKILL');

@@ -14,11 +14,11 @@ export function scaled({ scale }: Settings, size: number): number {
 
 export const PARALLELISMS = [10, 50] as const;
 
-export type Tool = 'Holdfast' | 'Floor' | `Terraform at ${(typeof PARALLELISMS)[number]}`;
+export type Parallelism = (typeof PARALLELISMS)[number];
 
-export const isTerraform = ({ tool }: { tool: Tool }): boolean => tool.startsWith('Terraform');
+export type Tool = 'Holdfast' | 'Floor' | `Terraform at ${Parallelism}`;
 
-export const QUANTITIES = ['ms', 'calls', 'throttled', 'events', 'memoryMb', 'heavyModules'] as const;
+export const QUANTITIES = ['ms', 'calls', 'throttled', 'events', 'memoryMb'] as const;
 
 export type Quantity = (typeof QUANTITIES)[number];
 
@@ -38,39 +38,7 @@ export interface Trial {
   run(): Promise<Samples>;
 }
 
-/** Of Terraform's two figures it gives the better. What was not measured is NaN. */
-export type Lookup = (work: string, tool: 'Holdfast' | 'Floor' | 'Terraform', quantity?: Quantity) => number;
-
-export interface Target {
-  work: string;
-  what: string;
-  value: number;
-  relation: 'at most' | 'at least' | 'under' | 'over';
-  bound: number;
-  unit: '×' | '%' | ' s' | ' MB' | '';
-}
-
 export interface Scenario {
   name: string;
   trials(settings: Settings): Trial[];
-  targets(figure: Lookup, settings: Settings): Target[];
-}
-
-export function target(
-  work: string,
-  what: string,
-  value: number,
-  relation: Target['relation'],
-  bound: number,
-  unit: Target['unit'] = '×',
-): Target {
-  return { work, what, value, relation, bound, unit };
-}
-
-export function overFloor(figure: Lookup, work: string, bound: number): Target {
-  return target(work, "Time over the floor's", figure(work, 'Holdfast') / figure(work, 'Floor'), 'at most', bound);
-}
-
-export function speedUp(figure: Lookup, work: string, relation: 'at least' | 'over', bound: number): Target {
-  return target(work, "Speed over Terraform's", figure(work, 'Terraform') / figure(work, 'Holdfast'), relation, bound);
 }

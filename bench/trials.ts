@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { isRead } from '../src/model/rates.js';
 import { terraformIn } from '../test/peers/terraform.js';
 import { withHoldfast } from './holdfast.js';
-import { PARALLELISMS, type Samples, type Settings, type Trial } from './scenario.js';
+import type { Parallelism, Samples, Settings, Trial } from './scenario.js';
 import { onSite, type Site, type SiteOptions } from './site.js';
 import type { Workload } from './workloads.js';
 
@@ -69,11 +69,16 @@ export function floorTrial(settings: Settings, workload: Workload, { apply }: St
   };
 }
 
-export function terraformTrials(settings: Settings, workload: Workload, steps: Steps): Trial[] {
-  return PARALLELISMS.map((parallelism) => ({
+export function terraformTrial(
+  options: SiteOptions,
+  workload: Workload,
+  steps: Steps,
+  parallelism: Parallelism,
+): Trial {
+  return {
     tool: `Terraform at ${parallelism}`,
-    run: () => onSite(settings, (site) => runTerraform(site, workload, steps, parallelism)),
-  }));
+    run: () => onSite(options, (site) => runTerraform(site, workload, steps, parallelism)),
+  };
 }
 
 async function runTerraform(site: Site, workload: Workload, steps: Steps, parallelism: number): Promise<Samples> {

@@ -24,22 +24,22 @@ export function example(name: string): StackDocument {
   return parse(readFileSync(`examples/${name}.yaml`, 'utf8'));
 }
 
-/** Each fleet has its own running `node-0`, `node-1` and so on, and there is no other instance. */
-export function checkFleets({ instances }: Inventory, sizes: number[]): void {
+/** `node-0`, `node-1` and so on are running, and there is no other instance. */
+function checkFleet({ instances }: Inventory, count: number): void {
   assert.deepEqual(
     instances.map(({ tags, instanceType, state }) => `${tags.Name} ${instanceType} ${state}`).sort(),
-    sizes.flatMap((size) => Array.from({ length: size }, (_, index) => `node-${index} t3.nano running`)).sort(),
+    Array.from({ length: count }, (_, index) => `node-${index} t3.nano running`).sort(),
   );
 }
 
-export function fleet(count: number, name = 'fleet'): Workload {
+export function fleet(count: number): Workload {
   const stack = example('fleet-200');
   const node = { ...stack.resources['aws_instance.node'], count };
   return {
-    stack: { ...stack, name, resources: { 'aws_instance.node': node } },
+    stack: { ...stack, resources: { 'aws_instance.node': node } },
     terraform: { file: 'fleet.tf', overrides: { resource: { aws_instance: { node: { count } } } } },
     floor: ['fleet', String(count)],
-    check: (inventory) => checkFleets(inventory, [count]),
+    check: (inventory) => checkFleet(inventory, count),
   };
 }
 

@@ -1,16 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { groupBy } from '../../src/model/lists.js';
-import { lookupIn } from '../figures.js';
 import type { Results } from '../results.js';
-import { STANDARD } from '../scenario.js';
-import { sizesScenario } from '../scenarios/comparisons.js';
 import { SCENARIOS } from '../scenarios/index.js';
-import { chart } from './chart.js';
-import { figureTable, targetTable } from './tables.js';
+import { tablesOf } from './tables.js';
 
 const PAGE = 'docs/performance.md';
-const CHART = 'fleet-size.svg';
 const BETWEEN_MARKERS = /(?<=<!-- results -->).*(?=<!-- \/results -->)/s;
 
 /** Where the scenarios ran on several machines, each but the commonest is named with its own. */
@@ -24,21 +19,17 @@ function machinesOf(results: Results): string {
     .join(' ');
 }
 
-/** Rewrites the page's results, and its chart. */
+/** Rewrites the page's results. */
 export function writePage(results: Results): void {
-  const figures = SCENARIOS.flatMap(({ name }) => results[name]?.figures ?? []);
-  const lookup = lookupIn(figures);
-  const versions = new Set(figures.flatMap(({ version }) => version ?? []));
-  const hasChart = sizesScenario.name in results;
-  if (hasChart) writeFileSync(`docs/${CHART}`, chart(lookup));
+  const names = SCENARIOS.map(({ name }) => name);
+  const figures = names.flatMap((name) => results[name]?.figures ?? []);
+  const missing = names.filter((name) => !(name in results));
+  const peers = [...new Set(figures.flatMap(({ version }) => version ?? []))].map((peer) => `, beside ${peer}`);
 
   const parts = [
-    `Measured by \`npm run bench\` on ${machinesOf(results)}${[...versions].map((peer) => `, beside ${peer}`).join('')}.`,
-    targetTable(SCENARIOS.flatMap(({ targets }) => targets(lookup, STANDARD))),
-    ...(hasChart
-      ? [`![The time of an apply against the size of the fleet, for Holdfast and the floor](${CHART})`]
-      : []),
-    figureTable(figures),
+    ...(figures.length > 0 ? [`Measured by \`npm run bench\` on ${machinesOf(results)}${peers.join('')}.`] : []),
+    ...tablesOf(figures),
+    ...(missing.length > 0 ? [`No result is stored for ${missing.map((name) => `\`${name}\``).join(', ')}.`] : []),
   ];
   const page = readFileSync(PAGE, 'utf8');
   assert(BETWEEN_MARKERS.test(page), `${PAGE} has lost the markers around its results`);

@@ -1,35 +1,54 @@
-import type { Figure, Target } from '../scenario.js';
+import { groupBy } from '../../src/model/lists.js';
+import { type Figure, PARALLELISMS, type Tool } from '../scenario.js';
 
-function table(head: string[], rows: string[][]): string {
-  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+const TOOLS: Tool[] = ['Holdfast', ...PARALLELISMS.map((count): Tool => `Terraform at ${count}`), 'Floor'];
+
+/** With no rows there is no table. */
+function table(head: string[], rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  return [[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')];
 }
 
-function verdictOf({ value, relation, bound }: Target): string {
-  if (Number.isNaN(value)) return 'not measured';
-  const isMet = { 'at most': value <= bound, 'at least': value >= bound, under: value < bound, over: value > bound };
-  return isMet[relation] ? 'met' : '**missed**';
+function timeOf({ ms }: Figure): string {
+  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
-export function targetTable(targets: Target[]): string {
-  const rows = targets.map((target) => {
-    const { work, what, value, relation, bound, unit } = target;
-    const measured = Number.isNaN(value) ? '' : `${Number(value.toPrecision(3))}${unit}`;
-    return [work, what, measured, `${relation} ${bound}${unit}`, verdictOf(target)];
+/** One work's time with each tool. The floor is a bound and no rival, so it is never the one in bold. */
+function timesOf(figures: Figure[]): string[] {
+  const rivals = figures.filter(({ tool }) => tool !== 'Floor');
+  const fastest = rivals.length > 1 ? rivals.toSorted((a, b) => a.ms - b.ms)[0] : undefined;
+  return TOOLS.map((tool) => {
+    const figure = figures.find((each) => each.tool === tool);
+    if (!figure) return '';
+    return figure === fastest ? `**${timeOf(figure)}**` : timeOf(figure);
   });
-  return table(['Work', 'Measure', 'Result', 'Target', 'Verdict'], rows);
 }
 
-export function figureTable(figures: Figure[]): string {
-  const works = [...new Set(figures.map(({ work }) => work))];
-  const rows = works
-    .flatMap((name) => figures.filter(({ work }) => work === name))
-    .map(({ work, tool, runs, ms, calls, throttled, events, memoryMb }) => [
-      work,
-      tool,
-      String(runs),
-      ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`,
+/** One work's row for each tool that has something to add to the comparison. */
+function detailsOf(figures: Figure[]): string[][] {
+  return TOOLS.flatMap((tool) => figures.filter((figure) => figure.tool === tool)).flatMap((figure) => {
+    const { work, tool, runs, calls, throttled, events, memoryMb } = figure;
+    const cells = [
+      figures.length > 1 ? '' : timeOf(figure),
       ...[calls, throttled, events].map((count) => count?.toLocaleString('en') ?? ''),
       memoryMb === undefined ? '' : `${memoryMb} MB`,
-    ]);
-  return table(['Work', 'Tool', 'Runs', 'Time', 'EC2 calls', 'Throttled', 'History events', "Worker's peak"], rows);
+    ];
+    return cells.some(Boolean) ? [[work, tool, String(runs), ...cells]] : [];
+  });
+}
+
+/** The times of the work that several tools did, and then every other figure. */
+export function tablesOf(figures: Figure[]): string[] {
+  const works = groupBy(figures, ({ work }) => work);
+  const compared = works.filter((each) => each.length > 1);
+  return [
+    ...table(
+      ['Work', ...TOOLS],
+      compared.map((each) => [each[0].work, ...timesOf(each)]),
+    ),
+    ...table(
+      ['Work', 'Tool', 'Runs', 'Time', 'EC2 calls', 'Throttled', 'History events', "Worker's peak"],
+      works.flatMap(detailsOf),
+    ),
+  ];
 }

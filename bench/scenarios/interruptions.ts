@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Exit } from '../../src/cli/exit.js';
 import { withHoldfast } from '../holdfast.js';
-import { type Samples, type Scenario, type Settings, scaled, target } from '../scenario.js';
+import { type Samples, type Scenario, type Settings, scaled } from '../scenario.js';
 import { holdfastTrial } from '../trials.js';
 import { fleet, network, type Workload } from '../workloads.js';
 
@@ -34,10 +34,6 @@ export const killScenario: Scenario = {
       holdfastTrial(settings, workload, { apply: UNDISTURBED }),
     ];
   },
-  targets(figure) {
-    const delayMs = figure(KILLED, 'Holdfast') - figure(UNDISTURBED, 'Holdfast');
-    return [target(KILLED, 'Time beyond an undisturbed run', delayMs / 1000, 'at most', 15, ' s')];
-  },
 };
 
 /** Long enough for the rest of the stack to be made, so that the boot is all that the apply waits for. */
@@ -65,5 +61,4 @@ function runCancelled(settings: Settings): Promise<Samples> {
 export const cancelScenario: Scenario = {
   name: 'cancel',
   trials: (settings) => [{ tool: 'Holdfast', run: () => runCancelled(settings) }],
-  targets: (figure) => [target(CANCEL, 'Time', figure(CANCEL, 'Holdfast') / 1000, 'under', 1, ' s')],
 };
