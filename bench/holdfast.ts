@@ -1,10 +1,9 @@
-import { Client, Connection } from '@temporalio/client';
-import { startTemporalServer } from '../src/dev/temporal-server.js';
 import { DEFAULT_TASK_QUEUE, WorkflowType } from '../src/model/protocol.js';
 import { eventsSince } from './history.js';
 import { CLI, type Environment, type NodeProcess } from './processes.js';
 import type { Sample } from './scenario.js';
 import { onSite, type Site, type SiteOptions } from './site.js';
+import { temporalOn } from './temporal.js';
 import { timeline } from './trace.js';
 import type { StackDocument } from './workloads.js';
 
@@ -20,17 +19,7 @@ export interface HoldfastSite extends Site {
 /** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
 export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
   return onSite(options, async (site) => {
-    const server = await startTemporalServer();
-    site.cleanUp(server.stop);
-    const connection = await Connection.connect({
-      address: server.address,
-      // A page of a large fleet's history is over gRPC's default.
-      channelArgs: { 'grpc.max_receive_message_length': -1 },
-    });
-    site.cleanUp(() => connection.close());
-    const client = new Client({ connection });
-
-    const env = { TEMPORAL_ADDRESS: server.address };
+    const { client, env } = await temporalOn(site);
     const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
     const profile = site.writeJson('profile.json', { pacing: !options.unlimited });
     const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);

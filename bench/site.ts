@@ -1,6 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type Simulator, startSimulator } from '../src/simulator/index.js';
 import { IDENTITY_ACTION } from '../src/simulator/protocol/messages.js';
 import { type Environment, type NodeProcess, startNode } from './processes.js';
@@ -9,6 +10,7 @@ import type { Sample, Settings } from './scenario.js';
 /** What one run has to itself, whichever tool it measures. */
 export interface Site {
   sim: Simulator;
+  /** It is on a disk. */
   folder: string;
   /** Steps run in reverse order when the run is over. */
   cleanUp(step: () => void | Promise<void>): void;
@@ -24,9 +26,19 @@ export interface SiteOptions extends Settings {
   unlimited?: boolean;
 }
 
+/** Linux's numbers for tmpfs and ramfs. */
+const IN_MEMORY = [0x01021994, 0x858458f6];
+
+/** In memory a sync is free, which would hide much of what durability costs. */
+function folderOnDisk(): string {
+  const parent = [tmpdir(), resolve('.cache')].find((path) => !IN_MEMORY.includes(statfsSync(path).type));
+  assert(parent, "Temporal's database has to be on a disk. Set TMPDIR to a folder on one.");
+  return mkdtempSync(join(parent, 'holdfast-bench-'));
+}
+
 export async function onSite<T>({ bootMs, unlimited }: SiteOptions, run: (site: Site) => Promise<T>): Promise<T> {
+  const folder = folderOnDisk();
   const sim = await startSimulator({ buckets: !unlimited, timing: { bootMs } });
-  const folder = mkdtempSync(join(tmpdir(), 'holdfast-bench-'));
   const cleanUps: (() => void | Promise<void>)[] = [() => sim.close(), () => rmSync(folder, { recursive: true })];
   const aws = {
     AWS_ENDPOINT_URL: sim.endpoint,
