@@ -5,10 +5,12 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isRead } from '../src/model/rates.js';
 import { terraformIn } from '../test/peers/terraform.js';
+import { eventsSince } from './history.js';
 import { withHoldfast } from './holdfast.js';
 import type { Parallelism, Samples, Settings, Trial } from './scenario.js';
 import { onSite, type Site, type SiteOptions } from './site.js';
-import type { Workload } from './workloads.js';
+import { temporalOn } from './temporal.js';
+import type { ScriptedWorkload, Workload } from './workloads.js';
 
 /** The name under which each step is reported. A step with no name is not taken. */
 export interface Steps {
@@ -25,7 +27,7 @@ interface Commands {
 
 async function takeSteps(
   { sim, measure }: Site,
-  { check }: Pick<Workload, 'check'>,
+  { read, check }: Workload,
   steps: Steps,
   { apply, destroy }: Commands,
 ): Promise<Samples> {
@@ -35,7 +37,7 @@ async function takeSteps(
     const before = sim.calls.length;
     samples[steps.noOp] = await measure(apply);
     const actions = sim.calls.slice(before).map(({ action }) => action);
-    assert(actions.includes('DescribeInstances'), 'A no-op apply has to look at what is there');
+    assert(actions.includes(read), 'A no-op apply has to look at what is there');
     assert(actions.every(isRead), `A no-op apply has to change nothing, but called ${[...new Set(actions)]}`);
   }
   if (steps.destroy && destroy) {
@@ -45,7 +47,7 @@ async function takeSteps(
   return samples;
 }
 
-export function holdfastTrial(options: SiteOptions, workload: Pick<Workload, 'stack' | 'check'>, steps: Steps): Trial {
+export function holdfastTrial(options: SiteOptions, workload: Workload, steps: Steps): Trial {
   const { stack } = workload;
   return {
     tool: 'Holdfast',
@@ -59,13 +61,36 @@ export function holdfastTrial(options: SiteOptions, workload: Pick<Workload, 'st
   };
 }
 
-export function floorTrial(settings: Settings, workload: Workload, { apply }: Steps): Trial {
+const floorScript = (name: string): string => fileURLToPath(new URL(`floor/${name}.js`, import.meta.url));
+
+export function floorTrial(settings: Settings, workload: ScriptedWorkload, { apply }: Steps): Trial {
   const [script, ...args] = workload.floor;
-  const command = [fileURLToPath(new URL(`floor/${script}.js`, import.meta.url)), String(settings.bootMs), ...args];
+  const command = [floorScript(script), String(settings.bootMs), ...args];
   return {
     tool: 'Floor',
     run: () =>
       onSite(settings, (site) => takeSteps(site, workload, { apply }, { apply: () => site.start(command).exits() })),
+  };
+}
+
+/** The floor for many blocks is Temporal's own cost: as many child workflows, which do nothing. */
+export function childrenTrial(settings: Settings, count: number, { apply }: Steps): Trial {
+  const taskQueue = 'floor';
+  return {
+    tool: 'Floor',
+    run: () =>
+      onSite(settings, async (site) => {
+        const { client, env } = await temporalOn(site);
+        const worker = site.start([floorScript('children/worker'), taskQueue], env);
+        const runParent = (children: number): Promise<number> =>
+          worker.causes(site.start([floorScript('children/command'), taskQueue, String(children)], env).exits());
+        // Like Holdfast's worker, this one has run a small workflow before the clock starts.
+        await runParent(1);
+        const startedAt = Date.now();
+        const ms = await runParent(count);
+        // Its memory is left out, as the peak may be that of bundling the workflows.
+        return { [apply]: { ms, events: (await eventsSince(client, startedAt)).length } };
+      }),
   };
 }
 
@@ -83,7 +108,7 @@ export function terraformTrial(
 
 async function runTerraform(site: Site, workload: Workload, steps: Steps, parallelism: number): Promise<Samples> {
   const { file, overrides, additions = {} } = workload.terraform;
-  for (const name of ['provider.tf', file])
+  for (const name of ['provider.tf', ...(file ? [file] : [])])
     copyFileSync(join('test/peers/configuration', name), join(site.folder, name));
   // The peer tests give up early. Under throttling, the provider needs its default number of retries.
   site.writeJson('override.tf.json', { ...overrides, provider: { aws: { max_retries: 25 } } });

@@ -14,10 +14,15 @@ export interface StackDocument {
 export interface Workload {
   stack: StackDocument;
   /** A file of the peer tests' configuration, and what is changed or added in it, as Terraform's JSON. */
-  terraform: { file: string; overrides?: JsonObject; additions?: JsonObject };
+  terraform: { file?: string; overrides?: JsonObject; additions?: JsonObject };
+  /** The EC2 action that a no-op apply cannot do without. */
+  read: string;
+  check(inventory: Inventory): void;
+}
+
+export interface ScriptedWorkload extends Workload {
   /** A script in `floor/`, and its arguments after the boot time. */
   floor: [script: string, ...args: string[]];
-  check(inventory: Inventory): void;
 }
 
 export function example(name: string): StackDocument {
@@ -32,18 +37,19 @@ function checkFleet({ instances }: Inventory, count: number): void {
   );
 }
 
-export function fleet(count: number): Workload {
+export function fleet(count: number): ScriptedWorkload {
   const stack = example('fleet-200');
   const node = { ...stack.resources['aws_instance.node'], count };
   return {
     stack: { ...stack, resources: { 'aws_instance.node': node } },
     terraform: { file: 'fleet.tf', overrides: { resource: { aws_instance: { node: { count } } } } },
+    read: 'DescribeInstances',
     floor: ['fleet', String(count)],
     check: (inventory) => checkFleet(inventory, count),
   };
 }
 
-export function network(): Workload {
+export function network(): ScriptedWorkload {
   const stack = example('network-rules');
   const web = {
     ami: 'ami-0123456789abcdef0',
@@ -55,6 +61,7 @@ export function network(): Workload {
   return {
     stack: { ...stack, resources: { ...stack.resources, 'aws_instance.web': web } },
     terraform: { file: 'network-rules.tf', additions: { resource: { aws_instance: { web } } } },
+    read: 'DescribeInstances',
     floor: ['network'],
     check: checkNetwork,
   };
@@ -83,11 +90,14 @@ function checkNetwork({ vpcs, subnets, cidrReservations, securityGroups, network
 }
 
 /** Blocks that have no boot to wait for, which would hide what each one costs. */
-export function securityGroups(count: number): Pick<Workload, 'stack' | 'check'> {
+export function securityGroups(count: number): Workload {
   const names = Array.from({ length: count }, (_, index) => `group${index}`);
   const resources = Object.fromEntries(names.map((name) => [`aws_security_group.${name}`, { name }]));
+  const groups = Object.fromEntries(names.map((name) => [name, { name }]));
   return {
     stack: { name: 'groups', region: 'us-east-1', resources },
+    terraform: { additions: { resource: { aws_security_group: groups } } },
+    read: 'DescribeSecurityGroups',
     check: (inventory) => assert.deepEqual(inventory.securityGroups.map(({ name }) => name).sort(), names.toSorted()),
   };
 }

@@ -1,7 +1,7 @@
 // Holdfast beside Terraform and the floor.
-import { type Scenario, scaled } from '../scenario.js';
-import { floorTrial, holdfastTrial, terraformTrial } from '../trials.js';
-import { fleet, network } from '../workloads.js';
+import { PARALLELISMS, type Scenario, scaled, type Trial } from '../scenario.js';
+import { childrenTrial, floorTrial, holdfastTrial, type Steps, terraformTrial } from '../trials.js';
+import { fleet, network, securityGroups } from '../workloads.js';
 
 const FLEET = { apply: '`fleet-200`, apply', noOp: '`fleet-200`, no-op apply', destroy: '`fleet-200`, destroy' };
 
@@ -31,4 +31,32 @@ export const networkScenario: Scenario = {
     // There are fewer than ten resources, so more parallelism changes nothing.
     terraformTrial(settings, network(), NETWORK, 10),
   ],
+};
+
+const BLOCKS = 200;
+
+function blockSteps(unlimited: boolean): Steps {
+  const work = `${BLOCKS} blocks, ${unlimited ? 'no' : "EC2's"} rate limits`;
+  return { apply: `${work}, apply`, noOp: `${work}, no-op apply`, destroy: `${work}, destroy` };
+}
+
+export const blocksScenario: Scenario = {
+  name: 'blocks',
+  trials(settings) {
+    const count = scaled(settings, BLOCKS);
+    const workload = securityGroups(count);
+    const bothTools = (unlimited: boolean): Trial[] => {
+      const options = { ...settings, unlimited };
+      const steps = blockSteps(unlimited);
+      return [
+        holdfastTrial(options, workload, steps),
+        ...PARALLELISMS.map((parallelism) => ({
+          ...terraformTrial(options, workload, steps, parallelism),
+          once: true,
+        })),
+      ];
+    };
+    // The floor makes no EC2 call, so it belongs beside the apply that no rate holds back.
+    return [childrenTrial(settings, count, blockSteps(true)), ...bothTools(true), ...bothTools(false)];
+  },
 };

@@ -1,5 +1,5 @@
 import type { Scenario } from '../scenario.js';
-import { fleetScenario, networkScenario } from './comparisons.js';
+import { blocksScenario, fleetScenario, networkScenario } from './comparisons.js';
 import { growthScenario } from './growth.js';
 import { cancelScenario, killScenario } from './interruptions.js';
 import { startupScenario } from './startup.js';
@@ -7,6 +7,7 @@ import { startupScenario } from './startup.js';
 export const SCENARIOS: Scenario[] = [
   fleetScenario,
   networkScenario,
+  blocksScenario,
   growthScenario,
   startupScenario,
   killScenario,
