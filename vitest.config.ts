@@ -14,10 +14,15 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       {
-        test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/long/**', 'test/peers/**'] },
+        test: {
+          ...shared,
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/long/**', 'test/exhaustive/**', 'test/peers/**'],
+        },
       },
       { test: { ...shared, name: 'long', include: ['test/long/*.test.ts'], testTimeout: 300_000 } },
-      { test: { ...shared, name: 'conformance', include: ['test/long/conformance/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...shared, name: 'exhaustive', include: ['test/exhaustive/**/*.test.ts'], testTimeout: 300_000 } },
       { test: { ...shared, name: 'peers', include: ['test/peers/**/*.test.ts'], testTimeout: 600_000 } },
       { test: { ...shared, name: 'record', include: ['test/replay/record.ts'] } },
       { test: { ...shared, name: 'chaos', include: ['test/chaos/long-run.ts'], globalSetup: [], testTimeout: 0 } },

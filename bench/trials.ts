@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isRead } from '../src/model/rates.js';
+import { isRead } from '../src/kinds/ec2/rates.js';
 import { terraformIn } from '../test/peers/terraform.js';
 import { eventsSince } from './history.js';
 import { withHoldfast } from './holdfast.js';

@@ -1,14 +1,8 @@
-// Bundles the compiled workflows, so that a worker starts without running webpack.
-import { renameSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+// Flattens the compiled workflows, and drops what they do not use. Temporal runs each module anew for each workflow.
+import { build } from 'rolldown';
 
-const { code } = await bundleWorkflowCode({
-  workflowsPath: resolve('dist/workflows/index.js'),
-  workflowInterceptorModules: [resolve('dist/workflows/interceptors.js')],
-  logger: new DefaultLogger('WARN'),
+await build({
+  input: { workflows: 'dist/workflows/index.js', interceptors: 'dist/workflows/interceptors.js' },
+  external: /^@temporalio\//,
+  output: { dir: 'dist/sandbox', chunkFileNames: 'shared.js' },
 });
-// A worker that starts meanwhile must not read half a bundle.
-const draft = `dist/workflow-bundle.${process.pid}.tmp`;
-writeFileSync(draft, code);
-renameSync(draft, 'dist/workflow-bundle.js');

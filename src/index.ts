@@ -14,7 +14,9 @@ export {
 export { type FollowOptions, OperationHandle, type Progress } from './client/operation-handle.js';
 export type { ReadOptions } from './client/requests.js';
 export type { ResourceStatus, StackStatus } from './client/status.js';
-export { type Policy, type PolicyStatement, workerPolicy } from './iam/policy.js';
+export { type Policy, type PolicyStatement, workerPolicy } from './kinds/ec2/policy.js';
+export { type Issue, StackError } from './language/issues.js';
+export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './load.js';
 export type { Account, AccountEntry, Fate, Outcome, UpdateEntry } from './model/account.js';
 export { HoldfastError } from './model/error.js';
 export type { Json } from './model/json.js';
@@ -32,8 +34,6 @@ export {
 export type { Audit, AuditedStack, Leftover, Survey, Takeover } from './model/takeover.js';
 export { createDataConverter } from './secrets/codec.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
-export { type Issue, StackError } from './stack/issues.js';
-export { type LoadedStack, type LoadOptions, loadStack, loadStackFile, loadSubmission } from './stack/load.js';
 export { type Conversion, type ConvertOptions, convertTerraform, loadTerraform } from './terraform/convert/index.js';
 export type { TerraformExport } from './terraform/export/index.js';
 export { readTerraformState, type StateImport } from './terraform/read/state.js';

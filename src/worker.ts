@@ -1,16 +1,21 @@
 import { hostname } from 'node:os';
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import type { AwsOptions } from './activities/aws/connections.js';
-import { createCheckupActivities } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
+import { Catalog } from './kinds/catalog.js';
+import { checkAccess } from './kinds/ec2/checkup.js';
+import type { AwsOptions } from './kinds/ec2/client/connections.js';
+import { ec2Kinds } from './kinds/ec2/index.js';
+import type { Kind } from './kinds/kind.js';
+import { checkKind, guarded } from './kinds/own-kinds.js';
 import { migrationActivities } from './migration/activities.js';
+import type { CheckupActivities } from './model/checkup.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
 import { DEFAULT_TASK_QUEUE, WorkflowType } from './model/protocol.js';
 import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
 import { createDataConverter } from './secrets/codec.js';
 import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
 import { supervise } from './supervisor.js';
-import { workflowCode } from './workflow-code.js';
+import { workflowBundle } from './workflow-code.js';
 
 export { recordGauges } from './monitoring/gauges.js';
 export { checkHealth, type Health, serveHealth } from './monitoring/health.js';
@@ -24,6 +29,8 @@ export interface WorkerOptions {
   /** One task queue serves one AWS account. */
   taskQueue?: string;
   aws?: AwsOptions;
+  /** A team's own kinds, which are served beside the built-in ones. Every worker of a task queue needs the same. */
+  kinds?: readonly Kind[];
   profile?: Partial<Profile>;
   /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`. */
   keys?: readonly EncryptionKey[];
@@ -57,20 +64,23 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {}, keys = keysFromEnvironment() } = options;
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
-  const code = workflowCode();
+  const builtIn = ec2Kinds(aws);
+  const kinds = new Catalog([...builtIn.kinds, ...(options.kinds ?? []).map(checkKind).map(guarded)], builtIn.lookups);
+  const { allowedAccounts, allowedRegions } = aws;
+  const keyIds = keys.map(({ id }) => id);
+  const checkup: CheckupActivities = {
+    describeWorker: async () => ({ identity, keyIds, allowedAccounts, allowedRegions, now: Date.now() }),
+    checkAccess: ({ region }) => checkAccess(aws, region),
+  };
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     identity,
-    activities: {
-      ...createActivities(aws, profile),
-      ...migrationActivities,
-      ...createCheckupActivities(aws, profile, { identity, keyIds: keys.map(({ id }) => id) }),
-    },
+    activities: { ...createActivities(kinds, profile), ...migrationActivities, ...checkup },
     dataConverter: createDataConverter(keys, 'worker'),
-    ...code,
-    interceptors: { ...code.interceptors, activity: [logPlace] },
+    workflowBundle: await workflowBundle(),
+    interceptors: { activity: [logPlace] },
     // Calls in flight get their replies before a shutdown goes on.
     shutdownGraceTime: 2 * profile.callMs,
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,

@@ -1,6 +1,6 @@
 // examples/fleet-200.yaml at any size, in the fewest calls and with no durability.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { callRate, leastTimeMs } from '../../src/model/rates.js';
+import { callRate, leastTimeMs } from '../../src/kinds/ec2/rates.js';
 import { ec2, launch } from './launch.js';
 
 const [{ Images = [] }, { Subnets = [] }] = await Promise.all([

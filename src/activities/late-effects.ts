@@ -1,23 +1,24 @@
 // Tells what unanswered changes have done since, from what anyone else has done.
+
+import { uniq } from 'es-toolkit';
+import type { Action, Kind } from '../kinds/kind.js';
+import type { Observation } from '../kinds/schema.js';
 import { canonical, equal, isObject, type Json } from '../model/json.js';
-import { indexById, unique } from '../model/lists.js';
+import { indexById } from '../model/lists.js';
 import { covers, overlay, valueAt } from '../model/paths.js';
 import type { Args } from '../model/record.js';
 import type { LateEffect, Watched } from '../model/work.js';
-import type { Observation } from '../resources/kind.js';
-import { isKeptWhenUnset } from '../stack/plan/refresh.js';
-import type { Ec2 } from './aws/ec2.js';
-import type { Action, Driver } from './driver.js';
+import { isKeptWhenUnset } from '../planner/refresh.js';
 
 type Change = Watched['changes'][number];
 
-export async function findLateEffects(ec2: Ec2, driver: Driver, recorded: Watched[]): Promise<LateEffect[]> {
-  const watched = recorded.map((one) => withFormerValues(driver, one));
+export async function findLateEffects(kind: Kind, client: unknown, recorded: Watched[]): Promise<LateEffect[]> {
+  const watched = recorded.map((one) => withFormerValues(kind, one));
   const read = async (argsOf: (one: Watched) => Args): Promise<Map<string, Observation>> => {
     const members = watched.map((one) => ({ ...one.member, args: argsOf(one) }));
-    return indexById(await (driver.examine ?? driver.inspect ?? driver.read)(ec2, members));
+    return indexById(await (kind.examine ?? kind.inspect ?? kind.read)(client, members));
   };
-  // Some drivers read only what a member's arguments lead them to expect, so each is read both ways.
+  // Some kinds read only what a member's arguments lead them to expect, so each is read both ways.
   const asChanged = ({ member, changes }: Watched): Args =>
     changes.reduce((args, { to, paths }) => overlay(args, to, paths), member.args);
   const asRecorded = await read(({ member }) => member.args);
@@ -31,7 +32,7 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, recorded: Watche
     const contradicted = changes.flatMap((change) => {
       const paths = change.paths.filter(
         (path) =>
-          !covers(driver.kind.irreversible, path) &&
+          !covers(kind.irreversible, path) &&
           // A read can show a value that the record does not expect as none.
           (shown(seen, path) === null || !equal(shown(seen, path), valueAt(args, path))) &&
           (showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)) ||
@@ -42,11 +43,11 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, recorded: Watche
       return paths;
     });
     const [landed] = changes.flatMap((change) => {
-      const whenLate = lateRuleOf(driver, change);
+      const whenLate = lateRuleOf(kind, change);
       return whenLate?.hasLanded(seen, change.observed) ? [{ ...change, undoFrom: whenLate.undoFrom }] : [];
     });
     if (!landed && contradicted.length === 0) return [];
-    const paths = contradicted.length > 0 ? unique(contradicted) : (landed?.paths ?? []);
+    const paths = contradicted.length > 0 ? uniq(contradicted) : (landed?.paths ?? []);
     return [
       {
         id,
@@ -61,8 +62,8 @@ export async function findLateEffects(ec2: Ec2, driver: Driver, recorded: Watche
   });
 }
 
-/** The record has no value for an argument that the stack leaves to EC2, so the one from before the call stands in. */
-function withFormerValues({ kind }: Driver, { member, changes }: Watched): Watched {
+/** The record has no value for an argument that the stack leaves open, so the one from before the call stands in. */
+function withFormerValues(kind: Kind, { member, changes }: Watched): Watched {
   const args = changes.reduce((known, { from, paths }) => {
     const unset = paths.filter((path) => valueAt(known, path) === undefined && isKeptWhenUnset(kind, path));
     return overlay(known, from, unset);
@@ -70,7 +71,7 @@ function withFormerValues({ kind }: Driver, { member, changes }: Watched): Watch
   return { member: { ...member, args }, changes };
 }
 
-function lateRuleOf({ steps }: Driver, { step: name }: Change): Action<Args>['whenLate'] {
+function lateRuleOf({ steps }: Kind, { step: name }: Change): Action['whenLate'] {
   const step = steps.find((candidate) => candidate.name === name);
   return step && 'act' in step ? step.whenLate : undefined;
 }
@@ -80,7 +81,7 @@ function shown(seen: Observation, path: string): Json | undefined {
   return path === 'tags' ? seen.tags : valueAt(seen.args, path);
 }
 
-/** Whether EC2 has something that only the late call would add, or lacks something that it would remove. */
+/** Whether the member has something that only the late call would add, or lacks something that it would remove. */
 function showsChange(seen: Json | undefined, recorded: Json | undefined, late: Json | undefined): boolean {
   if (seen === undefined) return false;
   const [now, kept, sent] = [itemsOf(seen), itemsOf(recorded), itemsOf(late)];

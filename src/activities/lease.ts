@@ -1,7 +1,7 @@
 import { activityInfo, getClient } from '@temporalio/activity';
 import { GrpcStatus, grpcStatusOf } from '../client/errors.js';
+import { notYet } from '../kinds/errors.js';
 import type { Profile } from '../model/profile.js';
-import { notYet } from './aws/errors.js';
 
 const MOST_RENEWALS = 3;
 

@@ -1,19 +1,21 @@
 // Reading what stacks hold, whether their workflows run, have closed or are of an older format.
+
 import { activityInfo, getClient } from '@temporalio/activity';
 import type { WorkflowExecutionDescription, WorkflowHandle } from '@temporalio/client';
+import { forEachAsync } from 'es-toolkit';
 import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
+import { stackName } from '../language/document.js';
 import { endOldRuns } from '../migration/activities.js';
 import { historiesIn } from '../migration/history.js';
 import { readOldStack } from '../migration/read-stack.js';
 import { upgradeState } from '../migration/state.js';
 import { equal } from '../model/json.js';
-import { inParallel } from '../model/lists.js';
 import type { Inheritance } from '../model/order.js';
 import { FORMAT_MEMO, Message, type StackState, stackRunsQuery, workflowIds } from '../model/protocol.js';
 import type { Target } from '../model/record.js';
-import { stackName } from '../stack/document.js';
 import { askClosed, runsBefore } from './runs.js';
+import { NO_ACCOUNT } from './session.js';
 
 /** For a stack's new run: what the latest run before it that held anything held. */
 export async function readPredecessor(name: string): Promise<Inheritance | undefined> {
@@ -55,15 +57,19 @@ export async function readStacksIn(target: Target, names: Iterable<string>): Pro
   const { taskQueue } = activityInfo();
   const states: StackState[] = [];
   const valid = [...new Set(names)].filter((name) => stackName.safeParse(name).success);
-  await inParallel(valid, 8, async (name) => {
-    const described = await workflow.getHandle(workflowIds.stack(name)).describe().catch(unlessNotFound);
-    // A stack on another queue is in another account, and may have no worker to answer for it.
-    const state = described?.taskQueue === taskQueue ? await readStack(name) : undefined;
-    if (!state) return;
-    // A stack learns its place from its first operation, when that ends.
-    const isSettling = state.running !== undefined && Object.keys(state.record.blocks).length === 0;
-    if (isSettling || equal(state.record.target, target)) states.push(state);
-  });
+  await forEachAsync(
+    valid,
+    async (name) => {
+      const described = await workflow.getHandle(workflowIds.stack(name)).describe().catch(unlessNotFound);
+      // A stack on another queue is in another account, and may have no worker to answer for it.
+      const state = described?.taskQueue === taskQueue ? await readStack(name) : undefined;
+      if (!state) return;
+      // A stack learns its place from its first operation, when that ends.
+      const isSettling = state.running !== undefined && Object.keys(state.record.blocks).length === 0;
+      if (isSettling || mayShare(state.record.target, target)) states.push(state);
+    },
+    { concurrency: 8 },
+  );
   return states;
 }
 
@@ -95,4 +101,9 @@ async function carriedInto({ workflowId, runId }: WorkflowExecutionDescription):
   if (!history?.isContinuation || history.isCopy) return undefined;
   const [state] = await history.input<[StackState]>();
   return { state: upgradeState(state), queue: [] };
+}
+
+/** What is of a kind that lives in no account can be held by a stack in any. */
+function mayShare(theirs: Target | undefined, ours: Target): boolean {
+  return equal(theirs, ours) || theirs?.account === NO_ACCOUNT || ours.account === NO_ACCOUNT;
 }

@@ -15,6 +15,9 @@ const taskQueue = new Option('--task-queue <name>', "the task queue of the stack
 const timingProfile = new Option('--timing-profile <file>', "override the engine's durations, from YAML or JSON").env(
   'HOLDFAST_TIMING_PROFILE',
 );
+const kinds = new Option('--kinds <module>', "a JavaScript module that exports your team's own kinds").env(
+  'HOLDFAST_KINDS',
+);
 const CLIENT = [taskQueue, json];
 const VARIABLES = [
   new Option('--var <name=value>', 'set a variable; can be repeated').argParser(collect),
@@ -22,6 +25,7 @@ const VARIABLES = [
 ];
 const SOURCE = [
   ...VARIABLES,
+  kinds,
   new Option('--name <name>', "for a Terraform path: the stack's name, which has to be given"),
   new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
 ];
@@ -83,6 +87,7 @@ command(
     ...SIMULATOR,
     timingProfile,
     taskQueue,
+    kinds,
   ],
   async (c) => (await import('./commands/dev.js')).dev(c.opts()),
 );
@@ -90,7 +95,7 @@ command(
   'worker',
   'run a worker, which alone needs AWS credentials',
   'worker --task-queue production',
-  [taskQueue, timingProfile, ...SERVICE],
+  [taskQueue, timingProfile, kinds, ...SERVICE],
   async (c) => (await import('./commands/worker.js')).worker(c.opts()),
 );
 command(

@@ -9,6 +9,7 @@ export interface ClientOptions extends ReportOptions {
 export interface StackOptions {
   var?: string[];
   varFile?: string[];
+  kinds?: string;
   /** These two are for a Terraform path. */
   name?: string;
   region?: string;
@@ -26,6 +27,7 @@ export interface OperationOptions extends ClientOptions {
 export interface WorkerFlags {
   taskQueue: string;
   timingProfile?: string;
+  kinds?: string;
 }
 
 export interface SimulatorFlags {

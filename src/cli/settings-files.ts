@@ -1,12 +1,12 @@
 // The files and flags that configure a worker and the simulator.
 import type { z } from 'zod';
+import { block, flag, integer } from '../language/fields.js';
+import { StackError } from '../language/issues.js';
+import { parseField } from '../language/parse-fields.js';
+import type { ParsedFile } from '../language/yaml.js';
+import { readYamlFile } from '../load.js';
 import { mapValues } from '../model/json.js';
 import { DEFAULT_PROFILE, type Profile } from '../model/profile.js';
-import { block, flag, integer } from '../resources/fields.js';
-import { StackError } from '../stack/issues.js';
-import { readYamlFile } from '../stack/load.js';
-import { parseField } from '../stack/parse-fields.js';
-import type { ParsedFile } from '../stack/yaml.js';
 
 export function parseSettings<T>(schema: z.ZodType<T>, source: ParsedFile): T {
   try {

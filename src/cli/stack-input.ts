@@ -1,11 +1,12 @@
 // Terraform's code is imported only for Terraform's files, so that a stack file never waits for its parser.
 import { statSync } from 'node:fs';
+import { formatIssue, type Issue } from '../language/issues.js';
+import { type ParsedFile, parseYaml } from '../language/yaml.js';
+import { type LoadedStack, loadStackFile } from '../load.js';
 import { type Json, mapValues } from '../model/json.js';
-import { formatIssue, type Issue } from '../stack/issues.js';
-import { type LoadedStack, loadStackFile } from '../stack/load.js';
-import { type ParsedFile, parseYaml } from '../stack/yaml.js';
 import type { ConvertOptions } from '../terraform/convert/index.js';
 import { UsageError } from './exit.js';
+import { loadKinds } from './kinds.js';
 import type { StackOptions } from './options.js';
 import { note } from './terminal.js';
 
@@ -24,6 +25,7 @@ export async function loadFromFlags(path: string, options: StackOptions): Promis
   return loadStackFile(path, {
     variables: mapValues(variablesIn(options), parseVariable),
     variableFiles: await Promise.all((options.varFile ?? []).map(variableFile)),
+    kinds: await loadKinds(options.kinds),
     ...settings,
   });
 }

@@ -1,9 +1,9 @@
 // The flags that say where a worker may act, and where it listens.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { matching } from '../resources/fields.js';
-import { regionName } from '../stack/document.js';
-import { parseField } from '../stack/parse-fields.js';
+import { regionName } from '../language/document.js';
+import { matching } from '../language/fields.js';
+import { parseField } from '../language/parse-fields.js';
 import { UsageError } from './exit.js';
 
 export function parseRegion(text: string, flag: string): string {

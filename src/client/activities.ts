@@ -1,9 +1,10 @@
 // What a team's own worker registers, so that its workflows can use `holdfast/workflow`.
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { StackError } from '../language/issues.js';
+import type { LoadOptions } from '../load.js';
+import { loadSubmission } from '../load.js';
 import type { Account } from '../model/account.js';
 import { Refusal, type Submission } from '../model/protocol.js';
-import { StackError } from '../stack/issues.js';
-import { loadSubmission } from '../stack/load.js';
 import { RefusedError } from './errors.js';
 import type { ApplyOptions, DestroyOptions, Holdfast } from './holdfast.js';
 
@@ -18,10 +19,10 @@ export interface StackActivities {
 
 const HEARTBEAT_MS = 2000;
 
-export function stackActivities(holdfast: Holdfast): StackActivities {
+export function stackActivities(holdfast: Holdfast, loading: Pick<LoadOptions, 'kinds'> = {}): StackActivities {
   return {
     holdfastApply: (submission, requestId, options) =>
-      attempt(async () => (await holdfast.apply(loadSubmission(submission), { ...options, requestId })).stack),
+      attempt(async () => (await holdfast.apply(loadSubmission(submission, loading), { ...options, requestId })).stack),
     holdfastDestroy: (name, options) =>
       attempt(async () => {
         await holdfast.destroy(name, options);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Client, Connection } from '@temporalio/client';
-import { type AwsReport, CHECKUP_WORKFLOW, type Checkup } from '../model/checkup.js';
+import { type AccessReport, CHECKUP_WORKFLOW, type Checkup } from '../model/checkup.js';
 import { describeProblem } from '../model/problem.js';
 import { formatDuration } from '../model/profile.js';
 import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
@@ -112,18 +112,18 @@ function checkClock(skewMs: number): Check {
   return { subject: 'clock', status: 'warning', message };
 }
 
-function checkAws({ worker: { allowedAccounts, allowedRegions }, aws }: Checkup): Check[] {
-  const { caller } = aws;
+function checkAws({ worker: { allowedAccounts, allowedRegions }, access }: Checkup): Check[] {
+  const { caller } = access;
   if (!caller.ok) return [{ subject: 'aws', status: 'failed', message: describeProblem(caller.problem) }];
   const { account, arn = 'the worker' } = caller.value;
   const limits = `${allowedAccounts?.join(', ') ?? 'any account'} in ${allowedRegions?.join(', ') ?? 'any region'}`;
   return [
     { subject: 'aws', status: 'ok', message: `${arn} in account ${account}; it allows ${limits}` },
-    checkEc2(aws),
+    checkEc2(access),
   ];
 }
 
-function checkEc2({ region, read }: AwsReport): Check {
+function checkEc2({ region, read }: AccessReport): Check {
   return read?.ok === false
     ? { subject: 'ec2', status: 'failed', message: describeProblem(read.problem) }
     : { subject: 'ec2', status: 'ok', message: `the worker can read ${region}` };

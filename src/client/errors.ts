@@ -1,8 +1,8 @@
 import { ApplicationFailure, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
+import type { Issue } from '../language/issues.js';
 import { HoldfastError } from '../model/error.js';
 import { isObject } from '../model/json.js';
 import { type ActiveRequest, DEFAULT_TASK_QUEUE, Refusal } from '../model/protocol.js';
-import type { Issue } from '../stack/issues.js';
 
 /** Temporal, or a worker, did not answer. The message says how to start one. */
 export class UnreachableError extends HoldfastError {

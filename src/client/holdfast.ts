@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
+import { forEachAsync } from 'es-toolkit';
+import type { LoadedStack } from '../load.js';
 import { isObject, type Json } from '../model/json.js';
-import { inParallel } from '../model/lists.js';
 import type { Approval, Plan } from '../model/plan.js';
 import {
   type ApplyRequest,
@@ -20,7 +21,6 @@ import {
 } from '../model/protocol.js';
 import { REGION } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
-import type { LoadedStack } from '../stack/load.js';
 import type { TerraformExport } from '../terraform/export/index.js';
 import { connectToTemporal, type TemporalOptions } from './connect.js';
 import { RefusedError } from './errors.js';
@@ -206,10 +206,14 @@ export class Holdfast {
       for await (const { workflowId } of workflow.list({ query })) ids.add(workflowId);
       const summaries: StackSummary[] = [];
       // The listing lags, and includes runs that have been succeeded, so each is read as it is now.
-      await inParallel([...ids], 16, async (id) => {
-        const summary = summaryIn((await workflow.getHandle(id).describe()).memo);
-        if (summary && summary.status !== 'destroyed' && summary.status !== 'released') summaries.push(summary);
-      });
+      await forEachAsync(
+        [...ids],
+        async (id) => {
+          const summary = summaryIn((await workflow.getHandle(id).describe()).memo);
+          if (summary && summary.status !== 'destroyed' && summary.status !== 'released') summaries.push(summary);
+        },
+        { concurrency: 16 },
+      );
       return summaries.sort((a, b) => a.name.localeCompare(b.name));
     });
   }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowFailedError } from '@temporalio/client';
+import { clamp } from 'es-toolkit';
 import type { Account, OperationKind } from '../model/account.js';
 import type { Plan } from '../model/plan.js';
 import {
@@ -25,12 +26,16 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
-const POLL_MS = { following: 400, waiting: 2000, hurried: 30 };
+/** The pause between two looks is a twentieth of the time so far, within these bounds. Temporal Cloud bills each query. */
+const POLL_MS = { least: 1000, most: 5000, hurried: 30 };
 
 const MOST_HURRIED_POLLS = 20;
 
-/** Each block that is asked for its details costs the worker a query. */
-const MOST_BLOCKS_ASKED = 12;
+/** While the operation's own workflow can be watched, the stack is asked only in case that misses its end. */
+const STACK_POLL_MS = 10_000;
+
+/** Each block that is asked for its details costs a query. The others show what they last told the operation. */
+const MOST_BLOCKS_ASKED = { once: 12, following: 2 };
 
 /** One operation, such as an apply. It runs in Temporal, whether or not anything holds this handle. */
 export class OperationHandle {
@@ -68,7 +73,9 @@ export class OperationHandle {
   /** Undefined once it has finished. */
   async progress(): Promise<Progress | undefined> {
     const request = await this.state();
-    return request.state === 'finished' ? undefined : this.progressOf(request);
+    return request.state === 'finished'
+      ? undefined
+      : this.progressOf(request, (active) => active.slice(0, MOST_BLOCKS_ASKED.once));
   }
 
   /** Waits for its account, whatever its outcome. */
@@ -80,11 +87,22 @@ export class OperationHandle {
     let closing: Promise<void> | undefined;
     let isClosed = false;
     let hurried = 0;
+    let request: RequestState | undefined;
+    let askedAt = 0;
+    let wereActive: string[] = [];
+    // Most blocks are done before the next look, and are not worth asking.
+    const lingering = (active: string[]): string[] => {
+      const earlier = new Set(active.length > MOST_BLOCKS_ASKED.following ? wereActive : active);
+      wereActive = active;
+      return active.filter((address) => earlier.has(address)).slice(0, MOST_BLOCKS_ASKED.following);
+    };
+    const since = Date.now();
     try {
       for (;;) {
         signal?.throwIfAborted();
         try {
-          const request = await this.state();
+          if (!request || !closing || isClosed || Date.now() >= askedAt + STACK_POLL_MS)
+            [request, askedAt] = [await this.state(), Date.now()];
           if (request.state === 'finished')
             return this.replayed ? { ...request.account, replayed: true } : request.account;
           if (request.state === 'running' && request.runId) {
@@ -93,7 +111,7 @@ export class OperationHandle {
               hurried = 0;
             });
           }
-          const progress = onProgress || onPlan ? await this.progressOf(request) : undefined;
+          const progress = onProgress || onPlan ? await this.progressOf(request, lingering) : undefined;
           const plan =
             onPlan && progress?.operation === 'apply' && progress.phase !== 'planning' ? await this.plan() : undefined;
           if (plan) {
@@ -104,9 +122,10 @@ export class OperationHandle {
         } catch (error) {
           if (!(error instanceof UnreachableError)) throw error;
           onUnreachable?.(error);
+          request = undefined;
         }
         // It usually starts within moments of being accepted, and its account follows as soon after it has closed.
-        const steady = onProgress || !closing ? POLL_MS.following : POLL_MS.waiting;
+        const steady = clamp((Date.now() - since) / 20, POLL_MS.least, POLL_MS.most);
         const pause = (isClosed || !closing) && hurried++ < MOST_HURRIED_POLLS ? POLL_MS.hurried : steady;
         const elapsed = sleep(pause, undefined, { signal: stop }).catch(() => undefined);
         await (closing && !isClosed ? Promise.race([elapsed, closing]) : elapsed);
@@ -138,7 +157,10 @@ export class OperationHandle {
     return this.link.query<Plan | undefined>(workflowIds.operation(this.stack), Message.plan);
   }
 
-  private async progressOf(request: Exclude<RequestState, { state: 'finished' }>): Promise<Progress> {
+  private async progressOf(
+    request: Exclude<RequestState, { state: 'finished' }>,
+    choose: (active: string[]) => string[],
+  ): Promise<Progress> {
     const { operation } = request;
     const idle: Progress = { operation, phase: operation === 'destroy' ? 'removing' : 'planning', blocks: [] };
     if (request.state === 'queued')
@@ -147,10 +169,12 @@ export class OperationHandle {
 
     const overall = await this.link
       .query<OperationProgress>(workflowIds.operation(this.stack), Message.progress)
-      .catch(unlessUnasked);
+      .catch((error: unknown) => {
+        if (error instanceof UnreachableError) throw error;
+      });
     if (!overall) return idle;
     const { active, blocks, ...rest } = overall;
-    const asked = new Set(active.slice(0, MOST_BLOCKS_ASKED));
+    const asked = new Set(choose(active));
     const detail = async (block: BlockProgress): Promise<BlockProgress> =>
       (asked.has(block.address) &&
         (await this.link

@@ -1,11 +1,11 @@
+import { describeInstance } from '../kinds/ec2/instance/label.js';
+import { outputsOf } from '../language/scope.js';
 import type { Account, AccountEntry } from '../model/account.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';
 import type { ActiveRequest, StackState, StackSummary } from '../model/protocol.js';
 import { currentMembers, isUnresolved, type Member, membersOf, memberValue } from '../model/record.js';
 import { summarise } from '../model/stack-state.js';
-import { describeInstance } from '../resources/compute/instance-label.js';
-import { evaluateOutputs } from '../stack/scope.js';
 
 export interface ResourceStatus {
   address: string;
@@ -53,7 +53,7 @@ export function statusOf(state: StackState): StackStatus {
     ),
     swept,
     attention,
-    outputs: evaluateOutputs(record).values,
+    outputs: outputsOf(record).values,
     last: last && {
       requestId: last.requestId,
       operation: last.operation,

@@ -1,14 +1,18 @@
+import type { Client } from '@temporalio/client';
 import type { Simulator } from '../simulator/index.js';
 import { type AwsOptions, createWorker, type WorkerOptions } from '../worker.js';
 import { startTemporalServer, type TemporalServerOptions } from './temporal-server.js';
 
-export interface EnvironmentOptions extends TemporalServerOptions, Pick<WorkerOptions, 'taskQueue' | 'profile'> {
+export interface EnvironmentOptions
+  extends TemporalServerOptions,
+    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds'> {
   /** Without one, the worker talks to AWS. */
   simulator?: Simulator;
 }
 
 export interface Environment {
   address: string;
+  client: Client;
   /** Rejects if the worker fails. */
   running: Promise<void>;
   stop(): Promise<void>;
@@ -23,6 +27,7 @@ export async function startEnvironment({
   simulator,
   taskQueue,
   profile,
+  kinds,
   ...serverOptions
 }: EnvironmentOptions): Promise<Environment> {
   const server = await startTemporalServer(serverOptions);
@@ -31,6 +36,7 @@ export async function startEnvironment({
       connection: server.connection,
       taskQueue,
       profile,
+      kinds,
       aws: simulator && simulatedAws(simulator),
     });
     const running = worker.run();
@@ -38,7 +44,7 @@ export async function startEnvironment({
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await running.finally(() => server.stop());
     };
-    return { address: server.address, running, stop };
+    return { address: server.address, client: server.client, running, stop };
   } catch (error) {
     await server.stop();
     throw error;

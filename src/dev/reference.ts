@@ -1,9 +1,9 @@
 // The pages under docs/reference/, made from the definitions so that they cannot disagree with them.
 import { z } from 'zod';
+import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
+import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
+import type { BlockSchema, KindSchema } from '../kinds/schema.js';
 import { covers } from '../model/paths.js';
-import { KINDS } from '../resources/index.js';
-import type { Kind, LookupKind } from '../resources/kind.js';
-import { LOOKUP_KINDS } from '../resources/lookups.js';
 import { layersOf, noted, type Schema } from '../schema/layers.js';
 
 export interface Argument {
@@ -55,7 +55,7 @@ export function argumentsIn(schema: Schema, prefix = ''): Argument[] {
   ]);
 }
 
-function changeOf({ updatable, irreversible }: Kind, path: string): string {
+function changeOf({ updatable, irreversible }: KindSchema, path: string): string {
   if (covers(updatable, path)) return covers(irreversible, path) ? 'in place, cannot be undone' : 'in place';
   return updatable?.some((inner) => covers([path], inner)) ? 'see its arguments' : 'replaces';
 }
@@ -65,7 +65,7 @@ function table(head: string[], rows: string[][]): string {
   return [head, head.map(() => '---'), ...rows].map(line).join('\n');
 }
 
-function attributeTable({ attributes }: LookupKind): string {
+function attributeTable({ attributes }: BlockSchema): string {
   return table(
     ['Attribute', 'Description'],
     Object.entries(attributes).map(([name, description]) => [code(name), description]),
@@ -84,7 +84,7 @@ function page(title: string, ...parts: string[]): string {
   return `${[notice, `# ${title}`, ...parts].join('\n\n')}\n`;
 }
 
-function kindPage(kind: Kind): string {
+function kindPage(kind: KindSchema): string {
   const rows = argumentsIn(kind.schema).map((argument) => [...cellsOf(argument), changeOf(kind, argument.path)]);
   const exception = 'Some changes marked "in place" replace it after all, depending on the values. The plan says so.';
   return page(
@@ -104,7 +104,7 @@ function lookupsPage(): string {
   return page(
     'Lookups',
     'A lookup goes under `data` in a stack file and reads what already exists. A reference to one starts with `data.`, as in `${data.aws_ami.linux.id}`.',
-    ...LOOKUP_KINDS.flatMap((kind) => [
+    ...LOOKUP_SCHEMAS.flatMap((kind) => [
       `## ${code(kind.type)}`,
       kind.summary,
       table(ARGUMENT_HEAD, argumentsIn(kind.schema).map(cellsOf)),
@@ -114,7 +114,7 @@ function lookupsPage(): string {
 }
 
 function indexPage(): string {
-  const links = (kinds: readonly LookupKind[], target: (type: string) => string): string[][] =>
+  const links = (kinds: readonly BlockSchema[], target: (type: string) => string): string[][] =>
     kinds
       .toSorted((a, b) => (a.type < b.type ? -1 : 1))
       .map(({ type, summary }) => [`[${code(type)}](${target(type)})`, summary]);
@@ -123,12 +123,12 @@ function indexPage(): string {
     '## Resources',
     table(
       ['Kind', 'What it is'],
-      links(KINDS, (type) => `${type}.md`),
+      links(EC2_SCHEMAS, (type) => `${type}.md`),
     ),
     '## Lookups',
     table(
       ['Kind', 'What it finds'],
-      links(LOOKUP_KINDS, (type) => `lookups.md#${type}`),
+      links(LOOKUP_SCHEMAS, (type) => `lookups.md#${type}`),
     ),
     '## Reading the tables',
     'A name with a dot is an argument of a nested block. If it is required, that holds only where the block is given.',
@@ -148,6 +148,6 @@ export function referencePages(): Record<string, string> {
   return {
     'README.md': indexPage(),
     'lookups.md': lookupsPage(),
-    ...Object.fromEntries(KINDS.map((kind) => [`${kind.type}.md`, kindPage(kind)])),
+    ...Object.fromEntries(EC2_SCHEMAS.map((kind) => [`${kind.type}.md`, kindPage(kind)])),
   };
 }

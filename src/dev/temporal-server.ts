@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import type { Client } from '@temporalio/client';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import type { NativeConnection } from '@temporalio/worker';
 import { findTemporalCli } from './temporal-cli.js';
@@ -17,6 +18,7 @@ export interface TemporalServerOptions {
 export interface TemporalServer {
   address: string;
   connection: NativeConnection;
+  client: Client;
   stop(): Promise<void>;
 }
 
@@ -26,6 +28,9 @@ const DYNAMIC_CONFIG = {
   // This server has one shard, and by default a shard looks for new tasks only 20 times a second.
   'history.transferProcessorMaxPollRPS': 1000,
   'history.timerProcessorMaxPollRPS': 1000,
+  // The starts and ends of an operation's children queue for its lock. By default they give up after half a second, and
+  // then rest for seconds.
+  'history.cacheNonUserContextLockTimeout': '10s',
   // Workflow IDs are fixed, and by default one cannot be used again within a second.
   'history.workflowIdReuseMinimalInterval': '0s',
   'matching.numTaskqueueReadPartitions': 1,
@@ -65,7 +70,12 @@ export async function startTemporalServer({
       extraArgs: [...dynamicConfigArguments(dynamicConfig), ...(database ? SQLITE_ARGUMENTS : [])],
     },
   });
-  return { address: environment.address, connection: environment.nativeConnection, stop: () => environment.teardown() };
+  return {
+    address: environment.address,
+    connection: environment.nativeConnection,
+    client: environment.client,
+    stop: () => environment.teardown(),
+  };
 }
 
 /** The port if it is free on loopback, and otherwise undefined. Port 0 gives any free one. */

@@ -1,72 +1,40 @@
-// The blocks of a format 1 record, as the children and the lookups in a history change them.
+// The blocks of a format 1 record, as the children and the sweeps in a history change them.
+
 import { mapValues } from '../model/json.js';
-import { typeOfAddress } from '../model/keys.js';
-import { type BlockLog, emptyLog, type Ledger } from '../model/ledger.js';
+import type { BlockLog } from '../model/ledger.js';
 import type { Answer } from '../model/problem.js';
-import { type BlockRecord, emptyBlock, type Intent, isEmptyBlock, membersOf } from '../model/record.js';
-import type { Arrival, Settings, Site } from '../model/work.js';
-import { Book } from '../workflows/book.js';
-import type { OldTask, ReadLedger } from './format-1.js';
-import { type Call, type Histories, resultOf } from './history.js';
+import type { Intent, StackRecord } from '../model/record.js';
+import type { Arrival, Site } from '../model/work.js';
+import { WorkingRecord } from '../record/working-record.js';
+import type { OldSettings, OldTask, ReadLedger } from './format-1.js';
+import { upgradeTraits } from './format-1.js';
+import type { Call, Histories } from './history.js';
+import { resultOf } from './history.js';
 import { readOldResource } from './read-resource.js';
 
-export class OldBlocks {
-  private readonly ledgers: Map<string, Ledger>;
+export function openRecord(
+  record: StackRecord,
+  settings: OldSettings | undefined,
+  logs?: Record<string, BlockLog>,
+): WorkingRecord {
+  return new WorkingRecord(record, mapValues(settings?.traits ?? {}, upgradeTraits), logs);
+}
 
-  constructor(blocks: Record<string, BlockRecord>, logs: Record<string, BlockLog> = {}) {
-    this.ledgers = new Map(
-      Object.keys({ ...blocks, ...logs }).map((address) => [
-        address,
-        { block: blocks[address] ?? emptyBlock(), log: logs[address] ?? emptyLog() },
-      ]),
-    );
-  }
+/** Takes a block back from its resource workflow, whether or not that has returned. */
+export async function takeBack(
+  record: WorkingRecord,
+  histories: Histories,
+  child: Call,
+): Promise<{ task: OldTask; ledger: ReadLedger }> {
+  const [task] = await child.input<[OldTask]>();
+  const ledger = await readOldResource(histories, child);
+  record.set(task.site.address, ledger);
+  return { task, ledger };
+}
 
-  get blocks(): Record<string, BlockRecord> {
-    return Object.fromEntries(
-      [...this.ledgers].flatMap(([address, { block }]) => (isEmptyBlock(block) ? [] : [[address, block]])),
-    );
-  }
-
-  get logs(): Record<string, BlockLog> {
-    return mapValues(Object.fromEntries(this.ledgers), ({ log }) => log);
-  }
-
-  get addresses(): string[] {
-    return [...this.ledgers.keys()];
-  }
-
-  get(address: string): Ledger {
-    return this.ledgers.get(address) ?? { block: emptyBlock(), log: emptyLog() };
-  }
-
-  set(address: string, { block, log }: Ledger): void {
-    this.ledgers.set(address, { block, log });
-  }
-
-  write(address: string, change: (book: Book) => void): void {
-    const book = new Book(this.get(address));
-    change(book);
-    this.set(address, book.ledger);
-  }
-
-  /** Takes a block back from its resource workflow, whether or not that has returned. */
-  async takeBack(histories: Histories, child: Call): Promise<{ task: OldTask; ledger: ReadLedger }> {
-    const [task] = await child.input<[OldTask]>();
-    const ledger = await readOldResource(histories, child);
-    this.set(task.site.address, ledger);
-    return { task, ledger };
-  }
-
-  /** A lookup may have closed an intent. Left open, one of a kind with no tags could later claim someone else's. */
-  async noteLook(call: Call, { profile, traits }: Settings): Promise<void> {
-    const [{ address }, { attempt }] = await call.input<[Site, Intent]>();
-    const answer = await resultOf<Answer<Arrival[]>>(call);
-    const guard = traits[typeOfAddress(address)]?.repeatGuard;
-    if (!answer?.ok || !guard) return;
-    const blocks = answer.value.length > 0 ? [...this.ledgers.values()] : [];
-    const recorded = new Set(blocks.flatMap(({ block }) => membersOf(block).map(({ id }) => id)));
-    const look = { arrivals: answer.value.filter(({ id }) => !recorded.has(id)), oldest: call.at - profile.sweepMs };
-    this.write(address, (book) => book.noteLook(attempt, look, guard));
-  }
+/** A sweep may have closed an intent. Left open, one of a kind with no tags could later claim someone else's. */
+export async function readSweep(record: WorkingRecord, call: Call, { profile }: OldSettings): Promise<void> {
+  const [{ address }, { attempt }] = await call.input<[Site, Intent]>();
+  const answer = await resultOf<Answer<Arrival[]>>(call);
+  if (answer?.ok) record.noteSweep(address, attempt, answer.value, call.at - profile.sweepMs);
 }

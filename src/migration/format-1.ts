@@ -8,9 +8,10 @@ import type { Order } from '../model/order.js';
 import type { Packed } from '../model/pack.js';
 import type { Schedule, ScheduledBlock } from '../model/plan.js';
 import type { Failure } from '../model/problem.js';
+import type { Profile } from '../model/profile.js';
 import type { RunningRequest, StackState } from '../model/protocol.js';
 import type { StackRecord } from '../model/record.js';
-import type { Settings, Traits } from '../model/work.js';
+import type { Traits } from '../model/work.js';
 
 export type OldRecord = Omit<StackRecord, 'format'> & { format: 1 };
 
@@ -20,11 +21,30 @@ export type OldState = Pick<StackState, 'accounts' | 'swept'> & {
   extensions?: string[];
 };
 
+export type OldTraits = Pick<Traits, 'discardUnready' | 'goesBefore' | 'looseReferences' | 'aliases' | 'steps'> & {
+  repeatGuard: 'token' | 'unique' | 'nothing';
+  surveyed: boolean;
+};
+
+export type OldSettings = { profile: Profile; traits: Record<string, OldTraits> };
+
+const IF_UNANSWERED = { token: 'resend', unique: 'find-then-resend', nothing: 'find-then-new-key' } as const;
+
+export function upgradeTraits({ repeatGuard, surveyed, ...traits }: OldTraits): Traits {
+  return {
+    ...traits,
+    ifUnanswered: IF_UNANSWERED[repeatGuard],
+    needsVacancy: surveyed,
+    finishesInCreate: false,
+    hasOptions: false,
+  };
+}
+
 export type OldOperationInput = {
   requestId: string;
   operationId: string;
   record: OldRecord;
-  settings: Settings;
+  settings: OldSettings;
   order: Order;
 };
 
@@ -52,7 +72,7 @@ export type OldJob =
     }
   | { to: 'unwind'; reason: string };
 
-export type OldTask = { site: { address: string }; traits: Traits; ticket: string; ledger: Ledger; job: OldJob };
+export type OldTask = { site: { address: string }; traits: OldTraits; ticket: string; ledger: Ledger; job: OldJob };
 
 export type OldResourceLedger = Ledger & { ticket: string; failure?: Failure };
 

@@ -1,13 +1,14 @@
 // Works out how far a format 1 operation had got.
+import { uniq } from 'es-toolkit';
 import { mapValues } from '../model/json.js';
-import { unique } from '../model/lists.js';
 import type { Resumption } from '../model/order.js';
 import { unpack } from '../model/pack.js';
 import type { Answer, Failure } from '../model/problem.js';
 import { TERMINATED } from '../model/problem.js';
 import { emptyBlock, liveTtl, type StackRecord } from '../model/record.js';
 import type { SurveyResult } from '../model/work.js';
-import { OldBlocks } from './blocks.js';
+import type { WorkingRecord } from '../record/working-record.js';
+import { openRecord, readSweep, takeBack } from './blocks.js';
 import { MIGRATION_REASON, type OldOperationInput, type OldSchedule } from './format-1.js';
 import { type Call, type Histories, type History, resultOf } from './history.js';
 import { upgradeRecord } from './state.js';
@@ -28,7 +29,7 @@ export async function readOldOperation(
   run: History | undefined,
 ): Promise<Progress> {
   const before = upgradeRecord(input.record);
-  const blocks = new OldBlocks(before.blocks);
+  const blocks = openRecord(before, settings);
   let record = before;
   const resumed: Resumption = {
     operationId,
@@ -46,7 +47,7 @@ export async function readOldOperation(
 
   for (const call of run?.calls ?? []) {
     if (call.sort === 'child') {
-      const { task, ledger } = await blocks.takeBack(histories, call);
+      const { task, ledger } = await takeBack(blocks, histories, call);
       const reason = task.job.to === 'unwind' ? task.job.reason : '';
       resumed.hasDeleted ||= COMMITTING.includes(reason);
       if (order.operation !== 'apply') continue;
@@ -55,7 +56,7 @@ export async function readOldOperation(
       if (COMPENSATING.includes(reason)) resumed.failure ??= UNEXPLAINED;
       else if (task.job.to === 'converge') resumed.failure ??= ledger.failure ?? (await interference(histories, call));
     } else if (call.name === 'callOff') {
-      await blocks.noteLook(call, settings);
+      await readSweep(blocks, call, settings);
     } else if (call.name === 'surveyStack' && order.operation === 'import') {
       // Its tags are known for its own only by this.
       const answer = await resultOf<Answer<SurveyResult>>(call);
@@ -79,13 +80,10 @@ export async function readOldOperation(
     }
   }
   // Format 1 recorded a protection only at the end.
-  for (const address of guarded) {
-    const { block, log } = blocks.get(address);
-    blocks.set(address, { block: { ...block, preventDestroy: true }, log });
-  }
+  for (const address of guarded) blocks.configure(address, { preventDestroy: true });
   // The new plan finds out afresh which members it has to go without.
   const logs = mapValues(blocks.logs, (log) => ({ ...log, shortfall: undefined, skipped: undefined }));
-  return { record: { ...record, blocks: blocks.blocks }, resumed: { ...resumed, logs } };
+  return { record: { ...record, blocks: blocks.snapshot.blocks }, resumed: { ...resumed, logs } };
 }
 
 export const UNEXPLAINED: Failure = {
@@ -93,17 +91,19 @@ export const UNEXPLAINED: Failure = {
   message: 'it had stopped short, and was being undone, when Holdfast was upgraded',
 };
 
-function adopt(blocks: OldBlocks, schedule: OldSchedule): void {
+function adopt(blocks: WorkingRecord, schedule: OldSchedule): void {
   for (const address of blocks.addresses) {
-    blocks.write(address, (book) => {
+    blocks.write(address, (block) => {
       for (const member of unpack(schedule.refreshed[address] ?? emptyBlock().members))
-        book.members.set(member.id, member);
-      for (const id of schedule.gone) book.strike(id, 'it had been deleted outside Holdfast');
+        block.members.set(member.id, member);
+      for (const id of schedule.gone) block.strike(id, 'it had been deleted outside Holdfast');
     });
   }
   for (const { address, dependsOn, timeouts } of schedule.blocks) {
-    const { block, log } = blocks.get(address);
-    blocks.set(address, { block: { ...block, timeouts, dependsOn: unique([...dependsOn, ...block.dependsOn]) }, log });
+    blocks.configure(address, {
+      timeouts,
+      dependsOn: uniq([...dependsOn, ...blocks.ledger(address).block.dependsOn]),
+    });
   }
 }
 

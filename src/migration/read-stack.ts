@@ -1,10 +1,10 @@
 // Works out what a format 1 stack holds, and what it was doing, from its histories alone. It changes nothing.
 
 import { randomUUID } from 'node:crypto';
-import { requestDigest } from '../activities/request-digest.js';
+import { requestDigest } from '../language/request-digest.js';
+import { outputsOf } from '../language/scope.js';
 import type { Account } from '../model/account.js';
 import { equal } from '../model/json.js';
-import { typeOfAddress } from '../model/keys.js';
 import type { Inheritance, Order, QueuedRequest } from '../model/order.js';
 import type {
   ApplyRequest,
@@ -20,11 +20,13 @@ import type {
 import { workflowIds } from '../model/protocol.js';
 import { emptyRecord, type StackRecord, ttlUntilAtLeast } from '../model/record.js';
 import { noteRequest, remember } from '../model/stack-state.js';
-import { attemptPrefix } from '../model/tags.js';
 import { takeoverOf } from '../model/takeover.js';
-import type { Admission, Settings } from '../model/work.js';
-import { terminatedAccount } from '../workflows/account.js';
-import { OldBlocks } from './blocks.js';
+import type { Admission } from '../model/work.js';
+import { terminatedAccount } from '../record/account.js';
+import { suspect } from '../record/intents.js';
+import { suspectAll } from '../record/operations.js';
+import { openRecord, readSweep, takeBack } from './blocks.js';
+import type { OldSettings } from './format-1.js';
 import {
   MIGRATION_REASON,
   type OldOperationInput,
@@ -78,7 +80,7 @@ function digestOf(order: Order): string | undefined {
 class StackReader {
   /** The requests that have no account, each with the place at which it was accepted. */
   private readonly open = new Map<string, { request: QueuedRequest; place: number }>();
-  private settings?: Settings;
+  private settings?: OldSettings;
 
   constructor(
     private readonly histories: Histories,
@@ -92,7 +94,7 @@ class StackReader {
     const last = operations.at(-1);
     for (const call of calls.filter(({ sort, end }) => sort === 'update' && end)) await this.noteUpdate(call);
     for (const call of operations.slice(0, -1)) await this.noteAccount(call);
-    this.settings = await resultOf<Settings>(calls.find(({ name }) => name === 'readSettings') ?? {});
+    this.settings = await resultOf<OldSettings>(calls.find(({ name }) => name === 'readSettings') ?? {});
 
     if (last) await this.readOperation(last);
     else if (this.state.running) await this.readPredecessorsOperation(this.state.running);
@@ -192,7 +194,7 @@ class StackReader {
     const { record, resumed } = await readOldOperation(this.histories, input, run);
     const { requestId, operation, acceptedAt } = running;
     if ((run?.terminatedFor ?? MIGRATION_REASON) !== MIGRATION_REASON) {
-      return this.settle(record, terminatedAccount(running, { record, logs: resumed.logs }));
+      return this.settle(record, terminatedAccount(running, { record, logs: resumed.logs }, outputsOf(record)));
     }
     const isCancelled = (run?.cancels.length ?? 0) > 0;
     const { place = -1 } = this.open.get(requestId) ?? {};
@@ -214,18 +216,16 @@ class StackReader {
       ({ operationId }) => operationId === running.operationId,
     );
     const header = ledger ? upgradeRecord(ledger.record) : this.state.record;
-    const blocks = new OldBlocks(header.blocks, ledger?.logs);
+    const blocks = openRecord(header, this.settings, ledger?.logs);
     const salvaged = await found<OldResourceLedger>('salvageResource');
-    const blind = running.addresses
-      .filter((address) => header.target && !this.settings?.traits[typeOfAddress(address)]?.surveyed)
-      .map((address) => ({ address, ticket: '', attempts: attemptPrefix(header.stackId, running.operationId) }));
-    for (const { address, ticket, attempts } of ledger?.errands ?? blind) {
+    if (!ledger) suspectAll(blocks, running);
+    for (const { address, ticket, attempts } of ledger?.errands ?? []) {
       const own = salvaged.find((candidate) => candidate.ticket === ticket);
       if (own) blocks.set(address, own);
-      else if (attempts !== undefined) blocks.write(address, (book) => book.suspect(attempts));
+      else if (attempts !== undefined) blocks.write(address, (block) => suspect(block, attempts));
     }
-    const record = { ...header, blocks: blocks.blocks };
-    this.settle(record, terminatedAccount(running, { record, logs: blocks.logs }));
+    const record = blocks.snapshot;
+    this.settle(record, terminatedAccount(running, { record, logs: blocks.logs }, outputsOf(record)));
   }
 
   private conclude({ record, account }: OldOperationResult): void {
@@ -239,12 +239,12 @@ class StackReader {
 
   private async readSweeps(calls: Call[]): Promise<void> {
     const { record } = this.state;
-    const blocks = new OldBlocks(record.blocks);
+    const blocks = openRecord(record, this.settings);
     for (const call of calls) {
-      if (call.name === 'holdfastResource') await blocks.takeBack(this.histories, call);
-      else if (call.name === 'callOff' && this.settings) await blocks.noteLook(call, this.settings);
+      if (call.name === 'holdfastResource') await takeBack(blocks, this.histories, call);
+      else if (call.name === 'callOff' && this.settings) await readSweep(blocks, call, this.settings);
     }
-    this.state.record = { ...record, blocks: blocks.blocks };
+    this.state.record = blocks.snapshot;
   }
 
   /** Those from before the last operation began are in its record. */

@@ -39,7 +39,7 @@ export type Account = {
   attention: string[];
   entries: AccountEntry[];
   updates: UpdateEntry[];
-  /** Creates that EC2 refused are counted, not listed. */
+  /** Creates that were refused are counted, not listed. */
   refusals: { address: string; code: string; count: number }[];
   /** Each option that a block with `capacity` tried, with the members that it gave and that still run. */
   options: ({ address: string; members: Key[] } & OptionTally)[];

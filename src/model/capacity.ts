@@ -10,29 +10,38 @@ export type Capacity = {
   fallbacks: JsonObject[];
 };
 
-/** Where a new member has to be made, as its disk or the rest of its gang is there. */
+/** Where a new member has to be made, as what is attached to it or the rest of its gang is there. */
 export type Hold = {
   /** The numbers of the options that may be tried. */
   options: number[];
-  /** An option that leaves the zone to EC2 is given this one. */
+  /** An option that leaves the zone open is given this one. */
   zone?: string;
 };
 
-/** One way to launch a member. */
-export type Option = {
-  /** The block's own arguments are option 1, and its fallbacks follow. */
-  number: number;
-  label: string;
+/** One way to ask for the members of a launch. */
+export type LaunchRequest = {
+  /** Set in a block with `capacity`. The block's own arguments are option 1, and its fallbacks follow. */
+  option?: number;
+  /** Set for a kind that has options. */
+  label?: string;
   /** Each argument that any option of the block overrides. Null where this one leaves it unset. */
   overrides: JsonObject;
-  /** A launch that EC2 refuses may leave a request waiting, which can still be filled. */
-  leavesRequests: boolean;
-  /** The arguments that it leaves to EC2, and that a later member of a gang takes from the attributes of an earlier one. */
+  /** The fewest members that will do. */
+  least: number;
+  /** Even if it is refused, it may leave a request waiting that can still be filled. */
+  leavesRequests?: boolean;
+};
+
+export type LaunchOption = LaunchRequest & {
+  /** The arguments that it leaves open, and that a later member of a gang takes from the attributes of an earlier one. */
   followed: string[];
 };
 
-/** The options of those members of a block that have the same ones. */
-export type Choice = { keys: Key[]; options: Option[] };
+/** A launch asks each option in turn. A gang's requests are planned anew whenever it gains or loses members. */
+export type Choice = { options: LaunchOption[]; isGang: boolean };
+
+/** How many members a gang lacks, how many of those it cannot do without, and one that it has. */
+export type GangState = { missing: number; needed: number; member?: { option?: number; attributes: JsonObject } };
 
 /** What one option has given in one operation. */
 export type OptionTally = {
@@ -42,13 +51,14 @@ export type OptionTally = {
   gave: number;
   /** The code of its latest answer, if that was a refusal. */
   refusal?: string;
+  gist?: string;
 };
 
 /** The members that a block with `min_count` went without, and the last thing that stood in their way. */
 export type Shortfall = { keys: Key[]; reason: string };
 
-export function withOption(args: JsonObject, option: Option | undefined): JsonObject {
-  return option ? overlay(args, option.overrides, Object.keys(option.overrides)) : args;
+export function withOverrides(args: JsonObject, { overrides }: LaunchRequest): JsonObject {
+  return overlay(args, overrides, Object.keys(overrides));
 }
 
 export function describeTally({ option, label, gave, refusal }: OptionTally): string {

@@ -13,10 +13,10 @@ export type WorkerReport = {
   now: number;
 };
 
-export type AwsReport = {
+export type AccessReport = {
   region: string;
   caller: Answer<{ account: string; arn?: string }>;
-  /** One read of EC2, unless the caller was refused. */
+  /** One read, unless the caller was refused. */
   read?: Answer<null>;
 };
 
@@ -24,5 +24,10 @@ export type Checkup = {
   worker: WorkerReport;
   /** The least by which the worker's clock can differ from Temporal's. */
   clockSkewMs: number;
-  aws: AwsReport;
+  access: AccessReport;
 };
+
+export interface CheckupActivities {
+  describeWorker(): Promise<WorkerReport>;
+  checkAccess(options: { region?: string }): Promise<AccessReport>;
+}

@@ -21,6 +21,7 @@ export function withoutUndefined(value: unknown): unknown {
   return Object.fromEntries(definedEntries(value).map(([key, inner]) => [key, withoutUndefined(inner)]));
 }
 
+// Unlike a library's, these two keep a key that a user has named `__proto__`.
 export function mapValues<T, U>(
   map: Readonly<Record<string, T>>,
   convert: (value: T, key: string) => U,

@@ -13,7 +13,7 @@ export function memberAddress(address: string, key: Key): string {
   return membersAddress(address, [key]);
 }
 
-/** For example `aws_instance.node[0-199]`. */
+/** For example `TYPE.NAME[0-199]`. */
 export function membersAddress(address: string, keys: readonly Key[]): string {
   const ranges = formatKeys(keys);
   return ranges === '' ? address : `${address}[${ranges}]`;

@@ -1,8 +1,6 @@
-import type { AccountEntry } from './account.js';
-import type { OptionTally, Shortfall } from './capacity.js';
 // What a running operation keeps. Its closing account, and the stack's next record, are drawn from this.
-
-import type { UpdateEntry } from './account.js';
+import type { AccountEntry, UpdateEntry } from './account.js';
+import type { OptionTally, Shortfall } from './capacity.js';
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { Packed } from './pack.js';
@@ -20,7 +18,7 @@ export type UpdateNote = {
   paths: string[];
   observed: JsonObject;
   result: UpdateEntry['result'];
-  /** Its wave of the rollout. An undo rolls through the same waves, backwards. */
+  /** Its batch of the rollout, under the name that format 1 stored. An undo goes through the same batches, backwards. */
   wave: number;
   lasting: boolean;
   /** The step at which its undo begins, where the earlier ones would only do harm. */
@@ -65,7 +63,7 @@ export type ResourceLedger = Ledger & {
 };
 
 /** A resource workflow that has been started and has not returned. */
-export type Errand = {
+export type RunningJob = {
   address: string;
   ticket: string;
   /** What the keys of its attempts start with, if it creates anything that carries them. */
@@ -78,7 +76,7 @@ export type OperationLedger = {
   /** With the blocks as they are now. */
   record: StackRecord;
   logs: Record<string, BlockLog>;
-  errands: Errand[];
+  jobs: RunningJob[];
   skipped: string[];
   warnings: string[];
   failure?: Failure;

@@ -3,9 +3,6 @@ import type { MetricCounter, MetricGauge, MetricMeter } from '@temporalio/common
 
 const COUNTERS = {
   operations: 'Applies and destroys that have ended',
-  ec2_calls: 'Calls sent to EC2',
-  ec2_throttles: 'Calls that EC2 throttled',
-  ec2_capacity_errors: 'Calls refused for want of capacity, quota or addresses',
   identity_errors: "Work refused for the worker's credentials or allow-lists",
 };
 

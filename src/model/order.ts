@@ -1,4 +1,6 @@
 // What a stack asks of an operation.
+
+import type { Account } from './account.js';
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { BlockLog } from './ledger.js';
@@ -8,7 +10,7 @@ import type { Failure } from './problem.js';
 import type { ActiveRequest, StackState, Submission } from './protocol.js';
 import type { StackRecord } from './record.js';
 import type { Survey, Takeover } from './takeover.js';
-import type { Admission } from './work.js';
+import type { Admission, Settings } from './work.js';
 
 export type Terms = Omit<Admission, 'settings' | 'digest' | 'bytes'>;
 
@@ -39,3 +41,17 @@ export type QueuedRequest = ActiveRequest & { order: Order; isCancelled?: boolea
 
 /** What a new run of a stack takes over from the one before it. */
 export type Inheritance = { state: StackState; queue: QueuedRequest[] };
+
+export type OperationInput = {
+  requestId: string;
+  /** Part of every attempt key. */
+  operationId: string;
+  /** The run of the stack that has started it. */
+  startedBy: string;
+  record: StackRecord;
+  settings: Settings;
+  order: Order;
+  resumed?: Resumption;
+};
+
+export type OperationResult = { account: Account; record: StackRecord };

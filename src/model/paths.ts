@@ -1,10 +1,10 @@
-// A path names an argument, such as `instance_type`, or one of a nested block, such as `root_block_device.iops`.
+// A path names an argument, such as `size`, or one of a nested block, such as `storage.size`.
+import { uniq } from 'es-toolkit';
 import { definedEntries, equal, isObject, type Json, type JsonObject } from './json.js';
-import { unique } from './lists.js';
 
 /** Tags have the user's own keys, so a tag map is one value and not a nested block. */
 export function isTagMap(name: string): boolean {
-  return name === 'tags' || name === 'volume_tags';
+  return name === 'tags' || name.endsWith('_tags');
 }
 
 export function pathsOf(args: JsonObject): string[] {
@@ -20,7 +20,7 @@ export function valueAt(args: JsonObject, path: string): Json | undefined {
 }
 
 export function differingPaths(a: JsonObject, b: JsonObject): string[] {
-  return unique([...pathsOf(a), ...pathsOf(b)]).filter((path) => !equal(valueAt(a, path), valueAt(b, path)));
+  return uniq([...pathsOf(a), ...pathsOf(b)]).filter((path) => !equal(valueAt(a, path), valueAt(b, path)));
 }
 
 /** `base`, with the values at `paths` taken from `other`. */

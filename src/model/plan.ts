@@ -41,7 +41,7 @@ export type Change = {
   reason?: string;
 };
 
-/** Where EC2 no longer matches the record: `before` is what Holdfast set, and `after` what is there. */
+/** Where a resource no longer matches the record: `before` is what Holdfast set, and `after` what is there. */
 export type Drift = {
   address: string;
   members: { key: Key; id: string }[];
@@ -59,7 +59,7 @@ export type Plan = {
   lookups: Record<string, JsonObject>;
   changes: Change[];
   drift: Drift[];
-  /** Changes to `ttl` and `prevent_destroy`, which touch nothing in EC2 today. */
+  /** Changes to `ttl` and `prevent_destroy`, which touch no resource today. */
   settings: Difference[];
   warnings: string[];
   /** Stands for the stack file and the changes: an apply that would do anything else is refused. */
@@ -121,16 +121,16 @@ export type Schedule = {
   /** In dependency order. */
   blocks: ScheduledBlock[];
   outputs: Source;
-  /** For the record, where the stack has a data disk. */
+  /** For the record, where something in the stack holds data. */
   lookups?: PastLookups;
   /** Whatever the stack has no place for is deleted after the last of these. */
   phases: ApplyPhase[];
   /** The IDs that leave the record with no call, as a parent lists them inline from now on. */
   handedOver: string[];
-  /** Members that EC2 describes differently from the record, and those proven to be gone. */
+  /** Members that read differently from the record, and those proven to be gone. */
   refreshed: Record<string, Packed<Member>>;
   gone: string[];
-  /** Those of `gone` that EC2 has not shown as deleted, and has only ceased to show. */
+  /** Those of `gone` that no read has shown as deleted, and that have only ceased to show. */
   unseen?: string[];
 };
 

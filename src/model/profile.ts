@@ -5,7 +5,7 @@ const MINUTE = 60 * SECOND;
 export interface Profile {
   /** The deadline of an apply that states none, before its stated timeouts are added. */
   defaultDeadlineMs: number;
-  /** One EC2 call. The SDK has no timeout of its own, and a launch of 500 can take many seconds. */
+  /** One call. A launch of 500 can take many seconds. */
   callMs: number;
   /** The silence after which Temporal takes a worker for dead. */
   heartbeatMs: number;
@@ -17,11 +17,11 @@ export interface Profile {
   /** The pause between two reads of something that is changing state grows from the first value to the second. */
   firstPollMs: number;
   longestPollMs: number;
-  /** An instance that is still `pending` after this long is terminated, and launched again. */
+  /** A member that is still `pending` after this long is deleted, and launched again. */
   bootMs: number;
-  /** How long lookups must stay empty before an operation moves on from a create with no answer. */
+  /** How long searches must stay empty before an operation moves on from a create with no answer. */
   lookupWindowMs: number;
-  /** Until an ID is this old, "not found" may be lag. AWS states no bound; Terraform allows five minutes. */
+  /** Until an ID is this old, "not found" may be lag. No bound is promised; Terraform allows five minutes. */
   consistencyMs: number;
   /** How long, and how often, the stack goes on looking for what an operation left unresolved. */
   sweepMs: number;
@@ -30,9 +30,9 @@ export interface Profile {
   removalMs: number;
   /** How long such a deletion waits for something that blocks it: interfaces linger after their owners are gone. */
   blockedMs: number;
-  /** Whether the worker holds its calls to the rates of EC2's token buckets. */
+  /** Whether the worker holds its calls to the rates that their service allows. */
   pacing: boolean;
-  /** The part of those rates that one worker takes. Over 100 is for an account whose limits AWS has raised. */
+  /** The part of those rates that one worker takes. Over 100 is for an account whose limits have been raised. */
   ratePercent: number;
 }
 

@@ -115,7 +115,7 @@ export type Submission = {
   /** These override the document's own. */
   deadline?: string;
   onFailure?: FailurePolicy;
-  /** Go ahead although EC2 holds resources of another stack of this name. They are left alone. */
+  /** Go ahead although there are resources of another stack of this name. They are left alone. */
   startNew?: boolean;
 };
 
@@ -179,13 +179,13 @@ export type StackState = {
   running?: RunningRequest;
 };
 
-export type Wait = { code: string; message: string; nextTryAt?: number };
+export type Wait = { code: string; message: string; gist?: string; nextTryAt?: number };
 
 export type BlockProgress = {
   address: string;
   state: 'pending' | 'creating' | 'updating' | 'restoring' | 'removing' | 'done' | 'removed' | 'stopped';
   wanted: number;
-  /** Of those wanted, how many EC2 has accepted, and how many are finished. */
+  /** Of those wanted, how many have been begun, and how many are finished. */
   begun: number;
   finished: number;
   wait?: Wait;
@@ -194,6 +194,12 @@ export type BlockProgress = {
   /** In a block with `capacity`, each option tried so far. */
   options?: OptionTally[];
 };
+
+/** How a block stands once its workflow has ended. */
+export function endedProgress(progress: BlockProgress): BlockProgress {
+  const state = progress.finished < progress.wanted ? 'stopped' : progress.state === 'removing' ? 'removed' : 'done';
+  return { ...progress, state, wait: undefined, until: undefined };
+}
 
 /** What a resource workflow tells its operation when it has been waiting for a while. */
 export type BlockReport = { ticket: string; progress: BlockProgress; ids: string };

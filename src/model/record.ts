@@ -1,5 +1,5 @@
 import { type JsonObject, stringsIn } from './json.js';
-import { compareKeys, type Key } from './keys.js';
+import { compareKeys, type Key, typeOfAddress } from './keys.js';
 import { type Packed, unpack } from './pack.js';
 import { isTagMap } from './paths.js';
 import type { Source } from './plan.js';
@@ -7,7 +7,7 @@ import type { Source } from './plan.js';
 /** A member's arguments in normal form. */
 export type Args = JsonObject;
 
-/** One EC2 resource that a stack owns. */
+/** One resource that a stack owns. A block has one, or one for each key of its `count` or `for_each`. */
 export type Member = {
   key: Key;
   id: string;
@@ -15,9 +15,9 @@ export type Member = {
   /** The arguments that it was last known to have. Secret ones are digests. */
   args: Args;
   attributes: JsonObject;
-  /** What its driver must remember to undo it, such as the value that a tag had before. */
+  /** What its kind must remember to undo it, such as the value that a tag had before. */
   notes?: JsonObject;
-  /** The IDs of what deleting it would leave behind, such as a disk that is set to be kept. */
+  /** The IDs of what deleting it would leave behind, because it is set to be kept. */
   leaves?: string[];
   /** In a block with `capacity`, the option that it runs on. */
   option?: number;
@@ -30,7 +30,7 @@ export type Member = {
 export type Unfinished = {
   /** It was made, and has not yet been seen ready. */
   fresh: boolean;
-  /** The arguments that EC2 may hold at their old value, at their value in `toward`, or in between. */
+  /** The arguments that may be at their old value, at their value in `toward`, or in between. */
   paths: string[];
   toward: Args;
   /** Set where a plan found the work to be needed, and no operation had begun it. */
@@ -56,11 +56,11 @@ export type Intent = {
   found?: Key[];
   /** In a block with options, the one that it asks. */
   option?: number;
-  /** The fewest members that EC2 may answer with. The default is one. */
+  /** The fewest members that will do. The default is one. */
   least?: number;
   /**
    * Set on an intent that has no request of its own, and stands for these earlier attempts: each may have left a
-   * request waiting in EC2. One lookup serves them all, however long the wait for capacity.
+   * request waiting. One search serves them all, however long the wait for capacity.
    */
   refused?: { attempt: string; at: number }[];
 };
@@ -125,7 +125,7 @@ export type StackRecord = {
   undoneImports?: { attempt: string; at: number }[];
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
-  /** As of the last apply. Unset in a stack with no data disk, and until the first apply after a takeover or an upgrade. */
+  /** As of the last apply. Unset in a stack in which nothing holds data, and until the first apply after a takeover or an upgrade. */
   lookups?: PastLookups;
   /** The stack destroys itself at `expiresAt`. */
   ttl?: { ms: number; expiresAt: number };
@@ -164,6 +164,27 @@ export function isEmptyBlock(block: BlockRecord): boolean {
 /** Whether something about the block is still in doubt, which the sweeps have to look for. */
 export function isWatched({ intents, unanswered, missing }: BlockRecord): boolean {
   return intents.length > 0 || unanswered !== undefined || missing !== undefined;
+}
+
+export function idsIn({ blocks }: Pick<StackRecord, 'blocks'>): string[] {
+  return Object.values(blocks).flatMap((block) => membersOf(block).map(({ id }) => id));
+}
+
+/** Plans tell members apart by their IDs alone. Kinds of a team's own could give the same one. */
+export function idClashIn({ blocks }: Pick<StackRecord, 'blocks'>): { code: string; message: string } | undefined {
+  const holders = new Map<string, string>();
+  for (const [address, block] of Object.entries(blocks)) {
+    for (const { id } of membersOf(block)) {
+      const other = holders.get(id) ?? address;
+      if (typeOfAddress(other) !== typeOfAddress(address))
+        return {
+          code: 'IdClash',
+          message: `${other} and ${address} both have the ID ${id}; a kind has to give IDs that no other does`,
+        };
+      holders.set(id, address);
+    }
+  }
+  return undefined;
 }
 
 export function hasMembers({ blocks }: Pick<StackRecord, 'blocks'>): boolean {

@@ -1,5 +1,8 @@
+import type { Packed } from './pack.js';
+import { unpack } from './pack.js';
 import { covers } from './paths.js';
-import type { StepInfo, Transition } from './work.js';
+import type { Answer } from './problem.js';
+import type { RemovalResult, StepInfo, StepResult, Transition } from './work.js';
 
 /** The arguments of a transition that this step changes or waits for. */
 export function pathsAt(step: StepInfo, { paths }: Pick<Transition, 'paths'>): string[] {
@@ -9,4 +12,14 @@ export function pathsAt(step: StepInfo, { paths }: Pick<Transition, 'paths'>): s
 export function takes(step: StepInfo, transition: Pick<Transition, 'fresh' | 'paths' | 'observed'>): boolean {
   const isCalledFor = step.ifObserved !== undefined && Boolean(transition.observed[step.ifObserved]);
   return (transition.fresh && (step.onCreate || isCalledFor)) || pathsAt(step, transition).length > 0;
+}
+
+/** Where an activity has failed as a whole, each of its members has that problem. */
+export function resultsOf<Result extends StepResult | RemovalResult>(
+  answer: Answer<Packed<Result>>,
+  members: { id: string }[],
+): (Result | Extract<StepResult, { state: 'problem' }>)[] {
+  if (answer.ok) return unpack(answer.value);
+  const { problem } = answer;
+  return members.map(({ id }) => ({ id, state: 'problem', problem, changedNothing: problem.kind !== 'unknown' }));
 }

@@ -7,11 +7,11 @@ export const OwnerTag = {
   stackId: 'holdfast:stack-id',
   address: 'holdfast:address',
   attempt: 'holdfast:attempt',
-  /** The keys of the members that the call fills. An instance's launch index picks its own from them. */
+  /** The keys of the members that the call fills. A member's place in the launch picks its own from them. */
   members: 'holdfast:members',
 } as const;
 
-/** EC2 allows 50 tags on a resource. */
+/** A resource can have 50 tags. */
 export const MAX_USER_TAGS = 50 - Object.keys(OwnerTag).length;
 
 export const MAX_TAG_VALUE_LENGTH = 256;

@@ -1,12 +1,13 @@
 // Bringing resources that exist into a record: those of a lost one, or someone else's.
 import type { Key } from './keys.js';
 import type { Plan } from './plan.js';
-import type { Target } from './record.js';
+import type { StackRecord, Target } from './record.js';
+import { membersOf } from './record.js';
 
 export type Takeover =
-  /** `stackId` picks one life of the stack, where EC2 holds several. */
+  /** `stackId` picks one life of the stack, where there are several. */
   | { operation: 'recover'; stackId?: string }
-  /** EC2's ID for each member address, such as `aws_instance.node[0]`. */
+  /** The resource's ID for each member address, such as `TYPE.NAME[0]`. */
   | { operation: 'import'; ids: Record<string, string> };
 
 /** `parts` are the resources that it consists of, where that is not just itself. */
@@ -23,7 +24,7 @@ export type Survey = {
   revision: string;
   /** In a recovery, the life that is taken. Unset where there are several and none was picked: then nothing is. */
   stackId?: string;
-  /** The lives of this name that EC2 holds resources of. */
+  /** The lives of this name that have resources. */
   lives: { stackId: string; resources: number; examples: string[] }[];
   taken: { address: string; members: Taken[] }[];
   left: Leftover[];
@@ -34,17 +35,17 @@ export type Survey = {
   digest: string;
 };
 
-/** One life of one stack, as EC2's tags and its record have it. */
+/** One life of one stack, as the tags and its record have it. */
 export type AuditedStack = {
   stack: string;
   stackId: string;
   /** With `busy`, an operation or a sweep has yet to bring the record up to date, so nothing is flagged. */
   record: 'held' | 'busy' | 'none';
-  /** Everything that carries its tags, but for the disks and requests that are parts of those. */
+  /** Everything that carries its tags, but for the parts of those. */
   resources: { address: string; ids: string[] }[];
   /** What no record holds. */
   untracked: Leftover[];
-  /** What the record holds, and EC2 does not show. */
+  /** What the record holds, and no read shows. */
   gone: { address: string; id: string }[];
 };
 
@@ -59,4 +60,11 @@ export function takeoverOf(order: Takeover): Takeover {
   return order.operation === 'import'
     ? { operation: 'import', ids: order.ids }
     : { operation: 'recover', stackId: order.stackId };
+}
+
+export function recordedMembers({ blocks }: Pick<StackRecord, 'blocks'>): Survey['taken'] {
+  return Object.entries(blocks).map(([address, block]) => ({
+    address,
+    members: membersOf(block).map(({ key, id }) => ({ key, id })),
+  }));
 }

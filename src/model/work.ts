@@ -1,25 +1,35 @@
-import type { Choice } from './capacity.js';
 // What workflows and activities tell each other. Workflows know a kind only through these.
+
+import type { Choice } from './capacity.js';
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { UpdateNote } from './ledger.js';
 import type { Packed } from './pack.js';
-import type { Schedule, ScheduledBlock } from './plan.js';
+import type { Orders, Schedule, ScheduledBlock } from './plan.js';
 import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
-import type { Args, Member, StackRecord, Target, UnansweredCall } from './record.js';
+import type { Args, Intent, Member, StackRecord, Target, UnansweredCall } from './record.js';
 import type { Survey, Takeover } from './takeover.js';
+
+/**
+ * What makes it safe to go on after a create with no answer.
+ *
+ * - `resend`: its key is an idempotency token, so every sending is the same create.
+ * - `find-then-resend`: a duplicate is refused, as its name or range is unique. A conflict is then searched for the key.
+ * - `find-then-new-key`: nothing does. It is searched for, and then sent under a new key. A twin goes when it shows.
+ */
+export type IfUnanswered = 'resend' | 'find-then-resend' | 'find-then-new-key';
 
 /** What workflows need to know about a kind. */
 export type Traits = {
-  /**
-   * What makes it safe to repeat a create whose outcome is unknown: a client `token`, EC2 refusing a duplicate of a
-   * `unique` name or range, or `nothing`.
-   */
-  repeatGuard: 'token' | 'unique' | 'nothing';
-  /** Its driver looks before each create, as no tag could later prove whose the resource is. */
-  surveyed: boolean;
+  ifUnanswered: IfUnanswered;
+  /** Its place is checked before each create, as nothing could later prove whose it is. Its ID is made of its arguments. */
+  needsVacancy: boolean;
+  /** The activity that makes one goes on with its steps, for as long as they are quick. */
+  finishesInCreate: boolean;
+  /** A new member that dies or does not come up is made again. */
+  hasOptions: boolean;
   /** One that never became ready is deleted even under `on_failure: keep`, as it could start billing at any time. */
   discardUnready: boolean;
   /** The types that can go only once this one has, though no reference shows it. */
@@ -30,8 +40,6 @@ export type Traits = {
   looseReferences: string[];
   /** The attributes that hold further IDs of its own. */
   aliases: string[];
-  /** Some of its arguments are recorded only as digests. */
-  hasSecrets: boolean;
   /** In the order in which they are taken. */
   steps: StepInfo[];
 };
@@ -44,7 +52,7 @@ export type Settings = {
   isSearchable: boolean;
 };
 
-/** Goes with each activity that calls EC2. */
+/** Goes with each activity that calls a kind. */
 export type Site = {
   target: Target;
   profile: Profile;
@@ -72,6 +80,8 @@ export type StepInfo = {
   ifObserved?: string;
   /** It changes something, so a cancel has to wait for it. Otherwise it only reads. */
   mutates: boolean;
+  /** The activity that makes a member may take it too. */
+  mayFollowCreate?: boolean;
 };
 
 /** The way from one set of arguments to another. Finishing a create, an update and its undo are each one of these. */
@@ -87,28 +97,51 @@ export type Transition = {
   observed: JsonObject;
 };
 
-/** Members that are worked on together. A rollout is one wave for each batch. */
-export type Wave = {
+/** Members that are worked on together. A rollout has several, one after another. */
+export type Batch = {
   removeFirst: Key[];
-  /** Each entry is the members that one call can make. */
-  launches: Key[][];
+  /** Each is the members that one call can make, with the index of their choice. */
+  launches: { keys: Key[]; choice: number }[];
   updates: Key[];
-  /** The members whose old resource goes before the next wave starts. */
+  /** Indexes into the log's updates. */
+  undo: number[];
+  /** The members whose old resource goes before the next batch starts. */
   removeAfter: Key[];
   /** Where fewer than all of its launches' members will do at the timeout, how many. */
   least?: number;
 };
 
-export type Work = {
-  waves: Wave[];
+export const EMPTY_BATCH: Batch = { removeFirst: [], launches: [], updates: [], undo: [], removeAfter: [] };
+
+/** The plan of one block, made when its turn comes and every value is known. */
+export type BlockPlan = {
+  batches: Batch[];
   transitions: Packed<Transition>;
-  /** Empty for a kind that has no options. */
   choices: Choice[];
   /** The members that refer to a missing one, and are left as they are. */
   skipped: Key[];
+  /** The text that it has read from other blocks. */
+  references: string[];
+  /** Set where the kind has secret arguments. Transitions hold those as digests, so a create evaluates them again. */
+  secrets?: BoundBlock;
 };
 
-/** A resource that a create returned or a lookup found. `slot` is its place among the keys of the request. */
+/** `members` are those that `orders` says to update or replace. */
+export type BlockPlanRequest = { block: BoundBlock; orders: Orders; members: Packed<Member> };
+
+export type CreateInput = {
+  owner: Owner;
+  intent: Intent;
+  secrets?: BoundBlock;
+  createBy: number;
+  /** Where the activity may go on with the steps of the one member that it makes, what they are to do. */
+  transition?: Transition;
+};
+
+/** `steps` are those that were taken after the create, in order. Only the last can be unfinished. */
+export type Created = { arrivals: Arrival[]; steps: { name: string; result: StepResult }[] };
+
+/** A resource that a create returned or a search found. `slot` is its place among the keys of the request. */
 export type Arrival = {
   id: string;
   slot: number;
@@ -121,7 +154,7 @@ export type Arrival = {
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
   Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
 
-/** What an action says where EC2's answer shows whether the change had already been made. */
+/** What an action says where the answer shows whether the change had already been made. */
 export type Acted = { wasDone: boolean };
 
 export type StepResult = { id: string } & (
@@ -131,7 +164,7 @@ export type StepResult = { id: string } & (
   | { state: 'problem'; problem: Problem; changedNothing: boolean }
 );
 
-/** What a driver needs in order to read or delete a member. */
+/** What a kind needs in order to read or delete a member. */
 export type Subject = Pick<Member, 'id' | 'args' | 'attributes' | 'notes' | 'unfinished'> & {
   /** No operation has ever handed it over as made, so a protection that it was launched with guards nothing. */
   isUndone?: boolean;
@@ -200,3 +233,7 @@ export type Ownership = { foreign: ForeignMember[]; unmarked: string[] };
 
 /** Another stack that holds a resource or, with `isImporting`, is about to. */
 export type Rival = { id: string; stack: string; isImporting: boolean };
+
+export function subjectOf({ id, args, attributes, notes, unfinished }: Member): Subject {
+  return { id, args, attributes, notes, unfinished };
+}

@@ -10,10 +10,10 @@ const PayloadMessage = proto.temporal.api.common.v1.Payload;
 const COMPRESSED = 'binary/holdfast-zlib';
 
 /**
- * Smaller payloads stay as they are, for Temporal's own tools and for clients that have no codec. Nobody reads those of
- * a resource workflow, and a rollout writes them to its operation's history once for each batch.
+ * Smaller payloads stay as they are, for Temporal's own tools and for clients that have no codec. No client reads
+ * those of an activity or a resource workflow, and a rollout writes them to its operation's history for each batch.
  */
-export const LEAST_COMPRESSED = { bytes: 512 * 1024, ofResource: 8 * 1024 };
+export const LEAST_COMPRESSED = { bytes: 512 * 1024, inner: 8 * 1024 };
 
 /** Far more than any stack within the limits makes. */
 const MOST_INFLATED_BYTES = 64 * 1024 * 1024;
@@ -21,10 +21,9 @@ const MOST_INFLATED_BYTES = 64 * 1024 * 1024;
 /** A record repeats itself enough to shrink severalfold, which is what lets it share a payload with its stack. */
 export class CompressionCodec implements PayloadCodec {
   encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
-    const least =
-      context?.type !== 'nexus' && placeOf(context?.workflowId).address
-        ? LEAST_COMPRESSED.ofResource
-        : LEAST_COMPRESSED.bytes;
+    const isInner =
+      context?.type === 'activity' || (context?.type === 'workflow' && placeOf(context.workflowId).address);
+    const least = isInner ? LEAST_COMPRESSED.inner : LEAST_COMPRESSED.bytes;
     return Promise.all(
       payloads.map(async (payload) => {
         if ((payload.data?.length ?? 0) < least || isForDisplay(payload)) return payload;

@@ -1,13 +1,13 @@
 // A stack as people write it, worked out from the schemas that validate it. Zod's own exports cannot say this: its
 // types are those of the normal form, and it knows nothing of expressions.
 import { z } from 'zod';
+import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
+import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
+import type { BlockSchema, KindSchema } from '../kinds/schema.js';
+import { metaNamesOf } from '../language/blocks.js';
+import { capacityFields, countField, documentSchema, metaFields, settingFields } from '../language/document.js';
+import { repeated } from '../language/fields.js';
 import { pick } from '../model/json.js';
-import { repeated } from '../resources/fields.js';
-import { KINDS } from '../resources/index.js';
-import type { Kind, LookupKind } from '../resources/kind.js';
-import { LOOKUP_KINDS } from '../resources/lookups.js';
-import { metaNamesOf } from '../stack/blocks.js';
-import { capacityFields, countField, documentSchema, metaFields, settingFields } from '../stack/document.js';
 import { layersOf, noted, type Schema } from './layers.js';
 
 export type Outline =
@@ -43,8 +43,8 @@ type Shape = Record<string, Schema | undefined>;
 /** The top-level keys of a stack. */
 export function stackOutline(): FieldOutline[] {
   const sections: Record<string, KindOutline[]> = {
-    data: LOOKUP_KINDS.map((kind) => kindOutline(kind, 'data_')),
-    resources: KINDS.map((kind) => kindOutline(kind, '', metaShapeOf(kind))),
+    data: LOOKUP_SCHEMAS.map((kind) => kindOutline(kind, 'data_')),
+    resources: EC2_SCHEMAS.map((kind) => kindOutline(kind, '', metaShapeOf(kind))),
   };
   const document = layersOf(documentSchema).at(-1);
   return fieldsOf({ ...(document instanceof z.ZodObject && document.shape), ...settingFields }).map((field) => {
@@ -54,7 +54,7 @@ export function stackOutline(): FieldOutline[] {
 }
 
 /** The compiler says which keys there are. One that has no schema here takes anything. */
-function metaShapeOf(kind: Kind): Shape {
+function metaShapeOf(kind: KindSchema): Shape {
   const fallback = z.object(pick(kind.schema.shape, kind.options?.overridable ?? [])).partial();
   const fallbacks = repeated(fallback)
     .optional()
@@ -71,7 +71,7 @@ function metaShapeOf(kind: Kind): Shape {
   return Object.fromEntries(metaNamesOf(kind).map((name) => [name, schemas[name]]));
 }
 
-function kindOutline({ type, summary, schema }: LookupKind, prefix: string, meta: Shape = {}): KindOutline {
+function kindOutline({ type, summary, schema }: BlockSchema, prefix: string, meta: Shape = {}): KindOutline {
   const typeName = (prefix + type).replace(/(?:^|_)(.)/g, (_match, initial: string) => initial.toUpperCase());
   const fields = fieldsOf({ ...schema.shape, ...meta });
   const mayLackBody = fields.every(({ isRequired }) => !isRequired);

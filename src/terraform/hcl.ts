@@ -1,5 +1,5 @@
 // Writes blocks in the layout of `terraform fmt`.
-import type { Expression } from '../stack/expression/syntax.js';
+import type { Expression } from '../language/expression/syntax.js';
 import { assignments, indented, printExpression, printValue } from './print.js';
 
 export interface Body {

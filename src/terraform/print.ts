@@ -1,5 +1,5 @@
 // From an expression back to text, which both Terraform and the stack file's parser read as the same expression.
-import { definedEntries, isObject, type Json } from '../model/json.js';
+
 import {
   type Accessor,
   callOf,
@@ -8,7 +8,8 @@ import {
   literal,
   PRECEDENCE,
   textOf,
-} from '../stack/expression/syntax.js';
+} from '../language/expression/syntax.js';
+import { definedEntries, isObject, type Json } from '../model/json.js';
 
 /** Brackets whose contents are wider than this are broken into lines. */
 const WIDTH = 80;

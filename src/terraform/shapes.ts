@@ -1,7 +1,7 @@
 // Terraform's syntax tells nested blocks from maps, which a stack file's does not. The schemas say which is which.
 import { z } from 'zod';
+import type { BlockSchema } from '../kinds/schema.js';
 import { mapValues } from '../model/json.js';
-import type { LookupKind } from '../resources/kind.js';
 
 export type Shapes = Record<string, Shape>;
 
@@ -33,6 +33,6 @@ function shapeOf(schema: z.core.$ZodType): Shape {
   return { is: core instanceof z.ZodArray ? 'list' : core instanceof z.ZodMap ? 'map' : 'scalar', accepts, unset };
 }
 
-export function shapesOf(kind: LookupKind): Shapes {
+export function shapesOf(kind: BlockSchema): Shapes {
   return mapValues(kind.schema.shape, shapeOf);
 }

@@ -8,7 +8,8 @@ import {
   TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import { Message, NOT_STARTED_BY_STACK, placeOf } from '../model/protocol.js';
+import { Message, NOT_STARTED_BY_STACK, placeOf, workflowIds } from '../model/protocol.js';
+import { shielded } from './waiting.js';
 
 /** Each workflow has its own copy of this module. */
 let hasBeenReset = false;
@@ -57,12 +58,26 @@ export async function unlessReset<T>(parents: string[], body: () => Promise<T>):
   throw resetFailure();
 }
 
-/** Fails an inner workflow that the run named in its input did not start. An input of format 1 names none. */
-export function checkParent(startedBy: string | undefined): void {
-  if (startedBy !== undefined && workflowInfo().parent?.runId === startedBy) return;
+/**
+ * Runs the body of an operation or a resource workflow, out of reach of cancellation. It fails instead unless the run
+ * named in its input has started it. An input of format 1 names none.
+ */
+export function asChild<T>(
+  startedBy: string | undefined,
+  body: (isCancelled: () => boolean) => Promise<T>,
+): Promise<T> {
+  const { workflowId, parent } = workflowInfo();
+  const { stack = '' } = placeOf(workflowId);
+  const parents = [workflowIds.operation(stack), workflowIds.stack(stack)].filter((id) => id !== workflowId);
   const message =
     'Only the current operation of a stack starts this workflow. Use "holdfast apply" or "holdfast destroy".';
-  throw ApplicationFailure.nonRetryable(message, NOT_STARTED_BY_STACK);
+  return shielded((isCancelled) =>
+    unlessReset(parents, async () => {
+      if (startedBy === undefined || parent?.runId !== startedBy)
+        throw ApplicationFailure.nonRetryable(message, NOT_STARTED_BY_STACK);
+      return body(isCancelled);
+    }),
+  );
 }
 
 /** For a message to another workflow, which may have closed by the time that it arrives. */

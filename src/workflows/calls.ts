@@ -9,22 +9,23 @@ import type { Activities } from '../activities/index.js';
 import { jsonBytes } from '../model/json.js';
 import { MOST_PAYLOAD_BYTES } from '../model/payload.js';
 import type { Answer } from '../model/problem.js';
+import { WORKER_LOST } from '../model/problem.js';
 import { activityLimitMs, type Profile } from '../model/profile.js';
 import { Refusal, type Submission } from '../model/protocol.js';
 import type { StackRecord } from '../model/record.js';
+import type { Outputs } from '../model/references.js';
+import { resourceValues } from '../model/references.js';
 import type { Takeover } from '../model/takeover.js';
 import type { Admission, Settings } from '../model/work.js';
-import { summaryOf } from './ui/markdown.js';
+import { summaryOf } from '../web-ui/markdown.js';
+
+export type Call<T> = (activities: Activities) => Promise<Answer<T>>;
 
 /**
  * Runs one activity that answers with a value. Temporal's retries are off, as they would repeat a create out of
  * sight. If the activity gives no answer, because its worker died, the outcome is unknown.
  */
-export async function ask<T>(
-  profile: Profile,
-  summary: string,
-  call: (activities: Activities) => Promise<Answer<T>>,
-): Promise<Answer<T>> {
+export async function ask<T>(profile: Profile, summary: string, call: Call<T>): Promise<Answer<T>> {
   const activities = proxyActivities<Activities>({
     summary: summaryOf(summary),
     retry: { maximumAttempts: 1 },
@@ -39,12 +40,14 @@ export async function ask<T>(
     if (!(error instanceof ActivityFailure)) throw error;
     const message =
       error.cause instanceof TimeoutFailure ? 'the worker stopped answering' : String(error.cause?.message);
-    return { ok: false, problem: { kind: 'unknown', code: 'WorkerLost', message } };
+    return { ok: false, problem: { kind: 'unknown', code: WORKER_LOST, message } };
   }
 }
 
-/** For the activities that do not touch EC2, and run before a profile is known. They are safe to retry. */
-function quickly(summary: string): Pick<Activities, 'checkSubmission' | 'readWorkerSettings' | 'measureRecord'> {
+/** For the activities that only work something out. They are safe to retry. */
+export function quickly(
+  summary: string,
+): Pick<Activities, 'checkSubmission' | 'readWorkerSettings' | 'measureRecord' | 'evaluateOutputs' | 'planGang'> {
   return proxyActivities<Activities>({
     summary,
     startToCloseTimeout: '10s',
@@ -54,6 +57,11 @@ function quickly(summary: string): Pick<Activities, 'checkSubmission' | 'readWor
 
 export function readSettings(): Promise<Settings> {
   return quickly("read the worker's settings").readWorkerSettings();
+}
+
+export async function readOutputs({ outputs, blocks }: StackRecord): Promise<Outputs> {
+  if (!outputs || Object.keys(outputs.templates).length === 0) return { values: {}, missing: [] };
+  return quickly('work out the outputs').evaluateOutputs(outputs, resourceValues(outputs, blocks));
 }
 
 /** For those that read other workflows, and may have to wait for one to close. They are retried until they succeed. */

@@ -15,9 +15,10 @@ import {
 import type { Profile } from '../model/profile.js';
 import { FORMAT_MEMO, Message } from '../model/protocol.js';
 import { RECORD_FORMAT } from '../model/record.js';
+import { summaryOf } from '../web-ui/markdown.js';
 import { isResetCopy, unlessClosed } from './authority.js';
 import { patiently } from './calls.js';
-import { summaryOf } from './ui/markdown.js';
+import { unless, watchFor } from './waiting.js';
 
 /** The IDs under which a reset has been reported since a child was last started there. */
 const resets = new Set<string>();
@@ -79,16 +80,11 @@ export async function stoppingIf<T>(
   ending: Promise<T>,
   isInVain = (): boolean => false,
 ): Promise<T | undefined> {
-  let hasEnded = false;
-  const settle = (): void => {
-    hasEnded = true;
-  };
-  ending.then(settle, settle);
-  const isOver = (): boolean => hasEnded || isInVain();
+  const hasEnded = watchFor(ending);
+  const isOver = (): boolean => hasEnded() || isInVain();
   await condition(() => isOver() || (shouldStop() && !isResetCopy()));
   if (!isOver()) await unlessClosed(getExternalWorkflowHandle(workflowId).cancel());
-  await condition(isOver);
-  return hasEnded ? ending : undefined;
+  return unless(isInVain, ending);
 }
 
 function asChildFailure(error: unknown): { failure: ChildWorkflowFailure } {

@@ -1,7 +1,7 @@
 import type { ActivateInput, WorkflowInterceptors, WorkflowInternalsInterceptor } from '@temporalio/workflow';
 import { Message, QUERY_RAN_AHEAD } from '../model/protocol.js';
 import { lookForReset } from './authority.js';
-import { refreshDetails } from './ui/details.js';
+import { refreshDetails } from './details.js';
 
 /** The query by which the web UI reads a workflow's details. It takes no handler of ours. */
 const METADATA_QUERY = '__temporal_workflow_metadata';

@@ -1,140 +1,124 @@
 // The part of a sweep that looks after members: it puts back what an unanswered change did when it landed late, and
 // brings the record in line with a late deletion, and with a member that was wrongly taken for gone.
 
-import { memberAddress } from '../model/keys.js';
-import { indexById, inParallel } from '../model/lists.js';
+import { forEachAsync } from 'es-toolkit';
+import { indexById } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
-import { type Member, membersOf } from '../model/record.js';
+import type { Member } from '../model/record.js';
+import { isWatched } from '../model/record.js';
 import { OwnerTag } from '../model/tags.js';
-import type { Presence } from '../model/work.js';
+import type { Presence, Site } from '../model/work.js';
+import { subjectOf } from '../model/work.js';
+import {
+  followSuccessors,
+  lateChangesIn,
+  mayBeDeleted,
+  noteLateDeletions,
+  noteLateEffects,
+  noteMissing,
+  notPutBack,
+  settleLateChanges,
+} from '../record/late-calls.js';
 import { ask } from './calls.js';
-import type { Estate } from './estate.js';
-import { undoLateChanges } from './late-changes.js';
-import { subjectOf } from './resource/remove.js';
+import type { Executor } from './executor.js';
+import { READ_LANES } from './teardown.js';
 import { Waiter } from './waiting.js';
 
-const LANES = 8;
+/** One check of one block. It gives what a person has to know of. */
+type Check = (executor: Executor, address: string, waiter: Waiter) => Promise<string[]>;
 
-/** One look at one block. It gives what a person has to know of. */
-type Look = (estate: Estate, address: string, waiter: Waiter) => Promise<string[]>;
-
-/** Looks once for each unanswered call and missing member. Returns what it found and could not put right. */
-export function lookForLateCalls(estate: Estate, shouldStop: () => boolean): Promise<string[]> {
-  followSuccessors(estate);
-  return lookAtBlocks(estate, shouldStop, [lookForMissing, lookForDeletions, undoLateChanges]);
+/** Checks once on each unanswered call and missing member. Returns what it found and could not put right. */
+export function checkLateCalls(executor: Executor, shouldStop: () => boolean): Promise<string[]> {
+  followSuccessors(executor.record);
+  return checkBlocks(executor, shouldStop, [checkMissing, checkDeletions, undoLateChanges]);
 }
 
 /** For an operation that is about to delete everything, and so has no use for repairs. */
-export async function recallMissing(estate: Estate, shouldStop: () => boolean): Promise<void> {
-  await lookAtBlocks(estate, shouldStop, [lookForMissing]);
+export async function recallMissing(executor: Executor, shouldStop: () => boolean): Promise<void> {
+  await checkBlocks(executor, shouldStop, [checkMissing]);
 }
 
 /** Takes off whatever tags of an undone import have landed since. */
-export async function removeLateTags(estate: Estate): Promise<void> {
-  const { undoneImports, stackId, claim } = estate.header;
+export async function removeLateTags(executor: Executor): Promise<void> {
+  const { record, profile } = executor;
+  const { undoneImports } = record.header;
   if (!undoneImports) return;
-  const oldest = Date.now() - estate.profile.sweepMs;
-  const values = undoneImports.map(({ attempt }) => attempt);
-  const answer = await ask(estate.profile, 'look for late tags of an import', (a) =>
-    a.removeOwnerTags(estate.site(''), { tag: OwnerTag.attempt, values, known: [], holder: { stackId, claim } }),
+  const oldest = Date.now() - profile.sweepMs;
+  const untagging = {
+    tag: OwnerTag.attempt,
+    values: undoneImports.map(({ attempt }) => attempt),
+    known: [],
+    holder: record.holder,
+  };
+  const answer = await ask(profile, 'look for late tags of an import', (a) =>
+    a.removeOwnerTags(executor.site(), untagging),
   );
   const left = undoneImports.filter(({ at }) => at > oldest || !answer.ok || answer.value > 0);
-  estate.header = { ...estate.header, undoneImports: left.length > 0 ? left : undefined };
+  record.amend({ undoneImports: left.length > 0 ? left : undefined });
 }
 
-async function lookAtBlocks(estate: Estate, shouldStop: () => boolean, looks: Look[]): Promise<string[]> {
-  const waiter = new Waiter(estate.profile, shouldStop);
+async function checkBlocks(executor: Executor, shouldStop: () => boolean, checks: Check[]): Promise<string[]> {
+  const { record, profile } = executor;
+  const waiter = new Waiter(profile, shouldStop);
+  const watched = record.addresses.filter((address) => isWatched(record.ledger(address).block));
   const attention: string[] = [];
-  await inParallel(estate.addresses, LANES, async (address) => {
-    for (const look of looks) if (!shouldStop()) attention.push(...(await look(estate, address, waiter)));
-  });
+  await forEachAsync(
+    watched,
+    async (address) => {
+      for (const check of checks) if (!shouldStop()) attention.push(...(await check(executor, address, waiter)));
+    },
+    { concurrency: READ_LANES },
+  );
   return attention;
 }
 
-/** Where IDs are made of arguments, another block may since have made what a late call is aimed at. */
-function followSuccessors(estate: Estate): void {
-  const watched = estate.addresses.filter((address) => estate.ledger(address).block.unanswered);
-  if (watched.length === 0) return;
-  const holders = new Map(
-    estate.addresses.flatMap((address) => membersOf(estate.ledger(address).block).map(({ id }) => [id, address])),
-  );
-  for (const address of watched) {
-    estate.write(address, ({ unanswered }) => {
-      for (const call of unanswered) {
-        const holder = holders.get(call.id) ?? address;
-        if (holder !== address && unanswered.delete(call)) estate.write(holder, (book) => book.unanswered.add(call));
-      }
-    });
-  }
-}
-
-/** Undefined where there was no answer. */
-async function presenceOf(
-  estate: Estate,
-  address: string,
+/** By ID. Undefined where there was no answer. */
+export async function readPresence(
+  site: Site,
   members: Member[],
   waiter: Waiter,
 ): Promise<Map<string, Presence> | undefined> {
   if (members.length === 0) return new Map();
-  const answer = await waiter.unlessOver(
-    ask(estate.profile, `look again for ${address}`, (a) =>
-      a.readPresence(estate.site(address), pack(members.map(subjectOf))),
-    ),
+  const answer = await waiter.read(`look again for ${site.address}`, (a) =>
+    a.readPresence(site, pack(members.map(subjectOf))),
   );
   return answer?.ok ? indexById(unpack(answer.value)) : undefined;
 }
 
-async function lookForMissing(estate: Estate, address: string, waiter: Waiter): Promise<string[]> {
-  const { missing } = estate.ledger(address).block;
-  if (!missing) return [];
-  const oldest = Date.now() - estate.profile.sweepMs;
-  const sought = unpack(missing).map(({ member }) => member);
-  const seen = await presenceOf(estate, address, sought, waiter);
-  if (!seen) return [];
-  const attention: string[] = [];
-  estate.write(address, (book) => {
-    for (const entry of book.missing) {
-      const { member, since } = entry;
-      const state = seen.get(member.id)?.state;
-      if (state !== 'absent' || since <= oldest) book.missing.delete(entry);
-      if (state !== 'present' || book.members.has(member.id)) continue;
-      // Of two members with one key the last counts, so it takes its place back: it has the data.
-      book.members.set(member.id, member);
-      if (member.stray) continue;
-      const subject = `${memberAddress(address, member.key)} (${member.id})`;
-      attention.push(`${subject} was taken for deleted, and EC2 shows it again. Apply to delete what took its place`);
-    }
-  });
-  return attention;
+async function checkMissing(executor: Executor, address: string, waiter: Waiter): Promise<string[]> {
+  const { record, profile } = executor;
+  const oldest = Date.now() - profile.sweepMs;
+  const sought = [...record.read(address).missing].map(({ member }) => member);
+  const seen = await readPresence(executor.site(address), sought, waiter);
+  return seen ? record.write(address, (block) => noteMissing(block, address, seen, oldest)) : [];
 }
 
-async function lookForDeletions(estate: Estate, address: string, waiter: Waiter): Promise<string[]> {
-  const { unanswered, members } = estate.ledger(address).block;
-  const ids = new Set(unanswered && unpack(unanswered).flatMap(({ id, change }) => (change ? [] : [id])));
-  if (ids.size === 0) return [];
-  const { sweepMs, lookupWindowMs, consistencyMs } = estate.profile;
+async function checkDeletions(executor: Executor, address: string, waiter: Waiter): Promise<string[]> {
+  const { record, profile } = executor;
   const askedAt = Date.now();
-  // Strays are deleted in any case.
-  const doomed = unpack(members).filter(({ id, stray }) => ids.has(id) && !stray);
-  const seen = await presenceOf(estate, address, doomed, waiter);
-  if (!seen) return [];
-  const attention: string[] = [];
-  estate.write(address, (book) => {
-    for (const call of [...book.unanswered].filter(({ change }) => !change)) {
-      const [member, state] = [book.members.get(call.id), seen.get(call.id)?.state];
-      call.absentSince = state === 'absent' ? (call.absentSince ?? askedAt) : undefined;
-      const provenAt = Math.max((call.absentSince ?? Infinity) + lookupWindowMs, (member?.madeAt ?? 0) + consistencyMs);
-      if (member && (state === 'gone' || askedAt >= provenAt)) {
-        book.strike(call.id, 'a deletion that had been given up on went through');
-        const subject = `${memberAddress(address, member.key)} (${call.id})`;
-        attention.push(
-          `${subject} is gone, as a deletion that had been given up on went through. Apply or destroy again`,
-        );
-      } else if (state !== 'absent' && state !== 'going' && call.sentAt <= askedAt - sweepMs) {
-        book.unanswered.delete(call);
-      }
-    }
-    book.dropMootCalls(estate.traits(address).surveyed);
+  const seen = await readPresence(executor.site(address), mayBeDeleted(record.read(address)), waiter);
+  return record.write(address, (block) => {
+    const attention = seen ? noteLateDeletions(block, address, seen, askedAt, profile) : [];
+    block.dropMootCalls(record.traits(address).needsVacancy);
+    return attention;
   });
-  return attention;
+}
+
+async function undoLateChanges(executor: Executor, address: string, waiter: Waiter): Promise<string[]> {
+  const { record, profile } = executor;
+  const oldest = Date.now() - profile.sweepMs;
+  const { watched, interrupted: found } = lateChangesIn(record.read(address));
+  if (watched.length > 0) {
+    const answer = await waiter.read(`look for late changes to ${address}`, (a) =>
+      a.findLateEffects(executor.site(address), pack(watched)),
+    );
+    if (!answer?.ok) return [];
+    found.push(...unpack(answer.value));
+  }
+  const undo = record.write(address, (block) => noteLateEffects(block, found));
+  await executor.unwind(address, { remove: [], undo, reason: '' }, waiter.isOver);
+  // The next sweep takes up what was cut short.
+  if (waiter.isOver()) return [];
+  record.write(address, (block) => settleLateChanges(block, found, oldest));
+  return notPutBack(record.read(address), address, undo);
 }

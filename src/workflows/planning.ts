@@ -1,13 +1,12 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { chunks } from '../model/lists.js';
-import { pack, unpack } from '../model/pack.js';
+import { chunk } from 'es-toolkit';
 import type { Schedule } from '../model/plan.js';
 import { type Answer, mayPass, type Problem } from '../model/problem.js';
 import { type Member, membersOf, type Target } from '../model/record.js';
 import type { PlanRequest } from '../model/work.js';
+import { absenceProvenAt } from '../record/late-calls.js';
 import { ownRunId } from './authority.js';
-import { ask } from './calls.js';
-import { subjectOf } from './resource/remove.js';
+import { readPresence } from './late-calls.js';
 import { pollDelay, type Waiter } from './waiting.js';
 
 /** Before anything has been done, the wrong credentials are worth saying at once rather than waiting out. */
@@ -27,10 +26,7 @@ export async function makeSchedule(
 ): Promise<Answer<Schedule> | undefined> {
   const request: PlanRequest = { ...initial, provenGone: [] };
   for (;;) {
-    const answer = await waiter.persist(
-      () => ask(request.profile, 'read EC2 and plan', (a) => a.planApply(request)),
-      mayTryAgain,
-    );
+    const answer = await waiter.persist('read what there is, and plan', (a) => a.planApply(request), mayTryAgain);
     if (!answer?.ok) return answer;
     if ('schedule' in answer.value)
       return { ok: true, value: { ...answer.value.schedule, unseen: request.provenGone } };
@@ -40,10 +36,7 @@ export async function makeSchedule(
   }
 }
 
-/**
- * A member that a read leaves out is made again only if the absence lasts: over the whole lookup window, and until it
- * is too old for lag to explain it. Returns the IDs for which it did.
- */
+/** A member that a read leaves out is made again only if the absence lasts. Returns the IDs for which it did. */
 async function awaitProof(
   waiter: Waiter,
   { record, profile }: PlanRequest,
@@ -52,35 +45,24 @@ async function awaitProof(
 ): Promise<string[]> {
   const since = Date.now();
   const proven: string[] = [];
-  const blocks = Object.entries(record.blocks).map(([address, block]) => ({
-    address,
-    members: membersOf(block).filter(({ id }) => absent.has(id)),
-  }));
-
-  const lookAgain = async (address: string, members: Member[]): Promise<void> => {
+  const readAgain = async (address: string, members: Member[]): Promise<void> => {
     const askedAt = Date.now();
-    const read = ask(profile, `look again for ${address}`, (a) =>
-      a.readPresence({ target, profile, address, runId: ownRunId() }, pack(members.map(subjectOf))),
-    );
-    const answer = await waiter.unlessOver(read);
-    for (const [at, { id, state }] of (answer?.ok ? unpack(answer.value) : []).entries()) {
-      const provenAt = Math.max(since + profile.lookupWindowMs, (members[at]?.madeAt ?? 0) + profile.consistencyMs);
-      if (state === 'absent' && askedAt < provenAt) continue;
-      absent.delete(id);
-      if (state !== 'present') proven.push(id);
+    const seen = await readPresence({ target, profile, address, runId: ownRunId() }, members, waiter);
+    for (const member of members) {
+      const state = seen?.get(member.id)?.state;
+      if (!state || (state === 'absent' && askedAt < absenceProvenAt(member, since, profile))) continue;
+      absent.delete(member.id);
+      if (state !== 'present') proven.push(member.id);
     }
   };
   while (absent.size > 0 && !waiter.isOver()) {
-    const message = `EC2 does not show ${[...absent][0]}${absent.size > 1 ? ` and ${absent.size - 1} more` : ''}; waiting to see whether that lasts`;
-    await waiter.pause(2 * pollDelay(profile, since), { code: 'NotVisible', message });
-    await Promise.all(
-      blocks.flatMap(({ address, members }) =>
-        chunks(
-          members.filter(({ id }) => absent.has(id)),
-          500,
-        ).map((batch) => lookAgain(address, batch)),
-      ),
-    );
+    const message = `reads do not show ${[...absent][0]}${absent.size > 1 ? ` and ${absent.size - 1} more` : ''}; waiting to see whether that lasts`;
+    await waiter.pause(2 * pollDelay(profile, since), { code: 'NotVisible', message, gist: 'not shown' });
+    const reads = Object.entries(record.blocks).flatMap(([address, block]) => {
+      const members = membersOf(block).filter(({ id }) => absent.has(id));
+      return chunk(members, 500).map((batch) => readAgain(address, batch));
+    });
+    await Promise.all(reads);
   }
   return proven;
 }

@@ -8,7 +8,7 @@ import { Message, type OperationProgress, Refusal, type Submission } from '../mo
 import { emptyRecord, REGION } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { PlanRequest } from '../model/work.js';
-import { admit, ask, checkSize, patiently, readSettings } from './calls.js';
+import { admit, checkSize, patiently, readSettings } from './calls.js';
 import { makeSchedule, mayPassAtOutset, mayTryAgain } from './planning.js';
 import { checkTakeover } from './stack/checks.js';
 import { shielded, Waiter, wakeAt } from './waiting.js';
@@ -33,7 +33,8 @@ export function holdfastSurvey(name: string, submission: Submission, takeover: T
     const request = { ...(await prepare(name, submission)), takeover };
     const { profile, deadlineMs } = request;
     const answer = await waitFor(profile, deadlineMs).persist(
-      () => ask(profile, 'read what EC2 holds', (a) => a.planTakeover(request)),
+      'read what there is',
+      (a) => a.planTakeover(request),
       mayTryAgain,
     );
     return answer?.ok ? { ok: true, value: answer.value.survey } : answer;
@@ -47,7 +48,8 @@ export function holdfastAudit(region: string): Promise<Audit> {
     }
     const { profile } = await readSettings();
     return waitFor(profile, profile.defaultDeadlineMs).persist(
-      () => ask(profile, `compare the tags in ${region} with the records`, (a) => a.auditRegion(region)),
+      `compare the tags in ${region} with the records`,
+      (a) => a.auditRegion(region),
       mayPassAtOutset,
     );
   });

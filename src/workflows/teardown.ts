@@ -1,23 +1,26 @@
-import { workflowInfo } from '@temporalio/workflow';
+import { condition, workflowInfo } from '@temporalio/workflow';
+import { forEachAsync } from 'es-toolkit';
 import { walkGraph } from '../model/graph.js';
-import type { UpdateNote } from '../model/ledger.js';
 import type { Failure } from '../model/problem.js';
-import type { Member } from '../model/record.js';
-import type { Book } from './book.js';
-import type { Estate } from './estate.js';
-import { releasable } from './held-back.js';
-import { checkOwnership } from './ownership.js';
-import { hasOpenIntents, lookUpIntents } from './sweep.js';
-import { teardownOrder, usersOf } from './teardown-order.js';
-import { pollDelay, Waiter } from './waiting.js';
+import { mayPass } from '../model/problem.js';
+import type { Intent } from '../model/record.js';
+import { recordedMembers } from '../model/takeover.js';
+import { releasable } from '../record/held-back.js';
+import type { Selection } from '../record/teardown-order.js';
+import { select, teardownOrder, usersOf } from '../record/teardown-order.js';
+import type { Executor } from './executor.js';
+import { pollDelay, Waiter, watchFor } from './waiting.js';
+
+/** Reads that one workflow has in flight for all of its blocks. */
+export const READ_LANES = 8;
 
 /** Past this, what is left of an operation's history is kept for its own work. */
 const MOST_EVENTS = 20_000;
 
-export interface Teardown {
-  /** Strays go in any case. */
-  remove(member: Member, book: Book, address: string): boolean;
-  undo?(note: UpdateNote): boolean;
+/** A clean-up must not wait long for tags that cannot be read. The record is then taken at its word. */
+const OWNERSHIP_TRIES = 3;
+
+export interface Teardown extends Selection {
   reason: string;
   /** The caller has only just made sure that no other record holds the members. */
   isOwnershipChecked?: boolean;
@@ -25,110 +28,101 @@ export interface Teardown {
 }
 
 /**
- * Undoes and deletes in reverse order. A destroy, a compensation and a sweep all come here. What cannot be deleted
- * holds back only what it uses.
+ * Undoes and deletes in reverse order. A destroy, a rollback and a sweep all come here. What cannot be deleted holds
+ * back only what it uses.
  *
  * @returns The failure of a resource workflow that was cancelled or terminated from outside, or why it touched nothing.
  */
-export async function tearDown(estate: Estate, teardown: Teardown): Promise<Failure | undefined> {
+export async function tearDown(executor: Executor, teardown: Teardown): Promise<Failure | undefined> {
+  const { record } = executor;
   const { reason, shouldStop } = teardown;
-  await lookUpIntents(estate, shouldStop);
-
-  const doomed = new Map<string, Member[]>();
-  const undone = new Map<string, number[]>();
-  for (const address of estate.addresses) {
-    const book = estate.book(address);
-    const members = [...book.members.values()].filter(
-      (member) => member.stray || teardown.remove(member, book, address),
-    );
-    const isKept = (id: string): boolean => book.members.has(id) && !members.some((member) => member.id === id);
-    doomed.set(address, members);
-    undone.set(
-      address,
-      book.updates.flatMap((note, at) =>
-        note.paths.length > 0 && teardown.undo?.(note) && isKept(note.id) ? [at] : [],
-      ),
-    );
-  }
-
+  await searchForIntents(executor, new Waiter(executor.profile, shouldStop), record.addresses);
+  const { doomed, undone } = select(record, teardown);
   // Most sweeps find nothing, and need no order.
-  const hasWork = [...doomed.values(), ...undone.values()].some(({ length }) => length > 0);
-  if (!hasWork) return undefined;
-  const dispossession = teardown.isOwnershipChecked ? undefined : await checkOwnership(estate, shouldStop);
-  if (dispossession) return dispossession;
+  if ([...doomed.values(), ...undone.values()].every(({ length }) => length === 0)) return undefined;
+  let failure = teardown.isOwnershipChecked ? undefined : await checkOwnership(executor, shouldStop);
+  if (failure) return failure;
 
-  let interference: Failure | undefined;
-  const unwind = async (address: string, remove: string[], undo: number[]): Promise<void> => {
-    if (remove.length + undo.length === 0) return;
-    const failure = await estate.dispatch(address, { to: 'unwind', remove, undo, reason }, shouldStop);
-    if (failure && failure.kind !== 'timed-out' && !shouldStop()) interference ??= failure;
-  };
-  const users = usersOf(estate);
-  const walking = walkGraph(teardownOrder(estate, users, doomed), (address) => {
-    const remove = releasable(estate, address, doomed.get(address) ?? [], users.get(address) ?? []);
-    return unwind(address, remove, undone.get(address) ?? []);
+  const users = usersOf(record);
+  const walking = walkGraph(teardownOrder(record, users, doomed), async (address) => {
+    while (executor.running.has(address)) await condition(() => !executor.running.has(address));
+    const remove = releasable(record, address, doomed.get(address) ?? [], users.get(address) ?? []);
+    const ending = await executor.unwind(address, { remove, undo: undone.get(address) ?? [], reason }, shouldStop);
+    if (ending?.kind !== 'timed-out' && !shouldStop()) failure ??= ending;
   });
-
-  // What an unanswered call made may be the very thing that blocks a deletion, so the lookups go on meanwhile.
-  let isWalked = false;
-  const sweepUp = async (): Promise<void> => {
-    const waiter = new Waiter(estate.profile, () => isWalked || shouldStop());
-    for (const since = Date.now(); hasOpenIntents(estate) && !waiter.isOver(); ) {
-      await waiter.pause(4 * pollDelay(estate.profile, since), { code: 'sweeping', message: '' });
-      const finds = await lookUpIntents(estate, shouldStop);
-      await Promise.all(
-        finds.map((address) =>
-          unwind(
-            address,
-            estate.book(address).strays.map(({ id }) => id),
-            [],
-          ),
-        ),
-      );
-    }
-  };
-  const finish = walking.then(() => {
-    isWalked = true;
-  });
-  await Promise.all([finish, sweepUp()]);
-  return interference;
+  // What an unanswered call made may be the very thing that blocks a deletion.
+  await sweepDuring(executor, walking, shouldStop, () => record.addresses);
+  return failure;
 }
 
 /** Finds and removes what no member accounts for, and touches nothing else. */
-export function sweep(estate: Estate, shouldStop: () => boolean): Promise<Failure | undefined> {
-  return tearDown(estate, { remove: () => false, reason: 'swept', shouldStop });
+export function sweep(executor: Executor, shouldStop: () => boolean): Promise<Failure | undefined> {
+  return tearDown(executor, { remove: () => false, reason: 'swept', shouldStop });
+}
+
+/** While `work` goes on, which can take a day, removes what lands late for these blocks. */
+export async function sweepDuring(
+  executor: Executor,
+  work: Promise<void>,
+  shouldStop: () => boolean,
+  addresses: () => string[],
+): Promise<void> {
+  const { record, profile, running } = executor;
+  const [startedAt, isDone] = [Date.now(), watchFor(work)];
+  const waiter = new Waiter(profile, () => isDone() || shouldStop() || workflowInfo().historyLength > MOST_EVENTS);
+  const intentsOf = (address: string): Intent[] => record.ledger(address).block.intents;
+  const open = (): string[] => addresses().filter((address) => intentsOf(address).length > 0 && !running.has(address));
+  while (await waiter.idleUntil(() => open().length > 0)) {
+    const since = Math.max(startedAt, ...open().flatMap((address) => intentsOf(address).map(({ sentAt }) => sentAt)));
+    await waiter.pause(4 * pollDelay(profile, since), { code: 'sweeping', message: '' });
+    const removals = (await searchForIntents(executor, waiter, open())).map((address) => {
+      const remove = record.read(address).strays.map(({ id }) => id);
+      return executor.unwind(address, { remove, undo: [], reason: 'swept' }, shouldStop);
+    });
+    await Promise.all(removals);
+  }
+  await work;
 }
 
 /**
- * While other blocks work, which can take a day, removes what lands late for those that have finished. It keeps to the
- * kinds that take a token: those are known by their attempt key, and are the ones that bill.
+ * Searches once for each open intent of these blocks, and returns those that have a new stray. For what takes no tags
+ * it must not run beside a create, whose resource it could take for a late arrival.
  */
-export async function sweepDuring(estate: Estate, work: Promise<void>, shouldStop: () => boolean): Promise<void> {
-  let isDone = false;
-  const finish = work.finally(() => {
-    isDone = true;
-  });
-  const waiter = new Waiter(estate.profile, () => isDone || shouldStop() || workflowInfo().historyLength > MOST_EVENTS);
-  const open = (): string[] =>
-    [...estate.progress.keys()].filter(
-      (address) =>
-        estate.ledger(address).block.intents.length > 0 &&
-        estate.traits(address).repeatGuard === 'token' &&
-        !estate.errands.has(address),
-    );
-  const watch = async (): Promise<void> => {
-    for (;;) {
-      await waiter.idleUntil(() => open().length > 0);
+async function searchForIntents(executor: Executor, waiter: Waiter, addresses: string[]): Promise<string[]> {
+  const { record, profile, running } = executor;
+  const open = addresses.flatMap((address) =>
+    record.ledger(address).block.intents.map((intent) => ({ address, intent })),
+  );
+  const finds = new Set<string>();
+  await forEachAsync(
+    open,
+    async ({ address, intent }) => {
       if (waiter.isOver()) return;
-      const since = Math.max(
-        ...open().flatMap((address) => estate.ledger(address).block.intents.map(({ sentAt }) => sentAt)),
-      );
-      await waiter.pause(4 * pollDelay(estate.profile, since), { code: 'sweeping', message: '' });
-      for (const address of await lookUpIntents(estate, waiter.isOver, open())) {
-        const remove = estate.book(address).strays.map(({ id }) => id);
-        await estate.dispatch(address, { to: 'unwind', remove, undo: [], reason: 'swept' }, shouldStop);
-      }
-    }
-  };
-  await Promise.all([finish, watch()]);
+      const oldest = Date.now() - profile.sweepMs;
+      const answer = await waiter.read(`sweep ${address}`, (a) => a.sweepIntent(executor.site(address), intent));
+      // A block that is with a resource workflow is not ours to write. Its intents wait for the next search.
+      if (answer?.ok && !running.has(address) && record.noteSweep(address, intent.attempt, answer.value, oldest))
+        finds.add(address);
+    },
+    { concurrency: READ_LANES },
+  );
+  return [...finds];
+}
+
+/**
+ * An apply can wait for a day, and its stack can be recovered into another record meanwhile. What it made is then that
+ * record's, and neither a rollback nor a sweep may delete it.
+ */
+export async function checkOwnership(executor: Executor, shouldStop: () => boolean): Promise<Failure | undefined> {
+  const { record, profile } = executor;
+  let tries = 0;
+  const answer = await new Waiter(profile, shouldStop).persist(
+    'check what is ours',
+    (a) => a.readOwnership(executor.site(), record.holder, recordedMembers(record.snapshot)),
+    (problem) => mayPass(problem) && ++tries < OWNERSHIP_TRIES,
+  );
+  if (!answer?.ok || !answer.value.foreign.some(({ isRecovered }) => isRecovered)) return undefined;
+  const message =
+    'the stack was found to have been recovered into another record, so nothing was deleted. Release it here';
+  return { kind: 'failed', code: 'OwnedElsewhere', message };
 }

@@ -4,8 +4,9 @@ import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import { type Answer, mayPass, type Problem } from '../model/problem.js';
 import { formatDuration, type Profile } from '../model/profile.js';
 import type { Wait } from '../model/protocol.js';
-import { summaryOf } from './ui/markdown.js';
-import { waitInWords } from './ui/words.js';
+import { summaryOf } from '../web-ui/markdown.js';
+import type { Call } from './calls.js';
+import { ask } from './calls.js';
 
 /** Runs the body of a workflow out of reach of cancellation, and gives it a way to ask whether one was requested. */
 export function shielded<T>(body: (isCancelled: () => boolean) => Promise<T>): Promise<T> {
@@ -38,41 +39,51 @@ export class Waiter {
     readonly isOver: () => boolean,
   ) {}
 
-  async pause(ms: number, { code, message }: Wait, wakesEarly = (): boolean => false): Promise<void> {
-    this.wait = { code, message, nextTryAt: Date.now() + ms };
+  async pause(ms: number, { code, message, gist }: Wait, wakesEarly = (): boolean => false): Promise<void> {
+    this.wait = { code, message, gist, nextTryAt: Date.now() + ms };
     if (this.isOver() || ms <= 0) return;
-    await condition(() => this.isOver() || wakesEarly(), ms, {
-      summary: summaryOf(`${waitInWords(code)}, next try in ${formatDuration(ms)}`),
-    });
+    const summary = summaryOf(`${gist ?? code}, next try in ${formatDuration(ms)}`);
+    await condition(() => this.isOver() || wakesEarly(), ms, { summary });
   }
 
-  async idleUntil(hasNews: () => boolean): Promise<void> {
+  /** Returns whether there is anything more to do. */
+  async idleUntil(hasNews: () => boolean): Promise<boolean> {
     this.wait = undefined;
     await condition(() => this.isOver() || hasNews());
+    return !this.isOver();
   }
 
-  /** For a read, which may be left behind. Undefined if it was. */
-  async unlessOver<T>(read: Promise<T>): Promise<T | undefined> {
-    let isSettled = false;
-    const settle = (): void => {
-      isSettled = true;
-    };
-    read.then(settle, settle);
-    await condition(() => isSettled || this.isOver());
-    return isSettled ? read : undefined;
+  /** Runs an activity that changes nothing, and so may be left behind. Undefined if it was. */
+  read<T>(summary: string, call: Call<T>): Promise<Answer<T> | undefined> {
+    return unless(this.isOver, ask(this.profile, summary, call));
   }
 
   /** Repeats a read for as long as its problem may pass. Undefined if the wait was over first. */
-  async persist<T>(read: () => Promise<Answer<T>>, isPassing = mayPass): Promise<Answer<T> | undefined> {
+  async persist<T>(summary: string, call: Call<T>, isPassing = mayPass): Promise<Answer<T> | undefined> {
     for (let tries = 0; !this.isOver(); tries++) {
-      const answer = await this.unlessOver(read());
-      if (!answer) break;
-      if (answer.ok || !isPassing(answer.problem)) {
-        this.wait = undefined;
+      const answer = await this.read(summary, call);
+      if (answer?.ok !== false || !isPassing(answer.problem)) {
+        if (answer) this.wait = undefined;
         return answer;
       }
       await this.pause(retryDelay(this.profile, tries, answer.problem), answer.problem);
     }
     return undefined;
   }
+}
+
+/** Waits for `work`, and gives undefined if `isOver` comes first. */
+export async function unless<T>(isOver: () => boolean, work: Promise<T>): Promise<T | undefined> {
+  const isSettled = watchFor(work);
+  await condition(() => isSettled() || isOver());
+  return isSettled() ? work : undefined;
+}
+
+export function watchFor(work: Promise<unknown>): () => boolean {
+  let isSettled = false;
+  const settle = (): void => {
+    isSettled = true;
+  };
+  work.then(settle, settle);
+  return () => isSettled;
 }

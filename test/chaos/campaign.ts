@@ -1,7 +1,8 @@
 // Runs many sequences at once, and then shrinks those that failed.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { forEachAsync } from 'es-toolkit';
 import fc from 'fast-check';
-import { inParallel } from '../../src/model/lists.js';
 import { Figures } from './figures.js';
 import { invariantOf } from './invariants.js';
 import { productOf, TODAY } from './product.js';
@@ -37,27 +38,35 @@ export async function runCampaign(options: CampaignOptions) {
   try {
     const figures = new Figures();
     const found: Failure[] = [];
-    await inParallel(seeds, lanes, async (seed) => {
-      if (figures.faults.total >= enoughFaults) return;
-      const drawn = sequenceOf(seed);
-      const failure = { seed, sequence: drawn, ...(await runTrial(rig, drawn, seed, figures)) };
-      figures.sequences++;
-      const [first] = failure.violations;
-      if (first) {
-        figures.violations.add(invariantOf(first));
-        found.push(failure);
-        report?.(`seed ${seed}: ${first} (${saveStory(failure, `${seed}`)})`);
-      }
-      if (figures.sequences % 25 === 0) report?.(`${figures.sequences} sequences, ${figures.faults.total} faults`);
-    });
+    await forEachAsync(
+      seeds,
+      async (seed) => {
+        if (figures.faults.total >= enoughFaults) return;
+        const drawn = sequenceOf(seed);
+        const failure = { seed, sequence: drawn, ...(await runTrial(rig, drawn, seed, figures)) };
+        figures.sequences++;
+        const [first] = failure.violations;
+        if (first) {
+          figures.violations.add(invariantOf(first));
+          found.push(failure);
+          report?.(`seed ${seed}: ${first} (${saveStory(failure, `${seed}`)})`);
+        }
+        if (figures.sequences % 25 === 0) report?.(`${figures.sequences} sequences, ${figures.faults.total} faults`);
+      },
+      { concurrency: lanes },
+    );
     for (const _crash of rig.crashes) figures.violations.add('a worker ended');
     report?.(`\n${figures}\n`);
 
     const failures = rig.crashes.map((words) => `A worker ended by itself, with code ${words}`);
     const until = Date.now() + shrinkMs;
-    await inParallel(found, lanes, async (failure) => {
-      failures.push(describeFailure(await shrink(rig, failure, until), release));
-    });
+    await forEachAsync(
+      found,
+      async (failure) => {
+        failures.push(describeFailure(await shrink(rig, failure, until), release));
+      },
+      { concurrency: lanes },
+    );
     return { figures, failures };
   } finally {
     await rig.stop();

@@ -1,6 +1,6 @@
 // Random faults, and how they are put into the simulator for the length of one operation.
 import fc from 'fast-check';
-import { isRead } from '../../src/model/rates.js';
+import { isRead } from '../../src/kinds/ec2/rates.js';
 import { ACTIONS } from '../../src/simulator/ec2/actions.js';
 import { type Call, type Fault, faultSchema, type Simulator } from '../../src/simulator/index.js';
 import type { Resources } from './catalogue.js';

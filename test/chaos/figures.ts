@@ -1,7 +1,7 @@
 import type { Account } from '../../src/index.js';
+import { isRead } from '../../src/kinds/ec2/rates.js';
+import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
 import { typeOfAddress } from '../../src/model/keys.js';
-import { isRead } from '../../src/model/rates.js';
-import { KINDS } from '../../src/resources/index.js';
 import type { Call } from '../../src/simulator/index.js';
 import { faultsOn } from './faults.js';
 import type { Blow } from './sequences.js';
@@ -65,7 +65,7 @@ export class Figures {
     return Object.entries({
       sequences: `${this.sequences}, in ${Math.round(seconds)} s`,
       operations: this.outcomes,
-      'kinds made': `${this.kindsMade.size} of ${KINDS.length}`,
+      'kinds made': `${this.kindsMade.size} of ${EC2_SCHEMAS.length}`,
       'EC2 calls': `${this.calls}, ${this.callsStruck} of them with a fault`,
       'faults fired': `${this.faults}, ${this.faultsOnMutations} of them on calls that change something`,
       'fault rate': `${Math.round((60 * this.faults.total) / seconds)} a minute`,

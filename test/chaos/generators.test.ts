@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
 import { typeOfAddress } from '../../src/model/keys.js';
-import { KINDS } from '../../src/resources/index.js';
 import { faultSchema } from '../../src/simulator/index.js';
 import { CATALOGUE, type Resources, referencesOf, TRESPASSERS } from './catalogue.js';
 import { TODAY } from './product.js';
@@ -14,7 +14,7 @@ const stacks = steps.flatMap(({ resources }) => resources ?? []);
 test('the sequences of a long run hold every kind, every block and every sort of fault', () => {
   const addresses = new Set(stacks.flatMap(Object.keys));
   expect(addresses).toEqual(new Set(Object.keys({ ...CATALOGUE, ...TRESPASSERS })));
-  expect(new Set([...addresses].map(typeOfAddress))).toEqual(new Set(KINDS.map(({ type }) => type)));
+  expect(new Set([...addresses].map(typeOfAddress))).toEqual(new Set(EC2_SCHEMAS.map(({ type }) => type)));
   const faults = steps
     .flatMap(({ troubles }) => troubles)
     .flatMap((it) => ('fault' in it ? it.fault.kind : it.on === 'a member' ? 'omit' : []));

@@ -1,6 +1,6 @@
 // Runs one operation, and interrupts it while a call is in flight.
 import type { Account } from '../../src/index.js';
-import { isRead } from '../../src/model/rates.js';
+import { isRead } from '../../src/kinds/ec2/rates.js';
 import type { Simulator } from '../../src/simulator/index.js';
 import { isOperating, meddle } from './meddling.js';
 import type { Scene } from './scene.js';

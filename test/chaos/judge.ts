@@ -1,7 +1,7 @@
 // Holds EC2 against the model and the record, once the stack has had its chance to put things right.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StackStatus } from '../../src/index.js';
-import { isRead } from '../../src/model/rates.js';
+import { isRead } from '../../src/kinds/ec2/rates.js';
 import type { Call } from '../../src/simulator/index.js';
 import { insist, simulatorBugs, trespasses } from './invariants.js';
 import type { Scene } from './scene.js';

@@ -1,6 +1,6 @@
 // An operation stops short only for a cause that it was given. Lost replies, lag, throttling and kills are none.
 import type { Account } from '../../src/index.js';
-import { isRead } from '../../src/model/rates.js';
+import { isRead } from '../../src/kinds/ec2/rates.js';
 import type { Call } from '../../src/simulator/index.js';
 import { TRESPASSERS } from './catalogue.js';
 import { FATAL_DEATH } from './faults.js';

@@ -1,4 +1,4 @@
-// What the simulator holds, in the words of a stack file. It shares no code with the drivers.
+// What the simulator holds, in the words of a stack file. It shares no code with the kinds.
 import { canonical } from '../../src/model/json.js';
 import { groupBy } from '../../src/model/lists.js';
 import { OwnerTag } from '../../src/model/tags.js';

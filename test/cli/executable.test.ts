@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { modulesLoadedBy } from '../../bench/modules.js';
 import { ROOT } from '../support/docs.js';
+import { modulesLoadedBy } from '../support/modules.js';
 import { CLI, runCli } from '../support/processes.js';
 
 const { bin, version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));

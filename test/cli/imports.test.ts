@@ -1,5 +1,5 @@
 import { expect, inject } from 'vitest';
-import { isWorkerOrEc2, modulesLoadedBy } from '../../bench/modules.js';
+import { isWorkerOrEc2, modulesLoadedBy } from '../support/modules.js';
 import { VPC } from '../support/stacks.js';
 import { test } from '../support/world.js';
 
@@ -9,7 +9,7 @@ test('validate, status and --help load no worker, EC2 or Terraform code', async 
   const env = { TEMPORAL_ADDRESS: inject('temporalAddress'), HOLDFAST_TASK_QUEUE: world.name };
   const commands = [
     { args: ['--help'], uses: '/node_modules/commander/' },
-    { args: ['validate', world.file(world.document(VPC))], uses: '/dist/stack/compile.js' },
+    { args: ['validate', world.file(world.document(VPC))], uses: '/dist/language/compile.js' },
     { args: ['status', world.name], uses: '/node_modules/@temporalio/common/' },
   ];
 

@@ -1,6 +1,6 @@
 // The package as a user gets it: built by npm from the sources alone, and installed in an empty folder.
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -81,11 +81,6 @@ test.for(Object.keys(SOURCES))('from %s, it applies stacks, and a program compil
 
   cpSync(join(project, 'node_modules/holdfast/examples/own-workflow'), join(project, 'job'), { recursive: true });
   expect(tsc(project, '-p', 'job')).toBe('');
-
-  // The program's worker finds the bundle as it would be after Temporal's next release: made by another version.
-  const bundle = join(project, 'node_modules/holdfast/dist/workflow-bundle.js');
-  if (source === 'a tarball')
-    writeFileSync(bundle, readFileSync(bundle, 'utf8').replace(/"sdkVersion":"[^"]+"/, '"sdkVersion":"1.0.0"'));
 
   const [starter, example, hosts] = await Promise.all([
     holdfast('apply', 'stack.yaml', '--yes'),

@@ -1,6 +1,7 @@
 import { Worker } from '@temporalio/worker';
 import { expect } from 'vitest';
-import { workflowCode } from '../../src/workflow-code.js';
+import { createDataConverter } from '../../src/index.js';
+import { workflowBundle } from '../../src/workflow-code.js';
 import { cluster, failingAfter, nodes, VPC } from '../support/stacks.js';
 import { eventually, test } from '../support/world.js';
 
@@ -100,7 +101,12 @@ test("an extension is taken by a new run that has yet to read the worker's setti
   const { endedAt } = await world.converge(world.stack(VPC, { ttl: '1h' }));
   await world.worker.stop();
   const { nativeConnection: connection, name: taskQueue } = world;
-  const withoutActivities = await Worker.create({ connection, taskQueue, ...workflowCode() });
+  const withoutActivities = await Worker.create({
+    connection,
+    taskQueue,
+    workflowBundle: await workflowBundle(),
+    dataConverter: createDataConverter(),
+  });
 
   const { expiresAt } = await withoutActivities.runUntil(async () => {
     await continueAsNew(world);

@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { compileStack } from '../../src/stack/compile.js';
-import { FUNCTIONS } from '../../src/stack/expression/functions.js';
-import { compileTemplate } from '../../src/stack/expression/template.js';
-import { fileReader } from '../../src/stack/load.js';
-import { scopeOf } from '../../src/stack/scope.js';
-import { parseYaml } from '../../src/stack/yaml.js';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { compileStack } from '../../src/language/compile.js';
+import { FUNCTIONS } from '../../src/language/expression/functions.js';
+import { compileTemplate } from '../../src/language/expression/template.js';
+import { scopeOf } from '../../src/language/scope.js';
+import { parseYaml } from '../../src/language/yaml.js';
+import { fileReader } from '../../src/load.js';
 import { convertTerraform } from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
 import { terraformIn } from './terraform.js';
@@ -72,7 +73,7 @@ test('expressions give the same values as terraform console, as they are and onc
   // A stack needs a resource, which would have had Terraform ask for the provider.
   writeFileSync(join(folder, 'eip.tf'), 'resource "aws_eip" "one" {}');
   const { text } = await convertTerraform(folder, { name: 'lab', region: 'us-east-1' });
-  const stack = compileStack({ document: parseYaml(text, 'converted').value }, fileReader(folder));
+  const stack = compileStack(catalogWith(), { document: parseYaml(text, 'converted').value }, fileReader(folder));
   const converted = CASES.map((_, at) => scopeOf(stack.variables, stack.readFile).resolve(`local.case_${at}`));
   expect(labelled(converted)).toEqual(labelled(expected));
 });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect } from 'vitest';
 import { loadStack } from '../../src/index.js';
-import { parseYaml } from '../../src/stack/yaml.js';
+import { parseYaml } from '../../src/language/yaml.js';
 import { test, withFate } from '../support/world.js';
 import { countsOf } from './counts.js';
 import { startMoto, watchAccount } from './moto.js';

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { loadStack } from '../../src/index.js';
-import { KINDS } from '../../src/resources/index.js';
-import { parseYaml } from '../../src/stack/yaml.js';
+import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
+import { parseYaml } from '../../src/language/yaml.js';
 import { folderWith } from '../support/folders.js';
 import { stateOf } from '../support/inventory.js';
 import { test } from '../support/world.js';
@@ -78,7 +78,7 @@ test('what Terraform made moves to Holdfast, is resized there, and moves back, w
   await terraform('apply', '-auto-approve', AT_ONCE);
   const made = sim.inventory();
   const addresses = (await terraform('state', 'list')).match(/^aws_.*/gm).sort();
-  expect(KINDS.filter(({ type }) => !addresses.some((address) => address.startsWith(`${type}.`)))).toEqual([]);
+  expect(EC2_SCHEMAS.filter(({ type }) => !addresses.some((address) => address.startsWith(`${type}.`)))).toEqual([]);
   const callsBefore = sim.calls.length;
 
   const stack = world.file(await succeeds(world, 'convert', terraform.folder, '--name', name));

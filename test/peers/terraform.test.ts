@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { KINDS } from '../../src/resources/index.js';
+import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
 import { startSimulator } from '../../src/simulator/index.js';
 import { countsOf } from './counts.js';
 import { terraformIn } from './terraform.js';
@@ -18,7 +18,7 @@ const named = (things, name) => things.filter(({ tags }) => tags.Name === name);
 
 test("Terraform's configuration has every kind that Holdfast has", () => {
   const source = readdirSync(CONFIGURATION).map((file) => readFileSync(join(CONFIGURATION, file), 'utf8'));
-  const missing = KINDS.filter(({ type }) => !source.some((text) => text.includes(`resource "${type}"`)));
+  const missing = EC2_SCHEMAS.filter(({ type }) => !source.some((text) => text.includes(`resource "${type}"`)));
   expect(missing.map(({ type }) => type)).toEqual([]);
 });
 

@@ -9,8 +9,8 @@ import {
   RunInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { vetLaunches } from '../../src/activities/vetting/launches.js';
-import { subjectsOf } from '../../src/activities/vetting/subject.js';
+import { checkLaunches } from '../../src/kinds/ec2/checks/launches.js';
+import { subjectsOf } from '../../src/kinds/ec2/checks/subject.js';
 import { mapValues } from '../../src/model/json.js';
 import { draftsFor, NO_RECORD } from '../support/plans.js';
 import { nodes } from '../support/stacks.js';
@@ -119,7 +119,7 @@ test('a type that its zone does not offer is refused only if no option is offere
       availability_zone: 'us-east-1a',
       capacity: { fallbacks: [{ availability_zone: zone }] },
     });
-    return vetLaunches(ec2, draftsFor(resources, NO_RECORD).flatMap(subjectsOf), new Map());
+    return checkLaunches(ec2, draftsFor(resources, NO_RECORD).flatMap(subjectsOf), new Map());
   };
   expect(await faultsWith('us-east-1b')).toEqual([]);
   expect(await faultsWith('us-east-1c')).toEqual([expect.stringContaining('us-east-1c does not offer t3.micro')]);

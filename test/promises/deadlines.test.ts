@@ -187,3 +187,12 @@ test('a launch that dies while pending stops the wait at once, with the reason',
   expect(world.sim.leftovers()).toEqual([]);
   await world.expectRecovery(stack);
 });
+
+test("the plan warns when EC2's rates cannot meet the deadline", async ({ newWorld }) => {
+  const world = await newWorld();
+  const warningsWith = async (deadline) =>
+    (await world.holdfast.plan(world.stack(nodes({ count: 2000 }), { deadline }))).warnings;
+
+  expect(await warningsWith('5m')).toEqual([expect.stringContaining('at least 8m20s')]);
+  expect(await warningsWith('10m')).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import { DescribeSubnetsCommand, RequestSpotInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { withdrawRequests } from '../../src/activities/drivers/compute/instance/spot.js';
+import { withdrawRequests } from '../../src/kinds/ec2/instance/spot.js';
 import { OwnerTag } from '../../src/model/tags.js';
 import { tagged } from '../support/takeover.js';
 import { AMI, test } from '../support/world.js';
@@ -25,7 +25,7 @@ test('a lookup with more filter values than one call takes finds each match once
   expect(outputs.ids.toSorted()).toEqual(ids.toSorted());
 });
 
-// Two hundred refused launches would take a workflow minutes, so this calls the driver itself.
+// Two hundred refused launches would take a workflow minutes, so this calls the kind itself.
 test('the spot requests of 200 refused launches are withdrawn', async ({ newWorld }) => {
   const { sim, ec2 } = await newWorld({ worker: false });
   const address = 'aws_instance.node';

@@ -10,7 +10,7 @@ import { readHistory } from '../../src/migration/history.js';
 import { readOldStack } from '../../src/migration/read-stack.js';
 import { unpack } from '../../src/model/pack.js';
 import { membersOf } from '../../src/model/record.js';
-import { workflowCode } from '../../src/workflow-code.js';
+import { workflowBundle } from '../../src/workflow-code.js';
 import { test } from '../support/world.js';
 
 const FOLDER = new URL('histories/0.1.0/', import.meta.url);
@@ -105,7 +105,8 @@ test("no run of 0.1.0 that has begun to work can go on under today's workflows",
   const runs = recorded.flatMap(saved).filter(({ type }) => /Stack|Operation|Resource/.test(type));
   const errors = [];
 
-  for await (const { error } of Worker.runReplayHistories(workflowCode(), runs)) errors.push(error?.name);
+  for await (const { error } of Worker.runReplayHistories({ workflowBundle: await workflowBundle() }, runs))
+    errors.push(error?.name);
 
   expect(errors).toEqual(runs.map(() => 'DeterminismViolationError'));
 });

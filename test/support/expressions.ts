@@ -1,7 +1,7 @@
 // Generators of values and expressions, for property tests.
 import fc from 'fast-check';
-import { FUNCTIONS } from '../../src/stack/expression/functions.js';
-import { ExpressionError, PRECEDENCE } from '../../src/stack/expression/syntax.js';
+import { FUNCTIONS } from '../../src/language/expression/functions.js';
+import { ExpressionError, PRECEDENCE } from '../../src/language/expression/syntax.js';
 
 export const texts = fc.oneof(
   fc.constantFrom('a', 'b', '1', 'true', '__proto__', 'for', '%s', '%5.2d', '/(a)/', '10.0.0.0/16', '1e999'),

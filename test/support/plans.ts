@@ -1,15 +1,17 @@
 // Random stacks, and an apply on paper, for the laws of the planner.
+
 import fc from 'fast-check';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { argumentsOf, digestOf } from '../../src/language/arguments.js';
+import { compileStack } from '../../src/language/compile.js';
+import { gathered } from '../../src/language/members.js';
+import { scopeOf } from '../../src/language/scope.js';
 import { pick } from '../../src/model/json.js';
 import { keysOf } from '../../src/model/keys.js';
 import { pack } from '../../src/model/pack.js';
 import { overlay } from '../../src/model/paths.js';
 import { emptyBlock, emptyRecord, membersOf, memberValue } from '../../src/model/record.js';
-import { argumentsOf, digestOf } from '../../src/stack/arguments.js';
-import { compileStack } from '../../src/stack/compile.js';
-import { gathered } from '../../src/stack/members.js';
-import { scheduleApply } from '../../src/stack/plan/schedule.js';
-import { scopeOf } from '../../src/stack/scope.js';
+import { scheduleApply } from '../../src/planner/schedule.js';
 
 const tags = fc.constantFrom({}, { team: 'a' }, { team: 'b', ['__proto__']: '*' });
 
@@ -81,7 +83,7 @@ const PREFIXES = {
 export const NO_RECORD = emptyRecord('lab', 'id');
 
 function scheduleFor(resources, record, observations = new Map()) {
-  const stack = compileStack({ document: { name: 'lab', region: 'us-east-1', resources } });
+  const stack = compileStack(catalogWith(), { document: { name: 'lab', region: 'us-east-1', resources } });
   const input = { stack, record, lookups: {}, observations, target: {}, files: {}, deadlineMs: Infinity };
   return { stack, ...scheduleApply(input) };
 }

@@ -1,17 +1,19 @@
 // The configurations in ./terraform are in several styles. A conversion is judged by the arguments that it comes to.
+
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { concealed, promisedValue } from '../../src/language/arguments.js';
+import { compileStack } from '../../src/language/compile.js';
+import { formatIssue } from '../../src/language/issues.js';
+import { counter, gathered } from '../../src/language/members.js';
+import { scopeOf } from '../../src/language/scope.js';
+import { parseYaml } from '../../src/language/yaml.js';
+import { fileReader } from '../../src/load.js';
 import { memberAddress } from '../../src/model/keys.js';
-import { concealed, promisedValue } from '../../src/stack/arguments.js';
-import { compileStack } from '../../src/stack/compile.js';
-import { formatIssue } from '../../src/stack/issues.js';
-import { fileReader } from '../../src/stack/load.js';
-import { counter, gathered } from '../../src/stack/members.js';
-import { membersWanted } from '../../src/stack/plan/draft.js';
-import { scopeOf } from '../../src/stack/scope.js';
-import { parseYaml } from '../../src/stack/yaml.js';
+import { membersWanted } from '../../src/planner/draft.js';
 import * as terraform from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
 
@@ -28,7 +30,11 @@ const configured = (text, files) => folderWith({ 'main.tf': PROVIDER + text, ...
 /** The known arguments of each member, from the text of the stack file. */
 async function converted(folder, options, { lookups, variables } = {}) {
   const { text, notices, unsupported } = await convertTerraform(folder, options);
-  const stack = compileStack({ document: parseYaml(text, 'converted').value, variables }, fileReader(folder));
+  const stack = compileStack(
+    catalogWith(),
+    { document: parseYaml(text, 'converted').value, variables },
+    fileReader(folder),
+  );
   const values = { ...stack.variables, ...lookups };
   const scope = scopeOf(values, stack.readFile);
   const members = {};

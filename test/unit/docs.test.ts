@@ -1,11 +1,13 @@
 // The samples in the README and the docs. Their `holdfast` commands are checked in test/cli/help.test.ts.
+
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { compileStack } from '../../src/language/compile.js';
+import { parseYaml } from '../../src/language/yaml.js';
 import { Message, Refusal, WorkflowType } from '../../src/model/protocol.js';
 import { simulatorOptionsSchema } from '../../src/simulator/index.js';
-import { compileStack } from '../../src/stack/compile.js';
-import { parseYaml } from '../../src/stack/yaml.js';
 import { ROOT, samples } from '../support/docs.js';
 import { typeErrorsIn } from '../support/typescript.js';
 
@@ -20,7 +22,7 @@ const TYPES = Object.keys(schema.properties.resources.anyOf[0].patternProperties
 test.for(samples('yaml', 'yml'))("the YAML at $place is a stack, part of one, or the simulator's options", (sample) => {
   const { value } = parseYaml(sample.text, sample.place);
   if ('name' in value && 'region' in value) {
-    expect(() => compileStack({ document: value }, (path) => `the text of ${path}`)).not.toThrow();
+    expect(() => compileStack(catalogWith(), { document: value }, (path) => `the text of ${path}`)).not.toThrow();
     return;
   }
   const readings = [

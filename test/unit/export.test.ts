@@ -1,13 +1,13 @@
 // What the provider makes of an export is tested in test/peers/moving.test.ts. These records are hard to come by there.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { evaluate } from '../../src/language/expression/evaluate.js';
+import { parseTerraformTemplate } from '../../src/language/expression/parse.js';
+import { literal } from '../../src/language/expression/syntax.js';
+import { compileTemplate } from '../../src/language/expression/template.js';
+import { scopeOf } from '../../src/language/scope.js';
 import { pack } from '../../src/model/pack.js';
 import { emptyBlock, emptyRecord } from '../../src/model/record.js';
-import { evaluate } from '../../src/stack/expression/evaluate.js';
-import { parseTerraformTemplate } from '../../src/stack/expression/parse.js';
-import { literal } from '../../src/stack/expression/syntax.js';
-import { compileTemplate } from '../../src/stack/expression/template.js';
-import { scopeOf } from '../../src/stack/scope.js';
 import { exportRecord } from '../../src/terraform/export/index.js';
 import { varying } from '../../src/terraform/export/varying.js';
 import { printExpression, toStackValue } from '../../src/terraform/print.js';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { evaluate } from '../../src/stack/expression/evaluate.js';
-import { FUNCTIONS } from '../../src/stack/expression/functions.js';
-import { ExpressionError } from '../../src/stack/expression/syntax.js';
-import { compileTemplate } from '../../src/stack/expression/template.js';
-import { UNKNOWN } from '../../src/stack/expression/value.js';
-import { scopeOf } from '../../src/stack/scope.js';
+import { evaluate } from '../../src/language/expression/evaluate.js';
+import { FUNCTIONS } from '../../src/language/expression/functions.js';
+import { ExpressionError } from '../../src/language/expression/syntax.js';
+import { compileTemplate } from '../../src/language/expression/template.js';
+import { UNKNOWN } from '../../src/language/expression/value.js';
+import { scopeOf } from '../../src/language/scope.js';
 import { expressions, outcomeOf, texts, values } from '../support/expressions.js';
 
 const scopeWith = (a, b = null, c = null) => scopeOf({ 'var.a': a, 'var.b': b, 'var.c': c }, { a: '${a}' });

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileTemplate } from '../../src/stack/expression/template.js';
-import { UNKNOWN } from '../../src/stack/expression/value.js';
-import { StackError } from '../../src/stack/issues.js';
-import { scopeOf } from '../../src/stack/scope.js';
+import { compileTemplate } from '../../src/language/expression/template.js';
+import { UNKNOWN } from '../../src/language/expression/value.js';
+import { StackError } from '../../src/language/issues.js';
+import { scopeOf } from '../../src/language/scope.js';
 
 const scope = scopeOf(
   {

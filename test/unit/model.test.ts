@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { classify } from '../../src/activities/aws/errors.js';
+import { classify } from '../../src/kinds/ec2/errors.js';
+import { instanceSchema } from '../../src/kinds/ec2/instance/schema.js';
 import { canonical } from '../../src/model/json.js';
 import { formatKeys } from '../../src/model/keys.js';
 import { pack, unpack } from '../../src/model/pack.js';
 import { keysThatFit } from '../../src/model/tags.js';
-import { instance } from '../../src/resources/compute/instance.js';
-import { planLaunches } from '../../src/stack/plan/launches.js';
+import { planLaunches } from '../../src/planner/launches.js';
 
 const overTheWire = (value) => JSON.parse(JSON.stringify(value));
 
@@ -54,7 +54,7 @@ test('a launch has at most 500 members, whose keys fit one tag however scattered
     fc.property(fc.uniqueArray(fc.nat(2499), { maxLength: 1200, size: 'max' }), (keys) => {
       const sorted = keys.toSorted((a, b) => a - b);
       const launches = planLaunches(
-        instance,
+        instanceSchema,
         sorted.map((key) => ({ key, args: {} })),
       );
       const batches = launches.map(({ members }) => members.map(({ key }) => key));

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { Pacer } from '../../src/activities/aws/pacer.js';
+import { Pacer } from '../../src/kinds/ec2/client/pacer.js';
 
 test("the pacer spends EC2's burst, then holds calls to its rate, and slows down after a throttle", () => {
   const waits = (pacer, action, instances, calls, percent) =>

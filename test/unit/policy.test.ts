@@ -1,8 +1,6 @@
 // The conformance suite checks the policy against the calls that the simulator sees, for every kind.
 import { expect, test } from 'vitest';
-import { WRITES } from '../../src/iam/actions.js';
 import { loadStack, workerPolicy } from '../../src/index.js';
-import { KINDS } from '../../src/resources/index.js';
 import { filesIn, ROOT } from '../support/docs.js';
 import { runCli } from '../support/processes.js';
 import { nodes, VPC } from '../support/stacks.js';
@@ -11,18 +9,14 @@ const stack = (resources, rest) => loadStack({ name: 'lab', region: 'us-east-1',
 const actionsIn = ({ Statement }) => Statement.flatMap(({ Action }) => Action);
 const beyondEc2 = (...stacks) => actionsIn(workerPolicy(stacks)).filter((action) => !/^(ec2|sts):/.test(action));
 
-test('every kind lists its actions', () => {
-  expect(Object.keys(WRITES).sort()).toEqual(KINDS.map(({ type }) => type).sort());
-});
-
-test('the whole policy has each call that the activities can make, and no other', () => {
-  const called = filesIn('src/activities', /\.ts$/).flatMap(({ text }) =>
+test('the whole policy has each call that the kinds can make, and no other', () => {
+  const called = filesIn('src/kinds/ec2', /\.ts$/).flatMap(({ text }) =>
     [...text.matchAll(/import \{([^}]*)\} from '@aws-sdk\/client-([\w-]+)'/g)].flatMap(([, names, service]) =>
       [...names.matchAll(/(\w+)Command\b/g)].map(([, action]) => `${service}:${action}`),
     ),
   );
   const allowed = actionsIn(workerPolicy()).filter((action) => !/^(iam|kms):/.test(action));
-  expect(allowed.sort(), 'see src/iam/actions.ts').toEqual([...new Set(called)].sort());
+  expect(allowed.sort(), "see each kind's permissions").toEqual([...new Set(called)].sort());
 });
 
 test("the whole policy fits IAM's limit for a managed one", () => {

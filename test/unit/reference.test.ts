@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { argumentsIn, referencePages } from '../../src/dev/reference.js';
-import { KINDS } from '../../src/resources/index.js';
-import { LOOKUP_KINDS } from '../../src/resources/lookups.js';
+import { LOOKUP_SCHEMAS } from '../../src/kinds/ec2/lookups/schema.js';
+import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
 
 const FOLDER = new URL('../../docs/reference/', import.meta.url);
 
@@ -12,7 +12,7 @@ test('the reference pages are what the definitions give', () => {
 });
 
 test('every argument has a description, in nested blocks too', () => {
-  const all = [...KINDS, ...LOOKUP_KINDS].flatMap(({ type, schema }) => argumentsIn(schema, `${type}.`));
+  const all = [...EC2_SCHEMAS, ...LOOKUP_SCHEMAS].flatMap(({ type, schema }) => argumentsIn(schema, `${type}.`));
   expect(all.filter(({ description }) => !description).map(({ path }) => path)).toEqual([]);
 });
 

@@ -3,9 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { loadStack, loadStackFile } from '../../src/index.js';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { compileStack } from '../../src/language/compile.js';
 import { emptyRecord } from '../../src/model/record.js';
-import { compileStack } from '../../src/stack/compile.js';
-import { scheduleApply } from '../../src/stack/plan/schedule.js';
+import { scheduleApply } from '../../src/planner/schedule.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'holdfast-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -21,20 +22,24 @@ const node = (...lines) =>
 const load = (text, options) => loadStackFile(write('stack.yaml', text), options);
 
 /** The plan of a first apply, which shows every argument as EC2 would get it. */
-function planOf(text, options, deadlineMs) {
-  return planOfLoaded(load(text, options), deadlineMs);
+function planOf(text, options) {
+  return planOfLoaded(load(text, options));
 }
 
-function planOfLoaded({ submission }, deadlineMs = Infinity) {
+function planOfLoaded(stack) {
+  return scheduled(stack).schedule.plan;
+}
+
+function scheduled({ submission }) {
   const input = {
-    stack: compileStack(submission),
+    stack: compileStack(catalogWith(), submission),
     record: emptyRecord('lab', ''),
     lookups: {},
     observations: new Map(),
     target: {},
     files: submission.files,
   };
-  return scheduleApply({ ...input, deadlineMs }).schedule.plan;
+  return scheduleApply(input);
 }
 
 function argumentsOf(text, options) {
@@ -180,13 +185,7 @@ test('the default deadline allows for the longest chain of timeouts', () => {
   const { submission } = load(
     `${HEAD}resources:\n${vpcs.map((vpc) => `  aws_vpc.${vpc}, cidr_block: 10.0.0.0/16 }\n`).join('')}`,
   );
-  expect(compileStack(submission).timeoutChainMs).toBe(150 * 60_000);
-});
-
-test("the plan warns when EC2's rates cannot meet the deadline", () => {
-  const text = HEAD + node('count: 2000');
-  expect(planOf(text, {}, 5 * 60_000).warnings).toEqual([expect.stringContaining('at least 8m20s')]);
-  expect(planOf(text, {}, 10 * 60_000).warnings).toEqual([]);
+  expect(compileStack(catalogWith(), submission).timeoutChainMs).toBe(150 * 60_000);
 });
 
 test('a stack whose record would not fit a payload is refused by its plan', () => {

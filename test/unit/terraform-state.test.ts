@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { formatIssue } from '../../src/stack/issues.js';
+import { formatIssue } from '../../src/language/issues.js';
 import { readTerraformState } from '../../src/terraform/read/state.js';
 import { folderWith } from '../support/folders.js';
 

@@ -5,7 +5,7 @@ import { renderPlan } from '../../src/cli/render/plan.js';
 import { withRunsFolded } from '../../src/cli/render/runs.js';
 import { paint } from '../../src/cli/terminal.js';
 import { jsonBytes } from '../../src/model/json.js';
-import { grouped } from '../../src/stack/plan/summarise.js';
+import { grouped } from '../../src/planner/summarise.js';
 import { carriedOut, NO_RECORD, planFor } from '../support/plans.js';
 
 const nodes = (args) => ({ 'aws_instance.n': { ami: 'ami-1', instance_type: 't3.micro', ...args } });

@@ -1,19 +1,19 @@
-import { memberAddress } from '../../model/keys.js';
+import { memberAddress, typeOfAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
 import type { StackState } from '../../model/protocol.js';
 import { isUnresolved, membersOf } from '../../model/record.js';
 import type { Audit, AuditedStack } from '../../model/takeover.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { observe } from '../planning.js';
+import { observe } from '../plan.js';
+import type { Session } from '../session.js';
 import { listStacks, readStacksIn } from '../stacks.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
 
 /** Compares a region's tags with the records. It only reads. */
-export async function audit(ec2: Ec2): Promise<Audit> {
+export async function audit(session: Session): Promise<Audit> {
   const startedAt = Date.now();
-  const finds = await scan(ec2);
+  const finds = await scan(session);
   // Temporal's listing lags, so the stacks that the tags name are asked for too.
-  const states = await readStacksIn(ec2.target, [...finds.map(({ stack }) => stack), ...(await listStacks())]);
+  const states = await readStacksIn(session.target, [...finds.map(({ stack }) => stack), ...(await listStacks())]);
   const lives = new Map(
     groupBy(finds, ({ stack, stackId }) => `${stack} ${stackId}`).map((life) => [
       `${life[0].stack} ${life[0].stackId}`,
@@ -21,7 +21,7 @@ export async function audit(ec2: Ec2): Promise<Audit> {
     ]),
   );
   const stacks: AuditedStack[] = [];
-  for (const state of states) {
+  for (const state of states.map((whole) => auditable(session, whole))) {
     const { name: stack, stackId, blocks } = state.record;
     const tagged = lives.get(`${stack} ${stackId}`) ?? [];
     lives.delete(`${stack} ${stackId}`);
@@ -31,7 +31,7 @@ export async function audit(ec2: Ec2): Promise<Audit> {
     stacks.push(
       isBusy
         ? { ...heading, record: 'busy', untracked: [], gone: [] }
-        : { ...heading, record: 'held', ...(await compare(ec2, state, tagged)) },
+        : { ...heading, record: 'held', ...(await compare(session, state, tagged)) },
     );
   }
   for (const life of lives.values()) {
@@ -47,15 +47,22 @@ export async function audit(ec2: Ec2): Promise<Audit> {
       gone: [],
     });
   }
-  return { target: ec2.target, stacks: stacks.sort((a, b) => a.stack.localeCompare(b.stack)) };
+  return { target: session.target, stacks: stacks.sort((a, b) => a.stack.localeCompare(b.stack)) };
+}
+
+/** Leaves out the blocks of kinds whose provider has no tags. Nothing could be said of what they have left untracked. */
+function auditable({ kinds }: Session, state: StackState): StackState {
+  const types = new Set(kinds.kinds.flatMap(({ type, provider }) => (provider?.tagging ? [type] : [])));
+  const blocks = Object.entries(state.record.blocks).filter(([address]) => types.has(typeOfAddress(address)));
+  return { ...state, record: { ...state.record, blocks: Object.fromEntries(blocks) } };
 }
 
 async function compare(
-  ec2: Ec2,
+  session: Session,
   { record }: StackState,
   tagged: Tagged[],
 ): Promise<Pick<AuditedStack, 'untracked' | 'gone'>> {
-  const observations = await observe(ec2, record);
+  const observations = await observe(session, record);
   const members = Object.entries(record.blocks).flatMap(([address, block]) =>
     membersOf(block).map((member) => ({ ...member, address })),
   );

@@ -1,34 +1,43 @@
+import { forEachAsync } from 'es-toolkit';
+import { ProblemError } from '../../kinds/errors.js';
+import type { Kind } from '../../kinds/kind.js';
+import type { Desired } from '../../language/arguments.js';
+import type { CompiledStack } from '../../language/compile.js';
+import { didYouMean } from '../../language/suggest.js';
 import type { JsonObject } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
-import { inParallel } from '../../model/lists.js';
-import { currentMembers, identifiersOf, membersOf } from '../../model/record.js';
+import { currentMembers, identifiersOf, idsIn } from '../../model/record.js';
 import { holderTag, OwnerTag } from '../../model/tags.js';
-import type { Desired } from '../../stack/arguments.js';
-import type { CompiledStack } from '../../stack/compile.js';
-import { didYouMean } from '../../stack/suggest.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { ProblemError } from '../aws/errors.js';
-import { driverOf } from '../drivers/index.js';
+import type { Session } from '../session.js';
+import { serviceOf } from '../session.js';
 import { listStacks, readStacksIn } from '../stacks.js';
-import { type Adopted, type Candidate, examine, findByArguments, type Haul, walk } from './walk.js';
+import {
+  type Adopted,
+  type Candidate,
+  examine,
+  type Findings,
+  findByArguments,
+  isKnownByArguments,
+  walk,
+} from './walk.js';
 
 const MOST_FAULTS_SHOWN = 20;
 
 /** Reads the resources that a user has named. If any cannot be taken over, none is. */
 export async function findNamed(
-  ec2: Ec2,
+  session: Session,
   stack: CompiledStack,
   lookups: Record<string, JsonObject>,
-  haul: Haul,
+  findings: Findings,
   ids: Record<string, string>,
 ): Promise<void> {
   const open = new Map(Object.entries(ids));
   const addresses: string[] = [];
   const faults: string[] = [];
-  const owners = await ownersOfUntagged(ec2, stack, haul);
-  await walk(stack, lookups, haul, async (address, wanted) => {
-    const driver = driverOf(address);
-    const recorded = new Map(currentMembers(haul.members(address)).map((member) => [member.key, member]));
+  const owners = await ownersOfUntagged(session, stack, findings);
+  await walk(stack, lookups, findings, async (address, wanted) => {
+    const kind = session.kinds.kindOf(address);
+    const recorded = new Map(currentMembers(findings.members(address)).map((member) => [member.key, member]));
     const named = new Map<Key, string>();
     for (const key of wanted.keys()) {
       const label = memberAddress(address, key);
@@ -37,18 +46,18 @@ export async function findNamed(
       open.delete(label);
       if (given === undefined) continue;
       if (!member) named.set(key, given);
-      else if (isKnownById(address) && !identifiersOf(member, ['id']).includes(given))
+      else if (isKnownById(kind) && !identifiersOf(member, ['id']).includes(given))
         faults.push(`${label} is already ${member.id}`);
     }
-    const adopted = await examine(ec2, driver, await locate(ec2, address, named, wanted), wanted);
+    const adopted = await examine(session, kind, await locate(session, address, named, wanted), wanted);
     const taken = new Set<string>();
     for (const [key, given] of named) {
       const one = adopted.find((candidate) => candidate.key === key);
       const fault = !one
-        ? absence(address, given)
+        ? absence(kind, given)
         : taken.has(one.id)
           ? `${one.id} is named twice`
-          : ownership(address, one, haul, owners);
+          : ownership(address, one, findings, owners);
       if (fault) faults.push(`${memberAddress(address, key)}: ${fault}`);
       if (one) taken.add(one.id);
     }
@@ -60,40 +69,45 @@ export async function findNamed(
   throw new ProblemError('invalid', 'CannotImport', [...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join('\n'));
 }
 
-function isKnownById(address: string): boolean {
-  const { search, partTag } = driverOf(address);
-  return search !== undefined && partTag === undefined;
+function isKnownById(kind: Kind): boolean {
+  return !isKnownByArguments(kind) && kind.partTag === undefined;
 }
 
 async function locate(
-  ec2: Ec2,
+  session: Session,
   address: string,
   named: Map<Key, string>,
   wanted: Map<Key, Desired>,
 ): Promise<Candidate[]> {
-  const driver = driverOf(address);
+  const kind = session.kinds.kindOf(address);
   const chosen = [...wanted].filter(([key]) => named.has(key));
-  if (!driver.search) return findByArguments(ec2, address, chosen);
-  if (!driver.locate) return [...named].map(([key, id]) => ({ key, id }));
+  if (isKnownByArguments(kind)) return findByArguments(session, address, chosen);
+  if (!kind.locate) return [...named].map(([key, id]) => ({ key, id }));
   const candidates: Candidate[] = [];
-  await inParallel(chosen, 8, async ([key, { args, unknown }]) => {
-    const canTell = isKnownById(address) || unknown.length === 0;
-    const found = canTell ? await driver.locate?.(ec2, named.get(key) ?? '', args) : undefined;
-    if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts });
-  });
+  await forEachAsync(
+    chosen,
+    async ([key, { args, unknown }]) => {
+      const canTell = isKnownById(kind) || unknown.length === 0;
+      const found = canTell
+        ? await kind.locate?.(await session.calls.clientOf(kind), named.get(key) ?? '', args)
+        : undefined;
+      if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts });
+    },
+    { concurrency: 8 },
+  );
   return candidates;
 }
 
-function absence(address: string, given: string): string {
-  return isKnownById(address)
-    ? `EC2 shows no ${driverOf(address).kind.type} ${given}`
-    : 'EC2 shows nothing that equals its arguments, by which this kind is known; import what it refers to along with it';
+function absence(kind: Kind, given: string): string {
+  return isKnownById(kind)
+    ? `${serviceOf(kind)} shows no ${kind.type} ${given}`
+    : `${serviceOf(kind)} shows nothing that equals its arguments, by which this kind is known; import what it refers to along with it`;
 }
 
 function ownership(
   address: string,
   { id, seen }: Adopted,
-  { record, ours }: Haul,
+  { record, ours }: Findings,
   owners: Map<string, string>,
 ): string | undefined {
   const tags = seen.tags ?? {};
@@ -107,14 +121,14 @@ function ownership(
 }
 
 /** What takes no tags is a stack's only by its record. */
-async function ownersOfUntagged(ec2: Ec2, stack: CompiledStack, { record }: Haul): Promise<Map<string, string>> {
-  if (stack.blocks.every(({ address }) => driverOf(address).search)) return new Map();
-  const others = (await readStacksIn(ec2.target, await listStacks())).filter(
+async function ownersOfUntagged(
+  session: Session,
+  stack: CompiledStack,
+  { record }: Findings,
+): Promise<Map<string, string>> {
+  if (stack.blocks.every(({ address }) => session.kinds.kindOf(address).takesTags)) return new Map();
+  const others = (await readStacksIn(session.target, await listStacks())).filter(
     (state) => state.record.name !== record.name,
   );
-  return new Map(
-    others.flatMap(({ record: { name, blocks } }) =>
-      Object.values(blocks).flatMap((block) => membersOf(block).map(({ id }) => [id, name])),
-    ),
-  );
+  return new Map(others.flatMap((state) => idsIn(state.record).map((id) => [id, state.record.name])));
 }

@@ -1,43 +1,29 @@
 // Whose a resource is, where more than one record could hold it: two imports, or one stack recovered in two places.
 import { getClient } from '@temporalio/activity';
 import { query } from '../../client/query.js';
-import { groupBy } from '../../model/lists.js';
+import { notYet, ProblemError } from '../../kinds/errors.js';
+import type { Provider, Tagging, Tags } from '../../kinds/provider.js';
 import { type Importing, Message, workflowIds } from '../../model/protocol.js';
-import { membersOf } from '../../model/record.js';
+import { idsIn } from '../../model/record.js';
 import { holderTag, OwnerTag, stackIdIn } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
 import type { ForeignMember, Holder, Ownership, Rival } from '../../model/work.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { notYet, ProblemError } from '../aws/errors.js';
-import { inBatches, literally } from '../aws/filters.js';
-import { driverOf } from '../drivers/index.js';
+import type { Session } from '../session.js';
 import { listStacks, readStacksIn } from '../stacks.js';
-import { describeTags } from './scan.js';
-
-type Tags = Record<string, string | undefined>;
 
 const KEYS = [OwnerTag.stack, OwnerTag.stackId];
 
-/** The IDs of those that take tags. */
-export function taggedIds(blocks: Survey['taken']): string[] {
+/** The IDs of those that this provider's tags reach. */
+export function taggedIds({ kinds }: Session, provider: Provider, blocks: Survey['taken']): string[] {
   return blocks.flatMap(({ address, members }) => {
-    const { search, partTag } = driverOf(address);
-    return members.flatMap(({ id, parts }) => parts ?? (search && !partTag ? id : []));
+    const kind = kinds.kindOf(address);
+    if (kind.provider !== provider) return [];
+    return members.flatMap(({ id, parts }) => parts ?? (kind.takesTags && !kind.partTag ? id : []));
   });
 }
 
-export async function readOwnerTags(ec2: Ec2, ids: string[]): Promise<Map<string, Tags>> {
-  const filters = [
-    { Name: 'resource-id', Values: ids.map(literally) },
-    { Name: 'key', Values: KEYS },
-  ];
-  const found = ids.length > 0 ? await inBatches(filters, (batch) => describeTags(ec2, batch)) : [];
-  return new Map(
-    groupBy(found, ({ ResourceId = '' }) => ResourceId).map((tags) => [
-      tags[0].ResourceId ?? '',
-      Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value])),
-    ]),
-  );
+export async function readOwnerTags(tagging: Tagging, ids: string[]): Promise<Map<string, Tags>> {
+  return ids.length > 0 ? tagging.read(ids, KEYS) : new Map();
 }
 
 /** One whose tags someone has taken off is still the record's. */
@@ -49,10 +35,14 @@ export function foreignAmong(tagsById: Iterable<[string, Tags | undefined]>, hol
   });
 }
 
-export async function readOwnership(ec2: Ec2, holder: Holder, blocks: Survey['taken']): Promise<Ownership> {
-  const ids = taggedIds(blocks);
-  const tags = await readOwnerTags(ec2, ids);
-  return { foreign: foreignAmong(tags, holder), unmarked: ids.filter((id) => !tags.get(id)?.[OwnerTag.stackId]) };
+export async function readOwnership(session: Session, holder: Holder, blocks: Survey['taken']): Promise<Ownership> {
+  const tagsById = await session.eachTagging(async (tagging, provider) => {
+    const ids = taggedIds(session, provider, blocks);
+    const tags = await readOwnerTags(tagging, ids);
+    return ids.map((id): [string, Tags | undefined] => [id, tags.get(id)]);
+  });
+  const unmarked = tagsById.flatMap(([id, tags]) => (tags?.[OwnerTag.stackId] ? [] : [id]));
+  return { foreign: foreignAmong(tagsById, holder), unmarked };
 }
 
 export function refuseForeign([first, ...more]: ForeignMember[]): void {
@@ -60,20 +50,20 @@ export function refuseForeign([first, ...more]: ForeignMember[]): void {
   const subject = more.length > 0 ? `${first.id} and ${more.length} more` : first.id;
   const message = first.isRecovered
     ? `${subject}: this stack has since been recovered into another record, in another Temporal or namespace. ` +
-      'To go on with that one, release it here, which leaves EC2 alone. To go on with this one, recover it here'
+      'To go on with that one, release it here, which leaves its resources alone. To go on with this one, recover it here'
     : `${subject}: its tags say that it belongs to another stack, named ${first.stack}. ` +
       'Release this stack, which leaves those tags alone, and import what is its own';
   throw new ProblemError('invalid', 'OwnedElsewhere', message);
 }
 
 /** The other stacks of this task queue that hold any of these resources, or are about to import one. */
-export async function findRivals(ec2: Ec2, name: string, ids: string[]): Promise<Rival[]> {
+export async function findRivals(session: Session, name: string, ids: string[]): Promise<Rival[]> {
   const wanted = new Set(ids);
   const names = await listStacks();
   // Whoever is listed only after this stack will see it.
   if (!names.delete(name)) throw notYet('NotListed', 'Temporal does not list this stack yet');
-  const rivals = (await readStacksIn(ec2.target, names)).map(async ({ record, running }) => {
-    const held = Object.values(record.blocks).flatMap((block) => membersOf(block).map(({ id }) => id));
+  const rivals = (await readStacksIn(session.target, names)).map(async ({ record, running }) => {
+    const held = idsIn(record);
     const importing = running?.operation === 'import' ? await importingOf(record.name, running.operationId) : [];
     const among = (claimed: string[], isImporting: boolean): Rival[] =>
       claimed

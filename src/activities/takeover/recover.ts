@@ -1,56 +1,60 @@
+import { ProblemError } from '../../kinds/errors.js';
+import type { Desired } from '../../language/arguments.js';
+import type { CompiledStack } from '../../language/compile.js';
 import { type JsonObject, stringsIn } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
 import type { Survey } from '../../model/takeover.js';
-import type { Desired } from '../../stack/arguments.js';
-import type { CompiledStack } from '../../stack/compile.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { ProblemError } from '../aws/errors.js';
-import { driverOf } from '../drivers/index.js';
+import type { Session } from '../session.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
-import { type Adopted, examine, findByArguments, type Haul, walk } from './walk.js';
+import { type Adopted, examine, type Findings, findByArguments, isKnownByArguments, walk } from './walk.js';
 
 /** Finds the members of one life of a stack by their tags. With several lives and none picked, it takes nothing. */
 export async function findLost(
-  ec2: Ec2,
+  session: Session,
   stack: CompiledStack,
   lookups: Record<string, JsonObject>,
-  haul: Haul,
+  findings: Findings,
   picked: string | undefined,
 ): Promise<{ lives: Survey['lives']; stackId?: string }> {
-  const all = await scan(ec2, stack.name);
+  const all = await scan(session, stack.name);
   const isLost = ({ isMember, seen }: Tagged): boolean => isMember && !seen.isCopy;
   const lives = groupBy(all.filter(isLost), ({ stackId }) => stackId).map((life) => ({
     stackId: life[0].stackId,
     resources: life.length,
     examples: life.slice(0, 3).map(({ seen }) => seen.id),
   }));
-  const stackId = chooseLife(stack.name, haul, lives, picked);
+  const stackId = chooseLife(stack.name, findings, lives, picked);
   if (stackId === undefined) return { lives };
 
   const finds = all.filter((find) => find.stackId === stackId);
   const doubtful = indistinguishable(finds.filter(isLost));
   const groups = groupBy(
-    unrecorded(finds.filter(isLost), haul).filter((find) => !doubtful.has(find)),
+    unrecorded(finds.filter(isLost), findings).filter((find) => !doubtful.has(find)),
     ({ address }) => address,
   );
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
-  await walk(stack, lookups, haul, (address, wanted) => {
+  await walk(stack, lookups, findings, async (address, wanted) => {
     const tagged = byAddress.get(address) ?? [];
     byAddress.delete(address);
-    return driverOf(address).search
-      ? takeTagged(ec2, address, tagged, wanted)
-      : takeUntagged(ec2, address, wanted, haul);
+    const kind = session.kinds.kindOf(address);
+    if (kind.takesTags) return takeTagged(session, address, tagged, wanted);
+    if (isKnownByArguments(kind)) return takeUntagged(session, address, wanted, findings);
+    findings.warnings.push(
+      `${address} is of a kind that a recovery cannot find. Import it, or an apply makes it again`,
+    );
+    return [];
   });
   // The file no longer has these blocks. Recorded, they are the next apply's to delete.
-  for (const [address, tagged] of byAddress) haul.add(address, await takeTagged(ec2, address, tagged, new Map()));
-  for (const find of outside(finds, haul.ours)) {
+  for (const [address, tagged] of byAddress)
+    findings.add(address, await takeTagged(session, address, tagged, new Map()));
+  for (const find of outside(finds, findings.ours)) {
     const reason = doubtful.has(find)
       ? 'another has the very same tags, so one is a copy; import the original if the stack lacks it'
       : isLost(find)
         ? 'it is a twin of another member'
         : whyOutside(find);
-    haul.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
+    findings.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
   }
   return { lives, stackId };
 }
@@ -59,7 +63,7 @@ export async function findLost(
  * Leaves out the twins of recorded members that live. Of other twins the last is preferred, so those that something
  * else of the stack is built on come last.
  */
-function unrecorded(members: Tagged[], { ours }: Haul): Tagged[] {
+function unrecorded(members: Tagged[], { ours }: Findings): Tagged[] {
   const placeOf = ({ address, key }: Tagged): string => memberAddress(address, key);
   const filled = new Set(members.filter(({ seen }) => ours.has(seen.id)).map(placeOf));
   const used = new Set(members.flatMap(({ seen }) => stringsIn(seen.args)));
@@ -76,12 +80,12 @@ function indistinguishable(members: Tagged[]): Set<Tagged> {
 
 function chooseLife(
   name: string,
-  { record, ours }: Haul,
+  { record }: Findings,
   lives: Survey['lives'],
   picked: string | undefined,
 ): string | undefined {
   const refuse = (message: string): ProblemError => new ProblemError('invalid', 'NothingToRecover', message);
-  if (Object.keys(record.blocks).length > 0 || ours.size > 0) {
+  if (Object.keys(record.blocks).length > 0) {
     if ((picked ?? record.stackId) === record.stackId) return record.stackId;
     throw refuse(`${name} has a record, of the life ${record.stackId}; destroy or release that first`);
   }
@@ -91,22 +95,32 @@ function chooseLife(
   throw refuse(`${name} has no life ${picked}. It has: ${lives.map(({ stackId }) => stackId).join(', ')}`);
 }
 
-async function takeTagged(ec2: Ec2, address: string, tagged: Tagged[], wanted: Map<Key, Desired>): Promise<Adopted[]> {
+async function takeTagged(
+  session: Session,
+  address: string,
+  tagged: Tagged[],
+  wanted: Map<Key, Desired>,
+): Promise<Adopted[]> {
   const keyOf = (key: Key): Key => (key === 0 && wanted.has(null) ? null : key === null && wanted.has(0) ? 0 : key);
   const candidates = tagged.map(({ key, seen }) => ({ key: keyOf(key), id: seen.id, glimpse: seen }));
-  return examine(ec2, driverOf(address), candidates, wanted);
+  return examine(session, session.kinds.kindOf(address), candidates, wanted);
 }
 
 /** Inside someone else's resource, an equal one may always have been theirs. */
-async function takeUntagged(ec2: Ec2, address: string, wanted: Map<Key, Desired>, haul: Haul): Promise<Adopted[]> {
-  const driver = driverOf(address);
-  const found = (await findByArguments(ec2, address, [...wanted])).filter(({ id }) => !haul.ours.has(id));
+async function takeUntagged(
+  session: Session,
+  address: string,
+  wanted: Map<Key, Desired>,
+  findings: Findings,
+): Promise<Adopted[]> {
+  const kind = session.kinds.kindOf(address);
+  const found = (await findByArguments(session, address, [...wanted])).filter(({ id }) => !findings.ours.has(id));
   const claimed = found.filter(({ key, id }) => {
-    const parents = stringsIn((driver.kind.livesIn ?? []).map((name) => wanted.get(key)?.args[name]));
-    if (parents.some((parent) => haul.ours.has(parent))) return true;
+    const parents = stringsIn((kind.livesIn ?? []).map((name) => wanted.get(key)?.args[name]));
+    if (parents.some((parent) => findings.ours.has(parent))) return true;
     const reason = `it takes no tags, and ${parents.join(' and ')} is not the stack's; import it if it is yours`;
-    haul.left.push({ address: memberAddress(address, key), id, reason });
+    findings.left.push({ address: memberAddress(address, key), id, reason });
     return false;
   });
-  return examine(ec2, driver, claimed, wanted);
+  return examine(session, kind, claimed, wanted);
 }

@@ -1,10 +1,7 @@
-import { DescribeTagsCommand, type Filter, type TagDescription } from '@aws-sdk/client-ec2';
+import type { Observation } from '../../kinds/schema.js';
 import { type Key, parseKeys, typeOfAddress } from '../../model/keys.js';
 import { OwnerTag, stackIdIn } from '../../model/tags.js';
-import type { Observation } from '../../resources/kind.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { literally } from '../aws/filters.js';
-import { DRIVERS } from '../drivers/index.js';
+import type { Session } from '../session.js';
 
 /** A live resource, and what Holdfast's tags on it say. */
 export interface Tagged {
@@ -14,32 +11,16 @@ export interface Tagged {
   address: string;
   attempt: string;
   key: Key;
-  /** Its type is that of its address. Otherwise it is, or was, a part of a member: a root disk, say. */
+  /** Its type is that of its address. Otherwise it is, or was, a part of a member. */
   isMember: boolean;
 }
 
-export function describeTags(ec2: Ec2, Filters: Filter[]): Promise<TagDescription[]> {
-  return ec2.list(
-    (NextToken) => new DescribeTagsCommand({ Filters, NextToken }),
-    (page) => page.Tags,
-  );
-}
-
 /** Everything in the region that carries the tags of a stack of this name or, without one, of any. */
-export async function scan(ec2: Ec2, name?: string): Promise<Tagged[]> {
-  const Values = [name === undefined ? '*' : literally(name)];
-  const tags = await describeTags(ec2, [
-    { Name: 'key', Values: [OwnerTag.stack] },
-    { Name: 'value', Values },
-  ]);
-  const types = new Set(tags.map(({ ResourceType }) => ResourceType));
-  const searches = DRIVERS.filter(({ resourceType }) => resourceType && types.has(resourceType)).map(async (driver) => {
-    const found = (await driver.search?.(ec2, [{ Name: `tag:${OwnerTag.stack}`, Values }])) ?? [];
-    return found
-      .filter(({ status }) => status !== 'gone' && status !== 'deleting')
-      .map((seen) => read(driver.kind.type, seen));
-  });
-  return (await Promise.all(searches)).flat();
+export async function scan(session: Session, name?: string): Promise<Tagged[]> {
+  const found = await session.eachTagging((tagging) => tagging.scan(OwnerTag.stack, name));
+  return found
+    .filter(({ seen }) => seen.status !== 'gone' && seen.status !== 'deleting')
+    .map(({ type, seen }) => read(type, seen));
 }
 
 function read(type: string, seen: Observation): Tagged {
@@ -51,7 +32,7 @@ function read(type: string, seen: Observation): Tagged {
     stackId: stackIdIn(tag('stackId')),
     address: tag('address'),
     attempt: tag('attempt'),
-    // An imported instance has the launch index of a launch that was not ours.
+    // What was imported has its place in a launch that was not ours.
     key: keys[keys.length > 1 ? (seen.slot ?? 0) : 0] ?? null,
     isMember: typeOfAddress(tag('address')) === type,
   };
@@ -64,7 +45,7 @@ export function outside(finds: Tagged[], held: ReadonlySet<string>): Tagged[] {
     id !== undefined &&
     (held.has(id) ||
       (depth > 0 && find?.isMember === false && isHeld(byId.get(find.seen.partOf ?? ''), find.seen.partOf, depth - 1)));
-  // The longest chain is a disk, its instance and that one's spot request.
+  // A part can have parts of its own.
   return finds.filter((find) => !isHeld(find, find.seen.id, 2));
 }
 

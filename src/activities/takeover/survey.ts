@@ -1,5 +1,9 @@
+import { uniq } from 'es-toolkit';
+import type { Observation } from '../../kinds/schema.js';
+import { digestOf } from '../../language/arguments.js';
+import type { CompiledStack } from '../../language/compile.js';
+import { StackError } from '../../language/issues.js';
 import { canonical, type JsonObject } from '../../model/json.js';
-import { unique } from '../../model/lists.js';
 import { pack } from '../../model/pack.js';
 import type { Schedule } from '../../model/plan.js';
 import { formatDuration } from '../../model/profile.js';
@@ -14,33 +18,32 @@ import {
 } from '../../model/record.js';
 import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
-import type { Observation } from '../../resources/kind.js';
-import { digestOf } from '../../stack/arguments.js';
-import type { CompiledStack } from '../../stack/compile.js';
-import { StackError } from '../../stack/issues.js';
-import { scheduleApply } from '../../stack/plan/schedule.js';
-import type { Ec2 } from '../aws/ec2.js';
-import { driverOf } from '../drivers/index.js';
+import { scheduleApply } from '../../planner/schedule.js';
 import { resolveLookups } from '../lookups.js';
-import { checkPlace, observe, refuseNamesakes } from '../planning.js';
+import { checkPlace, observe, refuseNamesakes } from '../plan.js';
+import type { Session } from '../session.js';
 import { findNamed } from './import.js';
 import { findLost } from './recover.js';
-import { Haul } from './walk.js';
+import { Findings } from './walk.js';
 
 /** Works out the record that a recovery or an import would leave. It changes nothing. */
-export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: SurveyRequest): Promise<SurveyResult> {
+export async function surveyStack(
+  session: Session,
+  stack: CompiledStack,
+  request: SurveyRequest,
+): Promise<SurveyResult> {
   const { record: before, takeover } = request;
-  const { target } = ec2;
+  const { target } = session;
   const { isNewHere } = checkPlace(before, target);
-  const haul = new Haul(before);
-  const [lookups, observations] = await Promise.all([resolveLookups(ec2, stack), observe(ec2, before)]);
+  const findings = new Findings(session.kinds, before);
+  const [lookups, observations] = await Promise.all([resolveLookups(session, stack), observe(session, before)]);
   if (takeover.operation === 'import') {
-    await findNamed(ec2, stack, lookups, haul, takeover.ids);
-    if (isNewHere && !stack.startNew) await refuseNamesakes(ec2, stack.name);
+    await findNamed(session, stack, lookups, findings, takeover.ids);
+    if (isNewHere && !stack.startNew) await refuseNamesakes(session, before);
   }
   const { lives, stackId } =
     takeover.operation === 'recover'
-      ? await findLost(ec2, stack, lookups, haul, takeover.stackId)
+      ? await findLost(session, stack, lookups, findings, takeover.stackId)
       : { lives: [], stackId: before.stackId };
 
   const ttl = ttlAfter(before, stack.ttlMs);
@@ -49,16 +52,16 @@ export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: Surve
     stackId: stackId ?? before.stackId,
     target,
     ttl,
-    blocks: blocksOf(stack, haul),
+    blocks: blocksOf(stack, findings),
     // Nothing says which results the new members were made with.
-    lookups: haul.adopted.size > 0 ? undefined : before.lookups,
+    lookups: findings.adopted.size > 0 ? undefined : before.lookups,
     destroyed: false,
     released: undefined,
   };
-  // The new members hold their arguments as EC2 has them, in more detail than a plan reads.
-  for (const { seen } of [...haul.adopted.values()].flat()) observations.set(seen.id, { ...seen, args: {} });
+  // The new members hold their arguments as they are, in more detail than a plan reads.
+  for (const { seen } of [...findings.adopted.values()].flat()) observations.set(seen.id, { ...seen, args: {} });
   const { schedule, refusal } = stackId === undefined ? {} : tryToPlan(stack, record, lookups, observations, request);
-  const taken = [...haul.adopted].map(([address, adopted]) => ({
+  const taken = [...findings.adopted].map(([address, adopted]) => ({
     address,
     members: adopted.map(({ key, id, parts }) => ({ key, id, parts })),
   }));
@@ -70,9 +73,10 @@ export async function surveyStack(ec2: Ec2, stack: CompiledStack, request: Surve
     stackId: takeover.operation === 'recover' ? stackId : undefined,
     lives,
     taken,
-    left: haul.left,
+    left: findings.left,
     plan: schedule?.plan,
     warnings: [
+      ...findings.warnings,
       ...lives
         .filter((life) => stackId !== undefined && life.stackId !== stackId)
         .map(
@@ -99,7 +103,7 @@ function tryToPlan(
   record: StackRecord & Required<Pick<StackRecord, 'target'>>,
   lookups: Record<string, JsonObject>,
   observations: Map<string, Observation>,
-  { submission, deadlineMs }: SurveyRequest,
+  { submission }: SurveyRequest,
 ): { schedule?: Schedule; refusal?: string } {
   try {
     return scheduleApply({
@@ -108,7 +112,6 @@ function tryToPlan(
       lookups,
       observations,
       target: record.target,
-      deadlineMs,
       files: submission.files ?? {},
     });
   } catch (error) {
@@ -118,24 +121,24 @@ function tryToPlan(
 }
 
 /** A block depends on what the file says, and on whatever its members name: the file may have moved on since. */
-function blocksOf(stack: CompiledStack, haul: Haul): Record<string, BlockRecord> {
+function blocksOf(stack: CompiledStack, findings: Findings): Record<string, BlockRecord> {
   const stated = new Map(stack.blocks.map((block) => [block.address, block]));
-  const addresses = unique([...Object.keys(haul.record.blocks), ...haul.adopted.keys()]);
+  const addresses = uniq([...Object.keys(findings.record.blocks), ...findings.adopted.keys()]);
   const holders = new Map(
     addresses.flatMap((address) =>
-      haul.members(address).flatMap((member) => identifiersOf(member, []).map((id) => [id, address])),
+      findings.members(address).flatMap((member) => identifiersOf(member, []).map((id) => [id, address])),
     ),
   );
   const blocks = addresses.map((address): [string, BlockRecord] => {
-    const was = haul.record.blocks[address] ?? emptyBlock();
-    if (!haul.adopted.has(address)) return [address, was];
-    const members = haul.members(address);
+    const was = findings.record.blocks[address] ?? emptyBlock();
+    if (!findings.adopted.has(address)) return [address, was];
+    const members = findings.members(address);
     const { dependsOn = [], timeouts = was.timeouts, preventDestroy = was.preventDestroy } = stated.get(address) ?? {};
-    const { looseReferences } = driverOf(address).kind;
+    const { looseReferences } = stack.catalog.kindOf(address);
     const named = members
       .flatMap((member) => textHeldBy(member, looseReferences))
       .flatMap((text) => holders.get(text) ?? []);
-    const uses = unique([...was.dependsOn, ...dependsOn, ...named]).filter((other) => other !== address);
+    const uses = uniq([...was.dependsOn, ...dependsOn, ...named]).filter((other) => other !== address);
     return [address, { ...was, members: pack(members), dependsOn: uses, timeouts, preventDestroy }];
   });
   return Object.fromEntries(blocks);

@@ -1,7 +1,17 @@
 // Goes through a stack in dependency order, so that each block's arguments hold the IDs found for those before it.
+
+import { forEachAsync } from 'es-toolkit';
+import type { Catalog } from '../../kinds/catalog.js';
+import type { Kind } from '../../kinds/kind.js';
+import type { Observation } from '../../kinds/schema.js';
+import { type Desired, promisedValue, readableNames } from '../../language/arguments.js';
+import type { CompiledStack } from '../../language/compile.js';
+import type { ValueMap } from '../../language/expression/value.js';
+import { counter, gathered } from '../../language/members.js';
+import { scopeOf } from '../../language/scope.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
-import { groupBy, indexById, inParallel } from '../../model/lists.js';
+import { groupBy, indexById } from '../../model/lists.js';
 import {
   currentMembers,
   identifiersOf,
@@ -11,17 +21,9 @@ import {
   type StackRecord,
 } from '../../model/record.js';
 import type { Leftover } from '../../model/takeover.js';
-import type { Observation } from '../../resources/kind.js';
-import { type Desired, promisedValue, readableNames } from '../../stack/arguments.js';
-import type { CompiledStack } from '../../stack/compile.js';
-import type { ValueMap } from '../../stack/expression/value.js';
-import { counter, gathered } from '../../stack/members.js';
-import { type Adoption, adopt, withObserved } from '../../stack/plan/adoption.js';
-import { membersWanted } from '../../stack/plan/draft.js';
-import { scopeOf } from '../../stack/scope.js';
-import type { Ec2 } from '../aws/ec2.js';
-import type { Driver } from '../driver.js';
-import { driverOf } from '../drivers/index.js';
+import { type Adoption, adopt, withObserved } from '../../planner/adoption.js';
+import { membersWanted } from '../../planner/draft.js';
+import type { Session } from '../session.js';
 
 const LANES = 8;
 
@@ -37,13 +39,17 @@ export interface Candidate {
 export type Adopted = Adoption & Candidate & { seen: Observation };
 
 /** What has been found so far. */
-export class Haul {
+export class Findings {
   readonly adopted = new Map<string, Adopted[]>();
   readonly left: Leftover[] = [];
+  readonly warnings: string[] = [];
   /** Every ID by which an argument can name a member, recorded or found. */
   readonly ours = new Set<string>();
 
-  constructor(readonly record: StackRecord) {
+  constructor(
+    readonly kinds: Catalog,
+    readonly record: StackRecord,
+  ) {
     for (const [address, block] of Object.entries(record.blocks)) this.own(address, membersOf(block));
   }
 
@@ -63,7 +69,7 @@ export class Haul {
   }
 
   private own(address: string, members: Member[]): void {
-    const { aliases = [] } = driverOf(address).kind;
+    const { aliases = [] } = this.kinds.kindOf(address);
     for (const member of members) for (const id of identifiersOf(member, aliases)) this.ours.add(id);
   }
 }
@@ -71,7 +77,7 @@ export class Haul {
 export async function walk(
   stack: CompiledStack,
   lookups: Record<string, JsonObject>,
-  haul: Haul,
+  findings: Findings,
   take: (address: string, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
 ): Promise<void> {
   const values: ValueMap = { ...stack.variables, ...lookups };
@@ -80,8 +86,8 @@ export async function walk(
   for (const block of stack.blocks) {
     const { address, kind } = block;
     const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
-    haul.add(address, await take(address, wanted));
-    const found = new Map(currentMembers(haul.members(address)).map((member) => [member.key, memberValue(member)]));
+    findings.add(address, await take(address, wanted));
+    const found = new Map(currentMembers(findings.members(address)).map((member) => [member.key, memberValue(member)]));
     const members = [...wanted].map(([key, desired]): ValueMap => {
       const value = found.get(key);
       return value
@@ -92,15 +98,15 @@ export async function walk(
   }
 }
 
-/** Reads candidates in full, and leaves out those that EC2 does not show alive. The best for each key comes last. */
+/** Reads candidates in full, and leaves out those that do not show alive. The best for each key comes last. */
 export async function examine(
-  ec2: Ec2,
-  driver: Driver,
+  session: Session,
+  kind: Kind,
   candidates: Candidate[],
   wanted: ReadonlyMap<Key, Desired>,
 ): Promise<Adopted[]> {
   // What it is merely attached to may be someone else's doing, so that counts only where the stack says so too.
-  const unclaimed = Object.fromEntries((driver.kind.looseReferences ?? []).map((name) => [name, null]));
+  const unclaimed = Object.fromEntries((kind.looseReferences ?? []).map((name) => [name, null]));
   const glimpsed = ({ glimpse }: Candidate): JsonObject => withObserved({}, { ...glimpse?.args, ...unclaimed });
   const subjects = candidates
     .filter(({ parts }) => !parts)
@@ -109,29 +115,39 @@ export async function examine(
       args: { ...glimpsed(candidate), ...wanted.get(candidate.key)?.args },
       attributes: candidate.glimpse?.attributes ?? {},
     }));
-  const read = driver.examine ?? driver.inspect ?? driver.read;
-  const observations = indexById(subjects.length > 0 ? await read(ec2, subjects) : []);
+  const read = kind.examine ?? kind.inspect ?? kind.read;
+  const observations = indexById(subjects.length > 0 ? await read(await session.calls.clientOf(kind), subjects) : []);
   const adopted = candidates.flatMap((candidate): Adopted[] => {
     const seen = candidate.parts ? candidate.glimpse : observations.get(candidate.id);
     if (!seen || seen.status === 'gone' || seen.status === 'deleting') return [];
     const desired = wanted.get(candidate.key) ?? { args: withObserved(glimpsed(candidate), seen.args), unknown: [] };
-    return [{ ...candidate, ...adopt(driver.kind, candidate.key, seen, desired), seen }];
+    return [{ ...candidate, ...adopt(kind, candidate.key, seen, desired), seen }];
   });
   return groupBy(adopted, ({ key }) => JSON.stringify(key)).flatMap((rivals) =>
     rivals.sort((a, b) => b.distance - a.distance),
   );
 }
 
-/** What takes no tags has no ID to go by either: it is whatever equals its arguments. */
-export async function findByArguments(ec2: Ec2, address: string, wanted: [Key, Desired][]): Promise<Candidate[]> {
+/** Such a kind has neither tags nor an ID of its own to go by. */
+export function isKnownByArguments({ takesTags, checkVacant }: Kind): boolean {
+  return !takesTags && checkVacant !== undefined;
+}
+
+export async function findByArguments(
+  session: Session,
+  address: string,
+  wanted: [Key, Desired][],
+): Promise<Candidate[]> {
+  const kind = session.kinds.kindOf(address);
+  const client = await session.calls.clientOf(kind);
   const candidates: Candidate[] = [];
-  await inParallel(
+  await forEachAsync(
     wanted.filter(([, { unknown }]) => unknown.length === 0),
-    LANES,
     async ([key, { args }]) => {
-      const [found] = await driverOf(address).find(ec2, { key: '', address, args, notes: {} });
+      const [found] = await kind.find(client, { key: '', address, args, notes: {} });
       if (found) candidates.push({ key, id: found.id });
     },
+    { concurrency: LANES },
   );
   return candidates;
 }

@@ -1,4 +1,4 @@
-import { unique } from '../../model/lists.js';
+import { uniq } from 'es-toolkit';
 import { type Audit, isFlagged } from '../../model/takeover.js';
 import { showingWaits } from '../approval.js';
 import { withClient } from '../connect.js';
@@ -9,7 +9,7 @@ import { report } from '../terminal.js';
 
 export function audit(options: ClientOptions & { region?: string[] }): Promise<number> {
   return withClient(options, async (holdfast) => {
-    const regions = unique(
+    const regions = uniq(
       options.region ??
         [process.env.AWS_REGION || [], (await holdfast.list()).flatMap(({ region }) => region ?? [])].flat(),
     );

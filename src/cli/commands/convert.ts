@@ -1,4 +1,4 @@
-import { formatIssue } from '../../stack/issues.js';
+import { formatIssue } from '../../language/issues.js';
 import { convertTerraform } from '../../terraform/convert/index.js';
 import { Exit } from '../exit.js';
 import type { ReportOptions, StackOptions } from '../options.js';

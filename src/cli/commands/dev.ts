@@ -6,6 +6,7 @@ import { freePort } from '../../dev/temporal-server.js';
 import { DEFAULT_ADDRESS } from '../../model/protocol.js';
 import { installRuntime } from '../../worker.js';
 import { Exit, UsageError } from '../exit.js';
+import { loadKinds } from '../kinds.js';
 import type { SimulatorFlags, WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
@@ -24,6 +25,7 @@ export async function dev(flags: DevFlags): Promise<number> {
     throw new UsageError('--config, --fault and --seed set up the simulator, and need --simulate.');
   }
   const profile = readProfile(flags.timingProfile);
+  const kinds = await loadKinds(flags.kinds);
   const [port, uiPort] = [await claimPort(flags.port, '--port'), await claimPort(flags.uiPort, '--ui-port')];
   // What the simulator holds is gone when it stops, so by default its records go too, and never mix with real ones.
   const database = flags.db ?? (flags.simulate ? undefined : defaultDatabase());
@@ -39,6 +41,7 @@ export async function dev(flags: DevFlags): Promise<number> {
       database,
       simulator,
       profile,
+      kinds,
       taskQueue: flags.taskQueue,
     });
     const { address } = environment;

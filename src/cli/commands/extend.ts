@@ -1,6 +1,6 @@
+import { duration } from '../../language/fields.js';
+import { parseField } from '../../language/parse-fields.js';
 import { timestamp } from '../../model/words.js';
-import { duration } from '../../resources/fields.js';
-import { parseField } from '../../stack/parse-fields.js';
 import { withClient } from '../connect.js';
 import { Exit } from '../exit.js';
 import type { OperationOptions } from '../options.js';

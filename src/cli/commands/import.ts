@@ -1,5 +1,6 @@
+import { ec2SchemaOf } from '../../kinds/ec2/schemas.js';
+import type { LoadedStack } from '../../load.js';
 import type { Account } from '../../model/account.js';
-import type { LoadedStack } from '../../stack/load.js';
 import { readTerraformState } from '../../terraform/read/state.js';
 import { removedBlocks } from '../../terraform/removed.js';
 import { approves, checkCanAsk, showingWaits } from '../approval.js';
@@ -34,7 +35,7 @@ export async function importInto(file: string, pairs: string[], options: ImportO
 }
 
 function reportImport(account: Account, members: string[], json?: boolean): void {
-  const removed = account.outcome === 'succeeded' ? removedBlocks(members) : undefined;
+  const removed = account.outcome === 'succeeded' ? removedBlocks(members.filter(ec2SchemaOf)) : undefined;
   const advice =
     '# If Terraform manages these, put the following in the place of their resource blocks, and apply there.';
   report(json, { ...account, removed }, () => [

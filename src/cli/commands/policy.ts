@@ -1,4 +1,4 @@
-import { workerPolicy } from '../../iam/policy.js';
+import { workerPolicy } from '../../kinds/ec2/policy.js';
 import { Exit, UsageError } from '../exit.js';
 import type { StackOptions } from '../options.js';
 import { isTerraform, loadFromFlags } from '../stack-input.js';

@@ -1,4 +1,7 @@
-import { integer } from '../../resources/fields.js';
+import { integer } from '../../language/fields.js';
+import { parseField } from '../../language/parse-fields.js';
+import { parseYaml } from '../../language/yaml.js';
+import { readYamlFile } from '../../load.js';
 import {
   faultSchema,
   type Simulator,
@@ -6,9 +9,6 @@ import {
   simulatorOptionsSchema,
   startSimulator,
 } from '../../simulator/index.js';
-import { readYamlFile } from '../../stack/load.js';
-import { parseField } from '../../stack/parse-fields.js';
-import { parseYaml } from '../../stack/yaml.js';
 import { Exit, UsageError } from '../exit.js';
 import type { ReportOptions, SimulatorFlags } from '../options.js';
 import { parseSettings } from '../settings-files.js';

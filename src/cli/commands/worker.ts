@@ -5,6 +5,7 @@ import { DEFAULT_ADDRESS } from '../../model/protocol.js';
 import { keysFromEnvironment } from '../../secrets/keys.js';
 import { createWorker, installRuntime, type LogFormat, recordGauges, serveHealth } from '../../worker.js';
 import { Exit, UsageError } from '../exit.js';
+import { loadKinds } from '../kinds.js';
 import type { WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
@@ -24,6 +25,7 @@ interface ServiceFlags extends WorkerFlags {
 export async function worker(flags: ServiceFlags): Promise<number> {
   const { taskQueue, logLevel, logFormat } = flags;
   const profile = readProfile(flags.timingProfile);
+  const kinds = await loadKinds(flags.kinds);
   const keys = keysFromEnvironment();
   const aws = {
     allowedAccounts: parseAllowList(flags.allowAccount, '--allow-account', parseAccount),
@@ -44,7 +46,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   const stopping = new AbortController();
   let healthServer: { close(): void } | undefined;
   try {
-    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws });
+    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds });
     healthServer = health && (await serveHealth(running, health));
     const stopped = shutdownRequested();
     await running.runUntil(async () => {

@@ -41,7 +41,7 @@ export function renderAccount(account: Account): Line[] {
     ]),
     ...refusals.map(
       ({ address, code, count }): Line => ({
-        text: `  EC2 refused ${address} ${plural(count, 'time')} with ${code}`,
+        text: `  ${address} was refused ${plural(count, 'time')} with ${code}`,
         tone: 'dim',
       }),
     ),

@@ -1,8 +1,9 @@
+import { chunk } from 'es-toolkit';
 import { membersAddress } from '../../model/keys.js';
-import { chunks } from '../../model/lists.js';
 import type { Action, Change, Drift, Plan } from '../../model/plan.js';
 import type { Line, Tone } from '../terminal.js';
 import { renderDifference } from './difference.js';
+import { placeName } from './text.js';
 
 const IDS_IN_HEADING = 2;
 const IDS_IN_LINE = 4;
@@ -24,7 +25,7 @@ export function renderPlan({ stack, target, changes, drift, settings, warnings }
       ? [{ text: 'Changed outside Holdfast:', tone: 'bold' as const }, ...drift.flatMap(renderDrift), '']
       : []),
     {
-      text: `Plan for ${stack} in ${target.region}, account ${target.account}: ${totals.join(', ') || (settings.length > 0 ? 'only settings change' : 'no changes')}`,
+      text: `Plan for ${stack} in ${placeName(target)}: ${totals.join(', ') || (settings.length > 0 ? 'only settings change' : 'no changes')}`,
       tone: 'bold',
     },
     ...changes.flatMap(renderChange),
@@ -45,7 +46,7 @@ function renderDetails({ members, differences }: Change | Drift, isNew: boolean)
   const ids = members.flatMap(({ key, id }) => (id === undefined ? [] : `${membersAddress('', [key])} ${id}`));
   const keys = members.map(({ key }) => key);
   return [
-    ...chunks(ids.length > IDS_IN_HEADING ? ids : [], IDS_IN_LINE).map(
+    ...chunk(ids.length > IDS_IN_HEADING ? ids : [], IDS_IN_LINE).map(
       (row): Line => ({ text: `      ${row.join('  ')}`, tone: 'dim' }),
     ),
     ...differences.flatMap((difference) => renderDifference(difference, keys, isNew)),

@@ -4,14 +4,14 @@ import type { StackSummary } from '../../model/protocol.js';
 import { plural, timestamp } from '../../model/words.js';
 import type { Line } from '../terminal.js';
 import { describeFailure, entryRow, renderCapacity } from './account.js';
-import { table } from './text.js';
+import { placeName, table } from './text.js';
 
 export function renderStatus(status: StackStatus): Line[] {
   const { name, region, account, running, last, inventory, openIntents, swept, expiresAt } = status;
   const section = (title: string, rows: string[][]): Line[] =>
     rows.length > 0 ? ['', { text: title, tone: 'bold' }, ...table(rows)] : [];
   return [
-    { text: `${name}: ${status.status}${region ? `, in ${region}, account ${account}` : ''}`, tone: 'bold' },
+    { text: `${name}: ${status.status}${region ? `, in ${placeName({ region, account })}` : ''}`, tone: 'bold' },
     ...(running ? [`Running: ${running.operation} ${running.requestId}, since ${timestamp(running.acceptedAt)}`] : []),
     ...(last ? [`Last: ${last.operation} ${last.requestId}, ${last.outcome} at ${timestamp(last.endedAt)}`] : []),
     ...(last?.failure ? [`  ${describeFailure(last.failure)}`] : []),

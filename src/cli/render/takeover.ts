@@ -3,7 +3,7 @@ import { type Audit, type AuditedStack, isFlagged, type Survey } from '../../mod
 import { abridged, plural } from '../../model/words.js';
 import type { Line } from '../terminal.js';
 import { renderPlan } from './plan.js';
-import { table } from './text.js';
+import { placeName, table } from './text.js';
 
 const toned =
   (tone: 'yellow' | 'red') =>
@@ -24,7 +24,7 @@ export function renderSurvey({ stack, operation, target, taken, left, plan, warn
   const leftRows = table(left.map(({ address, id, reason }) => [address, id, reason]));
   return [
     {
-      text: `${plural(count, 'resource')} to ${operation} into ${stack}, in ${target.region}, account ${target.account}`,
+      text: `${plural(count, 'resource')} to ${operation} into ${stack}, in ${placeName(target)}`,
       tone: 'bold',
     },
     ...table(rows),
@@ -56,10 +56,7 @@ const VERDICTS: Record<AuditedStack['record'], string> = {
 
 export function renderAudit({ target, stacks }: Audit): Line[] {
   const summary = stacks.length > 0 ? plural(stacks.length, 'stack') : "nothing carries Holdfast's tags";
-  return [
-    { text: `${target.region}, account ${target.account}: ${summary}`, tone: 'bold' },
-    ...stacks.flatMap(renderAudited),
-  ];
+  return [{ text: `${placeName(target)}: ${summary}`, tone: 'bold' }, ...stacks.flatMap(renderAudited)];
 }
 
 function renderAudited(audited: AuditedStack): Line[] {

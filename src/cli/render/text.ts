@@ -16,3 +16,8 @@ function shortJson(value: Json, most: number): string {
 export function renderOutputs(outputs: Record<string, Json>, most = Infinity): string[] {
   return Object.entries(outputs).map(([name, value]) => `${name} = ${shortJson(value, most)}`);
 }
+
+/** A stack that has none of EC2's kinds is in no AWS account. */
+export function placeName({ region, account }: { region?: string; account?: string }): string {
+  return `${region}${account ? `, AWS account ${account}` : ''}`;
+}

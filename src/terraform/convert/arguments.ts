@@ -1,7 +1,8 @@
 // Converts the arguments and nested blocks of a body, by the shapes that its kind gives them.
+
+import { callOf, type Expression, literal, objectOf } from '../../language/expression/syntax.js';
+import { isMap, sameValue, type Value } from '../../language/expression/value.js';
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
-import { callOf, type Expression, literal, objectOf } from '../../stack/expression/syntax.js';
-import { isMap, sameValue, type Value } from '../../stack/expression/value.js';
 import { bareText, bodiesIn, dynamicsIn } from '../read/configuration.js';
 import type { Shape, Shapes } from '../shapes.js';
 import { inside, type Place } from './findings.js';

@@ -1,8 +1,9 @@
 // Converts one resource or lookup: its arguments, and what Terraform lets every block have.
+
+import { uniq } from 'es-toolkit';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { literal, objectOf } from '../../language/expression/syntax.js';
 import { definedEntries, type JsonObject } from '../../model/json.js';
-import { unique } from '../../model/lists.js';
-import type { LookupKind } from '../../resources/kind.js';
-import { literal, objectOf } from '../../stack/expression/syntax.js';
 import { bareText, bodiesIn, labelledBodies, type SourceBlock } from '../read/configuration.js';
 import { shapesOf } from '../shapes.js';
 import { convertArguments, type Entries } from './arguments.js';
@@ -11,7 +12,7 @@ import { convertLifecycle } from './lifecycle.js';
 import { respelled } from './spellings.js';
 import type { Translator } from './translator.js';
 
-export function convertBlock(block: SourceBlock, kind: LookupKind, translator: Translator): Entries {
+export function convertBlock(block: SourceBlock, kind: BlockSchema, translator: Translator): Entries {
   const { count, for_each, depends_on, timeouts, lifecycle, provisioner, provider: _, ...body } = respelled(block);
   const { findings } = translator.project;
   const place: Place = { block, path: [] };
@@ -58,7 +59,7 @@ function dependenciesIn(written: string[], place: Place, { project }: Translator
     if (!block) project.findings.fault(place, `${address} does not exist`);
     return block?.type === 'resource' && !project.leftOut.has(address) ? [address] : [];
   });
-  if (place.block.type === 'resource' || addresses.length === 0) return unique(addresses);
+  if (place.block.type === 'resource' || addresses.length === 0) return uniq(addresses);
   project.findings.fault(place, 'a lookup cannot wait for a resource');
   return [];
 }

@@ -1,9 +1,10 @@
 // One pass over a configuration, giving the stack that is left once `project.leftOut` is left out.
+
+import { REQUIRED } from '../../language/document.js';
+import { type Expression, objectOf } from '../../language/expression/syntax.js';
+import { booleanIn, isKnown } from '../../language/expression/value.js';
+import { StackError } from '../../language/issues.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { REQUIRED } from '../../stack/document.js';
-import { type Expression, objectOf } from '../../stack/expression/syntax.js';
-import { booleanIn, isKnown } from '../../stack/expression/value.js';
-import { StackError } from '../../stack/issues.js';
 import { toStackValue } from '../print.js';
 import type { SourceBlock } from '../read/configuration.js';
 import type { Entries } from './arguments.js';

@@ -1,4 +1,4 @@
-import { formatIssue, type Issue, MOST_ISSUES, type Path } from '../../stack/issues.js';
+import { formatIssue, type Issue, MOST_ISSUES, type Path } from '../../language/issues.js';
 import { issueAt, type SourceBlock } from '../read/configuration.js';
 
 /** Where in the configuration something is being converted. */

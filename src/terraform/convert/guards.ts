@@ -1,9 +1,10 @@
 // What a configuration says in order to keep a resource, or to stop an apply. Each is obeyed or refused, never dropped.
+
+import { evaluate, type Scope } from '../../language/expression/evaluate.js';
+import { ExpressionError } from '../../language/expression/syntax.js';
+import { booleanIn } from '../../language/expression/value.js';
+import { scopeOf } from '../../language/scope.js';
 import { definedEntries, type Json, type JsonObject } from '../../model/json.js';
-import { evaluate, type Scope } from '../../stack/expression/evaluate.js';
-import { ExpressionError } from '../../stack/expression/syntax.js';
-import { booleanIn } from '../../stack/expression/value.js';
-import { scopeOf } from '../../stack/scope.js';
 import { bareText, bodiesIn, type SourceBlock } from '../read/configuration.js';
 import { expressionOf } from '../read/values.js';
 import type { Project } from './project.js';

@@ -1,9 +1,10 @@
+import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { compileStack } from '../../language/compile.js';
+import { REQUIRED } from '../../language/document.js';
+import { type Issue, StackError } from '../../language/issues.js';
+import { LIMITS } from '../../language/limits.js';
+import { fileReader, type LoadedStack, type LoadOptions, loadStack } from '../../load.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { compileStack } from '../../stack/compile.js';
-import { REQUIRED } from '../../stack/document.js';
-import { type Issue, StackError } from '../../stack/issues.js';
-import { LIMITS } from '../../stack/limits.js';
-import { fileReader, type LoadedStack, type LoadOptions, loadStack } from '../../stack/load.js';
 import { issueAt, readConfiguration } from '../read/configuration.js';
 import { refusal } from '../read/files.js';
 import { readVariables, type VariableSources } from '../read/variables.js';
@@ -147,7 +148,7 @@ function settle(project: Project, name: string, folder: string): Draft {
 
 function issuesIn({ checkable }: Draft, folder: string): Issue[] {
   try {
-    compileStack({ document: checkable }, fileReader(folder), true);
+    compileStack(catalogWith(), { document: checkable }, fileReader(folder), true);
     return [];
   } catch (error) {
     if (error instanceof StackError) return error.issues;

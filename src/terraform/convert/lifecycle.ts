@@ -1,7 +1,8 @@
 // A stack has `prevent_destroy`. Each other setting of `lifecycle` can go only where that changes nothing.
+
+import { catalogWith } from '../../kinds/ec2/schemas.js';
 import { definedEntries, type Json, type JsonObject, own } from '../../model/json.js';
 import { covers, isTagMap } from '../../model/paths.js';
-import { kindOf } from '../../resources/index.js';
 import { bareText, labelledBodies } from '../read/configuration.js';
 import { shapesOf } from '../shapes.js';
 import type { Entries } from './arguments.js';
@@ -40,7 +41,7 @@ export function convertLifecycle(
 
 function dropIgnoring(written: Json, body: JsonObject, place: Place, translator: Translator): void {
   const { findings } = translator.project;
-  const kind = kindOf(place.block.address);
+  const kind = catalogWith().kindOf(place.block.address);
   const shapes = shapesOf(kind);
   const dynamics = labelledBodies(body.dynamic, 1).flatMap(({ labels }) => labels);
   const isActedOn = (path: string): boolean => {

@@ -1,10 +1,11 @@
 // Sorts a configuration's blocks into what converts, what has no meaning in a stack, and what is not supported.
-import { KINDS } from '../../resources/index.js';
-import type { LookupKind } from '../../resources/kind.js';
-import { LOOKUP_KINDS } from '../../resources/lookups.js';
-import type { ReadFile } from '../../stack/expression/functions.js';
-import { UNKNOWN, type Value } from '../../stack/expression/value.js';
-import { fileReader } from '../../stack/load.js';
+
+import { LOOKUP_SCHEMAS } from '../../kinds/ec2/lookups/schema.js';
+import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
+import type { BlockSchema } from '../../kinds/schema.js';
+import type { ReadFile } from '../../language/expression/functions.js';
+import { UNKNOWN, type Value } from '../../language/expression/value.js';
+import { fileReader } from '../../load.js';
 import { bareText, type Configuration, type SourceBlock } from '../read/configuration.js';
 import type { Variable } from '../read/variables.js';
 import type { Findings } from './findings.js';
@@ -41,10 +42,10 @@ export class Project {
     }
   }
 
-  kindOf({ type, labels: [name] }: SourceBlock): LookupKind | undefined {
-    if (type === 'resource') return KINDS.find((kind) => kind.type === name);
+  kindOf({ type, labels: [name] }: SourceBlock): BlockSchema | undefined {
+    if (type === 'resource') return EC2_SCHEMAS.find((kind) => kind.type === name);
     const current = name === 'aws_subnet_ids' ? 'aws_subnets' : name;
-    return type === 'data' ? LOOKUP_KINDS.find((kind) => kind.type === current) : undefined;
+    return type === 'data' ? LOOKUP_SCHEMAS.find((kind) => kind.type === current) : undefined;
   }
 
   /** The name by which the stack refers to a block. */

@@ -7,7 +7,7 @@ import {
   type Expression,
   literal,
   textOf,
-} from '../../stack/expression/syntax.js';
+} from '../../language/expression/syntax.js';
 import { nameOfType } from '../read/types.js';
 
 const KEY: Expression = { is: 'bound', name: 'key' };

@@ -1,6 +1,7 @@
 // Older and other ways of writing a block, put in the one way that a stack has.
+
+import { type Expression, ExpressionError } from '../../language/expression/syntax.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { type Expression, ExpressionError } from '../../stack/expression/syntax.js';
 import { bodiesIn, type SourceBlock } from '../read/configuration.js';
 import { expressionOf } from '../read/values.js';
 

@@ -1,5 +1,5 @@
+import type { Accessor, Expression } from '../../language/expression/syntax.js';
 import type { Json } from '../../model/json.js';
-import type { Accessor, Expression } from '../../stack/expression/syntax.js';
 import type { SourceBlock } from '../read/configuration.js';
 
 export interface StandIn {

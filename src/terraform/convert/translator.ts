@@ -1,11 +1,11 @@
 // Translates expressions. A stack's are Terraform's, so this changes only what they refer to, and old spellings.
-import { type Json, own } from '../../model/json.js';
-import { chunks } from '../../model/lists.js';
-import type { LookupKind } from '../../resources/kind.js';
-import { readableNames } from '../../stack/arguments.js';
-import { evaluate } from '../../stack/expression/evaluate.js';
-import { FUNCTIONS, type ReadFile } from '../../stack/expression/functions.js';
-import { textFrom } from '../../stack/expression/pieces.js';
+
+import { chunk } from 'es-toolkit';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { readableNames } from '../../language/arguments.js';
+import { evaluate } from '../../language/expression/evaluate.js';
+import { FUNCTIONS, type ReadFile } from '../../language/expression/functions.js';
+import { textFrom } from '../../language/expression/pieces.js';
 import {
   type Accessor,
   accessed,
@@ -17,10 +17,11 @@ import {
   mapChildren,
   reference,
   textOf,
-} from '../../stack/expression/syntax.js';
-import { UNKNOWN, type Value } from '../../stack/expression/value.js';
-import { scopeOf } from '../../stack/scope.js';
-import { didYouMean } from '../../stack/suggest.js';
+} from '../../language/expression/syntax.js';
+import { UNKNOWN, type Value } from '../../language/expression/value.js';
+import { scopeOf } from '../../language/scope.js';
+import { didYouMean } from '../../language/suggest.js';
+import { type Json, own } from '../../model/json.js';
 import type { SourceBlock } from '../read/configuration.js';
 import { expressionOf } from '../read/values.js';
 import { shapesOf } from '../shapes.js';
@@ -121,7 +122,7 @@ export class Translator {
     const [first] = args;
     if (name === 'list' && !spreads) return { is: 'list', items: args };
     if (name === 'map' && !spreads && args.length % 2 === 0) {
-      return { is: 'object', entries: chunks(args, 2).flatMap(([key, value]) => (key && value ? [[key, value]] : [])) };
+      return { is: 'object', entries: chunk(args, 2).flatMap(([key, value]) => (key && value ? [[key, value]] : [])) };
     }
     // A path can start with ~ as it is, and a stack marks nothing as sensitive.
     if (first && ['pathexpand', 'sensitive', 'nonsensitive'].includes(name)) return first;
@@ -189,7 +190,7 @@ export class Translator {
     return reference(name);
   }
 
-  private member(block: SourceBlock, kind: LookupKind, written: Accessor[], place: Place): Expression {
+  private member(block: SourceBlock, kind: BlockSchema, written: Accessor[], place: Place): Expression {
     const isMany = 'count' in block.body || 'for_each' in block.body;
     const at = isMany || written[0]?.is === 'splat' ? 1 : 0;
     const step = written[at];

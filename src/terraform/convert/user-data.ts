@@ -1,9 +1,9 @@
 // The provider sends user data that is already Base64 as it is. Holdfast encodes whatever it is given.
-import { evaluate } from '../../stack/expression/evaluate.js';
-import { parseTerraformTemplate } from '../../stack/expression/parse.js';
-import { callOf, type Expression, ExpressionError, literal, textOf } from '../../stack/expression/syntax.js';
-import { isMap } from '../../stack/expression/value.js';
-import { scopeOf } from '../../stack/scope.js';
+import { evaluate } from '../../language/expression/evaluate.js';
+import { parseTerraformTemplate } from '../../language/expression/parse.js';
+import { callOf, type Expression, ExpressionError, literal, textOf } from '../../language/expression/syntax.js';
+import { isMap } from '../../language/expression/value.js';
+import { scopeOf } from '../../language/scope.js';
 import type { Place } from './findings.js';
 import { parsed } from './spellings.js';
 import type { Translator } from './translator.js';

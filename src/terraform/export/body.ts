@@ -1,8 +1,9 @@
 // Writes the arguments of all of a block's members as one body.
+
+import { accessed, type Expression, literal, objectOf, reference } from '../../language/expression/syntax.js';
 import { definedEntries, equal, isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
-import { accessed, type Expression, literal, objectOf, reference } from '../../stack/expression/syntax.js';
 import type { Body, HclBlock } from '../hcl.js';
 import type { Shape, Shapes } from '../shapes.js';
 import { table, varying } from './varying.js';

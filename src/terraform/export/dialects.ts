@@ -1,11 +1,12 @@
-// Where the AWS provider differs from Holdfast: what it imports by, and how it reads a resource back.
+// Where the AWS provider differs from Holdfast: how it reads a resource back.
+
+import { uniq } from 'es-toolkit';
+import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
 import { canonical, isObject, type Json, type JsonObject, own, pick } from '../../model/json.js';
-import { groupBy, unique } from '../../model/lists.js';
+import { groupBy } from '../../model/lists.js';
 import type { Args, Member } from '../../model/record.js';
 
 interface Dialect {
-  /** The default is the value of its `id`. */
-  importId?(member: Member): string;
   /** The arguments to write in place of the record's. */
   args?(member: Member): Args;
   /** The arguments that an import cannot read, so that Terraform would plan to change them. */
@@ -65,9 +66,6 @@ function spotTerms({ args }: Member): Args {
 const VPC_RULE: Dialect = { unread: (args) => ['from_port', 'to_port'].filter((name) => args[name] === -1) };
 
 const DIALECTS: Record<string, Dialect> = {
-  aws_ec2_subnet_cidr_reservation: { importId: ({ id, args }) => `${args.subnet_id}:${id}` },
-  aws_route: { importId: ({ args }) => `${args.route_table_id}_${args.destination_cidr_block}` },
-  aws_route_table_association: { importId: ({ args }) => `${args.subnet_id}/${args.route_table_id}` },
   aws_security_group: {
     // The provider has another default description, and another way to make up a name. Either would replace the group.
     args: ({ args, attributes }) => ({
@@ -76,34 +74,20 @@ const DIALECTS: Record<string, Dialect> = {
       ...inlineRules(args, gathered),
     }),
   },
-  aws_security_group_rule: {
-    args: ({ args }) => withPorts(args),
-    importId({ args }) {
-      const { security_group_id, type, protocol, from_port, to_port } = withPorts(args);
-      const peers = [...PEER_LISTS, 'source_security_group_id'].flatMap((name) => args[name] ?? []);
-      const traffic = [protocol === '-1' ? 'all' : protocol, from_port, to_port];
-      return [security_group_id, type, ...traffic, ...(args.self ? ['self'] : []), ...peers].join('_');
-    },
-  },
+  aws_security_group_rule: { args: ({ args }) => withPorts(args) },
   aws_vpc_security_group_ingress_rule: VPC_RULE,
   aws_vpc_security_group_egress_rule: VPC_RULE,
   aws_network_acl: { args: ({ args }) => inlineRules(args, (rules) => rules.map(withPorts)) },
-  aws_network_acl_rule: {
-    importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
-  },
   aws_instance: { args: (member) => ({ ...taggedDisks(member), ...spotTerms(member) }) },
   aws_spot_instance_request: { args: taggedDisks },
-  aws_key_pair: { importId: ({ args }) => String(args.key_name), unread: () => ['public_key'] },
-  aws_placement_group: { importId: ({ args }) => String(args.name) },
-  aws_ec2_tag: { importId: ({ args }) => `${args.resource_id},${args.key}` },
-  aws_volume_attachment: {
-    importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
-    unread: (args) => (args.force_detach ? ['force_detach'] : []),
-  },
+  aws_key_pair: { unread: () => ['public_key'] },
+  aws_volume_attachment: { unread: (args) => (args.force_detach ? ['force_detach'] : []) },
 };
 
 export function importIdOf(type: string, member: Member): string {
-  return own(DIALECTS, type)?.importId?.(member) ?? String(member.attributes.id ?? member.id);
+  return (
+    EC2_SCHEMAS.find((kind) => kind.type === type)?.importId?.(member) ?? String(member.attributes.id ?? member.id)
+  );
 }
 
 export function terraformArgs(type: string, member: Member): Args {
@@ -123,5 +107,5 @@ export function losesKey({ args }: Member): boolean {
 }
 
 export function unreadArguments(type: string, members: Member[]): string[] {
-  return unique(members.flatMap(({ args }) => own(DIALECTS, type)?.unread?.(args) ?? []));
+  return uniq(members.flatMap(({ args }) => own(DIALECTS, type)?.unread?.(args) ?? []));
 }

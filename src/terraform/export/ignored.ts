@@ -1,6 +1,7 @@
 // What Terraform has to be told to leave alone, for its first plan to change nothing.
-import { unique } from '../../model/lists.js';
-import { accessed, type Expression, literal, reference } from '../../stack/expression/syntax.js';
+
+import { uniq } from 'es-toolkit';
+import { accessed, type Expression, literal, reference } from '../../language/expression/syntax.js';
 import { unreadArguments } from './dialects.js';
 import type { Resource } from './resources.js';
 
@@ -39,7 +40,7 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | u
       paths: unreadArguments(kind.type, members).map(reference),
       why: 'An import cannot read this back, and Terraform would take it for a change.',
     },
-    { paths: unique(tagKeys.map(String)).map(tag), why: 'An aws_ec2_tag sets this tag.' },
+    { paths: uniq(tagKeys.map(String)).map(tag), why: 'An aws_ec2_tag sets this tag.' },
     {
       paths: hasOtherDisks ? [reference('ebs_block_device')] : [],
       why: 'The provider would count an attached aws_ebs_volume among these disks, and replace the instance.',

@@ -1,6 +1,6 @@
+import { callOf, type Expression, literal, reference } from '../../language/expression/syntax.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
 import { currentMembers, isUnresolved, membersOf, type StackRecord } from '../../model/record.js';
-import { callOf, type Expression, literal, reference } from '../../stack/expression/syntax.js';
 import { type HclBlock, writeBlocks } from '../hcl.js';
 import { type Shapes, shapesOf } from '../shapes.js';
 import { bodyOf } from './body.js';

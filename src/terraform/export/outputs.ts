@@ -1,9 +1,8 @@
 // An output keeps its references to resources. What else it reads is written out, as an export has no variables.
-import { definedEntries, isObject, type Json, own } from '../../model/json.js';
-import type { StackRecord } from '../../model/record.js';
-import { evaluate } from '../../stack/expression/evaluate.js';
-import { FUNCTIONS } from '../../stack/expression/functions.js';
-import { parseTemplate } from '../../stack/expression/parse.js';
+
+import { evaluate } from '../../language/expression/evaluate.js';
+import { FUNCTIONS } from '../../language/expression/functions.js';
+import { parseTemplate } from '../../language/expression/parse.js';
 import {
   callOf,
   childrenOf,
@@ -12,10 +11,12 @@ import {
   literal,
   mapChildren,
   objectOf,
-} from '../../stack/expression/syntax.js';
-import { isKnown, isSet, UNKNOWN } from '../../stack/expression/value.js';
-import { StackError } from '../../stack/issues.js';
-import { evaluateOutputs, scopeOf } from '../../stack/scope.js';
+} from '../../language/expression/syntax.js';
+import { isKnown, isSet, UNKNOWN } from '../../language/expression/value.js';
+import { StackError } from '../../language/issues.js';
+import { outputsOf, scopeOf } from '../../language/scope.js';
+import { definedEntries, isObject, type Json, own } from '../../model/json.js';
+import type { StackRecord } from '../../model/record.js';
 import type { HclBlock } from '../hcl.js';
 import type { Resource } from './resources.js';
 
@@ -42,7 +43,7 @@ export function outputBlocks(record: StackRecord, resources: Resource[]): HclBlo
     const readsFile = expression.is === 'call' && own(FUNCTIONS, expression.name)?.readsFile;
     return !readsFile && childrenOf(expression).every(carriesOver);
   };
-  return Object.entries(evaluateOutputs(record).values).map(([name, today]) => {
+  return Object.entries(outputsOf(record).values).map(([name, today]) => {
     const value = fold(expressionOf(own(templates, name) ?? null));
     return { type: 'output', labels: [name], attributes: [['value', carriesOver(value) ? value : literal(today)]] };
   });

@@ -1,8 +1,9 @@
 // Turns the IDs in a record back into references.
+
+import { type Accessor, accessed, type Expression, literal, reference } from '../../language/expression/syntax.js';
 import { own } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { type Member, memberValue } from '../../model/record.js';
-import { type Accessor, accessed, type Expression, literal, reference } from '../../stack/expression/syntax.js';
 import type { Resource } from './resources.js';
 
 /** The attributes that are the ID of a resource, or of something that came with it. */

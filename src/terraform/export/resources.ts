@@ -1,14 +1,16 @@
 // The record's blocks as resources of Terraform, with the addresses that they will have there.
+
+import { ec2SchemaOf } from '../../kinds/ec2/schemas.js';
+import type { KindSchema } from '../../kinds/schema.js';
+import { HoldfastError } from '../../model/error.js';
 import { orderGraph } from '../../model/graph.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { type BlockRecord, currentMembers, type Member, membersOf } from '../../model/record.js';
-import { kindOf } from '../../resources/index.js';
-import type { Kind } from '../../resources/kind.js';
 
 export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestroy'> {
   address: string;
-  kind: Kind;
+  kind: KindSchema;
   /** Their keys are one null, the indexes from 0 up, or all text. */
   members: Member[];
   /** Its members have other addresses, or other contents, than in the stack. */
@@ -28,7 +30,8 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
   return order.flatMap((address) => {
     const block = blocks[address];
     if (!block) return [];
-    const kind = kindOf(address);
+    const kind = ec2SchemaOf(address);
+    if (!kind) throw new HoldfastError(`${address} is not of a built-in kind, so Terraform has no resource for it`);
     const members = currentMembers(membersOf(block));
     const parts = (kind.type === 'aws_security_group_rule' ? byPeers(members) : [{ suffix: '', members }]).filter(
       (part) => part.members.length > 0,

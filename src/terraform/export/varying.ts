@@ -1,6 +1,5 @@
 // One expression for an argument whose value differs from member to member.
-import { canonical, equal } from '../../model/json.js';
-import type { Key } from '../../model/keys.js';
+
 import {
   accessed,
   childrenOf,
@@ -9,7 +8,9 @@ import {
   mapChildren,
   reference,
   textOf,
-} from '../../stack/expression/syntax.js';
+} from '../../language/expression/syntax.js';
+import { canonical, equal } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
 
 const NULL = literal(null);
 

@@ -1,8 +1,8 @@
 // Reads a Terraform file or folder into a flat list of blocks.
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { type Issue, type Path, StackError } from '../../language/issues.js';
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
-import { type Issue, type Path, StackError } from '../../stack/issues.js';
 import { filesIn, lineAt, readTerraformFile, refusal, type TerraformFile } from './files.js';
 
 export interface SourceBlock {

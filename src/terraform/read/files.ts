@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
+import { StackError } from '../../language/issues.js';
+import { checkExtent } from '../../language/limits.js';
+import { parseYaml } from '../../language/yaml.js';
+import { readTextFile } from '../../load.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { StackError } from '../../stack/issues.js';
-import { checkExtent } from '../../stack/limits.js';
-import { readTextFile } from '../../stack/load.js';
-import { parseYaml } from '../../stack/yaml.js';
 
 export interface TerraformFile {
   file: string;

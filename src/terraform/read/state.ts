@@ -1,11 +1,11 @@
 // Takes addresses and IDs from a state file, and nothing else: the rest can hold secrets.
 import { z } from 'zod';
+import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
+import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
+import { didYouMean } from '../../language/suggest.js';
+import { type LoadedStack, readTextFile } from '../../load.js';
 import { isObject, own } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
-import { KINDS } from '../../resources/index.js';
-import { type Issue, MOST_ISSUES, StackError } from '../../stack/issues.js';
-import { type LoadedStack, readTextFile } from '../../stack/load.js';
-import { didYouMean } from '../../stack/suggest.js';
 import { parseJson, refusal } from './files.js';
 
 const FORMAT = 4;
@@ -99,6 +99,6 @@ function resourcesIn(file: string): Resource[] {
 
 function whyLacking({ module, type, name }: Resource, addresses: string[]): string {
   if (module) return 'modules are not supported';
-  if (!KINDS.some((kind) => kind.type === type)) return `the type ${type} is not supported`;
+  if (!EC2_SCHEMAS.some((kind) => kind.type === type)) return `the type ${type} is not supported`;
   return `the stack has no such block${didYouMean(`${type}.${name}`, addresses)}`;
 }

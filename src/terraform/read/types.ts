@@ -1,11 +1,12 @@
 // A stack's variables have no types, so what a Terraform type does to a value is done here, once.
+
+import { setFrom } from '../../language/expression/builtins/sets.js';
+import { evaluate } from '../../language/expression/evaluate.js';
+import { parseTerraformTemplate } from '../../language/expression/parse.js';
+import { type Expression, ExpressionError, textOf } from '../../language/expression/syntax.js';
+import { asBoolean, asNumber, asText, describeValue, isKnown } from '../../language/expression/value.js';
+import { scopeOf } from '../../language/scope.js';
 import { isObject, type Json, mapValues, own } from '../../model/json.js';
-import { setFrom } from '../../stack/expression/builtins/sets.js';
-import { evaluate } from '../../stack/expression/evaluate.js';
-import { parseTerraformTemplate } from '../../stack/expression/parse.js';
-import { type Expression, ExpressionError, textOf } from '../../stack/expression/syntax.js';
-import { asBoolean, asNumber, asText, describeValue, isKnown } from '../../stack/expression/value.js';
-import { scopeOf } from '../../stack/scope.js';
 import { bareText } from './configuration.js';
 
 const KEYWORDS = ['string', 'number', 'bool', 'any', 'list', 'map', 'set'];

@@ -1,9 +1,9 @@
+import { evaluate } from '../../language/expression/evaluate.js';
+import { parseTerraformTemplate } from '../../language/expression/parse.js';
+import { type Expression, literal } from '../../language/expression/syntax.js';
+import { isKnown } from '../../language/expression/value.js';
+import { scopeOf } from '../../language/scope.js';
 import { definedEntries, isObject, type Json } from '../../model/json.js';
-import { evaluate } from '../../stack/expression/evaluate.js';
-import { parseTerraformTemplate } from '../../stack/expression/parse.js';
-import { type Expression, literal } from '../../stack/expression/syntax.js';
-import { isKnown } from '../../stack/expression/value.js';
-import { scopeOf } from '../../stack/scope.js';
 
 /**
  * Parses a value as the HCL parser gives it, in which every string and key is a template.

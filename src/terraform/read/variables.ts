@@ -1,12 +1,12 @@
 // Works out each variable's value from the same places as Terraform, in the same order.
 import { join } from 'node:path';
+import { type Expression, ExpressionError } from '../../language/expression/syntax.js';
+import { booleanIn } from '../../language/expression/value.js';
+import { type Issue, StackError } from '../../language/issues.js';
+import { didYouMean } from '../../language/suggest.js';
+import type { ParsedFile } from '../../language/yaml.js';
+import { readYamlFile } from '../../load.js';
 import { definedEntries, isObject, type Json, mapValues } from '../../model/json.js';
-import { type Expression, ExpressionError } from '../../stack/expression/syntax.js';
-import { booleanIn } from '../../stack/expression/value.js';
-import { type Issue, StackError } from '../../stack/issues.js';
-import { readYamlFile } from '../../stack/load.js';
-import { didYouMean } from '../../stack/suggest.js';
-import type { ParsedFile } from '../../stack/yaml.js';
 import { type Configuration, issueAt, type SourceBlock } from './configuration.js';
 import { filesIn, readTerraformFile, refusal } from './files.js';
 import { conform, nameOfType, parseType } from './types.js';

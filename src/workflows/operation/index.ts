@@ -1,72 +1,68 @@
-import { ApplicationFailure, defineQuery, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { Account } from '../../model/account.js';
-import type { OperationLedger } from '../../model/ledger.js';
-import type { Plan } from '../../model/plan.js';
-import {
-  type BlockReport,
-  type Importing,
-  Message,
-  type OperationProgress,
-  placeOf,
-  workflowIds,
-} from '../../model/protocol.js';
-import type { StackRecord } from '../../model/record.js';
-import { closeAccount } from '../account.js';
-import { checkParent, unlessReset } from '../authority.js';
-import { listenForResets } from '../children.js';
-import { accountDetails, idsIn, keepDetailsCurrent, operationDetails } from '../ui/details.js';
-import { shielded } from '../waiting.js';
-import { apply } from './apply.js';
+import { ApplicationFailure } from '@temporalio/workflow';
+import type { ApplyOrder, OperationInput, OperationResult } from '../../model/order.js';
+import { ttlAfter } from '../../model/record.js';
+import { completeRecord, prepareRecord, restoreRecord, surplusOf } from '../../record/operations.js';
+import { asChild } from '../authority.js';
+import { checkLateCalls } from '../late-calls.js';
+import { sweep } from '../teardown.js';
 import { destroy } from './destroy.js';
+import { commitAndRemove, converge, handOver, plan, undo } from './phases.js';
+import { publishOperation } from './progress.js';
 import { release } from './release.js';
-import { Operation, type OperationInput } from './state.js';
+import { adoptUnanswered } from './resume.js';
+import { Operation } from './state.js';
 import { takeOver } from './takeover.js';
 
-export type OperationResult = { account: Account; record: StackRecord };
-
 /**
- * One apply or destroy. Unless it succeeds it closes as failed, with its outcome as the failure's type and its result
- * as the details. That goes for a cancel too: a workflow that closes as cancelled can carry no details.
+ * One apply, destroy, recovery, import or release. Its result is its account and the stack's new record. Unless it
+ * succeeds it closes as failed, with that result as the details. So does one that is cancelled, as a workflow that closes
+ * as cancelled can carry none.
  */
 export function holdfastOperation(input: OperationInput): Promise<OperationResult> {
-  const { stack = '' } = placeOf(workflowInfo().workflowId);
-  return shielded((isCancelled) =>
-    unlessReset([workflowIds.stack(stack)], async () => {
-      checkParent(input?.startedBy);
-      listenForResets();
-      const operation = new Operation(input, isCancelled);
-      setHandler(defineQuery<OperationProgress>(Message.progress), () => operation.progress);
-      setHandler(defineQuery<Plan | undefined>(Message.plan), () => operation.plan);
-      setHandler(defineQuery<OperationLedger>(Message.ledger), () => operation.ledger);
-      setHandler(defineQuery<Importing>(Message.importing), () => ({
-        ticket: input.operationId,
-        ids: operation.importing,
-      }));
+  return asChild(input?.startedBy, async (isCancelled) => {
+    const operation = new Operation(input, isCancelled);
+    const { order } = input;
+    publishOperation(operation);
+    operation.enter('planning');
+    if (order.operation === 'apply') await apply(operation, order);
+    else if (order.operation === 'destroy') await destroy(operation, order);
+    else if (order.operation === 'release') await release(operation);
+    else await takeOver(operation, order);
 
-      const { estate } = operation;
-      setHandler(defineSignal<[BlockReport]>(Message.report), (report) => {
-        const { address } = report.progress;
-        if (estate.errands.get(address)?.ticket === report.ticket) estate.reports.set(address, report);
-      });
-      const idsOf = (address: string): string =>
-        (estate.errands.has(address) && estate.reports.get(address)?.ids) || idsIn(estate.ledger(address).block);
-      const stopDetails = keepDetailsCurrent(() => operationDetails(operation.progress, operation.failure, idsOf));
+    const result = await operation.close();
+    const { outcome, failure, attention } = result.account;
+    if (outcome === 'succeeded') return result;
+    throw ApplicationFailure.nonRetryable(failure?.message ?? attention[0], outcome, result);
+  });
+}
 
-      const { order, requestId } = input;
-      operation.enter('planning');
-      if (order.operation === 'apply') await apply(operation, order);
-      else if (order.operation === 'destroy') await destroy(operation, order);
-      else if (order.operation === 'release') await release(operation);
-      else await takeOver(operation, order);
+/** Does what can be undone first, and what cannot as late as it can. Once it has failed, each step does nothing. */
+async function apply(operation: Operation, order: ApplyOrder): Promise<void> {
+  const { executor, record, shouldStop } = operation;
+  const { resumed } = operation.input;
+  if (resumed) await adoptUnanswered(executor, resumed);
+  await checkLateCalls(executor, shouldStop);
+  const before = resumed?.before ?? record.snapshot;
 
-      operation.isClosed = true;
-      const { ledger, startedAt } = operation;
-      const account = closeAccount({ requestId, operation: order.operation, startedAt }, ledger);
-      stopDetails(accountDetails(account));
-      operation.index(account.outcome);
-      const result = { account, record: ledger.record };
-      if (account.outcome === 'succeeded') return result;
-      throw ApplicationFailure.nonRetryable(account.failure?.message ?? account.attention[0], account.outcome, result);
-    }),
-  );
+  const schedule = await plan(operation, order);
+  // With no plan nothing has been done, unless that was before a migration.
+  if (!schedule && !resumed?.lookups) return;
+  if (schedule) {
+    prepareRecord(record, schedule, order.ttlMs);
+    operation.begin(schedule);
+    // What earlier operations' unanswered creates have made since could be in the way.
+    operation.fail(await sweep(executor, shouldStop));
+    for (const phase of schedule.phases) {
+      if ('converge' in phase) await converge(operation, schedule, phase.converge);
+      else await commitAndRemove(operation, phase.remove, phase.reason);
+    }
+    handOver(operation, schedule.handedOver);
+    await commitAndRemove(operation, surplusOf(record, schedule), 'the stack no longer has it');
+  }
+
+  // An undo begins with a sweep too. An intent that is still open after that is "unresolved" in the account, and stays
+  // in the record for the stack's own sweeps.
+  if (!operation.failure) await sweep(executor, () => false);
+  else if (await undo(operation, order.onFailure)) return restoreRecord(record, before);
+  if (schedule) completeRecord(record, schedule, ttlAfter(before, order.ttlMs), !operation.failure);
 }

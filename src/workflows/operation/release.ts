@@ -1,9 +1,11 @@
-import { unique } from '../../model/lists.js';
+import { uniq } from 'es-toolkit';
 import { isUnresolved, membersOf } from '../../model/record.js';
 import { holderTag, OwnerTag } from '../../model/tags.js';
-import { ask } from '../calls.js';
+import { recordedMembers } from '../../model/takeover.js';
+import type { Ownership } from '../../model/work.js';
+import { markReleased } from '../../record/operations.js';
+import type { Call } from '../calls.js';
 import { recallMissing } from '../late-calls.js';
-import { recordedMembers } from '../ownership.js';
 import { mayPassAtOutset } from '../planning.js';
 import { sweep } from '../teardown.js';
 import type { Operation } from './state.js';
@@ -11,49 +13,36 @@ import { noteTransfers, untagAll } from './tagging.js';
 
 /** Takes Holdfast's tags off and empties the record. It changes no member. */
 export async function release(operation: Operation): Promise<void> {
-  const { estate, waiter } = operation;
-  const { profile, header } = estate;
-  const holder = { stackId: header.stackId, claim: header.claim };
+  const { executor, record, waiter, shouldStop } = operation;
+  const { holder } = record;
   let hasTags = false;
-  if (header.target) {
-    await recallMissing(estate, operation.shouldStop);
-    const answer = await waiter.persist(
-      () =>
-        ask(profile, 'check what is ours', (a) => a.readOwnership(estate.site(''), holder, recordedMembers(estate))),
-      mayPassAtOutset,
-    );
-    if (answer?.ok === false) return operation.failOn(answer.problem);
+  if (record.header.target) {
+    await recallMissing(executor, shouldStop);
+    const read: Call<Ownership> = (a) => a.readOwnership(executor.site(), holder, recordedMembers(record.snapshot));
+    const ownership = operation.require(await waiter.persist('check what is ours', read, mayPassAtOutset));
     // A record that has recovered this life elsewhere goes by the very same tags.
-    hasTags = !answer?.value.foreign.some(({ isRecovered }) => isRecovered);
-    if (hasTags) operation.fail(await sweep(estate, operation.shouldStop));
+    hasTags = ownership?.foreign.every(({ isRecovered }) => !isRecovered) ?? false;
+    if (hasTags) operation.fail(await sweep(executor, shouldStop));
   }
-  if (operation.shouldStop()) return operation.fail(operation.interruption);
-  const blocks = Object.entries(estate.record.blocks);
+  if (shouldStop()) return operation.fail(operation.interruption);
+  const blocks = Object.entries(record.snapshot.blocks);
   const [unsettled] =
     blocks.find(([, block]) => block.intents.some(isUnresolved) || membersOf(block).some(({ stray }) => stray)) ?? [];
   if (unsettled && hasTags) {
-    return operation.failOn({
-      code: 'Unresolved',
-      message: `${unsettled} has something that is still being looked for or deleted, which a release would lose track of`,
-    });
+    const message = `${unsettled} has something that is still being looked for or deleted, which a release would lose track of`;
+    return operation.failOn({ code: 'Unresolved', message });
   }
-  const known = recordedMembers(estate);
+
   // A record whose tags are half gone serves nobody, so from here on a cancel does not stop it.
   operation.enter('untagging');
-  const untagging = { tag: OwnerTag.stackId, values: unique([holder.stackId, holderTag(holder)]), known, holder };
-  if (hasTags && !(await untagAll(operation, untagging, 'release again'))) {
+  const known = recordedMembers(record.snapshot);
+  const untagging = { tag: OwnerTag.stackId, values: uniq([holder.stackId, holderTag(holder)]), known, holder };
+  if (hasTags && !(await untagAll(operation, untagging, 'release again')))
     return operation.failOn({ code: 'CannotUntag', message: 'the record was kept' });
-  }
-  for (const [address, { unanswered }] of blocks) {
-    if (unanswered)
-      operation.warnings.push(
-        `${address} had a call that went unanswered and may still land. Nothing watches for it now`,
-      );
-    estate.write(address, (book) => {
-      for (const list of [book.members, book.unanswered, book.missing]) list.clear();
-      book.intents.length = 0;
-    });
-  }
-  estate.header = { ...header, ttl: undefined, outputs: undefined, destroyed: true, released: true };
+  for (const [address] of blocks.filter(([, { unanswered }]) => unanswered))
+    operation.warnings.push(
+      `${address} had a call that went unanswered and may still land. Nothing watches for it now`,
+    );
+  markReleased(record);
   noteTransfers(operation, known, 'released');
 }

@@ -1,110 +1,126 @@
-import type { AccountEntry, Outcome } from '../../model/account.js';
+import { uniq } from 'es-toolkit';
+import type { Account, AccountEntry, Outcome } from '../../model/account.js';
 import type { Key } from '../../model/keys.js';
 import type { OperationLedger } from '../../model/ledger.js';
-import type { Order, Resumption } from '../../model/order.js';
-import type { Plan } from '../../model/plan.js';
-import { describeProblem, type Failure, type Problem } from '../../model/problem.js';
-import type { OperationProgress, Phase } from '../../model/protocol.js';
-import type { StackRecord } from '../../model/record.js';
-import type { Settings } from '../../model/work.js';
-import { Estate } from '../estate.js';
-import { index } from '../ui/search.js';
+import type { OperationInput, OperationResult } from '../../model/order.js';
+import type { Orders, Plan, Schedule } from '../../model/plan.js';
+import { sizeOf } from '../../model/plan.js';
+import type { Answer, Failure, Obstacle } from '../../model/problem.js';
+import { CANCELLED, describeProblem } from '../../model/problem.js';
+import type { Profile } from '../../model/profile.js';
+import type { Phase } from '../../model/protocol.js';
+import { closeAccount } from '../../record/account.js';
+import type { WorkingRecord } from '../../record/working-record.js';
+import { readOutputs } from '../calls.js';
+import { Executor } from '../executor.js';
+import { index } from '../visibility.js';
 import { Waiter, wakeAt } from '../waiting.js';
-
-export type OperationInput = {
-  requestId: string;
-  /** Part of every attempt key. */
-  operationId: string;
-  /** The run of the stack that has started it. */
-  startedBy: string;
-  record: StackRecord;
-  settings: Settings;
-  order: Order;
-  resumed?: Resumption;
-};
 
 /** Format 1 numbered an operation's jobs by their blocks, and had fewer than this. */
 const FIRST_RESUMED_JOB = 1000;
 
-/** The state of one apply or destroy. */
+/** What one operation has found and done so far, and when it has to stop. */
 export class Operation {
-  readonly estate: Estate;
+  readonly executor: Executor;
+  readonly record: WorkingRecord;
+  readonly profile: Profile;
   readonly waiter: Waiter;
-  readonly startedAt: number;
   readonly deadlineAt?: number;
   readonly warnings: string[] = [];
   readonly attention: string[] = [];
   readonly spared: Record<string, string> = {};
-  /** The blocks that have work to do, and have not begun it. */
+  readonly transfers: AccountEntry[] = [];
+  /** By address, how many members have work that has not begun. */
   readonly pending = new Map<string, number>();
   /** By address, the members that were not made although nothing failed, and the blocks passed over for that. */
   readonly missing = new Map<string, Key[]>();
-  readonly passedOver: string[] = [];
-  readonly transfers: AccountEntry[] = [];
-  private currentPhase: Phase = 'planning';
+  readonly passedOver = new Set<string>();
+  phase: Phase = 'planning';
   plan?: Plan;
   failure?: Failure;
+  account?: Account;
   /** It has begun a deletion of its own accord, which cannot be undone. */
   hasDeleted: boolean;
-  isClosed = false;
   /** How many jobs it has handed out. Each has attempt keys of its own. */
   jobs: number;
   /** The IDs that it is about to import, for other stacks' imports to see. */
   importing: string[] = [];
+  private readonly startedAt: number;
+  private isClosed = false;
 
   constructor(
     readonly input: OperationInput,
     private readonly isCancelled: () => boolean,
   ) {
     const { record, settings, order, resumed } = input;
-    const { blocks, ...header } = record;
-    this.estate = new Estate(header, blocks, settings, resumed?.logs);
+    this.executor = new Executor(record, settings, resumed?.logs);
+    this.record = this.executor.record;
+    this.profile = settings.profile;
+    this.waiter = new Waiter(settings.profile, this.shouldStop);
     this.startedAt = resumed?.startedAt ?? Date.now();
     this.failure = resumed?.failure;
     this.hasDeleted = resumed?.hasDeleted ?? false;
     this.jobs = resumed ? FIRST_RESUMED_JOB : 0;
-    this.waiter = new Waiter(settings.profile, this.shouldStop);
     if ('deadlineMs' in order) {
       this.deadlineAt = this.startedAt + order.deadlineMs;
       wakeAt(this.deadlineAt, 'deadline');
     }
   }
 
-  get phase(): Phase {
-    return this.currentPhase;
-  }
+  readonly isAbandoned = (): boolean => this.failure !== undefined || this.isCancelled();
+
+  readonly shouldStop = (): boolean => this.isAbandoned() || Date.now() >= (this.deadlineAt ?? Infinity);
 
   enter(phase: Phase): void {
-    this.currentPhase = phase;
+    this.phase = phase;
     this.index(phase);
   }
 
-  index(status: Phase | Outcome): void {
-    const { settings, record, order } = this.input;
-    index(settings, { name: record.name, region: 'region' in order ? order.region : record.target?.region, status });
+  begin({ plan, phases }: Schedule): void {
+    this.plan = plan;
+    this.warnings.push(...plan.warnings);
+    for (const [address, orders] of phases.flatMap((phase) =>
+      Object.entries('converge' in phase ? phase.converge : {}),
+    ))
+      if (!orders.lasting) this.pending.set(address, (this.pending.get(address) ?? 0) + sizeOf(orders));
+    this.enter('applying');
   }
 
-  readonly shouldStop = (): boolean => this.failure !== undefined || this.isCancelled() || this.isPastDeadline;
+  noteBegun(address: string, orders: Orders): void {
+    const left = (this.pending.get(address) ?? 0) - sizeOf(orders);
+    if (left > 0) this.pending.set(address, left);
+    else this.pending.delete(address);
+  }
 
-  /** Blocks keep the deadline themselves, so that each can say what it was waiting for. */
-  readonly shouldStopBlocks = (): boolean => this.failure !== undefined || this.isCancelled();
+  passOver(address: string, orders: Orders): void {
+    this.noteBegun(address, orders);
+    this.passedOver.add(address);
+    this.goWithout(address, orders.create);
+  }
 
-  private get isPastDeadline(): boolean {
-    return Date.now() >= (this.deadlineAt ?? Infinity);
+  goWithout(address: string, keys: Key[]): void {
+    if (keys.length > 0) this.missing.set(address, uniq([...(this.missing.get(address) ?? []), ...keys]));
   }
 
   /** The first failure is the cause. Blocks that are stopped because of it report only that they were cancelled. */
   fail(failure: Failure | undefined): void {
-    this.failure ??= failure?.kind === 'cancelled' && this.isCancelled() ? this.interruption : failure;
+    this.failure ??= failure?.kind === 'cancelled' && this.isCancelled() ? CANCELLED : failure;
   }
 
-  failOn(problem: Pick<Problem, 'code' | 'message'>): void {
-    this.fail({ kind: 'failed', code: problem.code, message: describeProblem(problem) });
+  failOn(problem: Obstacle, address?: string): void {
+    this.fail({ kind: 'failed', address, code: problem.code, message: describeProblem(problem) });
+  }
+
+  /** The value of a read that it cannot go on without. Where there is none, it fails. */
+  require<T>(answer: Answer<T> | undefined): T | undefined {
+    if (!answer) this.fail(this.interruption);
+    else if (!answer.ok) this.failOn(answer.problem);
+    return answer?.ok ? answer.value : undefined;
   }
 
   /** Why it has stopped with work left, when nothing failed. */
   get interruption(): Failure {
-    if (this.isCancelled() || !this.isPastDeadline) return { kind: 'cancelled', message: 'it was cancelled' };
+    if (this.isCancelled() || Date.now() < (this.deadlineAt ?? Infinity)) return CANCELLED;
     const { wait } = this.waiter;
     return {
       kind: 'timed-out',
@@ -113,41 +129,24 @@ export class Operation {
     };
   }
 
-  get progress(): OperationProgress {
-    const { estate, pending, phase } = this;
-    const addresses = new Set([...estate.progress.keys(), ...estate.errands.keys(), ...pending.keys()]);
-    const blocks = estate.addresses
-      .filter((address) => addresses.has(address))
-      .map((address) => {
-        const waiting = {
-          address,
-          state: 'pending' as const,
-          wanted: pending.get(address) ?? 0,
-          begun: 0,
-          finished: 0,
-        };
-        return estate.errands.has(address)
-          ? (estate.reports.get(address)?.progress ?? waiting)
-          : (estate.progress.get(address) ?? waiting);
-      });
-    const deadlineAt = phase === 'undoing' ? undefined : this.deadlineAt;
-    return { phase, deadlineAt, wait: this.waiter.wait, blocks, active: [...estate.errands.keys()] };
+  get ledger(): OperationLedger {
+    const { record, warnings, attention, spared, transfers, failure, isClosed } = this;
+    const [jobs, skipped] = [[...this.executor.running.values()], [...this.passedOver, ...this.pending.keys()]];
+    const notes = { skipped, warnings, attention, spared, transfers, failure };
+    return { ticket: this.input.operationId, record: record.snapshot, logs: record.logs, jobs, ...notes, isClosed };
   }
 
-  get ledger(): OperationLedger {
-    const { estate, warnings, attention, spared, failure, isClosed } = this;
-    return {
-      ticket: this.input.operationId,
-      record: estate.record,
-      logs: estate.logs,
-      errands: [...estate.errands.values()],
-      skipped: [...this.passedOver, ...this.pending.keys()],
-      warnings,
-      attention,
-      spared,
-      transfers: this.transfers,
-      failure,
-      isClosed,
-    };
+  async close(): Promise<OperationResult> {
+    this.isClosed = true;
+    const { input, ledger, startedAt } = this;
+    const heading = { requestId: input.requestId, operation: input.order.operation, startedAt };
+    this.account = closeAccount(heading, ledger, await readOutputs(ledger.record));
+    this.index(this.account.outcome);
+    return { account: this.account, record: ledger.record };
+  }
+
+  private index(status: Phase | Outcome): void {
+    const { settings, record, order } = this.input;
+    index(settings, { name: record.name, region: 'region' in order ? order.region : record.target?.region, status });
   }
 }

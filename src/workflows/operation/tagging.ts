@@ -3,9 +3,8 @@
 import type { Activities } from '../../activities/index.js';
 import { type Answer, describeProblem } from '../../model/problem.js';
 import type { Survey } from '../../model/takeover.js';
+import { recordedMembers } from '../../model/takeover.js';
 import type { Site, Untagging } from '../../model/work.js';
-import { ask } from '../calls.js';
-import { recordedMembers } from '../ownership.js';
 import { pollDelay, Waiter, wakeAt } from '../waiting.js';
 import type { Operation } from './state.js';
 
@@ -24,10 +23,10 @@ export async function untagAll(operation: Operation, first: Untagging, remedy: s
 
 /** Marks the members as this record's, so that any other record of the same life keeps off them. */
 export async function claimAll(operation: Operation): Promise<void> {
-  const { stackId, claim } = operation.estate.header;
-  const members = recordedMembers(operation.estate);
+  const { holder, snapshot } = operation.record;
+  operation.enter('tagging');
   const obstacle = await untilNoneLeft(operation, 'mark the members as recovered', (activities, site) =>
-    activities.claimMembers(site, { stackId, claim }, members),
+    activities.claimMembers(site, holder, recordedMembers(snapshot)),
   );
   if (obstacle)
     operation.attention.push(
@@ -37,16 +36,15 @@ export async function claimAll(operation: Operation): Promise<void> {
 
 /** Repeats a pass until it finds nothing to do. Only time bounds this. Returns what stood in its way, if anything. */
 async function untilNoneLeft(
-  { estate }: Operation,
+  { executor, profile }: Operation,
   summary: string,
   pass: (activities: Activities, site: Site) => Promise<Answer<number>>,
 ): Promise<string | undefined> {
-  const { profile } = estate;
   const since = Date.now();
   wakeAt(since + profile.removalMs, 'time limit for changing tags');
   const waiter = new Waiter(profile, () => Date.now() >= since + profile.removalMs);
   for (;;) {
-    const answer = await waiter.persist(() => ask(profile, summary, (a) => pass(a, estate.site(''))));
+    const answer = await waiter.persist(summary, (a) => pass(a, executor.site()));
     if (!answer?.ok) return answer ? describeProblem(answer.problem) : 'the time ran out';
     if (answer.value === 0) return undefined;
     await waiter.pause(pollDelay(profile, since), { code: 'tagging', message: '' });

@@ -1,38 +1,64 @@
-import { continueAsNew, defineQuery, setHandler, workflowInfo } from '@temporalio/workflow';
+import { continueAsNew } from '@temporalio/workflow';
+import type { ResourceInput } from '../../model/job.js';
 import type { ResourceLedger } from '../../model/ledger.js';
-import { type BlockProgress, Message, placeOf, workflowIds } from '../../model/protocol.js';
-import { checkParent, ownRunId, unlessReset } from '../authority.js';
-import { endedProgress } from '../progress.js';
-import { keepDetailsCurrent, resourceDetails } from '../ui/details.js';
-import { shielded } from '../waiting.js';
-import { converge } from './converge.js';
-import { reportWaits } from './report.js';
+import { asChild } from '../authority.js';
+import { completeBatch, settleBatch } from './batch.js';
+import type { Checkpoint } from './checkpoint.js';
+import type { Launch } from './launch.js';
+import { publishProgress } from './progress.js';
+import { removeUnwanted, retire } from './remove.js';
 import { BlockRun } from './run.js';
-import type { Position, ResourceTask } from './task.js';
-import { unwind } from './unwind.js';
 
 /**
- * Does one job for one block. However it ends, it returns its ledger as a value: the operation decides what has to be
- * undone.
+ * Does one job for one block: it makes and updates members, or deletes them and undoes updates. However it ends, it
+ * returns its ledger, which has all that it did or may have done. Its parent decides what has to be undone.
  */
-export function holdfastResource(task: ResourceTask, position?: Position): Promise<ResourceLedger> {
-  const { stack = '' } = placeOf(workflowInfo().workflowId);
-  return shielded((isCancelled) =>
-    unlessReset([workflowIds.operation(stack), workflowIds.stack(stack)], async () => {
-      checkParent(task?.site?.runId);
-      const run = new BlockRun({ ...task, site: { ...task.site, runId: ownRunId() } }, isCancelled, position);
-      setHandler(defineQuery<BlockProgress>(Message.progress), () => run.progress);
-      setHandler(defineQuery<ResourceLedger>(Message.ledger), () => run.result);
+export function holdfastResource(input: ResourceInput, checkpoint?: Checkpoint): Promise<ResourceLedger> {
+  return asChild(input?.site?.runId, async (isCancelled) => {
+    const run = new BlockRun(input, isCancelled, checkpoint);
+    publishProgress(run);
+    // Side by side, so that a slow restart does not keep anything else billing.
+    await Promise.all([removeUnwanted(run), runBatches(run)]);
+    if (run.needsNewRun) await continueAsNew<typeof holdfastResource>(run.input, run.checkpoint);
+    // After a cancel, a failure or a timeout, what is unanswered is searched for, and never sent again.
+    if (run.isStopped) await settleBatch(run);
+    return run.close();
+  });
+}
 
-      const stopDetails = keepDetailsCurrent(() => resourceDetails(run.progress, run.book.members));
-      void reportWaits(run);
-      const { job } = task;
-      const goesOn = job.to === 'converge' ? await converge(run, job) : await unwind(run, job);
-      run.book.dropMootCalls(task.traits.surveyed);
-      if (goesOn) await continueAsNew<typeof holdfastResource>({ ...task, ledger: run.book.ledger }, run.position);
-      run.isClosed = true;
-      stopDetails(resourceDetails(endedProgress(run.progress), run.book.members));
-      return run.result;
-    }),
-  );
+async function runBatches(run: BlockRun): Promise<void> {
+  for (let { batch } = run; batch; batch = run.nextBatch()) {
+    if (!(await retire(run, batch.removeFirst))) return;
+    if (!(await completeBatch(run, batch, create))) return;
+    if (!(await retire(run, batch.removeAfter))) return;
+  }
+}
+
+/**
+ * Makes the members of one launch. Each is then taken through its kind's steps, which `completeBatch` runs beside this.
+ * A create ends in one of three ways: made, refused, or with no answer.
+ */
+async function create(launch: Launch): Promise<void> {
+  while (launch.wantsMore) {
+    // The intent is in the ledger before anything is sent, and whatever the call makes carries its attempt key.
+    const intent = launch.openIntent ?? (await launch.newIntent());
+    if (!intent) continue;
+
+    const problem = await launch.send(intent);
+    if (!problem) continue;
+
+    // With no answer, it may have been made. Where a token or a unique name makes a repeat harmless, the intent stays
+    // open and is sent again. Otherwise, or if the repeat is refused, its key is searched for.
+    if (intent.unanswered > 0 && !launch.mayResend(problem)) {
+      if (await launch.search(intent)) continue;
+      // What the repeat conflicts with may be its own resource, which reads do not show yet.
+      if (launch.reopenIfOwnConflict(intent, problem)) continue;
+      // Any next try has a new key. The sweeps go on searching for this one, and delete whatever it turns out to have made.
+    }
+
+    if (problem.kind === 'no-room' || problem.kind === 'not-offered') {
+      // Once every option has been asked, the block's other launches get their turn.
+      if (await launch.tryNextOption(problem)) return;
+    } else await launch.waitOrFail(intent, problem);
+  }
 }

@@ -27,9 +27,9 @@ type Rule = [expected: string, holds: (value: unknown) => boolean];
 /** A rule for each key that a request can have. */
 export type Rules<Request> = Record<keyof Request, Rule>;
 
-const LEFT_TO_THE_DESK: Rule = ['anything', () => true];
+const CHECKED_LATER: Rule = ['anything', () => true];
 const FLAG: Rule = ['true or false', optional((value) => typeof value === 'boolean')];
-const HEADER = { requestId: LEFT_TO_THE_DESK, acceptBy: LEFT_TO_THE_DESK };
+const HEADER = { requestId: CHECKED_LATER, acceptBy: CHECKED_LATER };
 
 export const APPLY: Rules<ApplyRequest> = {
   ...HEADER,
@@ -50,13 +50,13 @@ const TAKEOVER: Rules<Omit<RecoverRequest, 'stackId'>> = {
   approval: ["a survey's revision and digest", optional(isApproval)],
 };
 
-export const RECOVER: Rules<RecoverRequest> = { ...TAKEOVER, stackId: LEFT_TO_THE_DESK };
+export const RECOVER: Rules<RecoverRequest> = { ...TAKEOVER, stackId: CHECKED_LATER };
 
-export const IMPORT: Rules<ImportRequest> = { ...TAKEOVER, ids: LEFT_TO_THE_DESK };
+export const IMPORT: Rules<ImportRequest> = { ...TAKEOVER, ids: CHECKED_LATER };
 
 export const RELEASE: Rules<RequestHeader> = HEADER;
 
-export const EXTEND: Rules<ExtendRequest> = { ...HEADER, byMs: LEFT_TO_THE_DESK };
+export const EXTEND: Rules<ExtendRequest> = { ...HEADER, byMs: CHECKED_LATER };
 
 /** Fails a run whose ID is not the stack's lock, or that was given a record by anyone but itself. */
 export function checkStart(carried: unknown): void {

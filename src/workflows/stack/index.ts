@@ -23,14 +23,14 @@ import { RECORD_FORMAT } from '../../model/record.js';
 import { summarise } from '../../model/stack-state.js';
 import { isOriginal, unlessReset } from '../authority.js';
 import { listenForResets } from '../children.js';
-import { unindex } from '../ui/search.js';
+import { unindex } from '../visibility.js';
 import { shielded } from '../waiting.js';
 import { APPLY, checkKeys, checkStart, DESTROY, EXTEND, IMPORT, RECOVER, RELEASE, type Rules } from './checks.js';
-import type { Desk } from './desk.js';
-import { Keeper } from './keeper.js';
+import type { RequestQueue } from './requests.js';
+import { StackRun } from './state.js';
 
 /**
- * Holds a stack's record for as long as the stack has, or may have, anything in EC2. It runs one operation at a time,
+ * Holds a stack's record for as long as the stack has, or may have, any resource. It runs one operation at a time,
  * and between them sweeps for what they left open.
  *
  * @param carried Only the stack itself passes this, when it continues as new.
@@ -39,37 +39,37 @@ export function holdfastStack(carried?: StackState): Promise<StackState> {
   // The history of an older format begins otherwise, so this also keeps its run from going on under this code.
   if (workflowInfo().memo?.[FORMAT_MEMO] !== RECORD_FORMAT) upsertMemo({ [FORMAT_MEMO]: RECORD_FORMAT });
   // Once a reset copy has failed, a worker or a client starts the stack again, from the run that the reset ended.
-  return shielded((isCancelled) => unlessReset([], () => keep(carried, isCancelled)));
+  return shielded((isCancelled) => unlessReset([], () => run(carried, isCancelled)));
 }
 
-async function keep(carried: StackState | undefined, isCancelled: () => boolean): Promise<StackState> {
+async function run(carried: StackState | undefined, isCancelled: () => boolean): Promise<StackState> {
   checkStart(carried);
-  const keeper = new Keeper(carried);
-  const { desk } = keeper;
-  serve(desk);
+  const stack = new StackRun(carried);
+  const { requests } = stack;
+  serve(requests);
   listenForResets();
-  await keeper.open();
+  await stack.open();
 
   // A cancel stops only the operation. A run takes just one, so the stack then moves to a new run that can take the next.
-  void condition(isCancelled).then(() => desk.cancel());
+  void condition(isCancelled).then(() => requests.cancel());
   const wantsNewRun = (): boolean =>
-    allHandlersFinished() && (keeper.hasRunOperation || workflowInfo().continueAsNewSuggested || isCancelled());
-  const mayClose = (): boolean => allHandlersFinished() && Date.now() >= keeper.closesAt;
+    allHandlersFinished() && (stack.hasRunOperation || workflowInfo().continueAsNewSuggested || isCancelled());
+  const mayClose = (): boolean => allHandlersFinished() && Date.now() >= stack.closesAt;
   for (;;) {
-    const request = desk.queue.shift();
-    if (request) await keeper.run(request);
-    else if (mayClose()) return desk.state;
-    else if (wantsNewRun()) await moveToNewRun(desk.state);
-    else if (Date.now() >= keeper.expiresAt) keeper.expire();
-    else if (Date.now() >= keeper.sweepsAt) await keeper.sweep();
+    const request = requests.queue.shift();
+    if (request) await stack.run(request);
+    else if (mayClose()) return requests.state;
+    else if (wantsNewRun()) await moveToNewRun(requests.state);
+    else if (Date.now() >= stack.expiresAt) stack.expire();
+    else if (Date.now() >= stack.sweepsAt) await stack.sweep();
     else {
-      const { expiresAt } = keeper;
+      const { expiresAt } = stack;
       const hasNews = (): boolean =>
-        desk.queue.length > 0 || wantsNewRun() || mayClose() || keeper.expiresAt !== expiresAt;
+        requests.queue.length > 0 || wantsNewRun() || mayClose() || stack.expiresAt !== expiresAt;
       const [next] = [
         { at: expiresAt, summary: 'until the ttl runs out' },
-        { at: keeper.sweepsAt, summary: 'until the next sweep' },
-        { at: keeper.closesAt, summary: 'waiting for the first request' },
+        { at: stack.sweepsAt, summary: 'until the next sweep' },
+        { at: stack.closesAt, summary: 'waiting for the first request' },
       ]
         .filter(({ at }) => at > Date.now() && at < Infinity)
         .sort((a, b) => a.at - b.at);
@@ -84,7 +84,7 @@ function moveToNewRun(state: StackState): Promise<never> {
   return makeContinueAsNewFunc<typeof holdfastStack>({ memo })(state);
 }
 
-function serve(desk: Desk): void {
+function serve(requests: RequestQueue): void {
   const serveUpdate = <Request extends RequestHeader, Result>(
     name: string,
     rules: Rules<Request>,
@@ -92,26 +92,28 @@ function serve(desk: Desk): void {
   ): void =>
     setHandler(defineUpdate<Result, [Request]>(name), (request) => shielded(() => take(request)), {
       validator: (request) => {
-        desk.checkHeader(request);
+        requests.checkHeader(request);
         checkKeys(request, rules);
       },
     });
-  serveUpdate(Message.apply, APPLY, (request: ApplyRequest) => desk.apply(request));
-  serveUpdate(Message.destroy, DESTROY, (request: DestroyRequest) => desk.destroy(request));
+  serveUpdate(Message.apply, APPLY, (request: ApplyRequest) => requests.apply(request));
+  serveUpdate(Message.destroy, DESTROY, (request: DestroyRequest) => requests.destroy(request));
   serveUpdate(Message.recover, RECOVER, (request: RecoverRequest) =>
-    desk.takeOver(request, { operation: 'recover', stackId: request.stackId ?? undefined }),
+    requests.takeOver(request, { operation: 'recover', stackId: request.stackId ?? undefined }),
   );
   serveUpdate(Message.import, IMPORT, (request: ImportRequest) =>
-    desk.takeOver(request, { operation: 'import', ids: request.ids }),
+    requests.takeOver(request, { operation: 'import', ids: request.ids }),
   );
-  serveUpdate(Message.release, RELEASE, (request: RequestHeader) => desk.release(request));
-  serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => desk.extend(request));
-  setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => desk.cancel(requestId));
+  serveUpdate(Message.release, RELEASE, (request: RequestHeader) => requests.release(request));
+  serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => requests.extend(request));
+  setHandler(defineSignal<[string?]>(Message.cancel), (requestId) => requests.cancel(requestId));
   // These answer nothing until the predecessor's state has been read, and never with a reset copy's.
-  const isCurrent = (): boolean => desk.isLoaded && isOriginal();
-  setHandler(defineQuery<StackState | undefined>(Message.state), () => (isCurrent() ? desk.state : undefined));
-  setHandler(defineQuery<Inheritance | undefined>(Message.ledger), () => (isCurrent() ? desk.inheritance : undefined));
+  const isCurrent = (): boolean => requests.isLoaded && isOriginal();
+  setHandler(defineQuery<StackState | undefined>(Message.state), () => (isCurrent() ? requests.state : undefined));
+  setHandler(defineQuery<Inheritance | undefined>(Message.ledger), () =>
+    isCurrent() ? requests.inheritance : undefined,
+  );
   setHandler(defineQuery<RequestState | null | undefined, [string?]>(Message.request), (requestId) =>
-    isCurrent() ? (desk.find(requestId) ?? null) : undefined,
+    isCurrent() ? (requests.find(requestId) ?? null) : undefined,
   );
 }

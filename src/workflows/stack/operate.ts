@@ -1,16 +1,16 @@
 // Runs an operation for the stack, and gets its record back however it ends.
 import { ApplicationFailure } from '@temporalio/workflow';
 import { isObject } from '../../model/json.js';
+import type { OperationInput, OperationResult } from '../../model/order.js';
 import { type RunningRequest, WorkflowType, workflowIds } from '../../model/protocol.js';
 import type { StackRecord } from '../../model/record.js';
-import { attemptPrefix } from '../../model/tags.js';
 import type { Settings } from '../../model/work.js';
-import { closeAccount, terminatedAccount } from '../account.js';
-import { patiently } from '../calls.js';
+import { closeAccount, terminatedAccount } from '../../record/account.js';
+import { suspectAll } from '../../record/operations.js';
+import { patiently, readOutputs } from '../calls.js';
 import { seeThrough, startWhenVacant, stoppingIf } from '../children.js';
-import { Estate } from '../estate.js';
-import type { holdfastOperation, OperationResult } from '../operation/index.js';
-import type { OperationInput } from '../operation/state.js';
+import { Executor } from '../executor.js';
+import type { holdfastOperation } from '../operation/index.js';
 
 /** @param onStart Is told the ID of the operation's run. */
 export async function operate(
@@ -48,16 +48,16 @@ export async function salvage(
   const workflowId = workflowIds.operation(before.name);
   const activities = patiently(settings.profile, 'find out what the last operation did');
   const ledger = await stoppingIf(shouldStop, workflowId, activities.readOperationLedger(workflowId, operationId));
-  if (ledger?.isClosed) return { record: ledger.record, account: closeAccount({ ...running, startedAt }, ledger) };
+  if (ledger?.isClosed)
+    return {
+      record: ledger.record,
+      account: closeAccount({ ...running, startedAt }, ledger, await readOutputs(ledger.record)),
+    };
 
-  const { blocks, ...header } = ledger?.record ?? before;
-  const estate = new Estate(header, blocks, settings, ledger?.logs);
+  const executor = new Executor(ledger?.record ?? before, settings, ledger?.logs);
   // A termination asks the operation's children to stop. A reset does not.
-  await Promise.all((ledger?.errands ?? []).map((errand) => estate.salvage(errand, () => true)));
-  if (!ledger && header.target) {
-    for (const address of running.addresses.filter((candidate) => !estate.traits(candidate).surveyed))
-      estate.write(address, (book) => book.suspect(attemptPrefix(header.stackId, operationId)));
-  }
-  const { record, logs } = estate;
-  return { record, account: terminatedAccount(running, { ...ledger, record, logs }) };
+  await Promise.all((ledger?.jobs ?? []).map((job) => executor.salvage(job, () => true)));
+  if (!ledger) suspectAll(executor.record, running);
+  const { snapshot: record, logs } = executor.record;
+  return { record, account: terminatedAccount(running, { ...ledger, record, logs }, await readOutputs(record)) };
 }

@@ -1,5 +1,5 @@
 import { CancelSpotInstanceRequestsCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
-import { spotInstanceRequest as spotKind } from '../../../src/resources/compute/spot-instance-request.js';
+import { spotInstanceRequestSchema } from '../../../src/kinds/ec2/spot-instance-request/schema.js';
 import { AMI } from '../../support/world.js';
 import { tagChange } from './common.js';
 import { instance } from './instance.js';
@@ -10,7 +10,7 @@ const replacing = (to, request) => ({ how: 'replace', to, inventory: { spotReque
 
 /** Whatever an instance could change in place, a request cannot. One change of each argument is enough to show that. */
 const launchChanges = Object.entries(instance.changes)
-  .filter(([argument]) => argument in spotKind.schema.shape)
+  .filter(([argument]) => argument in spotInstanceRequestSchema.schema.shape)
   .map(([argument, changes]) => [argument, { ...[changes].flat()[0], how: 'replace' }]);
 
 export const spotInstanceRequest = {

@@ -1,0 +1,174 @@
+import { ProblemError } from '../kinds/errors.js';
+import type { Observation } from '../kinds/schema.js';
+import type { CompiledStack } from '../language/compile.js';
+import { equal } from '../model/json.js';
+import { memberAddress, typeOfAddress } from '../model/keys.js';
+import { groupBy, indexById } from '../model/lists.js';
+import type { Answer } from '../model/problem.js';
+import { mayPass } from '../model/problem.js';
+import type { Target } from '../model/record.js';
+import { hasMembers, idClashIn, membersOf, type StackRecord } from '../model/record.js';
+import type { BlockPlan, BlockPlanRequest, DestroyPlanRequest, PlanRequest, PlanResult } from '../model/work.js';
+import { storedBytes } from '../payloads/compression.js';
+import { planBlock } from '../planner/batches.js';
+import { resolveCollisions } from '../planner/collisions.js';
+import type { Draft } from '../planner/draft.js';
+import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
+import { sparedMembers } from '../planner/spared.js';
+import { resolveLookups } from './lookups.js';
+import { naming, problemOf, withoutSecrets } from './problems.js';
+import type { Kinds, Session } from './session.js';
+import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
+import { scan } from './takeover/scan.js';
+
+/** Reads all that a plan depends on, and works it out. It changes nothing. */
+export async function plan(session: Session, stack: CompiledStack, request: PlanRequest): Promise<PlanResult> {
+  const { record, submission, deadlineMs, provenGone } = request;
+  const { target } = session;
+  const { isNewHere } = checkPlace(record, target);
+  const clash = idClashIn(record);
+  if (clash) throw new ProblemError('invalid', clash.code, clash.message);
+  const [lookups, observations] = await Promise.all([
+    resolveLookups(session, stack, request.lookups),
+    observe(session, record),
+    isNewHere && !stack.startNew ? refuseNamesakes(session, record) : undefined,
+  ]);
+
+  refuseForeign(
+    foreignAmong(
+      [...observations].map(([id, { tags }]) => [id, tags]),
+      record,
+    ),
+  );
+
+  for (const id of provenGone) {
+    if (!observations.has(id)) observations.set(id, { id, status: 'gone', args: {}, attributes: {} });
+  }
+  const members = Object.values(record.blocks).flatMap(membersOf);
+  const absent = members.filter(({ id, stray }) => !stray && !observations.has(id)).map(({ id }) => id);
+  if (absent.length > 0) return { absent, target, lookups };
+
+  const files = submission.files ?? {};
+  const input = {
+    stack,
+    record,
+    lookups,
+    observations,
+    target,
+    files,
+    submissionBytes: storedBytes(submission),
+  };
+  const scheduled = await scheduleWithZones(session, input);
+  await checkUpdates(session, scheduled.drafts);
+  scheduled.schedule.plan.warnings.unshift(...(await review(session, scheduled, { record, deadlineMs })));
+  return { schedule: scheduled.schedule };
+}
+
+/** Only the planner can tell whose zones matter, as the IDs come out of expressions. Most plans need none. */
+async function scheduleWithZones(session: Session, input: ScheduleInput): Promise<Scheduled> {
+  const zones = new Map<string, string>();
+  const asked = new Set<string>();
+  for (;;) {
+    const resolved = resolveCollisions({ ...input, zones });
+    const unread = [...resolved.unread].filter((id) => !asked.has(id));
+    if (unread.length === 0) return scheduleApply({ ...input, zones }, resolved);
+    for (const id of unread) asked.add(id);
+    for (const provider of session.providers) {
+      const read = await provider.readZones?.(await session.calls.clientOf({ provider }), unread);
+      for (const [id, zone] of read ?? []) zones.set(id, zone);
+    }
+  }
+}
+
+/** Refuses to delete what another record holds. Gives the members that are to stay, each with the reason. */
+export async function planDestroy(
+  session: Session,
+  { record, keepProtected }: DestroyPlanRequest,
+): Promise<Record<string, string>> {
+  const blocks = Object.entries(record.blocks).map(([address, block]) => ({
+    address,
+    members: membersOf(block).filter(({ stray }) => !stray),
+  }));
+  refuseForeign((await readOwnership(session, record, blocks)).foreign);
+  return keepProtected ? sparedMembers(session.kinds, record) : {};
+}
+
+export function checkPlace(record: StackRecord, target: Target): { isNewHere: boolean } {
+  const isNewHere = !equal(record.target, target);
+  if (record.target?.region !== target.region && Object.keys(record.blocks).length > 0) {
+    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
+    throw new ProblemError('invalid', 'WrongRegion', message);
+  }
+  return { isNewHere };
+}
+
+/** One batch of reads for each kind, whatever blocks its members are in. */
+export async function observe(session: Session, record: StackRecord): Promise<Map<string, Observation>> {
+  const byType = groupBy(Object.entries(record.blocks), ([address]) => typeOfAddress(address));
+  const observations = byType.map(async (blocks) => {
+    const kind = session.kinds.kindOf(blocks[0][0]);
+    const members = blocks.flatMap(([, block]) => membersOf(block)).filter(({ stray }) => !stray);
+    return members.length === 0 ? [] : (kind.inspect ?? kind.read)(await session.calls.clientOf(kind), members);
+  });
+  return indexById((await Promise.all(observations)).flat());
+}
+
+/** With no record, live resources under the stack's name mean that one was lost. An apply would double them. */
+export async function refuseNamesakes(session: Session, record: StackRecord): Promise<void> {
+  const { name, stackId } = record;
+  const finds = (await scan(session, name)).filter((find) => !hasMembers(record) || find.stackId !== stackId);
+  const live = [...finds.filter(({ isMember }) => isMember), ...finds.filter(({ isMember }) => !isMember)].map(
+    ({ seen }) => seen,
+  );
+  if (live.length === 0) return;
+  const message =
+    `There are resources of an older stack named ${name}, of which Temporal has no record. ` +
+    'To rebuild its record, use recover. To leave them alone and start afresh beside them, apply with --new';
+  const problem = await naming({ kind: 'invalid', code: 'NameInUse', message }, 'they are', async () =>
+    live.map(({ id }) => id),
+  );
+  throw new ProblemError(problem.kind, problem.code, problem.message);
+}
+
+async function checkUpdates(session: Session, drafts: Draft[]): Promise<void> {
+  const updates = drafts.filter(({ action }) => action === 'update');
+  const obstacles = groupBy(updates, ({ kind }) => kind.type).map(async (ofKind) => {
+    const planned = ofKind.map(({ address, key, member, desired, differences }) => ({
+      address: memberAddress(address, key),
+      id: member?.id ?? '',
+      to: desired?.args ?? {},
+      paths: differences.map(({ path }) => path),
+    }));
+    const kind = session.kinds.kindOf(ofKind[0].address);
+    return kind.checkUpdates?.(await session.calls.clientOf(kind), planned) ?? [];
+  });
+  const [first, ...more] = (await Promise.all(obstacles)).flat();
+  if (first)
+    throw new ProblemError('invalid', 'CannotUpdate', more.length > 0 ? `${first} (and ${more.length} more)` : first);
+}
+
+async function review(
+  { kinds, calls, providers }: Session,
+  scheduled: Scheduled,
+  request: Pick<PlanRequest, 'record' | 'deadlineMs'>,
+): Promise<string[]> {
+  const warnings = providers.map(async (provider) => {
+    const isOwn = ({ address }: Draft): boolean => kinds.kindOf(address).provider === provider;
+    const own = { drafts: scheduled.drafts.filter(isOwn), late: scheduled.late?.filter(isOwn) };
+    return provider.review?.(await calls.clientOf({ provider }), { ...scheduled, ...own, ...request }) ?? [];
+  });
+  return (await Promise.all(warnings)).flat();
+}
+
+/** A fault in one block's arguments is that block's answer. A kind that this worker lacks is the answer for all. */
+export function planBlocks(kinds: Kinds, requests: BlockPlanRequest[]): Answer<Answer<BlockPlan>[]> {
+  const answers = requests.map((request): Answer<BlockPlan> => {
+    try {
+      return { ok: true, value: planBlock(kinds.kindOf(request.block.address), request) };
+    } catch (error) {
+      return { ok: false, problem: problemOf(withoutSecrets(error, kinds)) };
+    }
+  });
+  const [passing] = answers.flatMap((answer) => (!answer.ok && mayPass(answer.problem) ? [answer] : []));
+  return passing ?? { ok: true, value: answers };
+}

@@ -1,0 +1,113 @@
+import { forEachAsync } from 'es-toolkit';
+import type { Calls } from '../kinds/calls.js';
+import { NOT_VISIBLE } from '../kinds/errors.js';
+import type { Action, Kind, Step, Watch } from '../kinds/kind.js';
+import { indexById } from '../model/lists.js';
+import { takes } from '../model/steps.js';
+import type { Created, StepInfo, StepResult, StepSubject } from '../model/work.js';
+import { problemOf } from './problems.js';
+import { serviceOf } from './session.js';
+
+/** Calls in flight for one activity. */
+const LANES = 8;
+
+/**
+ * Works through as many of `items` as fit one slice of time, and stops at the first that `work` returns false for.
+ * The workflow asks again for the rest, so that it can notice a cancel in between.
+ */
+export async function forOneSlice<T>(calls: Calls, items: T[], work: (item: T) => Promise<boolean>): Promise<void> {
+  let endsAt = Date.now() + calls.context.profile.sliceMs;
+  await forEachAsync(
+    items,
+    async (item) => {
+      if (Date.now() < endsAt && !(await work(item))) endsAt = 0;
+    },
+    { concurrency: LANES },
+  );
+}
+
+export function infoOf(step: Step): StepInfo {
+  const { name, on = [], onCreate = false, ifObserved } = step;
+  return {
+    name,
+    on,
+    onCreate,
+    ifObserved,
+    mutates: 'act' in step,
+    mayFollowCreate: !('act' in step) || step.mayFollowCreate,
+  };
+}
+
+/** Takes one step for the members of a block. Those that it did not get to have no result. */
+export function takeStep(kind: Kind, calls: Calls, name: string, subjects: StepSubject[]): Promise<StepResult[]> {
+  const step = kind.steps.find((candidate) => candidate.name === name);
+  if (!step) throw new Error(`This worker has no step "${name}" for ${kind.type}`);
+  return 'act' in step ? act(kind, calls, step, subjects) : watch(kind, calls, step, subjects);
+}
+
+/**
+ * Takes a new member through its steps, until one has to wait or a slice of time is over. An activity for each would
+ * cost far more than its calls do. It never throws, as the member's ID has to reach the workflow.
+ */
+export async function takeQuickSteps(kind: Kind, calls: Calls, made: StepSubject): Promise<Created['steps']> {
+  const endsAt = Date.now() + calls.context.profile.sliceMs;
+  const taken: Created['steps'] = [];
+  let subject = made;
+  for (const step of kind.steps.map(infoOf)) {
+    const { name, mayFollowCreate } = step;
+    if (!takes(step, subject)) continue;
+    if (!mayFollowCreate || Date.now() >= endsAt) break;
+    const [result] = await takeStep(kind, calls, name, [subject]).catch((error: unknown): StepResult[] => [
+      { id: subject.id, state: 'problem', problem: problemOf(error), changedNothing: true },
+    ]);
+    if (result) taken.push({ name, result });
+    if (result?.state !== 'done') break;
+    const [attributes, observed] = [result.seen?.attributes, result.observed];
+    subject = {
+      ...subject,
+      attributes: { ...subject.attributes, ...attributes },
+      observed: { ...subject.observed, ...observed },
+    };
+  }
+  return taken;
+}
+
+async function act(kind: Kind, shared: Calls, step: Action, subjects: StepSubject[]): Promise<StepResult[]> {
+  // A worker that cannot connect fails the activity, and not each member in turn.
+  await shared.clientOf(kind);
+  const results: StepResult[] = [];
+  await forOneSlice(shared, subjects, async (subject) => {
+    const calls = shared.fork();
+    try {
+      const acted = await step.act(await calls.clientOf(kind), subject);
+      results.push({ id: subject.id, state: 'done', wasDone: acted?.wasDone });
+      return true;
+    } catch (error) {
+      const problem = problemOf(error);
+      results.push({ id: subject.id, state: 'problem', problem, changedNothing: !calls.hasChanged });
+      return problem.kind === 'no-room';
+    }
+  });
+  return results;
+}
+
+async function watch(kind: Kind, calls: Calls, step: Watch, subjects: StepSubject[]): Promise<StepResult[]> {
+  const members = subjects.map((subject) => ({ ...subject, args: subject.to }));
+  const observations = indexById(await kind.read(await calls.clientOf(kind), members));
+  return subjects.map((subject): StepResult => {
+    const { id } = subject;
+    const seen = observations.get(id);
+    if (!seen) {
+      const message = `${serviceOf(kind)} does not show ${id}`;
+      const problem = { kind: 'not-found', code: NOT_VISIBLE, message, gist: 'not shown yet' } as const;
+      return { id, state: 'problem', problem, changedNothing: true };
+    }
+    const { status, code = status, message = '', isWorthRetrying = false } = seen;
+    if (status !== 'pending' && status !== 'ready')
+      return { id, state: 'dead', code, message, mayPass: isWorthRetrying };
+    const verdict = step.until(seen, subject);
+    return verdict.state === 'done'
+      ? { id, ...verdict, seen: { attributes: seen.attributes, leaves: seen.leaves } }
+      : { id, ...verdict, message: verdict.message ?? '' };
+  });
+}

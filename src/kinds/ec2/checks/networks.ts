@@ -1,0 +1,70 @@
+// Checks that what has to share a VPC does, and that a new subnet lies inside its own.
+import { uniq } from 'es-toolkit';
+import { cidrContains } from '../../../language/cidr.js';
+import { stringsIn } from '../../../model/json.js';
+import { type Draft, isMade } from '../../../planner/draft.js';
+import type { Tracer } from '../../../planner/trace.js';
+import type { Ec2 } from '../client/ec2.js';
+import { byIds, exactly } from '../client/filters.js';
+import { describeVpcs } from '../vpc/index.js';
+import { faultOf, ifAllowed, type Subject, textOf } from './subject.js';
+import { SORTS, type Surroundings } from './surroundings.js';
+
+export async function checkNetworks(
+  ec2: Ec2,
+  subjects: Subject[],
+  surroundings: Surroundings,
+  tracer: Tracer,
+): Promise<string[]> {
+  const launches = subjects.filter(({ draft }) => draft.kind.zone?.decidedBy === 'subnet_id');
+  const subnets = subjects.filter(({ draft, asked }) => draft.kind.type === 'aws_subnet' && asked.vpc_id);
+  const [defaults, vpcs = []] = await Promise.all([
+    launches.length > 0 ? ifAllowed(describeVpcs(ec2, exactly({ 'is-default': true }))) : undefined,
+    ifAllowed(
+      byIds(
+        'vpc-id',
+        subnets.map(({ asked }) => String(asked.vpc_id)),
+        (filters) => describeVpcs(ec2, filters),
+      ),
+    ),
+  ]);
+  const defaultVpc = defaults?.[0]?.VpcId;
+  const vpcOfNew = ({ desired }: Draft): string[] =>
+    desired?.unknown.includes('vpc_id') ? [] : stringsIn(desired?.args.vpc_id ?? defaultVpc);
+
+  const apart = launches.flatMap(({ draft, asked, unknown, option }) => {
+    const made = (argument: string, type: string): Draft[] =>
+      unknown.includes(argument)
+        ? (tracer.sourcesIn(draft, argument, option) ?? []).filter(({ kind }) => kind.type === type)
+        : [];
+    const subnetId = textOf(asked.subnet_id);
+    const isInDefault = isMade(draft) && !subnetId && !unknown.includes('subnet_id');
+    if (isInDefault && defaults?.length === 0) {
+      return [faultOf(draft, `it has no subnet_id, and ${ec2.target.region} has no default VPC`)];
+    }
+    const groups = stringsIn(asked.vpc_security_group_ids).map((id) => surroundings.get(SORTS.group)?.get(id));
+    const found = uniq([
+      ...stringsIn(isInDefault ? defaultVpc : surroundings.get(SORTS.subnet)?.get(String(subnetId))?.args.vpc_id),
+      ...groups.flatMap((group) => stringsIn(group?.args.vpc_id)),
+      ...[...made('subnet_id', 'aws_subnet'), ...made('vpc_security_group_ids', 'aws_security_group')].flatMap(
+        vpcOfNew,
+      ),
+    ]);
+    return found.length > 1
+      ? [faultOf(draft, `its subnet and security groups are in different VPCs: ${found.join(', ')}`)]
+      : [];
+  });
+
+  const ranges = new Map(
+    vpcs.map(({ VpcId, CidrBlock, CidrBlockAssociationSet = [] }) => [
+      VpcId,
+      stringsIn([CidrBlock, ...CidrBlockAssociationSet.map((further) => further.CidrBlock)]),
+    ]),
+  );
+  const outside = subnets.flatMap(({ draft, asked: { vpc_id, cidr_block } }) => {
+    const range = textOf(cidr_block);
+    const isOutside = range && ranges.get(String(vpc_id))?.every((whole) => !cidrContains(whole, range));
+    return isOutside ? [faultOf(draft, `${range} is outside the ranges of VPC ${vpc_id}`)] : [];
+  });
+  return [...apart, ...outside];
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { flag, id, integer, oneOf, tagMap, text } from '../../../language/fields.js';
+import { needs } from '../../schema.js';
+import { VOLUME_TYPES } from '../instance/schema.js';
+import type { Ec2Schema } from '../kind.js';
+import { TAG_ACTIONS } from '../shared/permissions.js';
+
+const schema = z.object({
+  availability_zone: text().describe('It can be attached only to instances in this zone.'),
+  size: integer(1, 65536).optional().describe("In GiB. It can grow and cannot shrink. Left unset, the snapshot's."),
+  type: oneOf(...VOLUME_TYPES)
+    .optional()
+    .describe('The EBS volume type. Left unset, `gp2`.'),
+  iops: integer(100, 256000).optional().describe('For gp3, and required for io1 and io2.'),
+  throughput: integer(125, 2000).optional().describe('In MiB/s, for gp3.'),
+  snapshot_id: id('snap').optional().describe('The snapshot to fill it from.'),
+  encrypted: flag().optional().describe("Left unset, as the snapshot or the account's default says."),
+  kms_key_id: text().optional().describe('The key to encrypt it with. It needs `encrypted: true`.'),
+  tags: tagMap(),
+});
+
+export type EbsVolumeArgs = z.output<typeof schema>;
+
+/** The arguments that ModifyVolume changes. EC2 allows only a few such changes a day. */
+export const VOLUME_SHAPE = ['size', 'type', 'iops', 'throughput'];
+
+export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
+  type: 'aws_ebs_volume',
+  summary: 'An EBS disk.',
+  schema,
+  attributes: {
+    id: 'The volume ID.',
+    arn: 'Its ARN.',
+    size: 'Its size in GiB.',
+    type: 'Its type.',
+    iops: 'Its IOPS, if its type has any.',
+    throughput: 'Its throughput in MiB/s, if it is gp3.',
+    encrypted: 'Whether it is encrypted.',
+  },
+  permissions: ['CreateVolume', 'ModifyVolume', 'DeleteVolume', ...TAG_ACTIONS],
+  ifUnanswered: 'resend',
+  updatable: [...VOLUME_SHAPE, 'tags'],
+  irreversible: VOLUME_SHAPE,
+  holdsData: true,
+  zone: { argument: 'availability_zone' },
+  followsBatches: true,
+  // Deleting either line from a stack should not cost the disk's contents.
+  keptWhenUnset: ['snapshot_id', 'kms_key_id'],
+  check({ type, encrypted }, isSet) {
+    const mayBe = (...types: string[]): boolean => isSet('type') && (type === undefined || types.includes(type));
+    return [
+      ...needs(isSet('size') || isSet('snapshot_id'), 'size', 'is required unless snapshot_id is set'),
+      ...needs(!isSet('iops') || mayBe('gp3', 'io1', 'io2'), 'iops', 'needs type gp3, io1 or io2'),
+      ...needs(isSet('iops') || (type !== 'io1' && type !== 'io2'), 'iops', `is required for type ${type}`),
+      ...needs(!isSet('throughput') || mayBe('gp3'), 'throughput', 'needs type gp3'),
+      ...needs(!isSet('kms_key_id') || (encrypted ?? isSet('encrypted')), 'kms_key_id', 'needs encrypted: true'),
+    ];
+  },
+  updateEffects: (paths) => ({
+    effects: [],
+    changing: paths.includes('type') || paths.includes('size') ? ['iops', 'throughput'] : [],
+  }),
+  removalEffects: () => ['data loss'],
+};

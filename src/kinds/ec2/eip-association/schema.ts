@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { id } from '../../../language/fields.js';
+import { claim, exactlyOneOf } from '../../schema.js';
+import type { Ec2Schema } from '../kind.js';
+import { ASSOCIATION_ACTIONS } from '../shared/permissions.js';
+
+const schema = z.object({
+  allocation_id: id('eipalloc').describe('The Elastic IP address, which must be free.'),
+  instance_id: id('i').optional().describe('The instance that gets it.'),
+  network_interface_id: id('eni').optional().describe('The network interface that gets it.'),
+});
+
+export type EipAssociationArgs = z.output<typeof schema>;
+
+export const ASSOCIATION_HOLDERS: [string, string] = ['instance_id', 'network_interface_id'];
+
+export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
+  type: 'aws_eip_association',
+  summary: 'Gives an Elastic IP address to an instance or a network interface. It never takes one from its holder.',
+  schema,
+  attributes: {
+    id: 'The association ID, which changes with the holder.',
+    public_ip: 'The address.',
+    private_ip_address: 'The private address that it leads to.',
+  },
+  permissions: ASSOCIATION_ACTIONS,
+  livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],
+  ifUnanswered: 'find-then-resend',
+  updatable: ASSOCIATION_HOLDERS,
+  looseReferences: ASSOCIATION_HOLDERS,
+  followsBatches: true,
+  goesBefore: ['aws_internet_gateway'],
+  check: (_args, isSet) => exactlyOneOf(ASSOCIATION_HOLDERS, isSet),
+  disposable: true,
+  claims: (args) => [
+    ...claim('address', args.allocation_id),
+    ...claim('address holder', args.instance_id ?? args.network_interface_id),
+  ],
+  updateEffects: (paths) => ({ effects: [], changing: paths.length > 0 ? ['id', 'private_ip_address'] : [] }),
+};

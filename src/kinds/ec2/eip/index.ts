@@ -1,0 +1,88 @@
+import { AllocateAddressCommand, ReleaseAddressCommand } from '@aws-sdk/client-ec2';
+import { indexById } from '../../../model/lists.js';
+import { ProblemError } from '../../errors.js';
+import { tagsFrom } from '../client/filters.js';
+import { NOT_FOUND } from '../errors.js';
+import type { Ec2Kind } from '../kind.js';
+import {
+  addressOf,
+  describeAddresses,
+  describeHolding,
+  disassociate,
+  type Holder,
+  isHeldBy,
+  moveAddress,
+} from '../shared/addresses.js';
+import { describedBy, required, tagged, writeTags } from '../shared/calls.js';
+import { waitUntilShown } from '../shared/visibility.js';
+import { EIP_HOLDERS, type EipArgs, eipSchema } from './schema.js';
+
+function holderIn(args: EipArgs): Holder {
+  return { InstanceId: args.instance, NetworkInterfaceId: args.network_interface };
+}
+
+const described = describedBy<EipArgs>('allocation-id', NOT_FOUND.address, async (ec2, filters, ids) =>
+  (await describeAddresses(ec2, filters, ids)).map((found) => ({
+    id: found.AllocationId ?? '',
+    status: 'ready',
+    args: { instance: found.InstanceId || null, network_interface: found.NetworkInterfaceId || null },
+    attributes: {
+      allocation_id: found.AllocationId,
+      arn: ec2.arn(`elastic-ip/${found.AllocationId}`),
+      public_ip: found.PublicIp,
+      association_id: found.AssociationId ?? '',
+      private_ip: found.PrivateIpAddress ?? '',
+    },
+    tags: tagsFrom(found.Tags),
+  })),
+);
+
+export const eipKind: Ec2Kind<EipArgs> = {
+  ...eipSchema,
+  resourceType: 'elastic-ip',
+  ...described,
+  /** Any other holder reads as none. In the record it would pass for ours, and an update would take the address. */
+  async read(ec2, members) {
+    const recorded = indexById(members);
+    return (await described.read(ec2, members)).map((seen) => {
+      const ours = (name: 'instance' | 'network_interface'): string | null | undefined =>
+        seen.args[name] === recorded.get(seen.id)?.args[name] ? seen.args[name] : null;
+      return { ...seen, args: { instance: ours('instance'), network_interface: ours('network_interface') } };
+    });
+  },
+
+  // There is no `asCreated`: the holder is recorded from the start, so that a rollback knows whom it may take it from.
+  async create(ec2, { args, ownerTags }) {
+    const { AllocationId } = await ec2.send(
+      new AllocateAddressCommand({
+        Domain: args.domain,
+        TagSpecifications: [tagged(ownerTags, 'elastic-ip', args.tags)],
+      }),
+    );
+    return [{ id: required(AllocationId, 'allocation ID') }];
+  },
+
+  steps: [
+    {
+      name: 'associate',
+      on: EIP_HOLDERS,
+      onCreate: true,
+      act: (ec2, { id, from, to }) => moveAddress(ec2, id, holderIn(from), holderIn(to)),
+    },
+    waitUntilShown(EIP_HOLDERS),
+    writeTags(),
+  ],
+
+  async remove(ec2, { id, args }) {
+    const address = await addressOf(ec2, id);
+    if (address?.AssociationId) {
+      // This is not left for EC2 to refuse: in a default VPC, a release can disassociate the address unasked.
+      if (!isHeldBy(address, holderIn(args))) {
+        throw new ProblemError('in-use', 'InvalidIPAddress.InUse', describeHolding(address));
+      }
+      await disassociate(ec2, address);
+    }
+    await ec2.send(new ReleaseAddressCommand({ AllocationId: id }));
+    return 'gone';
+  },
+};

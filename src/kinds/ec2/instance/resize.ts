@@ -1,0 +1,154 @@
+// Changing what EC2 changes only on a stopped instance. Going back is the same steps, towards the old values.
+
+import {
+  DescribeInstanceTypesCommand,
+  ModifyInstanceAttributeCommand,
+  StartInstancesCommand,
+  StopInstancesCommand,
+} from '@aws-sdk/client-ec2';
+import { isProblem } from '../../errors.js';
+import type { Changing, PlannedUpdate } from '../../kind.js';
+import type { Observation } from '../../schema.js';
+import { doneIf } from '../../steps.js';
+import type { Ec2 } from '../client/ec2.js';
+import { byIds } from '../client/filters.js';
+import type { Ec2Step } from '../kind.js';
+import { instancesById, observeInstance, visibleInstance } from './read.js';
+import { type InstanceArgs, NEED_A_STOP } from './schema.js';
+
+const on = NEED_A_STOP;
+
+function wasRunning({ observed }: Changing<InstanceArgs>): boolean {
+  return observed.power === 'running';
+}
+
+async function modify(ec2: Ec2, { id: InstanceId, to, paths }: Changing<InstanceArgs>): Promise<void> {
+  if (paths.includes('instance_type')) {
+    await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, InstanceType: { Value: to.instance_type } }));
+  }
+  if (paths.includes('ebs_optimized')) {
+    await ec2.send(
+      new ModifyInstanceAttributeCommand({ InstanceId, EbsOptimized: { Value: to.ebs_optimized ?? false } }),
+    );
+  }
+}
+
+function isModified({ args }: Observation<InstanceArgs>, { to, paths }: Changing<InstanceArgs>): boolean {
+  const isOptimized = !paths.includes('ebs_optimized') || args.ebs_optimized === (to.ebs_optimized ?? false);
+  return args.instance_type === to.instance_type && isOptimized;
+}
+
+/** The replacement of a stopped instance takes the two steps that stop it. */
+export const resizeSteps: Ec2Step<InstanceArgs>[] = [
+  {
+    name: 'record the power state',
+    on,
+    // An undo, or an apply that resumes, keeps the first record: by then the instance reads as stopped.
+    until: (seen, { observed }) => {
+      const power = observed.power ?? seen.attributes.instance_state;
+      return power === 'running' || power === 'stopped' ? { state: 'done', observed: { power } } : doneIf(false, seen);
+    },
+  },
+  {
+    name: 'stop',
+    on,
+    ifObserved: 'dormant',
+    async act(ec2, { id, to }) {
+      if (!canStop(to)) return { wasDone: true };
+      const { StoppingInstances } = await ec2.send(new StopInstancesCommand({ InstanceIds: [id] }));
+      return { wasDone: /^stop/.test(StoppingInstances?.[0]?.PreviousState?.Name ?? '') };
+    },
+    whenLate: {
+      hasLanded: ({ attributes }, { power }) => power === 'running' && attributes.instance_state === 'stopped',
+      undoFrom: 'start',
+    },
+  },
+  {
+    name: 'wait until stopped',
+    on,
+    ifObserved: 'dormant',
+    until: ({ attributes: { instance_state: state } }, { to }) =>
+      state === 'stopped' || !canStop(to)
+        ? { state: 'done' }
+        : { state: 'waiting', code: String(state), backTo: state === 'running' ? 'stop' : undefined },
+  },
+  {
+    name: 'modify',
+    on,
+    async act(ec2, member) {
+      try {
+        await modify(ec2, member);
+      } catch (error) {
+        // Going back from a modify that was refused, there is nothing to modify, and the start must not be held up.
+        if (!isProblem(error, 'denied', 'invalid')) throw error;
+        if (!isModified(observeInstance(ec2, await visibleInstance(ec2, member.id)), member)) throw error;
+      }
+    },
+  },
+  {
+    name: 'wait until modified',
+    on,
+    // A modify from before an undo can land after it.
+    until: (seen, member) =>
+      isModified(seen, member)
+        ? { state: 'done' }
+        : {
+            state: 'waiting',
+            code: 'NotModifiedYet',
+            message: `it reads as ${seen.args.instance_type}`,
+            backTo: 'modify',
+          },
+  },
+  {
+    name: 'start',
+    on,
+    async act(ec2, member) {
+      if (wasRunning(member)) await ec2.send(new StartInstancesCommand({ InstanceIds: [member.id] }));
+    },
+  },
+  {
+    name: 'wait until started',
+    on,
+    // A start that EC2 accepted can still fall back to stopped, for want of capacity.
+    until: ({ attributes: { instance_state: state } }, member) =>
+      state === 'running' || !wasRunning(member)
+        ? { state: 'done' }
+        : { state: 'waiting', code: String(state), backTo: state === 'stopped' ? 'start' : undefined },
+  },
+];
+
+/** EC2 would let some of these get as far as an instance that does not start. */
+export async function checkResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs>[]): Promise<string[]> {
+  const resizes = updates.filter(({ paths }) => paths.includes('instance_type'));
+  const [instances, types] = await Promise.all([
+    instancesById(
+      ec2,
+      resizes.map(({ id }) => id),
+    ),
+    byIds(
+      'instance-type',
+      resizes.flatMap(({ to }) => to.instance_type ?? []),
+      (Filters) =>
+        ec2.list(
+          (NextToken) => new DescribeInstanceTypesCommand({ Filters, NextToken }),
+          (page) => page.InstanceTypes,
+        ),
+    ),
+  ]);
+  const byId = new Map(instances.map((found) => [found.InstanceId, found]));
+  return resizes.flatMap(({ address, id, to: { instance_type: name } }) => {
+    const { Architecture, InstanceLifecycle, RootDeviceType } = byId.get(id) ?? {};
+    if (InstanceLifecycle === 'spot') return `${address} is a Spot Instance, whose type cannot be changed`;
+    if (RootDeviceType === 'instance-store') return `${address} boots from an instance store, and cannot be stopped`;
+    if (name === undefined) return [];
+    const runs = types.find(({ InstanceType }) => InstanceType === name)?.ProcessorInfo?.SupportedArchitectures;
+    if (!runs) return `${address} cannot become ${name}: ${ec2.target.region} has no such instance type`;
+    if (!Architecture || runs.includes(Architecture)) return [];
+    return `${address} cannot become ${name}: its architecture is ${Architecture}, and ${name} runs ${runs.join(' or ')}`;
+  });
+}
+
+/** Of Spot Instances, EC2 stops only those with a persistent request. */
+function canStop({ instance_market_options: market }: InstanceArgs): boolean {
+  return market === undefined || market.spot_options.spot_instance_type === 'persistent';
+}

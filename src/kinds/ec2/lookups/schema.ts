@@ -1,0 +1,154 @@
+import { z } from 'zod';
+import { block, cidr, flag, id, listOf, mapOf, oneOf, repeated, text } from '../../../language/fields.js';
+import { type BlockSchema, needs } from '../../schema.js';
+
+const filter = repeated(
+  block({
+    name: text().describe("The name of one of EC2's filters."),
+    values: listOf(text({ max: 255 }))
+      .refine((values) => values.length > 0, 'must not be empty')
+      .describe('Any of these matches. `*` and `?` are wildcards here.'),
+  }),
+)
+  .default([])
+  .describe("EC2's own filters. All of them have to match.");
+
+const tags = mapOf(text(), text({ min: 0, max: 255 }))
+  .default({})
+  .describe('Tags that have to match exactly.');
+
+const amiSchema = z.object({
+  owners: listOf(text()).optional().describe('Account IDs, `self`, `amazon` or `aws-marketplace`.'),
+  most_recent: flag().default(false).describe('Take the newest of several matches.'),
+  filter,
+});
+export type AmiQuery = z.output<typeof amiSchema>;
+
+export const amiLookup: BlockSchema<AmiQuery> = {
+  type: 'aws_ami',
+  summary: 'One machine image.',
+  schema: amiSchema,
+  attributes: {
+    id: 'The image ID.',
+    image_id: 'The same.',
+    name: 'Its name.',
+    architecture: 'Such as `x86_64`.',
+    owner_id: 'The account that owns it.',
+    creation_date: 'When it was made.',
+    root_device_name: 'Such as `/dev/xvda`.',
+  },
+  check: (args, isSet) =>
+    needs(
+      !args.most_recent ||
+        isSet('owners') ||
+        (args.filter?.some(({ name }) => ['owner-id', 'owner-alias', 'image-id'].includes(name)) ?? true),
+      'owners',
+      'is required with most_recent, as anyone can publish a newer image under a matching name',
+    ),
+};
+
+const vpcSchema = z.object({
+  id: id('vpc').optional().describe('The VPC ID.'),
+  default: flag().optional().describe("Whether it is the region's default VPC."),
+  cidr_block: cidr(4).optional().describe('Its primary range.'),
+  tags,
+  filter,
+});
+export type VpcQuery = z.output<typeof vpcSchema>;
+
+export const vpcLookup: BlockSchema<VpcQuery> = {
+  type: 'aws_vpc',
+  summary: 'One existing VPC.',
+  schema: vpcSchema,
+  attributes: {
+    id: 'The VPC ID.',
+    arn: 'Its ARN.',
+    cidr_block: 'Its primary range.',
+    default: 'Whether it is the default VPC.',
+    owner_id: 'The account that owns it.',
+    tags: 'Its tags.',
+  },
+};
+
+const subnetSchema = z.object({
+  id: id('subnet').optional().describe('The subnet ID.'),
+  vpc_id: id('vpc').optional().describe('Its VPC.'),
+  cidr_block: cidr(4).optional().describe('Its range.'),
+  availability_zone: text().optional().describe('Its zone.'),
+  default_for_az: flag().optional().describe("Whether it is its zone's default subnet."),
+  tags,
+  filter,
+});
+export type SubnetQuery = z.output<typeof subnetSchema>;
+
+export const subnetLookup: BlockSchema<SubnetQuery> = {
+  type: 'aws_subnet',
+  summary: 'One existing subnet.',
+  schema: subnetSchema,
+  attributes: {
+    id: 'The subnet ID.',
+    arn: 'Its ARN.',
+    vpc_id: 'Its VPC.',
+    cidr_block: 'Its range.',
+    availability_zone: 'The name of its zone.',
+    availability_zone_id: 'The ID of its zone.',
+    map_public_ip_on_launch: 'Whether instances launched in it get a public address.',
+    tags: 'Its tags.',
+  },
+};
+
+const subnetsSchema = z.object({ tags, filter });
+export type SubnetsQuery = z.output<typeof subnetsSchema>;
+
+export const subnetsLookup: BlockSchema<SubnetsQuery> = {
+  type: 'aws_subnets',
+  summary: 'Any number of existing subnets.',
+  schema: subnetsSchema,
+  attributes: { ids: 'Their IDs, ordered by zone and then by ID, so that an index means the same in every plan.' },
+};
+
+const securityGroupSchema = z.object({
+  id: id('sg').optional().describe('The group ID.'),
+  name: text().optional().describe('Its exact name.'),
+  vpc_id: id('vpc').optional().describe('Its VPC.'),
+  tags,
+  filter,
+});
+export type SecurityGroupQuery = z.output<typeof securityGroupSchema>;
+
+export const securityGroupLookup: BlockSchema<SecurityGroupQuery> = {
+  type: 'aws_security_group',
+  summary: 'One existing security group.',
+  schema: securityGroupSchema,
+  attributes: {
+    id: 'The group ID.',
+    arn: 'Its ARN.',
+    name: 'Its name.',
+    description: 'Its description.',
+    vpc_id: 'Its VPC.',
+    tags: 'Its tags.',
+  },
+};
+
+const zonesSchema = z.object({
+  state: oneOf('available', 'information', 'impaired', 'unavailable').optional().describe('Only zones in this state.'),
+  exclude_names: listOf(text()).default([]).describe('Zones to leave out.'),
+  filter,
+});
+export type ZonesQuery = z.output<typeof zonesSchema>;
+
+export const zonesLookup: BlockSchema<ZonesQuery> = {
+  type: 'aws_availability_zones',
+  summary: "The region's availability zones.",
+  schema: zonesSchema,
+  attributes: { names: 'Their names, in alphabetical order.', zone_ids: 'Their IDs, in the same order.' },
+};
+
+export const LOOKUP_SCHEMAS: readonly BlockSchema[] = [
+  amiLookup,
+  vpcLookup,
+  subnetLookup,
+  subnetsLookup,
+  securityGroupLookup,
+  zonesLookup,
+];

@@ -1,0 +1,32 @@
+import type { Provider } from '../provider.js';
+import { checkBeforeCommit } from './checks/index.js';
+import { rateWarnings } from './checks/rates.js';
+import { regionRefusal } from './client/allow-lists.js';
+import type { AwsOptions } from './client/connections.js';
+import { Connections, wrongAccount } from './client/connections.js';
+import { Ec2 } from './client/ec2.js';
+import { tagging } from './tagging.js';
+import { readZones } from './zones.js';
+
+export function ec2Provider(options: AwsOptions): Provider<Ec2> {
+  const connections = new Connections(options);
+  return {
+    name: 'EC2',
+    checkRegion: (region) => regionRefusal(options, region),
+    identify: async (region, { callMs }) => (await connections.to(region).open(callMs)).account,
+    async connect(calls) {
+      const { target, profile } = calls.context;
+      const connection = connections.to(target.region);
+      const { client, account } = await connection.open(profile.callMs);
+      // "Not found" in another account must never be read as "gone".
+      if (account !== target.account) throw connection.noticed(wrongAccount(account, target.account));
+      return new Ec2(client, connection, calls);
+    },
+    tagging,
+    readZones,
+    async review(ec2, plan) {
+      await checkBeforeCommit(ec2, plan.record, plan);
+      return rateWarnings(plan.drafts, plan.deadlineMs);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { flag, id, matching } from '../../../language/fields.js';
+import { claim } from '../../schema.js';
+import type { Ec2Schema } from '../kind.js';
+
+const schema = z.object({
+  volume_id: id('vol').describe('The disk.'),
+  instance_id: id('i').describe("An instance in the disk's zone."),
+  device_name: matching(/^(\/dev\/)?[a-z]+\d*$/, 'a device name such as /dev/sdf').describe(
+    'The device that the instance is offered it as.',
+  ),
+  force_detach: flag()
+    .default(false)
+    .describe('Detach it even if the instance does not let go, which can lose data that is not yet written.'),
+});
+
+export type VolumeAttachmentArgs = z.output<typeof schema>;
+
+export const volumeAttachmentSchema: Ec2Schema<VolumeAttachmentArgs> = {
+  type: 'aws_volume_attachment',
+  summary: 'Attaches an EBS disk to an instance.',
+  schema,
+  attributes: { id: 'The volume ID, the instance ID and the device, joined by colons.' },
+  permissions: ['AttachVolume', 'DetachVolume'],
+  importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
+  livesIn: ['volume_id', 'instance_id'],
+  ifUnanswered: 'find-then-resend',
+  updatable: ['force_detach'],
+  // A mounted disk does not detach, but it comes free when its instance is terminated.
+  endsWith: 'instance_id',
+  attaches: 'volume_id',
+  followsBatches: true,
+  claims: (args) => [...claim('attached disk', args.volume_id), ...claim('device', args.instance_id, args.device_name)],
+};

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { cidr, flag, oneOf, tagMap } from '../../../language/fields.js';
+import { needs } from '../../schema.js';
+import type { Ec2Schema } from '../kind.js';
+import { TAG_ACTIONS } from '../shared/permissions.js';
+
+const schema = z.object({
+  cidr_block: cidr(4, { min: 16, max: 28 }).describe('The IPv4 range, from /16 to /28.'),
+  instance_tenancy: oneOf('default', 'dedicated').default('default').describe('The tenancy of its instances.'),
+  enable_dns_support: flag().default(true).describe("Whether Amazon's DNS server answers in it."),
+  enable_dns_hostnames: flag().default(false).describe('Whether its instances get DNS names.'),
+  tags: tagMap(),
+});
+
+export type VpcArgs = z.output<typeof schema>;
+
+export const vpcSchema: Ec2Schema<VpcArgs> = {
+  type: 'aws_vpc',
+  summary: 'A virtual private cloud.',
+  schema,
+  attributes: {
+    id: 'The VPC ID.',
+    arn: 'Its ARN.',
+    owner_id: 'The account that owns it.',
+    default_security_group_id: 'The security group that it came with.',
+    default_network_acl_id: 'The network ACL that it came with.',
+    main_route_table_id: 'Its main route table.',
+  },
+  permissions: ['CreateVpc', 'ModifyVpcAttribute', 'DeleteVpc', ...TAG_ACTIONS],
+  ifUnanswered: 'find-then-new-key',
+  updatable: ['enable_dns_support', 'enable_dns_hostnames', 'tags'],
+  check: (args) =>
+    needs(
+      !(args.enable_dns_hostnames === true && args.enable_dns_support === false),
+      'enable_dns_hostnames',
+      'needs enable_dns_support',
+    ),
+};

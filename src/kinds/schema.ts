@@ -1,0 +1,150 @@
+import type { z } from 'zod';
+import type { Json, JsonObject } from '../model/json.js';
+import type { Effect } from '../model/plan.js';
+import type { Args, Member } from '../model/record.js';
+import type { IfUnanswered, Traits } from '../model/work.js';
+
+/** Something that only one resource can have: a name, a device or, within `scope`, a range of addresses. */
+export interface Claim {
+  scope: string;
+  cidr?: string;
+}
+
+/** A fault in the argument of that name. */
+export type Fault = [argument: string, message: string];
+
+/** What a block takes and offers, whether it makes a resource or looks one up. */
+export interface BlockSchema<A extends Args = Args> {
+  type: string;
+  summary: string;
+  /** Parsing gives the normal form, with defaults filled in. A map named `tags` or `…_tags` gets the stack's tags too. */
+  schema: z.ZodType<A> & { shape: Record<string, z.ZodType<Json | undefined>> };
+  /** What a reference can read besides the arguments, each with its description. */
+  attributes: Record<string, string>;
+  /** Rules that span arguments. `isSet` is true for unknown values too. */
+  check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
+}
+
+/**
+ * The part of a kind that makes no call: its arguments, and what a change to each means. Plans are made of this.
+ *
+ * Before an apply some values are unknown. They are left out of each `Partial<A>` below.
+ */
+export interface KindSchema<A extends Args = Args>
+  extends BlockSchema<A>,
+    Partial<Omit<Traits, 'needsVacancy' | 'finishesInCreate' | 'hasOptions' | 'steps'>> {
+  ifUnanswered: IfUnanswered;
+
+  /** The arguments that can be changed in place. A change to any other replaces the resource. */
+  updatable?: string[];
+  /** Those of them that cannot be changed back. */
+  irreversible?: string[];
+  /**
+   * The arguments that, left unset, are left alone and not cleared. That also holds for each argument that is an
+   * attribute too, and for each one in a nested block.
+   */
+  keptWhenUnset?: string[];
+  /** The nested blocks that are an exception to that: leaving one out is a change. */
+  clearedWhenUnset?: string[];
+  /** The arguments that plans and records hold only as a digest. */
+  secret?: string[];
+  /** How many members one create call can make, where they differ only in tags. The default is one. */
+  launchSize?: number;
+  /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */
+  rolls?: boolean;
+  /** It takes `capacity`, and a new member that dies or does not come up is made again. */
+  options?: {
+    /** The arguments that a fallback may override. */
+    overridable: string[];
+    /** For one of them, another whose value follows from it. */
+    decides: Record<string, string>;
+    describe(args: Partial<A>): string;
+    leavesRequests(args: Partial<A>): boolean;
+  };
+  /** For a kind that takes no tags, the arguments that name what it is inside. A recovery goes by their owner. */
+  livesIn?: string[];
+  /** The argument that, while it is true, has its deletion refused. */
+  protectedBy?: string;
+  /** Nothing is lost by making it anew, which is what happens where an update would free a claim too late for another. */
+  disposable?: boolean;
+  /** It is lost only where the user's own edit asks for that: never for a repair, a fallback or an unknown value. */
+  holdsData?: boolean;
+  /**
+   * For a kind that lives in one zone: the argument, and attribute, that names the zone, and the argument that settles
+   * it otherwise. With neither set, its provider picks.
+   */
+  zone?: { argument: string; decidedBy?: string };
+  /** The argument that names what it attaches to the resource in `endsWith`. The two have to be in one zone. */
+  attaches?: string;
+  /** In a rollout it is dealt with along with the batch that it refers to, and not after the last. */
+  followsBatches?: boolean;
+  /** The arguments that are set for it whenever another block reads the attribute of this name. */
+  whenRead?: Record<string, JsonObject>;
+
+  /** Normal form that spans arguments. Returns those to override. */
+  normalise?(args: Partial<A>): Partial<A>;
+  /** The arguments as the create call alone leaves them. The steps do the rest. */
+  asCreated?(args: A): A;
+  /** The attributes that follow from the arguments, or from the member that it replaces, so that a plan knows them. */
+  predict?(args: Partial<A>, replaced?: Member): JsonObject;
+  /** The parent that can list it inline, and the argument of that parent which would. */
+  inlineIn?(args: A): { id: string; argument: string };
+  claims?(args: Partial<A>): Claim[];
+  /** Picks out the changes to an updatable argument that cannot be made in place after all. */
+  forcesReplacement?(path: string, before: A, after: Partial<A>): boolean;
+  /** What updating these paths does to a member, and which of its attributes change with them. */
+  updateEffects?(paths: string[], member: Member): { effects: Effect[]; changing?: string[] };
+  /** What its replacement has to take over besides the arguments, if anything. Its steps see that as `observed`. */
+  carriesOver?(member: Member): JsonObject | undefined;
+  /** The same for what a member that is made or updated takes over from the stack's members of its kind. */
+  inherits?(args: Partial<A>, kin: Member[]): JsonObject | undefined;
+  removalEffects?(member: Member): Effect[];
+  /** What a plan has to say of a member that stays, where an apply will not put it right. */
+  warning?(member: Member): string | undefined;
+}
+
+/** A resource as a read shows it. */
+export interface Observation<A extends Args = Args> {
+  id: string;
+  /** `failed` will never be ready and has to be deleted. `deleting` is on its way out for good. */
+  status: 'pending' | 'ready' | 'failed' | 'deleting' | 'gone';
+  /** The service's own word for the state, and its reason. */
+  code?: string;
+  message?: string;
+  /** It has died for a reason that is unlikely to kill another. */
+  isWorthRetrying?: boolean;
+  /** In normal form. Null where it has no value, and left out where this read does not show one. */
+  args: { [Name in keyof A]?: A[Name] | null };
+  attributes: JsonObject;
+  /** All of them, Holdfast's own included. */
+  tags?: Record<string, string>;
+  /** The IDs of what deleting it would leave behind. */
+  leaves?: string[];
+  /** The arguments whose steps have to be taken again, although their values are as recorded. */
+  redo?: { paths: string[]; reason: string };
+  /** Its place in a launch of several. */
+  slot?: number;
+  /** It has the tags of an attempt that cannot have made it, as the console's "launch more like this" does. */
+  isCopy?: boolean;
+  /** What it belongs to, where it carries that one's tags: a disk's instance, say. */
+  partOf?: string;
+}
+
+export function needs(condition: boolean, argument: string, message: string): Fault[] {
+  return condition ? [] : [[argument, message]];
+}
+
+export function exactlyOneOf<Name extends string>(names: [Name, ...Name[]], isSet: (name: Name) => boolean): Fault[] {
+  const given = names.filter(isSet);
+  return needs(given.length === 1, given[1] ?? names[0], `set exactly one of ${names.join(', ')}`);
+}
+
+/** A claim on the combination of `parts`, or none while one of them is unset or unknown. */
+export function claim(what: string, ...parts: (string | number | boolean | undefined)[]): Claim[] {
+  return parts.includes(undefined) ? [] : [{ scope: JSON.stringify([what, ...parts]) }];
+}
+
+/** A claim on a range of addresses inside `parent`. */
+export function rangeClaim(what: string, parent: string | undefined, cidr: string | undefined): Claim[] {
+  return cidr === undefined ? [] : claim(what, parent).map(({ scope }) => ({ scope, cidr }));
+}

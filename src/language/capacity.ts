@@ -1,0 +1,60 @@
+// Compiles the `capacity` key of a block.
+
+import type { KindSchema } from '../kinds/schema.js';
+import type { Capacity } from '../model/capacity.js';
+import { isObject, type Json, type JsonObject } from '../model/json.js';
+import type { Timeouts } from '../model/record.js';
+import { type Context, parseSetting, refuseUnknownKeys } from './context.js';
+import { capacityFields } from './document.js';
+import { type Path, StackError } from './issues.js';
+import { LIMITS } from './limits.js';
+
+/** @throws StackError */
+export function compileCapacity(
+  kind: KindSchema,
+  body: JsonObject,
+  timeouts: Timeouts,
+  blockPath: Path,
+  context: Context,
+): Capacity | undefined {
+  const { capacity = null } = body;
+  const path = [...blockPath, 'capacity'];
+  if (capacity === null || !kind.options) return undefined;
+  if (!isObject(capacity)) throw StackError.at(path, 'expected a map, written out');
+  refuseUnknownKeys(capacity, [...Object.keys(capacityFields), 'fallbacks'], path, context.issues);
+  const minCount = parseSetting(capacityFields.min_count, capacity.min_count, [...path, 'min_count'], context);
+  if (minCount !== undefined && timeouts.create === undefined) {
+    throw StackError.at([...path, 'min_count'], 'needs timeouts.create, which says how long to wait for the rest');
+  }
+  const { overridable, decides } = kind.options;
+  const fallbacks = listed(capacity.fallbacks, [...path, 'fallbacks']).map((fallback, at) => {
+    const here = [...path, 'fallbacks', at];
+    refuseUnknownKeys(fallback, overridable, here, context.issues);
+    return withDecided(fallback, body, decides, here);
+  });
+  const together = parseSetting(capacityFields.together, capacity.together, [...path, 'together'], context);
+  return { minCount, together, fallbacks };
+}
+
+/** In a fallback a null means something, so the maps cannot come out of an expression, which would drop it. */
+function listed(written: Json | undefined, path: Path): JsonObject[] {
+  const items = isObject(written) ? [written] : (written ?? []);
+  if (!Array.isArray(items)) throw StackError.at(path, 'expected a list, written out');
+  if (items.length > LIMITS.fallbacks) throw StackError.at(path, `over the limit of ${LIMITS.fallbacks} fallbacks`);
+  return items.map((item, at) => {
+    if (isObject(item) && Object.keys(item).length > 0) return item;
+    throw StackError.at([...path, at], 'expected a map of the arguments that it overrides');
+  });
+}
+
+/** A fallback to another subnet leaves the block's zone behind. One to another zone cannot leave its subnet behind. */
+function withDecided(fallback: JsonObject, body: JsonObject, decides: Record<string, string>, path: Path): JsonObject {
+  const result = { ...fallback };
+  for (const [decider, decided] of Object.entries(decides)) {
+    if (decider in fallback) result[decided] ??= null;
+    else if (fallback[decided] && body[decider]) {
+      throw StackError.at([...path, decided], `follows from the block's ${decider}, so override that`);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,52 @@
+// The arguments of a member on each of its block's options.
+import { uniq } from 'es-toolkit';
+import type { Capacity } from '../model/capacity.js';
+import { canonical, mapValues } from '../model/json.js';
+import type { Key } from '../model/keys.js';
+import { isTagMap } from '../model/paths.js';
+import type { Args } from '../model/record.js';
+import { type ArgumentOptions, argumentsOf, type Desired } from './arguments.js';
+import type { UNKNOWN } from './expression/value.js';
+import { type Path, StackError } from './issues.js';
+
+/** Like `argumentsOf`, with those of the fallbacks beside the block's own. */
+export function offersOf(options: ArgumentOptions & { capacity?: Capacity }): (key: Key | typeof UNKNOWN) => Desired {
+  const { capacity, path } = options;
+  const own = argumentsOf(options);
+  if (!capacity) return own;
+  const open = overriddenNames(capacity);
+  const fallbacks = capacity.fallbacks.map((templates, at) =>
+    argumentsOf({ ...options, overrides: { path: [...path, 'capacity', 'fallbacks', at], templates } }),
+  );
+  return (key) => ({ ...own(key), open, fallbacks: fallbacks.map((argumentsFor) => ({ ...argumentsFor(key), open })) });
+}
+
+export function allOptions(desired: Desired): Desired[] {
+  return [desired, ...(desired.fallbacks ?? [])];
+}
+
+function overriddenNames(capacity: Capacity | undefined): string[] {
+  return uniq(capacity?.fallbacks.flatMap(Object.keys) ?? []);
+}
+
+/** Members can share a launch where this is the same, as tags can be written afterwards. */
+export function launchShape(args: Args): string {
+  return canonical(mapValues(args, (value, name) => (isTagMap(name) ? null : value)));
+}
+
+/**
+ * Only a single call is all or nothing, so the members of a gang have to fit one.
+ *
+ * @throws StackError
+ */
+export function checkGang(members: Desired[], most: number, blockPath: Path): void {
+  const path = [...blockPath, 'capacity', 'together'];
+  if (members.length > most) throw StackError.at(path, `takes at most ${most} members, which is what one launch makes`);
+  const shapes = members.map((member) =>
+    allOptions(member)
+      .map(({ args }) => launchShape(args))
+      .join(),
+  );
+  if (uniq(shapes).length <= 1) return;
+  throw StackError.at(path, 'needs members that differ only in their tags, as one launch makes them all');
+}

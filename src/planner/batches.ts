@@ -1,0 +1,196 @@
+// The plan of one block, made again when its turn comes and every value is known.
+
+import { chunk, uniq } from 'es-toolkit';
+import type { KindSchema } from '../kinds/schema.js';
+import type { Desired } from '../language/arguments.js';
+import { StackError } from '../language/issues.js';
+import { allOptions, checkGang } from '../language/options.js';
+import type { Choice, Hold, LaunchOption } from '../model/capacity.js';
+import { canonical, type JsonObject, stringsIn } from '../model/json.js';
+import { type Key, memberAddress } from '../model/keys.js';
+import { groupBy } from '../model/lists.js';
+import { pack, unpack } from '../model/pack.js';
+import { covers, differingPaths, overlay } from '../model/paths.js';
+import type { Orders } from '../model/plan.js';
+import type { Args, Member } from '../model/record.js';
+import type { Batch, BlockPlan, BlockPlanRequest, BoundBlock, Transition } from '../model/work.js';
+import { EMPTY_BATCH } from '../model/work.js';
+import { boundArguments } from './bound.js';
+import { compare } from './compare.js';
+import { planLaunches } from './launches.js';
+import { type Candidate, candidatesOf, zoneOf } from './making.js';
+import { refresh } from './refresh.js';
+
+/** @throws StackError */
+export function planBlock(kind: KindSchema, { block, orders, members }: BlockPlanRequest): BlockPlan {
+  return new BlockPlanner(kind, block, orders).plan(unpack(members));
+}
+
+class BlockPlanner {
+  private readonly desired = new Map<Key, Desired>();
+  private readonly transitions: Transition[] = [];
+  private readonly choices: Choice[] = [];
+  private readonly choiceIndexes = new Map<string, number>();
+  private readonly carried: Map<Key, JsonObject>;
+  private readonly holds: Map<Key, Hold>;
+  /** A member of a gang that turns out to need no replacement. */
+  private staying?: Member;
+
+  constructor(
+    private readonly kind: KindSchema,
+    private readonly block: BoundBlock,
+    private readonly orders: Orders,
+  ) {
+    this.carried = new Map(unpack(orders.carried).map(({ key, observed }) => [key, observed]));
+    this.holds = new Map(unpack(orders.holds).map(({ key, ...hold }) => [key, hold]));
+  }
+
+  plan(members: Member[]): BlockPlan {
+    const { kind, block, orders, desired, transitions, choices } = this;
+    const desiredFor = boundArguments(kind, block);
+    const skipped: Key[] = [];
+    for (const key of new Set([...orders.create, ...orders.replace, ...members.map((member) => member.key)])) {
+      const offered = desiredFor(key);
+      if (allOptions(offered).some(({ unknown }) => unknown.length > 0)) skipped.push(key);
+      else desired.set(key, offered);
+    }
+    const create = orders.create.filter((key) => desired.has(key));
+    const { updates, replace } = this.sortOut(members);
+    const minCount = block.capacity?.minCount;
+    const least = minCount === undefined ? undefined : minCount - (orders.count - orders.create.length);
+    const batches = block.capacity?.together
+      ? [this.gang(create, replace, least), ...updates]
+      : [{ ...EMPTY_BATCH, launches: this.launching(create), least }, ...updates, ...this.rollout(replace)];
+    return {
+      batches: batches.filter((batch) => batch.launches.length + batch.updates.length > 0),
+      transitions: pack(transitions),
+      choices,
+      skipped,
+      references: uniq(stringsIn(block.resources)),
+      secrets: kind.secret && block,
+    };
+  }
+
+  /** Decides, now that values are known, which members change in place and which still need replacing. */
+  private sortOut(members: Member[]): { updates: Batch[]; replace: Key[] } {
+    const { kind, block, orders } = this;
+    const toReplace = new Set(orders.replace.filter((key) => this.desired.has(key)));
+    const quiet: Key[] = [];
+    const disruptive: Key[] = [];
+    for (const recorded of members) {
+      const offered = this.desired.get(recorded.key);
+      if (!offered) continue;
+      const desired = allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered;
+      const { member } = refresh(kind, recorded, undefined, desired);
+      const differences = compare(kind, member, desired);
+      const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
+      if (forced && toReplace.has(member.key)) continue;
+      if (forced) {
+        const message = 'its value turns out to need a replacement, which the plan did not show; apply again to see it';
+        throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
+      }
+      // The plan had to assume that an unknown value would differ. Where it does not, a new one would only collide.
+      if (toReplace.delete(member.key) && block.capacity?.together) this.staying ??= member;
+      const paths = differences
+        .map(({ path }) => path)
+        .filter((path) => orders.lasting || !covers(kind.irreversible, path));
+      if (paths.length === 0 && !member.unfinished?.fresh) continue;
+      this.transitions.push(updateOf(member, desired.args, paths, kind.inherits && this.carried.get(member.key)));
+      const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
+      (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
+    }
+    const updates = [quiet, ...chunk(disruptive, orders.rolloutSize)].map((keys) => ({
+      ...EMPTY_BATCH,
+      updates: keys,
+    }));
+    return { updates, replace: [...toReplace] };
+  }
+
+  private rollout(replace: Key[]): Batch[] {
+    const inTurn = new Set(this.orders.replaceInTurn);
+    const retire = new Set(this.orders.retire);
+    const batches = chunk(replace, this.kind.rolls ? this.orders.rolloutSize : Math.max(1, replace.length));
+    return batches.map((keys, at) => ({
+      ...EMPTY_BATCH,
+      removeFirst: keys.filter((key) => inTurn.has(key)),
+      launches: this.launching(keys),
+      // The last batch's old resources wait for the end of the operation, so that it can still go back.
+      removeAfter: keys.filter((key) => !inTurn.has(key) && (at < batches.length - 1 || retire.has(key))),
+    }));
+  }
+
+  /** A gang is made, or replaced, in one launch. A replacement cannot be done without, or the old member would stay. */
+  private gang(create: Key[], replace: Key[], leastNew: number | undefined): Batch {
+    const keys = [...replace, ...create];
+    const least = replace.length > 0 ? undefined : leastNew;
+    const members = keys.flatMap((key) => this.desired.get(key) ?? []);
+    checkGang(members, this.kind.launchSize ?? 1, ['resources', this.block.address]);
+    return {
+      ...EMPTY_BATCH,
+      removeFirst: this.orders.replaceInTurn.filter((key) => replace.includes(key)),
+      launches: this.launching(keys),
+      removeAfter: this.orders.retire.filter((key) => replace.includes(key)),
+      least,
+    };
+  }
+
+  private launching(keys: Key[]): Batch['launches'] {
+    const { kind } = this;
+    const wanted = keys.flatMap((key) => {
+      const desired = this.desired.get(key);
+      const candidates = desired ? candidatesOf(kind, desired, this.holdOf(key)) : [];
+      return candidates[0] ? [{ key, args: candidates[0].desired.args, options: this.optionsOf(candidates) }] : [];
+    });
+    return groupBy(wanted, ({ options }) => canonical(options)).flatMap((alike) => {
+      const { options } = alike[0];
+      const choice = this.indexOf({ options, isGang: this.block.capacity?.together ?? false });
+      return planLaunches(kind, alike).map(({ members, args }) => {
+        const from = kind.asCreated?.(args) ?? args;
+        for (const { key, args: to } of members) {
+          const observed = this.carried.get(key) ?? {};
+          this.transitions.push({ key, fresh: true, from, to, paths: differingPaths(from, to), observed });
+        }
+        return { keys: members.map(({ key }) => key), choice };
+      });
+    });
+  }
+
+  /** The batches of a rollout have the same few choices. */
+  private indexOf(choice: Choice): number {
+    const text = canonical(choice);
+    const at = this.choiceIndexes.get(text) ?? this.choices.push(choice) - 1;
+    this.choiceIndexes.set(text, at);
+    return at;
+  }
+
+  private holdOf(key: Key): Hold | undefined {
+    const planned = this.holds.get(key);
+    if (!this.staying) return planned;
+    const { option = 1 } = this.staying;
+    if (planned && !planned.options.includes(option)) return planned;
+    return { options: [option], zone: planned?.zone ?? zoneOf(this.kind, this.staying) };
+  }
+
+  private optionsOf(candidates: Candidate[]): LaunchOption[] {
+    const { options } = this.kind;
+    if (!options) return [{ overrides: {}, least: 1, followed: [] }];
+    return candidates.map(({ number, desired: { args, open = [] } }) => ({
+      option: this.block.capacity && number,
+      least: 1,
+      label: options.describe(args),
+      overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
+      leavesRequests: options.leavesRequests(args),
+      followed: Object.entries(options.decides).flatMap(([by, name]) => (by in args || name in args ? [] : [name])),
+    }));
+  }
+}
+
+function updateOf(
+  { key, id, args: from, unfinished }: Member,
+  args: Args,
+  paths: string[],
+  inherited?: JsonObject,
+): Transition {
+  const { fresh = false, observed = {} } = unfinished ?? {};
+  return { key, id, fresh, from, to: overlay(from, args, paths), paths, observed: { ...inherited, ...observed } };
+}

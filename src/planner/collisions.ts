@@ -1,0 +1,158 @@
+import type { Claim } from '../kinds/schema.js';
+import { cidrsOverlap } from '../language/cidr.js';
+import { StackError } from '../language/issues.js';
+import { allOptions } from '../language/options.js';
+import { stringsIn } from '../model/json.js';
+import { memberAddress } from '../model/keys.js';
+import { groupBy } from '../model/lists.js';
+import { identifiersOf, textHeldBy } from '../model/record.js';
+import { type Draft, draftsById, isGoing, isMade, isSurelyReplaced, type PlanInput } from './draft.js';
+import { draftWithHolds, type Held } from './holds.js';
+
+export interface Resolved extends Held {
+  /** The IDs to delete before what takes their place is made. */
+  clear: Set<string>;
+  /** The drafts that have to wait for that. */
+  waiting: Set<Draft>;
+  /** Replacements that are only in their own way, and so can go first one batch of a rollout at a time. */
+  inTurn: Set<Draft>;
+  /** For a draft, the replacements whose old resource frees what it needs, as an instance frees its disks. */
+  freedBy: Map<Draft, Draft[]>;
+}
+
+interface Collision {
+  old: Draft;
+  comer: Draft;
+}
+
+/**
+ * Drafts the plan, and finds where the old and the new cannot both exist. The old one then goes first, and so does
+ * whatever holds on to it. That makes more replacements, which can collide in their turn, so it repeats until nothing
+ * is added.
+ */
+export function resolveCollisions(input: PlanInput): Resolved {
+  const evicted = new Map<string, string>();
+  for (;;) {
+    const result = draftWithHolds(input, evicted);
+    const { drafts } = result;
+    const order = orderCollisions(input, drafts, evicted);
+
+    const before = evicted.size;
+    const cleared = drafts.filter(({ member }) => member && order.clear.has(member.id));
+    for (const { action, member } of cleared) {
+      if (action === 'update' && member) evicted.set(member.id, 'another member needs what it has now');
+    }
+    evictHolders(input, drafts, cleared, evicted);
+    evictHosts(drafts, cleared, evicted);
+    if (evicted.size > before) continue;
+    refuseBlocked(drafts, cleared);
+    return { ...result, ...order };
+  }
+}
+
+function orderCollisions(
+  input: PlanInput,
+  drafts: Draft[],
+  evicted: ReadonlyMap<string, string>,
+): Pick<Resolved, 'clear' | 'waiting' | 'inTurn' | 'freedBy'> {
+  const clear = new Set(evicted.keys());
+  const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
+  const hostOf = replacedHosts(input, drafts);
+  const collisions = findCollisions(drafts).map((collision) => ({ ...collision, host: hostOf(collision) }));
+  for (const { old, comer, host } of collisions) {
+    if (old.member && !host && !(old === comer && comer.kind.rolls)) clear.add(old.member.id);
+  }
+  for (const { old, host } of collisions) if (old.member && host && isCleared(host)) clear.add(old.member.id);
+
+  const waiting = new Set(drafts.filter((draft) => draft.action === 'replace' && isCleared(draft)));
+  const inTurn = new Set<Draft>();
+  const freedBy = new Map<Draft, Draft[]>();
+  for (const { old, comer, host } of collisions) {
+    if (isCleared(old)) waiting.add(comer);
+    else {
+      if (old === comer) inTurn.add(comer);
+      if (host) freedBy.set(comer, [...(freedBy.get(comer) ?? []), host]);
+    }
+  }
+  return { clear, waiting, inTurn, freedBy };
+}
+
+/** What ends with a host that is being replaced need not be cleared away: it is out of the way once that one's turn is over. */
+function replacedHosts({ stack }: PlanInput, drafts: Draft[]): (collision: Collision) => Draft | undefined {
+  const replaced = draftsById(drafts.filter(({ action }) => action === 'replace'));
+  const dependencies = new Map(stack.blocks.map(({ address, dependsOn }) => [address, new Set(dependsOn)]));
+  return ({ old, comer }) => {
+    const host = old.kind.endsWith ? replaced.get(String(old.member?.args[old.kind.endsWith])) : undefined;
+    if (!host || !dependencies.get(comer.address)?.has(host.address)) return undefined;
+    // If the host stays after all, a replacement still removes its own predecessor, but no other.
+    return old === comer || isSurelyReplaced(host) ? host : undefined;
+  };
+}
+
+/** The claims that a member has now, and will not have after the apply. */
+function claimsGivenUp(draft: Draft): Claim[] {
+  const { kind, action, member, desired } = draft;
+  const held = (member && kind.claims?.(member.args)) ?? [];
+  if (isGoing(draft)) return held;
+  if (action !== 'update' || !kind.disposable || !desired) return [];
+  const kept = kind.claims?.(desired.args) ?? [];
+  return held.filter((claim) => !kept.some(({ scope }) => scope === claim.scope));
+}
+
+function findCollisions(drafts: Draft[]): Collision[] {
+  const held = drafts.flatMap((old) => claimsGivenUp(old).map((claim) => ({ claim, old })));
+  const byScope = new Map(groupBy(held, ({ claim }) => claim.scope).map((group) => [group[0].claim.scope, group]));
+  return drafts.flatMap((comer) => {
+    const { action, kind, desired } = comer;
+    const options = action && desired ? (isMade(comer) ? allOptions(desired) : [desired]) : [];
+    const wanted = options.flatMap(({ args }) => kind.claims?.(args) ?? []);
+    return wanted.flatMap((claim) =>
+      (byScope.get(claim.scope) ?? [])
+        .filter((other) => collide(claim, other.claim))
+        .map(({ old }) => ({ old, comer })),
+    );
+  });
+}
+
+export function collide(a: Claim, b: Claim): boolean {
+  return a.cidr === undefined || b.cidr === undefined || cidrsOverlap(a.cidr, b.cidr);
+}
+
+function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
+  const named = draftsById(going);
+  if (named.size === 0) return;
+  for (const { address, kind, member } of drafts) {
+    if (!member || member.stray || evicted.has(member.id)) continue;
+    const [held] = textHeldBy(member, kind.looseReferences).flatMap((text) => {
+      const old = named.get(text);
+      // An alias can be a plain name, which an unrelated block may use for something else.
+      const isMeant = old && (text === old.member?.id || record.blocks[address]?.dependsOn.includes(old.address));
+      return isMeant && old.member !== member ? [old] : [];
+    });
+    if (held) evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);
+  }
+}
+
+/** A disk that is mounted will not detach, so an instance that is going anyway goes with its attachment. */
+function evictHosts(drafts: Draft[], cleared: Draft[], evicted: Map<string, string>): void {
+  const hostIds = new Set(
+    cleared.flatMap(({ kind, member }) => (kind.endsWith ? stringsIn(member?.args[kind.endsWith]) : [])),
+  );
+  for (const { kind, member } of hostIds.size > 0 ? drafts.filter(isGoing) : []) {
+    if (!member || evicted.has(member.id)) continue;
+    if (identifiersOf(member, kind.aliases ?? []).some((id) => hostIds.has(id)))
+      evicted.set(member.id, 'what is attached to it has to move');
+  }
+}
+
+/** A gateway cannot go while its VPC has public addresses, and deleting their holders for that would be far too much. */
+function refuseBlocked(drafts: Draft[], cleared: Draft[]): void {
+  const staying =
+    cleared.length > 0 ? drafts.filter((draft) => draft.member?.attributes.public_ip && !cleared.includes(draft)) : [];
+  for (const old of cleared) {
+    const blocker = staying.find(({ kind }) => kind.goesBefore?.includes(old.kind.type));
+    if (!blocker) continue;
+    const message = `would have to be deleted first, which EC2 refuses while ${memberAddress(blocker.address, blocker.key)} has a public address`;
+    throw StackError.at([memberAddress(old.address, old.key)], `${message}; keep its name and its arguments`);
+  }
+}

@@ -1,0 +1,88 @@
+// The phases of an apply, with the orders that each gives to its blocks.
+
+import type { Block } from '../language/blocks.js';
+import { type Key, keysOf } from '../model/keys.js';
+import { groupBy } from '../model/lists.js';
+import { pack } from '../model/pack.js';
+import { covers } from '../model/paths.js';
+import type { ApplyPhase, Orders } from '../model/plan.js';
+import type { Resolved } from './collisions.js';
+import { type Draft, isSurelyReplaced } from './draft.js';
+import { Stage, stepsOf } from './steps.js';
+
+/** @param blocks In dependency order. */
+export function phasesOf(
+  blocks: Block[],
+  draftsOf: ReadonlyMap<string, Draft[]>,
+  resolved: Resolved,
+): { phases: ApplyPhase[]; late?: Draft[] } {
+  const { stepOf, retiring } = stepsOf(blocks, draftsOf, resolved);
+  const turns = blocks.flatMap((block) => {
+    const drafts = (draftsOf.get(block.address) ?? []).filter((draft) => stepOf.has(draft));
+    return groupBy(drafts, (draft) => String(stepOf.get(draft))).map((alike) => ({
+      address: block.address,
+      step: stepOf.get(alike[0]) ?? 0,
+      orders: ordersOf(block, alike, resolved, retiring),
+    }));
+  });
+  turns.sort((a, b) => a.step - b.step);
+  const inSteps = (some: typeof turns): ApplyPhase[] => groupBy(some, ({ step }) => String(step)).map(converging);
+
+  // The updates that cannot be undone wait until all else has worked.
+  const lasting = blocks.flatMap((block) => {
+    const update = (draftsOf.get(block.address) ?? []).filter(isLasting).map(({ key }) => key);
+    if (update.length === 0) return [];
+    return [{ address: block.address, orders: { ...ordersOf(block, [], resolved, retiring), update, lasting: true } }];
+  });
+  const late = [...stepOf].flatMap(([draft, step]) => (step >= Stage.rolling ? [draft] : []));
+  const { clear } = resolved;
+  return {
+    phases: [
+      ...inSteps(turns.filter(({ step }) => step < Stage.afterClearing)),
+      ...(clear.size > 0 ? [{ remove: [...clear], reason: 'it was in the way of its replacement' }] : []),
+      ...inSteps(turns.filter(({ step }) => step >= Stage.afterClearing)),
+      ...(lasting.length > 0 ? [converging(lasting)] : []),
+    ],
+    late: late.length + lasting.length > 0 ? late : undefined,
+  };
+}
+
+function converging(turns: { address: string; orders: Orders }[]): ApplyPhase {
+  return { converge: Object.fromEntries(turns.map(({ address, orders }) => [address, orders])) };
+}
+
+function ordersOf(
+  { address, kind, rolloutSize }: Block,
+  drafts: Draft[],
+  { clear, inTurn, counts, drafts: all }: Resolved,
+  retiring: ReadonlySet<Draft>,
+): Orders {
+  const keysWhere = (test: (draft: Draft) => boolean): Key[] => drafts.filter(test).map(({ key }) => key);
+  const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
+  const kin = kind.inherits ? all.flatMap((other) => (other.kind === kind && other.member ? [other.member] : [])) : [];
+  return {
+    create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
+    update: keysWhere(({ action }) => action === 'update'),
+    replace: keysWhere((draft) => draft.action === 'replace' && !isCleared(draft)),
+    replaceInTurn: keysWhere((draft) => inTurn.has(draft)),
+    retire: keysWhere((draft) => retiring.has(draft)),
+    holds: pack(drafts.flatMap(({ key, hold }) => (hold ? [{ key, options: hold.options, zone: hold.zone }] : []))),
+    carried: pack(
+      drafts.flatMap(({ key, action, member, desired }) => {
+        const carried = action === 'replace' && member && kind.carriesOver?.(member);
+        const observed = carried || (desired && kind.inherits?.(desired.args, kin));
+        return observed ? [{ key, observed }] : [];
+      }),
+    ),
+    rolloutSize,
+    count: keysOf(counts.get(address) ?? null).length,
+    lasting: false,
+  };
+}
+
+/** A replacement counts where it may turn out to be an update. */
+function isLasting(draft: Draft): boolean {
+  const { kind, member, differences } = draft;
+  if (!member || isSurelyReplaced(draft)) return false;
+  return differences.some(({ path, forcesReplacement }) => !forcesReplacement && covers(kind.irreversible, path));
+}

@@ -1,0 +1,58 @@
+import { uniq } from 'es-toolkit';
+import type { KindSchema, Observation } from '../kinds/schema.js';
+import type { Desired } from '../language/arguments.js';
+import { equal, isObject, type Json, pick } from '../model/json.js';
+import { covers, isTagMap, overlay, pathsOf, valueAt } from '../model/paths.js';
+import type { Difference } from '../model/plan.js';
+import type { Args, Member } from '../model/record.js';
+
+export interface Refreshed {
+  member: Member;
+  drift: Difference[];
+}
+
+/**
+ * Brings a member in line with what EC2 holds, as far as the stack has a say in it: an argument that neither the
+ * record nor the stack sets is left out, and so are the tags that others put on it.
+ */
+export function refresh(kind: KindSchema, member: Member, seen: Observation | undefined, desired?: Desired): Refreshed {
+  const wanted = desired?.args ?? member.args;
+  const toward = member.unfinished?.toward ?? {};
+  const isManaged = (path: string): boolean =>
+    valueAt(wanted, path) !== undefined || covers(desired?.unknown, path) || !isKeptWhenUnset(kind, path);
+  const paths = uniq([...pathsOf(member.args), ...pathsOf(toward), ...pathsOf(wanted), ...(desired?.unknown ?? [])]);
+
+  const observed = (path: string, ...claimants: Args[]): Json | undefined => {
+    if (!isTagMap(path)) return valueAt(seen?.args ?? {}, path);
+    const tags = path === 'tags' ? seen?.tags : seen?.args[path];
+    return isObject(tags)
+      ? pick(
+          tags,
+          claimants.flatMap((args) => Object.keys(args[path] ?? {})),
+        )
+      : undefined;
+  };
+
+  let args: Args = {};
+  const drift: Difference[] = [];
+  for (const path of paths.filter(isManaged)) {
+    const recorded = valueAt(member.args, path);
+    const now = observed(path, member.args, toward, wanted);
+    args = overlay(args, now === undefined ? member.args : withValue(path, now), [path]);
+    const ours = observed(path, member.args);
+    if (recorded === undefined || ours === undefined || covers(member.unfinished?.paths, path)) continue;
+    if (!equal(recorded, ours)) drift.push({ path, before: recorded, after: ours ?? undefined });
+  }
+  const attributes = { ...member.attributes, ...seen?.attributes };
+  return { member: { ...member, args, attributes, leaves: seen ? seen.leaves : member.leaves }, drift };
+}
+
+export function isKeptWhenUnset(kind: KindSchema, path: string): boolean {
+  if (covers(kind.clearedWhenUnset, path)) return false;
+  return path.includes('.') || path in kind.attributes || covers(kind.keptWhenUnset, path);
+}
+
+function withValue(path: string, value: Json): Args {
+  const [name = '', inner] = path.split('.');
+  return { [name]: inner === undefined ? value : { [inner]: value } };
+}

@@ -1,0 +1,136 @@
+// Turns one draft for each member into the short lists that a user reads.
+
+import { uniq } from 'es-toolkit';
+import type { Desired } from '../language/arguments.js';
+import { canonical, equal, isObject, type JsonObject, own } from '../model/json.js';
+import { keysOf, membersAddress } from '../model/keys.js';
+import { groupBy } from '../model/lists.js';
+import { covers, differingPaths, valueAt } from '../model/paths.js';
+import type { Change, Difference, Drift, Variation } from '../model/plan.js';
+import { formatDuration } from '../model/profile.js';
+import { liveTtl } from '../model/record.js';
+import type { Resolved } from './collisions.js';
+import { isGoing, type PlanInput } from './draft.js';
+
+/** A change to existing members is listed once for each set of values, up to this many, and past that once for all. */
+const MOST_SHOWN_APART = 20;
+
+export function listChanges({ drafts, clear, inTurn }: Resolved): Change[] {
+  return drafts.flatMap((draft): Change[] => {
+    const { address, action, key, member, desired, reason } = draft;
+    if (!action) return [];
+    const differences = [...draft.differences, ...(action === 'create' && desired ? listOverrides(desired) : [])];
+    const deleteFirst = inTurn.has(draft) || (member !== undefined && clear.has(member.id)) || undefined;
+    const effects = uniq([...draft.effects, ...(deleteFirst ? ['cannot be undone' as const] : [])]);
+    return [{ address, action, members: [{ key, id: member?.id }], differences, effects, deleteFirst, reason }];
+  });
+}
+
+/** A fallback's label says where it launches, but not with which image or at what price. */
+function listOverrides({ args, unknown, fallbacks = [] }: Desired): Difference[] {
+  return fallbacks.flatMap((fallback, at) => {
+    const prefix = `capacity.fallbacks[${at}]`;
+    return [
+      ...differingPaths(args, fallback.args)
+        .filter((path) => !covers(fallback.unknown, path))
+        .map((path) => ({ path: `${prefix}.${path}`, after: valueAt(fallback.args, path) })),
+      ...fallback.unknown
+        .filter((name) => !unknown.includes(name))
+        .map((name) => ({ path: `${prefix}.${name}`, unknown: true })),
+    ];
+  });
+}
+
+export function listDrift({ drafts, gone }: Resolved): Drift[] {
+  return [
+    ...gone.map(({ address, member: { key, id } }) => ({
+      address,
+      members: [{ key, id }],
+      gone: true,
+      differences: [],
+    })),
+    ...drafts.flatMap(({ address, key, member, drift }) =>
+      member && drift.length > 0
+        ? [{ address, members: [{ key, id: member.id }], gone: false, differences: drift }]
+        : [],
+    ),
+  ];
+}
+
+export function listWarnings({ drafts }: Resolved): string[] {
+  const warned = drafts.flatMap((draft) => {
+    const { address, kind, key, member } = draft;
+    const text = member && !member.stray && !isGoing(draft) && kind.warning?.(member);
+    return text ? [{ address, key, text }] : [];
+  });
+  return groupBy(warned, ({ address, text }) => `${address} ${text}`).map((alike) => {
+    const keys = alike.map(({ key }) => key);
+    return `${membersAddress(alike[0].address, keys)}: ${alike[0].text}`;
+  });
+}
+
+export function listSettings({ stack, record }: PlanInput, { counts }: Resolved): Difference[] {
+  const [before, after] = [liveTtl(record)?.ms, stack.ttlMs].map((ms) =>
+    ms === undefined ? undefined : formatDuration(ms),
+  );
+  const protections = stack.blocks
+    .filter(({ address }) => keysOf(counts.get(address) ?? null).length > 0)
+    .map(({ address, preventDestroy }) => ({
+      path: `${address}.prevent_destroy`,
+      before: record.blocks[address]?.preventDestroy ?? false,
+      after: preventDestroy,
+    }));
+  return [{ path: 'ttl', before, after }, ...protections].filter((setting) => setting.before !== setting.after);
+}
+
+export function grouped<T extends Change | Drift>(entries: T[]): T[] {
+  const shapeOf = (entry: T): string =>
+    canonical({
+      ...entry,
+      members: null,
+      differences: entry.differences.map(({ before: _before, after: _after, ...rest }) => rest),
+    });
+  return groupBy(entries, shapeOf).flatMap((alike) => {
+    const identical = groupBy(alike, ({ differences }) => canonical(differences));
+    const isNew = 'action' in alike[0] && alike[0].action === 'create';
+    return isNew || identical.length > MOST_SHOWN_APART ? [merge(alike)] : identical.map(merge);
+  });
+}
+
+function merge<T extends Change | Drift>(entries: [T, ...T[]]): T {
+  const differences = entries[0].differences.map((first, at): Difference => {
+    const all = entries.flatMap((entry) => entry.differences[at] ?? []);
+    return all.every((other) => equal(other, first)) ? first : { ...first, varies: true, perMember: variationsOf(all) };
+  });
+  return { ...entries[0], differences, members: entries.flatMap((entry): Change['members'] => entry.members) };
+}
+
+/** A map is taken entry by entry, so that the tags which 2,500 members share are not written 2,500 times. */
+function variationsOf(all: Difference[]): Variation[] {
+  const isMap = [all.map(({ before }) => before), all.map(({ after }) => after)].every(
+    (side) => side.every(isObject) || side.every((value) => value === undefined),
+  );
+  if (!isMap) return [{ values: distinct(all.map(({ before, after }, at) => ({ at, before, after }))) }];
+
+  const cells = all.flatMap(({ before, after }, at) => {
+    const from: JsonObject = isObject(before) ? before : {};
+    const to: JsonObject = isObject(after) ? after : {};
+    return Object.keys({ ...from, ...to }).map((entry) => ({
+      entry,
+      at,
+      before: own(from, entry),
+      after: own(to, entry),
+    }));
+  });
+  return groupBy(cells, ({ entry }) => entry)
+    .map((ofEntry) => ({ entry: ofEntry[0].entry, values: distinct(ofEntry) }))
+    .filter(({ values }) => values[0]?.at.length !== all.length);
+}
+
+function distinct(cells: (Pick<Difference, 'before' | 'after'> & { at: number })[]): Variation['values'] {
+  return groupBy(cells, ({ before, after }) => canonical([before, after])).map((alike) => ({
+    at: alike.map(({ at }) => at),
+    before: alike[0].before,
+    after: alike[0].after,
+  }));
+}

@@ -1,0 +1,127 @@
+// What an operation reads from the record and writes to it as a whole: before it begins, and once it has ended.
+
+import { uniq } from 'es-toolkit';
+import { keysOf } from '../model/keys.js';
+import { unpack } from '../model/pack.js';
+import type { Schedule } from '../model/plan.js';
+import type { RunningRequest } from '../model/protocol.js';
+import { currentMembers, emptyBlock, membersOf, type StackRecord, ttlAfter, ttlUntilAtLeast } from '../model/record.js';
+import { attemptPrefix } from '../model/tags.js';
+import { suspect } from './intents.js';
+import type { WorkingRecord } from './working-record.js';
+
+/** Brings the record in line with what the plan read. It has to hold even if the apply never gets to its end. */
+export function prepareRecord(record: WorkingRecord, schedule: Schedule, ttlMs: number | undefined): void {
+  const { plan, refreshed, gone, blocks } = schedule;
+  const unseen = new Set(schedule.unseen);
+  // Until the apply ends, what holds data may rest on the old lookups or on the new.
+  const lookups = schedule.lookups && { ...record.header.lookups, ...schedule.lookups };
+  record.amend({ target: plan.target, ttl: ttlAfter(record.snapshot, ttlMs), lookups });
+  for (const address of record.addresses) {
+    record.write(address, (block) => {
+      for (const member of unpack(refreshed[address] ?? { shared: {}, each: [] })) block.members.set(member.id, member);
+      for (const member of gone.flatMap((id) => block.members.get(id) ?? [])) {
+        block.strike(member.id, 'it had been deleted outside Holdfast');
+        // Where IDs are made of arguments, whatever shows again under this one is its successor.
+        if (unseen.has(member.id) && !record.traits(address).needsVacancy)
+          block.missing.add({ member, since: Date.now() });
+      }
+    });
+  }
+  for (const { address, dependsOn, timeouts, preventDestroy } of blocks) {
+    const was = record.ledger(address).block;
+    record.configure(address, {
+      timeouts,
+      // Until the old members are gone, what they used has to outlive them too.
+      dependsOn: uniq([...dependsOn, ...was.dependsOn]),
+      // A protection holds from before anything is made, as the ttl does. It is lifted only by an apply that succeeds.
+      preventDestroy: preventDestroy || was.preventDestroy,
+    });
+  }
+}
+
+/** For an apply whose work is kept. After a success the stack has at least its whole ttl. */
+export function completeRecord(
+  record: WorkingRecord,
+  { blocks, outputs, lookups }: Schedule,
+  ttl: StackRecord['ttl'],
+  hasSucceeded: boolean,
+): void {
+  const renewed = ttlUntilAtLeast(ttl, hasSucceeded && ttl ? Date.now() + ttl.ms : 0);
+  record.amend({ outputs, lookups, ttl: renewed });
+  if (!hasSucceeded) return;
+  for (const { address, dependsOn, preventDestroy } of blocks) record.configure(address, { dependsOn, preventDestroy });
+}
+
+/** For an apply that was rolled back. Nothing of its file stays, but for what could not be undone. */
+export function restoreRecord(record: WorkingRecord, before: StackRecord): void {
+  record.amend({ ttl: before.ttl, outputs: before.outputs, lookups: before.lookups });
+  for (const address of record.addresses) {
+    const was = before.blocks[address];
+    if (!was) {
+      record.configure(address, { preventDestroy: false });
+      continue;
+    }
+    const { dependsOn, timeouts, preventDestroy } = was;
+    record.configure(address, { dependsOn, timeouts, preventDestroy });
+    record.write(address, (block) => {
+      const changed = new Set(
+        block.updates.flatMap(({ id, result, paths }) => (result !== 'restored' && paths.length > 0 ? [id] : [])),
+      );
+      for (const { id, key, args, option, unfinished } of membersOf(was))
+        block.amend(id, changed.has(id) || unfinished ? { key } : { key, args, option });
+    });
+  }
+}
+
+/** The members that have been replaced, or that the stack has no place for. */
+export function surplusOf(record: WorkingRecord, { blocks }: Schedule): string[] {
+  const counts = new Map(blocks.map(({ address, count }) => [address, count]));
+  return record.addresses.flatMap((address) => {
+    const count = counts.get(address);
+    const wanted = new Set(count === undefined ? [] : keysOf(count));
+    const members = membersOf(record.ledger(address).block);
+    const kept = new Set(currentMembers(members).filter(({ key }) => wanted.has(key)));
+    return members.flatMap((member) => (kept.has(member) ? [] : [member.id]));
+  });
+}
+
+/** Whether any block has begun something that cannot be undone. */
+export function isCommitted({ logs }: WorkingRecord): boolean {
+  return Object.values(logs).some(
+    ({ committed, updates }) => committed || unpack(updates).some(({ lasting, paths }) => lasting && paths.length > 0),
+  );
+}
+
+/** For a recovery or an import, whose survey has worked out the record. */
+export function takeOverRecord(record: WorkingRecord, { blocks, ...header }: StackRecord): void {
+  record.header = header;
+  for (const [address, { members, dependsOn, timeouts, preventDestroy }] of Object.entries(blocks)) {
+    record.configure(address, { dependsOn, timeouts, preventDestroy });
+    record.write(address, (block) => {
+      for (const member of unpack(members)) block.members.set(member.id, member);
+    });
+  }
+}
+
+/** @param isWhole It has spared nothing. Whatever was taken for deleted, and shows again, then goes too. */
+export function markDestroyed(record: WorkingRecord, isWhole: boolean): void {
+  record.amend({ ttl: undefined, ...(isWhole && { outputs: undefined, destroyed: true }) });
+  for (const address of isWhole ? record.addresses : []) {
+    record.write(address, ({ missing }) => {
+      for (const entry of missing) entry.member = { ...entry.member, stray: 'its stack has been destroyed' };
+    });
+  }
+}
+
+export function markReleased(record: WorkingRecord): void {
+  record.amend({ ttl: undefined, outputs: undefined, destroyed: true, released: true });
+  for (const address of record.addresses) record.set(address, { ...record.ledger(address), block: emptyBlock() });
+}
+
+/** For an operation of which nothing is known: the sweeps search for whatever carries its attempt keys. */
+export function suspectAll(record: WorkingRecord, { addresses, operationId }: RunningRequest): void {
+  const { target, stackId } = record.header;
+  for (const address of addresses.filter((candidate) => target && !record.traits(candidate).needsVacancy))
+    record.write(address, (block) => suspect(block, attemptPrefix(stackId, operationId)));
+}

@@ -1,0 +1,181 @@
+// The parts of an apply. index.ts has their order.
+
+import { batched } from '../../model/batching.js';
+import { walkGraph } from '../../model/graph.js';
+import type { Converge } from '../../model/job.js';
+import type { ApplyOrder } from '../../model/order.js';
+import { pack } from '../../model/pack.js';
+import type { Orders, Schedule, ScheduledBlock } from '../../model/plan.js';
+import type { FailurePolicy } from '../../model/protocol.js';
+import { Refusal } from '../../model/protocol.js';
+import type { Member } from '../../model/record.js';
+import { currentMembers, idClashIn, membersOf } from '../../model/record.js';
+import { resourceValues } from '../../model/references.js';
+import { attemptPrefix } from '../../model/tags.js';
+import type { BlockPlan, BlockPlanRequest } from '../../model/work.js';
+import { isCommitted } from '../../record/operations.js';
+import type { WorkingBlock } from '../../record/working-block.js';
+import { makeSchedule } from '../planning.js';
+import { checkOwnership, sweepDuring, tearDown } from '../teardown.js';
+import type { Operation } from './state.js';
+
+/** The blocks that one activity plans have to fit its payload. */
+const MOST_PLANNED_BYTES = 512 * 1024;
+
+/** Undefined where the operation has failed instead. */
+export async function plan(
+  operation: Operation,
+  { submission, deadlineMs, approval: given }: ApplyOrder,
+): Promise<Schedule | undefined> {
+  const { waiter, record, profile, input } = operation;
+  // What is left of a plan has another digest than the whole.
+  const approval = input.resumed?.lookups ? undefined : given;
+  const lookups = input.resumed?.lookups ?? approval?.lookups;
+  const schedule = operation.require(
+    await makeSchedule(waiter, { submission, record: record.snapshot, profile, deadlineMs, lookups }),
+  );
+  if (!schedule || (approval ?? schedule.plan).digest === schedule.plan.digest) return schedule;
+  operation.failOn({
+    code: Refusal.stale,
+    message: 'the stack or its resources have changed since the plan was approved; plan again',
+  });
+  return undefined;
+}
+
+/** Runs the blocks that have orders, each as soon as those that it depends on are done. */
+export async function converge(
+  operation: Operation,
+  { blocks }: Schedule,
+  phase: Record<string, Orders>,
+): Promise<void> {
+  const { executor, record, waiter, shouldStop } = operation;
+  const byAddress = new Map(blocks.map((block) => [block.address, block]));
+  const planBlock = batched(MOST_PLANNED_BYTES, async (requests: BlockPlanRequest[]) => {
+    const summary = `work out the arguments of ${requests.length > 1 ? `${requests.length} blocks` : requests[0]?.block.address}`;
+    const answer = await waiter.persist(summary, (a) => a.planBlocks(requests));
+    return answer?.ok ? answer.value : requests.map(() => answer);
+  });
+  let isCutShort = false;
+  const walking = walkGraph(new Map(blocks.map(({ address, dependsOn }) => [address, dependsOn])), async (address) => {
+    const [block, orders] = [byAddress.get(address), phase[address]];
+    if (!block || !orders) return;
+    if (waitsForSkipped(operation, block) && !shouldStop()) return operation.passOver(address, orders);
+    const answer = await planBlock(requestFor(operation, block, orders));
+    isCutShort ||= shouldStop();
+    if (!answer || isCutShort) return;
+    operation.noteBegun(address, orders);
+    if (answer.ok) await convergeBlock(operation, address, orders, answer.value);
+    else operation.failOn(answer.problem, address);
+  });
+  // Those that take a token are known by their attempt key whatever else is being made, and are the ones that bill.
+  const finished = (): string[] =>
+    [...executor.ended.keys()].filter((address) => record.traits(address).ifUnanswered === 'resend');
+  await sweepDuring(executor, walking, shouldStop, finished);
+  if (isCutShort) operation.fail(operation.interruption);
+  const clash = idClashIn(record.snapshot);
+  if (clash) operation.failOn(clash);
+}
+
+/** `depends_on` names no member, so it is met by a block that has its minimum, and not by one that was skipped. */
+function waitsForSkipped({ record, passedOver }: Operation, { dependsOn, source }: ScheduledBlock): boolean {
+  return dependsOn.some((name) => !(name in source.reads) && (passedOver.has(name) || record.ledger(name).log.skipped));
+}
+
+function requestFor({ record, missing: unmade }: Operation, block: ScheduledBlock, orders: Orders): BlockPlanRequest {
+  const { address, source, stackTags, capacity } = block;
+  const reads = Object.keys(source.reads);
+  const resources = resourceValues(source, Object.fromEntries(reads.map((name) => [name, record.ledger(name).block])));
+  const missing = Object.fromEntries([...unmade].filter(([name]) => reads.includes(name)));
+  const changing = new Set([...orders.update, ...orders.replace]);
+  const members = currentMembers(membersOf(record.ledger(address).block)).filter(({ key }) => changing.has(key));
+  return { block: { address, source, stackTags, capacity, resources, missing }, orders, members: pack(members) };
+}
+
+async function convergeBlock(operation: Operation, address: string, orders: Orders, planned: BlockPlan): Promise<void> {
+  const { executor, record, input, deadlineAt = Infinity } = operation;
+  const { name: stack, stackId } = record.header;
+  const job: Converge = {
+    ...planned,
+    to: 'converge',
+    owner: { stack, stackId },
+    attempts: attemptPrefix(stackId, input.operationId, operation.jobs++),
+    deadlineAt,
+    lasting: orders.lasting,
+    createBy: input.resumed?.createBy[address],
+    followsClearing: operation.hasDeleted || orders.replaceInTurn.length > 0,
+  };
+  // A block keeps the deadline itself, so that it can say what it was waiting for.
+  operation.fail(await executor.run(address, job, operation.isAbandoned));
+  const { shortfall, skipped = [] } = record.ledger(address).log;
+  operation.goWithout(address, [...(shortfall?.keys ?? []), ...skipped.filter((key) => orders.create.includes(key))]);
+}
+
+/** Deletes members that earlier operations made. From here on there is no going back. */
+export async function commitAndRemove(operation: Operation, ids: string[], reason: string): Promise<void> {
+  const { executor, record, shouldStop } = operation;
+  const chosen = new Set(ids);
+  const isChosen = ({ id, stray }: Member): boolean => !stray && chosen.has(id);
+  const left = (): string | undefined =>
+    record.addresses.find((address) => membersOf(record.ledger(address).block).some(isChosen));
+  if (operation.failure || left() === undefined) return;
+  // Before the commit, so that a cancel during this read can still roll back.
+  operation.fail(await checkOwnership(executor, shouldStop));
+  if (!shouldStop()) {
+    operation.hasDeleted = true;
+    operation.fail(await tearDown(executor, { remove: isChosen, reason, shouldStop, isOwnershipChecked: true }));
+  }
+  const address = left();
+  if (address === undefined) return;
+  const { members, stuck } = record.read(address);
+  const { id = '' } = [...members.values()].find(isChosen) ?? {};
+  const message = `${id} could not be deleted: ${stuck.get(id)?.reason}`;
+  operation.fail(shouldStop() ? operation.interruption : { kind: 'failed', address, code: 'CannotDelete', message });
+}
+
+export function handOver(operation: Operation, ids: string[]): void {
+  const { record } = operation;
+  if (operation.failure || ids.length === 0) return;
+  // A rollback from here on would leave them in no record.
+  operation.hasDeleted = true;
+  for (const address of record.addresses) {
+    record.write(address, (block) => {
+      for (const id of ids) block.strike(id, "only from the record: its parent's inline list has taken over");
+    });
+  }
+}
+
+/**
+ * Cleans up after an apply that stopped short. No cancel reaches this, and each block's work is bounded in time.
+ *
+ * @returns Whether it rolled back. Otherwise what was done is kept, by policy or because the apply had committed.
+ */
+export async function undo(operation: Operation, onFailure: FailurePolicy): Promise<boolean> {
+  const { executor, record } = operation;
+  const rollsBack = onFailure === 'rollback' && !operation.hasDeleted && !isCommitted(record);
+  if (onFailure === 'rollback' && !rollsBack) {
+    operation.warnings.push(
+      'It had already done something that cannot be undone, so it was not rolled back. The next apply finishes the change.',
+    );
+  }
+  const remove = (member: Member, { made, members }: WorkingBlock, address: string): boolean => {
+    if (!member.unfinished?.fresh) return made.has(member.id) && rollsBack;
+    // A replacement that never became ready gives way to the one that it was to replace.
+    const hasPredecessor = (): boolean =>
+      [...members.values()].some(({ key, id, stray }) => key === member.key && id !== member.id && !stray);
+    const isUndone = made.has(member.id) && (rollsBack || (onFailure === 'rollback' && hasPredecessor()));
+    return isUndone || record.traits(address).discardUnready;
+  };
+  operation.enter('undoing');
+  const interference = await tearDown(executor, {
+    remove,
+    // An update is never left half-way, whatever the policy: that could be a server that is stopped.
+    undo: ({ lasting, result }) => !lasting && (result === 'unfinished' || (rollsBack && result === 'updated')),
+    reason: rollsBack ? 'rolled back' : 'it never became ready',
+    shouldStop: () => false,
+  });
+  if (interference)
+    operation.attention.push(
+      `${interference.address ?? record.header.name}: while it was being undone, ${interference.message}`,
+    );
+  return rollsBack;
+}

@@ -1,0 +1,241 @@
+import { ApplicationFailure, condition } from '@temporalio/workflow';
+import type { OperationKind } from '../../model/account.js';
+import { isObject } from '../../model/json.js';
+import type { Inheritance, Order, QueuedRequest, Terms } from '../../model/order.js';
+import {
+  type ActiveRequest,
+  type ApplyRequest,
+  type DestroyRequest,
+  type ExtendRequest,
+  type Extension,
+  type ImportRequest,
+  type Receipt,
+  type RecoverRequest,
+  Refusal,
+  type RequestHeader,
+  type RequestNote,
+  type RequestState,
+  type StackState,
+} from '../../model/protocol.js';
+import { hasMembers, liveTtl, revisionOf } from '../../model/record.js';
+import { noteRequest, protectionOf } from '../../model/stack-state.js';
+import type { Takeover } from '../../model/takeover.js';
+import type { Settings } from '../../model/work.js';
+import { isResetCopy, resetFailure } from '../authority.js';
+import { admit, checkSize, readSettings } from '../calls.js';
+import { checkTakeover } from './checks.js';
+
+export type Accepted = QueuedRequest & { settings: Settings };
+
+const MOST_EXTENSION_MS = 365 * 24 * 60 * 60 * 1000;
+
+/** Takes requests for a stack, or says why not. It runs none of them. */
+export class RequestQueue {
+  /** Until the predecessor's state has been read, `state` says nothing. */
+  isLoaded = false;
+  /** It is finding out what became of an operation that a terminated run left behind. */
+  isRecovering = false;
+  readonly queue: Accepted[] = [];
+  readonly cancelled = new Set<string>();
+
+  constructor(
+    public state: StackState,
+    private readonly onWrite: () => void,
+  ) {}
+
+  write(changes: Partial<StackState>): void {
+    this.state = { ...this.state, ...changes };
+    this.onWrite();
+  }
+
+  /** What the next run takes over, if this one is terminated. */
+  get inheritance(): Inheritance {
+    const queue = this.queue.map(({ settings: _settings, ...request }) => ({
+      ...request,
+      isCancelled: this.cancelled.has(request.requestId),
+    }));
+    return { state: this.state, queue };
+  }
+
+  private get name(): string {
+    return this.state.record.name;
+  }
+
+  /** As a validator this leaves no trace in the history. It runs again after each wait, as time has passed. */
+  checkHeader(request: RequestHeader): void {
+    if (isResetCopy()) throw resetFailure();
+    if (
+      !isObject(request) ||
+      typeof request.requestId !== 'string' ||
+      !/^[\w.:-]{1,100}$/.test(request.requestId) ||
+      typeof request.acceptBy !== 'number'
+    ) {
+      throw refusal(
+        Refusal.invalid,
+        'a request needs a requestId of up to 100 letters, digits and _.:- and an acceptBy in epoch milliseconds',
+      );
+    }
+    if (Date.now() > request.acceptBy && !this.find(request.requestId)) {
+      throw refusal(Refusal.expired, 'no worker took the request up in time, so it was not run');
+    }
+  }
+
+  apply(request: ApplyRequest): Promise<Receipt> {
+    const { submission, approval, onlyIfNew } = request;
+    return this.submit(request, undefined, (terms) => {
+      if (onlyIfNew && hasMembers(this.state.record))
+        throw refusal(Refusal.exists, `there is already a stack named ${this.name}, and this request is for a new one`);
+      return { operation: 'apply', submission, approval, ...terms };
+    });
+  }
+
+  takeOver(request: RecoverRequest | ImportRequest, takeover: Takeover): Promise<Receipt> {
+    const { submission, approval } = request;
+    checkTakeover(takeover);
+    return this.submit(request, takeover, (terms) => ({ ...takeover, submission, approval, ...terms }));
+  }
+
+  async release(request: RequestHeader): Promise<Receipt> {
+    const { requestId } = request;
+    const [settings] = await Promise.all([readSettings(), this.ready(request)]);
+    const note: RequestNote = { requestId, kind: 'release' };
+    if (this.isReplay(note)) return { requestId, replayed: true };
+    this.checkHeader(request);
+    this.checkIdle();
+    this.checkExists();
+    return this.accept(note, settings, { operation: 'release' });
+  }
+
+  async destroy(request: DestroyRequest): Promise<Receipt> {
+    const { requestId, onlyIfCreatedBy } = request;
+    const keepProtected = request.keepProtected ?? false;
+    const [settings] = await Promise.all([readSettings(), this.ready(request)]);
+    const { record } = this.state;
+    const note: RequestNote = { requestId, kind: 'destroy', digest: String(keepProtected) };
+    if (this.isReplay(note)) return { requestId, replayed: true };
+    this.checkHeader(request);
+    this.checkExists();
+    // A record of format 1 does not say which request began it.
+    if (onlyIfCreatedBy && (record.createdBy ?? onlyIfCreatedBy) !== onlyIfCreatedBy)
+      throw refusal(Refusal.exists, `the stack that is now named ${this.name} was made by another request`);
+    // It would delete what an import or a recovery is about to record, which nobody has approved. After a release
+    // it would find nothing to delete, and call that a success.
+    this.checkIdle(['import', 'recover', 'release']);
+    const protection = keepProtected ? undefined : protectionOf(record);
+    if (protection) throw refusal(Refusal.protected, protection);
+    for (const active of this.active) if (active.operation === 'apply') this.cancel(active.requestId);
+    return this.accept(note, settings, { operation: 'destroy', keepProtected, reason: 'destroyed' });
+  }
+
+  async extend(request: ExtendRequest): Promise<Extension> {
+    const { requestId, byMs } = request;
+    await this.ready(request);
+    const { record, requests, running } = this.state;
+    const ttl = liveTtl(record);
+    const note: RequestNote = { requestId, kind: 'extend', digest: String(byMs) };
+    if (this.isReplay(note) && ttl) return { stack: this.name, expiresAt: ttl.expiresAt, replayed: true };
+    this.checkHeader(request);
+    if (!Number.isInteger(byMs) || byMs <= 0 || byMs > MOST_EXTENSION_MS) {
+      throw refusal(Refusal.invalid, 'byMs has to be a whole number of milliseconds, and at most a year');
+    }
+    this.checkIdle(['destroy', 'release']);
+    this.checkExists();
+    if (!ttl)
+      throw refusal(Refusal.noTtl, `${this.name} has no ttl running; an apply that sets one starts it as it ends`);
+    const expiresAt = Math.max(Date.now(), ttl.expiresAt) + byMs;
+    this.write({
+      record: { ...record, ttl: { ...ttl, expiresAt } },
+      requests: noteRequest(requests, note),
+      running: running && { ...running, extendedTo: expiresAt },
+    });
+    return { stack: this.name, expiresAt };
+  }
+
+  accept(note: RequestNote, settings: Settings, order: Order): Receipt {
+    const { requestId } = note;
+    this.state = { ...this.state, requests: noteRequest(this.state.requests, note) };
+    this.queue.push({ requestId, operation: order.operation, acceptedAt: Date.now(), settings, order });
+    return { requestId };
+  }
+
+  /** Without an ID, whatever is running or waiting to. */
+  cancel(requestId?: string): void {
+    for (const active of this.active)
+      if ((requestId ?? active.requestId) === active.requestId) this.cancelled.add(active.requestId);
+  }
+
+  /** Without an ID, the latest request. */
+  find(requestId?: string): RequestState | undefined {
+    const { running, accounts } = this.state;
+    const requests: RequestState[] = [
+      ...this.queue.map((queued): RequestState => ({ state: 'queued', ...headingOf(queued) })).reverse(),
+      ...(running ? [{ state: 'running' as const, ...headingOf(running), runId: running.runId }] : []),
+      ...accounts.map((account): RequestState => ({ state: 'finished', requestId: account.requestId, account })),
+    ];
+    return requests.find((request) => (requestId ?? request.requestId) === request.requestId);
+  }
+
+  private async submit(
+    request: ApplyRequest | RecoverRequest | ImportRequest,
+    takeover: Takeover | undefined,
+    orderOf: (terms: Terms) => Order,
+  ): Promise<Receipt> {
+    const { requestId, submission, approval } = request;
+    const [admission] = await Promise.all([admit(this.name, submission, takeover), this.ready(request)]);
+    const { settings, digest, bytes: _bytes, ...terms } = admission;
+    const note: RequestNote = { requestId, kind: takeover?.operation ?? 'apply', digest };
+    if (!this.isReplay(note)) await checkSize(admission, submission, this.state.record);
+    if (this.isReplay(note)) return { requestId, replayed: true };
+    this.checkHeader(request);
+    this.checkIdle();
+    if (approval && approval.revision !== revisionOf(this.state.record)) {
+      throw refusal(Refusal.stale, 'another operation has run since the plan was made; plan again');
+    }
+    return this.accept(note, settings, orderOf(terms));
+  }
+
+  /** Whether this very request has been accepted before. Its ID on any other work is refused. */
+  private isReplay({ requestId, kind, digest }: RequestNote): boolean {
+    const earlier = this.state.requests.find((note) => note.requestId === requestId);
+    if (!earlier) return false;
+    if (earlier.kind === kind && (earlier.digest ?? digest) === digest)
+      return kind === 'extend' || this.find(requestId) !== undefined;
+    const other = earlier.kind === kind ? `another ${kind}` : `the ${earlier.kind}`;
+    throw refusal(
+      Refusal.reused,
+      `${requestId} is the ID of ${other} of ${this.name}; give this ${kind} an ID of its own`,
+    );
+  }
+
+  private checkIdle(blocking: OperationKind[] = []): void {
+    const active = this.active.find(({ operation }) => blocking.length === 0 || blocking.includes(operation));
+    if (active)
+      throw refusal(Refusal.busy, `${this.name} is busy with ${active.operation} ${active.requestId}`, active);
+  }
+
+  private checkExists(): void {
+    if (this.state.accounts.length + this.active.length === 0)
+      throw refusal(Refusal.noStack, `there is no stack named ${this.name}`);
+  }
+
+  private get active(): ActiveRequest[] {
+    return [this.state.running ?? [], this.queue].flat().map(headingOf);
+  }
+
+  /** Recovery usually takes a moment, and a request should not be refused as a second operation for that. */
+  private async ready({ acceptBy }: RequestHeader): Promise<void> {
+    await condition(() => this.isLoaded);
+    if (this.isRecovering)
+      await condition(() => !this.isRecovering, Math.max(1, (acceptBy - Date.now()) / 2), {
+        summary: 'waiting for a terminated operation to be pieced together',
+      });
+  }
+}
+
+function headingOf({ requestId, operation, acceptedAt }: ActiveRequest): ActiveRequest {
+  return { requestId, operation, acceptedAt };
+}
+
+function refusal(type: string, message: string, ...details: unknown[]): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(message, type, ...details);
+}

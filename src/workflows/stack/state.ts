@@ -1,0 +1,188 @@
+import { upsertMemo, uuid4, workflowInfo } from '@temporalio/workflow';
+import { uniq } from 'es-toolkit';
+import { upgradeState } from '../../migration/state.js';
+import type { OperationResult } from '../../model/order.js';
+import { type StackState, workflowIds } from '../../model/protocol.js';
+import { emptyRecord, hasMembers, isWatched, membersOf, RECORD_FORMAT, ttlUntilAtLeast } from '../../model/record.js';
+import { remember, summarise } from '../../model/stack-state.js';
+import type { Settings } from '../../model/work.js';
+import { settledEntries } from '../../record/account.js';
+import { stackDetails } from '../../web-ui/details.js';
+import { ownRunId } from '../authority.js';
+import { patiently, readSettings } from '../calls.js';
+import { describeWith } from '../details.js';
+import { Executor } from '../executor.js';
+import { checkLateCalls, removeLateTags } from '../late-calls.js';
+import { reportOutcome } from '../report.js';
+import { sweep } from '../teardown.js';
+import { index } from '../visibility.js';
+import { operate, salvage } from './operate.js';
+import { type Accepted, RequestQueue } from './requests.js';
+
+/** Starting a workflow and sending it an update are not one step, so a stack that has had no request waits a little. */
+const FIRST_REQUEST_WAIT_MS = 60_000;
+
+const MOST_SWEPT_ENTRIES = 50;
+
+function randomId(length: number): string {
+  return uuid4().replaceAll('-', '').slice(-length);
+}
+
+/** Looks after the record: it runs the requests that are accepted, sweeps, and knows when each is due. */
+export class StackRun {
+  readonly requests: RequestQueue;
+  private knownSettings?: Settings;
+  private lastSweepAt = 0;
+  private nextSweepAt = 0;
+  private lingersUntil: number;
+  /** The stack then continues as new, so that the first event of its run holds the whole record. */
+  hasRunOperation = false;
+
+  constructor(carried?: StackState) {
+    const name = workflowInfo().workflowId.slice(workflowIds.stack('').length);
+    const blank = { record: emptyRecord(name, randomId(12)), accounts: [], requests: [], swept: [], attention: [] };
+    this.requests = new RequestQueue(carried ? upgradeState(carried) : blank, () => this.publish());
+    this.requests.isLoaded = carried !== undefined;
+    describeWith(() => stackDetails(this.state));
+    this.lingersUntil = carried ? 0 : Date.now() + FIRST_REQUEST_WAIT_MS;
+  }
+
+  private get state(): StackState {
+    return this.requests.state;
+  }
+
+  private get settings(): Settings {
+    if (!this.knownSettings) throw new Error('The stack has not been opened');
+    return this.knownSettings;
+  }
+
+  /** A fresh run takes over from the one before it, which may have been terminated in the middle of an operation. */
+  async open(): Promise<void> {
+    const { requests } = this;
+    const settings = await readSettings();
+    this.knownSettings = settings;
+    if (requests.isLoaded) return this.adopt(this.state);
+    const inherited = await patiently(settings.profile, "read the stack's record").readPredecessor(
+      this.state.record.name,
+    );
+    requests.isLoaded = true;
+    if (!inherited) return;
+    const { state, queue } = inherited;
+    this.adopt(state);
+    for (const { isCancelled, ...request } of queue) {
+      requests.queue.push({ ...request, settings });
+      if (isCancelled) requests.cancel(request.requestId);
+    }
+    const { record, running } = state;
+    if (!running) return;
+    requests.isRecovering = true;
+    this.conclude(await salvage(record, running, settings, () => requests.cancelled.has(running.requestId)));
+    requests.isRecovering = false;
+  }
+
+  private adopt(state: StackState): void {
+    // Not a Temporal failure, so the stack waits for a worker that can read the record, and does not close.
+    if (state.record.format > RECORD_FORMAT) throw new Error('A newer version of Holdfast wrote this record');
+    this.requests.write(state);
+  }
+
+  async run({ order, settings, resumed, ...request }: Accepted): Promise<void> {
+    const { requests } = this;
+    const { requestId } = request;
+    const { record: before } = this.state;
+    const adds = 'submission' in order;
+    const record = {
+      ...before,
+      revision: before.revision + 1,
+      ...(adds && !hasMembers(before) && { createdBy: requestId }),
+      ...(adds &&
+        before.destroyed && { stackId: randomId(12), claim: undefined, destroyed: false, released: undefined }),
+    };
+    const operationId = resumed?.operationId ?? randomId(8);
+    const running = { ...request, operationId, addresses: order.operation === 'apply' ? order.addresses : [] };
+    this.knownSettings = settings;
+    this.lingersUntil = 0;
+    requests.write({ record, running, swept: [] });
+    const input = { requestId, operationId, startedBy: ownRunId(), record, settings, order, resumed };
+    const onStart = (runId: string): void => {
+      requests.state = { ...requests.state, running: { ...running, ...requests.state.running, runId } };
+    };
+    this.conclude(await operate(input, running, () => requests.cancelled.has(requestId), onStart));
+  }
+
+  /** It gives way to a request, and to the ttl: the operation does its own sweep. */
+  async sweep(): Promise<void> {
+    const executor = new Executor(this.state.record, this.settings);
+    const { record } = executor;
+    const shouldStop = (): boolean => this.requests.queue.length > 0 || Date.now() >= this.expiresAt;
+    this.lastSweepAt = Date.now();
+    const attention = await checkLateCalls(executor, shouldStop);
+    await sweep(executor, shouldStop);
+    if (!shouldStop()) await removeLateTags(executor);
+    const settled = record.addresses.flatMap((address) => settledEntries(address, record.read(address)));
+    this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
+    this.requests.write({
+      record: { ...this.state.record, blocks: record.snapshot.blocks, undoneImports: record.header.undoneImports },
+      swept: [...this.state.swept, ...settled].slice(-MOST_SWEPT_ENTRIES),
+      attention: uniq([...this.state.attention, ...attention]).slice(-MOST_SWEPT_ENTRIES),
+    });
+  }
+
+  /** A destroy that finishes clears the ttl. One that does not is tried again later. */
+  expire(): void {
+    const { record } = this.state;
+    const expiresAt = Date.now() + this.settings.profile.sweepMs;
+    this.requests.write({ record: { ...record, ttl: record.ttl && { ...record.ttl, expiresAt } } });
+    this.requests.accept({ requestId: `ttl-${randomId(8)}`, kind: 'destroy' }, this.settings, {
+      operation: 'destroy',
+      keepProtected: true,
+      reason: 'its ttl ran out',
+    });
+  }
+
+  get expiresAt(): number {
+    return this.state.record.ttl?.expiresAt ?? Infinity;
+  }
+
+  /** What is in doubt is swept until it is settled. A stray that will not go is left to the next operation after as long. */
+  get sweepsAt(): number {
+    const blocks = Object.values(this.state.record.blocks);
+    const since = this.state.accounts[0]?.endedAt ?? 0;
+    const isWorthSweeping =
+      this.state.record.undoneImports !== undefined ||
+      blocks.some(isWatched) ||
+      blocks
+        .flatMap(membersOf)
+        .some(
+          ({ stray, madeAt }) => stray && this.lastSweepAt < Math.max(since, madeAt) + this.settings.profile.sweepMs,
+        );
+    return isWorthSweeping ? this.nextSweepAt : Infinity;
+  }
+
+  get closesAt(): number {
+    const { record, accounts } = this.state;
+    const isOver =
+      (record.destroyed || accounts.length === 0) && Object.keys(record.blocks).length === 0 && !record.undoneImports;
+    return isOver ? this.lingersUntil : Infinity;
+  }
+
+  private conclude({ record, account }: OperationResult): void {
+    reportOutcome(account);
+    this.requests.cancelled.delete(account.requestId);
+    this.nextSweepAt = Date.now() + this.settings.profile.sweepEveryMs;
+    this.hasRunOperation = true;
+    this.requests.write({
+      record: { ...record, ttl: ttlUntilAtLeast(record.ttl, this.state.running?.extendedTo ?? 0) },
+      attention: account.failure ? this.state.attention : [],
+      accounts: remember(this.state.accounts, account),
+      running: undefined,
+    });
+  }
+
+  private publish(): void {
+    const summary = summarise(this.state);
+    upsertMemo({ holdfast: summary });
+    // A new run can take an extension before it has the settings. It publishes again once it has.
+    if (this.knownSettings) index(this.knownSettings, summary);
+  }
+}
