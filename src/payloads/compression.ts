@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { deflate, deflateSync, inflate } from 'node:zlib';
 import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 import proto from '@temporalio/proto';
-import { placeOf } from '../model/protocol.js';
+import { placeOf, workflowIds } from '../model/protocol.js';
 import { isForDisplay, label } from './display.js';
 
 const PayloadMessage = proto.temporal.api.common.v1.Payload;
@@ -11,7 +11,8 @@ const COMPRESSED = 'binary/holdfast-zlib';
 
 /**
  * Smaller payloads stay as they are, for Temporal's own tools and for clients that have no codec. No client reads
- * those of an activity or a resource workflow, and a rollout writes them to its operation's history for each batch.
+ * those of a resource workflow or of an operation's activities, and a rollout writes them to the operation's
+ * history for each batch.
  */
 export const LEAST_COMPRESSED = { bytes: 512 * 1024, inner: 8 * 1024 };
 
@@ -21,9 +22,7 @@ const MOST_INFLATED_BYTES = 64 * 1024 * 1024;
 /** A record repeats itself enough to shrink severalfold, which is what lets it share a payload with its stack. */
 export class CompressionCodec implements PayloadCodec {
   encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
-    const isInner =
-      context?.type === 'activity' || (context?.type === 'workflow' && placeOf(context.workflowId).address);
-    const least = isInner ? LEAST_COMPRESSED.inner : LEAST_COMPRESSED.bytes;
+    const least = isInner(context) ? LEAST_COMPRESSED.inner : LEAST_COMPRESSED.bytes;
     return Promise.all(
       payloads.map(async (payload) => {
         if ((payload.data?.length ?? 0) < least || isForDisplay(payload)) return payload;
@@ -41,6 +40,12 @@ export class CompressionCodec implements PayloadCodec {
       }),
     );
   }
+}
+
+function isInner(context: SerializationContext | undefined): boolean {
+  if (!context || context.type === 'nexus') return false;
+  const { stack = '', address } = placeOf(context.workflowId);
+  return address !== undefined || (context.type === 'activity' && context.workflowId === workflowIds.operation(stack));
 }
 
 /** What a value takes up in a payload that is large enough to be compressed. */
