@@ -54,9 +54,9 @@ export async function takeQuickSteps(kind: Kind, calls: Calls, made: StepSubject
   const taken: Created['steps'] = [];
   let subject = made;
   for (const step of kind.steps.map(infoOf)) {
-    const { name, mayFollowCreate } = step;
+    const { name } = step;
     if (!takes(step, subject)) continue;
-    if (!mayFollowCreate || Date.now() >= endsAt) break;
+    if (Date.now() >= endsAt) break;
     const [result] = await takeStep(kind, calls, name, [subject]).catch((error: unknown): StepResult[] => [
       { id: subject.id, state: 'problem', problem: problemOf(error), changedNothing: true },
     ]);

@@ -2,7 +2,7 @@ import type { Packed } from './pack.js';
 import { unpack } from './pack.js';
 import { covers } from './paths.js';
 import type { Answer } from './problem.js';
-import type { RemovalResult, StepInfo, StepResult, Transition } from './work.js';
+import type { RemovalResult, StepInfo, StepResult, Traits, Transition } from './work.js';
 
 /** The arguments of a transition that this step changes or waits for. */
 export function pathsAt(step: StepInfo, { paths }: Pick<Transition, 'paths'>): string[] {
@@ -12,6 +12,11 @@ export function pathsAt(step: StepInfo, { paths }: Pick<Transition, 'paths'>): s
 export function takes(step: StepInfo, transition: Pick<Transition, 'fresh' | 'paths' | 'observed'>): boolean {
   const isCalledFor = step.ifObserved !== undefined && Boolean(transition.observed[step.ifObserved]);
   return (transition.fresh && (step.onCreate || isCalledFor)) || pathsAt(step, transition).length > 0;
+}
+
+/** Whether the activity that makes a member may go on with its steps. */
+export function followsCreate({ finishesInCreate, steps }: Traits, transition: Transition): boolean {
+  return finishesInCreate && steps.every((step) => step.mayFollowCreate || !takes(step, transition));
 }
 
 /** Where an activity has failed as a whole, each of its members has that problem. */

@@ -49,8 +49,7 @@ export function noteChanges(
 
 /** For a member whose create went unanswered by a worker that may have gone on with its steps. */
 export function suspectChanges(block: WorkingBlock, steps: StepInfo[], transition: ActiveTransition): void {
-  for (const step of steps)
-    if (step.mutates && step.mayFollowCreate && takes(step, transition)) noteChanges(block, step, [transition]);
+  for (const step of steps) if (step.mutates && takes(step, transition)) noteChanges(block, step, [transition]);
 }
 
 /** A deletion that has been accepted is not seen through either, until a read shows the member gone. */

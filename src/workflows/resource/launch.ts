@@ -7,6 +7,7 @@ import { overlay } from '../../model/paths.js';
 import type { Problem } from '../../model/problem.js';
 import { mayBeLag, mayPass, WORKER_LOST } from '../../model/problem.js';
 import type { Intent, Unfinished } from '../../model/record.js';
+import { followsCreate } from '../../model/steps.js';
 import { keysThatFit } from '../../model/tags.js';
 import type { Arrival, Transition } from '../../model/work.js';
 import { adoptArrivals, noteAnswer, noteFound, noteRefused, noteSending, tally } from '../../record/intents.js';
@@ -77,7 +78,8 @@ export class Launch {
     const { run, job, state, request } = this;
     const { block, site, traits } = run;
     const { keys } = intent;
-    const transition = traits.finishesInCreate ? this.transitionOf(intent, keys[0] ?? null) : undefined;
+    const first = this.transitionOf(intent, keys[0] ?? null);
+    const transition = first && followsCreate(traits, first) ? first : undefined;
     const input = { owner: job.owner, intent, secrets: job.secrets, createBy: run.state.until ?? 0, transition };
     const summary = request.label
       ? `launch ${keys.length} × ${request.label}`
@@ -199,7 +201,7 @@ export class Launch {
       if (!transition) continue;
       const active = { ...transition, id, step: 0 };
       run.active.set(id, active);
-      if (run.traits.finishesInCreate && intent.cause === WORKER_LOST)
+      if (intent.cause === WORKER_LOST && followsCreate(run.traits, active))
         suspectChanges(run.block, run.traits.steps, active);
       missing.delete(key);
     }
