@@ -106,12 +106,21 @@ export const Refusal = {
 
 export type FailurePolicy = 'rollback' | 'keep';
 
+/** The modules that a stack calls, at any depth. */
+export type Modules = {
+  /** By the names of the calls that lead to it, as in `network.subnets`, each one's folder, relative to the stack's. */
+  folders: Record<string, string>;
+  /** By folder. */
+  documents: Record<string, Json>;
+};
+
 /** A stack as its author wrote it. The worker validates and compiles it. */
 export type Submission = {
   document: Json;
   variables?: Record<string, Json>;
-  /** The contents of each path that the document passes to `file()`. */
+  /** The contents of each path that the document passes to `file()`, and what other functions ask of files. */
   files?: Record<string, string>;
+  modules?: Modules;
   /** These override the document's own. */
   deadline?: string;
   onFailure?: FailurePolicy;

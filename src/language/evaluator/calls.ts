@@ -1,0 +1,74 @@
+// Calls a function: converts its arguments, and deals with those that are null, unknown or marked.
+import { own } from '../../model/json.js';
+import { ExpressionError, fail, UnsupportedError } from '../faults.js';
+import type { Builtin, Parameter, Surroundings } from '../functions/builtin.js';
+import { discreetly } from '../values/convert.js';
+import {
+  allMarksOf,
+  checkLength,
+  isWhollyKnown,
+  marksOf,
+  Null,
+  Sequence,
+  sizeOf,
+  Unknown,
+  unmarked,
+  type Value,
+  whollyUnmarked,
+  withMarks,
+} from '../values/value.js';
+import type { Dialect } from './scope.js';
+
+export function functionNamed(name: string, { functions }: Dialect): Builtin | undefined {
+  return own(functions, name.replace(/^core::/, ''));
+}
+
+export function callFunction(name: string, given: Value[], dialect: Dialect, surroundings: Surroundings): Value {
+  const builtin = functionNamed(name, dialect);
+  if (!builtin) throw new UnsupportedError(`unknown function "${name}"`);
+  const { parameters, rest } = builtin;
+  if (given.length < parameters.length || (given.length > parameters.length && !rest))
+    fail(`${name} takes ${rest ? 'at least ' : ''}${parameters.length} argument(s), not ${given.length}`);
+
+  try {
+    const secrets = given.reduce((marks: number, argument) => marks | allMarksOf(argument), 0);
+    return discreetly(secrets, () => apply(builtin, given, dialect, surroundings));
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    if (!builtin.readsDisk) error.message = `${name}: ${error.message}`;
+    error.near ??= name;
+    throw error;
+  }
+}
+
+function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings: Surroundings): Value {
+  let marks = 0;
+  let isReady = true;
+  const args = given.map((argument, at) => {
+    const parameter = builtin.parameters[at] ?? builtin.rest;
+    if (!parameter) return argument;
+    surroundings.spend(costOf(argument, parameter));
+    const value = dialect.convert(argument, parameter.type);
+    if (unmarked(value) instanceof Null && !parameter.allowsNull) fail(`argument ${at + 1} cannot be null`);
+    isReady &&=
+      parameter.unknown === 'all' || (parameter.unknown ? !(unmarked(value) instanceof Unknown) : isWhollyKnown(value));
+    if (parameter.marked === 'all') return value;
+    marks |= parameter.marked ? marksOf(value) : allMarksOf(value);
+    return parameter.marked ? unmarked(value) : whollyUnmarked(value);
+  });
+  if (!isReady) {
+    const type = typeof builtin.returns === 'function' ? builtin.returns(args) : builtin.returns;
+    const allMarks = args.reduce((all: number, argument) => all | allMarksOf(argument), marks);
+    return withMarks(new Unknown(type, !builtin.mayGiveNull && type.is !== 'any'), allMarks);
+  }
+  const result = builtin.call(args, surroundings);
+  if (typeof result !== 'string') return withMarks(result, marks);
+  checkLength(result.length);
+  return withMarks(dialect.normalise(result), marks);
+}
+
+/** A function that takes unknown parts only moves them about. */
+function costOf(argument: Value, { unknown }: Parameter): number {
+  const bare = unmarked(argument);
+  return unknown && bare instanceof Sequence ? bare.items.length : sizeOf(bare);
+}

@@ -1,0 +1,3 @@
+import type { Builtins } from '../builtin.js';
+
+export const COLLECTION_FUNCTIONS: Builtins = {};

@@ -1,0 +1,3 @@
+import type { Builtins } from '../builtin.js';
+
+export const SCALAR_FUNCTIONS: Builtins = {};

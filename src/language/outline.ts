@@ -1,0 +1,86 @@
+// The keys of a document, which is a stack file or what a folder of Terraform files comes to. What may hold an
+// expression is checked later, once it has been evaluated.
+import { z } from 'zod';
+import type { Json } from '../model/json.js';
+import { block, type Field, flag, listOf, mapOf, matching, oneOf, repeated, text } from './fields.js';
+
+/** A document has already been through JSON or YAML, so whatever it holds is JSON. */
+export const anything: Field<Json> = z.custom<Json>((value) => value !== undefined, 'is required');
+
+export const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]{0,99}$/u;
+const identifier = matching(IDENTIFIER, 'a name of letters, digits, _ and -, not starting with a digit');
+
+/** In place of a variable's default, this says that it has none. */
+export const REQUIRED = '${required}';
+
+const bodies = mapOf(
+  text(),
+  z.preprocess((body) => body ?? {}, mapOf(text(), anything)),
+);
+
+export const conditionsField = repeated(
+  block({
+    condition: anything.describe('An expression that has to be true.'),
+    error_message: anything.describe('What to say where it is not.'),
+  }),
+).default([]);
+
+export const dependenciesField = listOf(text())
+  .default([])
+  .describe('Blocks to wait for, besides those that it refers to.');
+
+const constraint = block({
+  type: text().optional().describe('As in Terraform, such as `list(string)`.'),
+  nullable: flag().default(true).describe("If false, a variable's default takes the place of a null."),
+  sensitive: flag().default(false).describe('It is never shown, and never stored in clear.'),
+  ephemeral: flag().default(false).describe('Likewise, and no resource can take it.'),
+  validation: conditionsField.describe("A variable's validations, or an output's preconditions."),
+  depends_on: dependenciesField,
+});
+
+const moduleFields = {
+  dialect: oneOf('stack', 'terraform')
+    .default('stack')
+    .describe('With `terraform`, expressions and arguments mean exactly what they do in a `.tf` file.'),
+  variables: mapOf(identifier, anything).default({}).describe('Defaults, which `${var.NAME}` reads.'),
+  constraints: mapOf(matching(/^(var|output)\./, 'var.NAME or output.NAME'), constraint)
+    .default({})
+    .describe('Types, validations and secrecy, keyed `var.NAME` or `output.NAME`.'),
+  locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
+  data: bodies.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
+  resources: bodies.default({}).describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
+  modules: bodies.default({}).describe('Terraform modules, keyed by name, each with its `source` and its inputs.'),
+  outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
+  checks: mapOf(identifier, conditionsField).default({}).describe('Conditions that only warn.'),
+  moved: listOf(block({ from: text(), to: text() }))
+    .default([])
+    .describe('Addresses that have changed.'),
+  removed: listOf(block({ from: text(), destroy: flag().default(true) }))
+    .default([])
+    .describe('Blocks that are gone. With `destroy: false` their resources leave the stack, and go on running.'),
+};
+
+export const moduleSchema = block(moduleFields);
+
+export const rootSchema = block({
+  name: anything,
+  region: anything,
+  deadline: anything.optional(),
+  on_failure: anything.optional(),
+  ttl: anything.optional(),
+  tags: anything.optional(),
+  ignore_tags: anything.optional(),
+  allowed_account_ids: anything.optional(),
+  forbidden_account_ids: anything.optional(),
+  workspace: anything.optional(),
+  ...moduleFields,
+  imports: listOf(block({ to: text(), id: anything, for_each: anything.optional() }))
+    .default([])
+    .describe('Resources that exist, which an apply takes over in place of making them.'),
+  overrides: bodies
+    .default({})
+    .describe("`capacity`, `rollout`, `timeouts` and `lifecycle` for blocks in modules, keyed by the block's address."),
+});
+
+export type ModuleDocument = z.output<typeof moduleSchema>;
+export type RootDocument = z.output<typeof rootSchema>;
