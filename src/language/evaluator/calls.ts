@@ -3,6 +3,7 @@ import { own } from '../../model/json.js';
 import { ExpressionError, fail, UnsupportedError } from '../faults.js';
 import type { Builtin, Parameter, Surroundings } from '../functions/builtin.js';
 import { discreetly } from '../values/convert.js';
+import { ANY } from '../values/types.js';
 import {
   allMarksOf,
   checkLength,
@@ -11,6 +12,7 @@ import {
   Null,
   Sequence,
   sizeOf,
+  typeOf,
   Unknown,
   unmarked,
   type Value,
@@ -44,6 +46,7 @@ export function callFunction(name: string, given: Value[], dialect: Dialect, sur
 function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings: Surroundings): Value {
   let marks = 0;
   let isReady = true;
+  let isUntyped = false;
   const args = given.map((argument, at) => {
     const parameter = builtin.parameters[at] ?? builtin.rest;
     if (!parameter) return argument;
@@ -52,12 +55,13 @@ function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings:
     if (unmarked(value) instanceof Null && !parameter.allowsNull) fail(`argument ${at + 1} cannot be null`);
     isReady &&=
       parameter.unknown === 'all' || (parameter.unknown ? !(unmarked(value) instanceof Unknown) : isWhollyKnown(value));
+    isUntyped ||= parameter.unknown !== 'all' && unmarked(value) instanceof Unknown && typeOf(value).is === 'any';
     if (parameter.marked === 'all') return value;
     marks |= parameter.marked ? marksOf(value) : allMarksOf(value);
     return parameter.marked ? unmarked(value) : whollyUnmarked(value);
   });
   if (!isReady) {
-    const type = typeof builtin.returns === 'function' ? builtin.returns(args) : builtin.returns;
+    const type = isUntyped ? ANY : typeof builtin.returns === 'function' ? builtin.returns(args) : builtin.returns;
     const allMarks = args.reduce((all: number, argument) => all | allMarksOf(argument), marks);
     return withMarks(new Unknown(type, !builtin.mayGiveNull && type.is !== 'any'), allMarks);
   }

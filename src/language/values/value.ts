@@ -77,6 +77,11 @@ export class Sequence extends Collection {
     super(items, 1);
   }
 
+  /** The unknown items of a set may turn out to be equal to others. */
+  get hasKnownLength(): boolean {
+    return this.is !== 'set' || this.isKnown || this.items.length === 1;
+  }
+
   get type(): Type {
     this.knownType ??= this.is === 'tuple' ? tupleType(this.items.map(typeOf)) : { is: this.is, element: this.element };
     return this.knownType;

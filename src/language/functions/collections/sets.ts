@@ -1,0 +1,83 @@
+import { fail } from '../../faults.js';
+import { convert } from '../../values/convert.js';
+import { digestOf, setOf } from '../../values/sets.js';
+import { ANY, type CollectionType, listType, partsOf, setType, type Type, tupleType } from '../../values/types.js';
+import { unify } from '../../values/unify.js';
+import { checkLength, listOf, Sequence, tupleOf, typeOf, Unknown, type Value } from '../../values/value.js';
+import { anything, type Builtin, type Builtins, builtin, sequence } from '../builtin.js';
+import { elementOf, partly, typeAmong } from './parameters.js';
+
+const set = partly(sequence(setType(ANY)));
+
+/** An empty set of no particular type goes with any other. */
+function commonType(sets: readonly Value[]): CollectionType {
+  const typed = sets.filter((one) => !(one instanceof Sequence && one.items.length === 0 && one.element.is === 'any'));
+  if (typed.length === 0) return setType(ANY);
+  return setType(unify(typed.map((one) => elementOf(typeOf(one)))) ?? fail('the sets have to hold items of one type'));
+}
+
+function ofOneType(sets: readonly Sequence[]): { element: Type; lists: (readonly Value[])[] } {
+  const type = commonType(sets);
+  return { element: type.element, lists: sets.map((one) => set.read(convert(one, type)).items) };
+}
+
+/** Keeps those items of the first set that are in all of the others, or in none. */
+function filtered(sets: readonly Sequence[], isShared: boolean): Value {
+  const { element, lists } = ofOneType(sets);
+  if (!sets.every(({ isKnown }) => isKnown)) return new Unknown(setType(element), true);
+  const [first = [], ...others] = lists;
+  const digests = others.map((items) => new Set(items.map(digestOf)));
+  return setOf(
+    element,
+    first.filter((item) => {
+      const digest = digestOf(item);
+      return digests.every((other) => other.has(digest) === isShared);
+    }),
+  );
+}
+
+function productType(factors: readonly Value[]): CollectionType {
+  if (factors.length < 2) fail('it needs at least two lists or sets');
+  const types = factors.map((factor) => typeAmong(['list', 'set', 'tuple'], factor));
+  const columns = types
+    .map(partsOf)
+    .map((parts) =>
+      parts.length === 0 ? ANY : (unify(parts) ?? fail('the items of each list have to be of one type')),
+    );
+  return (types.some(({ is }) => is === 'set') ? setType : listType)(tupleType(columns));
+}
+
+const setproduct: Builtin = builtin(
+  { parameters: [], rest: { ...anything, unknown: 'all', marked: 'parts' }, returns: ANY },
+  (_, factors, { spend }) => {
+    if (factors.some((factor) => typeOf(factor).is === 'any')) return new Unknown();
+    const type = productType(factors);
+    const lists = factors.filter((factor) => factor instanceof Sequence && factor.hasKnownLength).map(sequence().read);
+    const isEmpty = lists.some(({ items }) => items.length === 0);
+    if (lists.length < factors.length) return new Unknown(type, true);
+    if (isEmpty) return new Sequence(type.is === 'set' ? 'set' : 'list', [], type.element);
+
+    const count = lists.reduce((product, { items }) => product * items.length, 1);
+    checkLength(count * lists.length);
+    spend(count * lists.reduce((size, list) => size + lists.length + list.size / list.items.length, 0));
+    const columns = partsOf(type.element);
+    let rows: Value[][] = [[]];
+    for (const [at, list] of lists.entries()) {
+      const items = list.items.map((item) => convert(item, columns[at] ?? ANY));
+      rows = rows.flatMap((row) => items.map((item) => [...row, item]));
+    }
+    return (type.is === 'set' ? setOf : listOf)(type.element, rows.map(tupleOf));
+  },
+);
+
+export const SET_FUNCTIONS: Builtins = {
+  setintersection: builtin({ parameters: [set], rest: set, returns: commonType }, ([first], others) =>
+    filtered([first, ...others], true),
+  ),
+  setproduct,
+  setsubtract: builtin({ parameters: [set, set], returns: commonType }, (sets) => filtered(sets, false)),
+  setunion: builtin({ parameters: [set], rest: set, returns: commonType }, ([first], others) => {
+    const { element, lists } = ofOneType([first, ...others]);
+    return setOf(element, lists.flat());
+  }),
+};
