@@ -44,7 +44,8 @@ export function callFunction(name: string, given: Value[], dialect: Dialect, sur
 }
 
 function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings: Surroundings): Value {
-  let marks = 0;
+  // As in Terraform, an unknown result gets marks only from the arguments whose marks all pass to the whole result.
+  let [marks, allMarks] = [0, 0];
   let isReady = true;
   let isUntyped = false;
   const args = given.map((argument, at) => {
@@ -58,11 +59,11 @@ function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings:
     isUntyped ||= parameter.unknown !== 'all' && unmarked(value) instanceof Unknown && typeOf(value).is === 'any';
     if (parameter.marked === 'all') return value;
     marks |= parameter.marked ? marksOf(value) : allMarksOf(value);
+    allMarks |= parameter.marked ? 0 : allMarksOf(value);
     return parameter.marked ? unmarked(value) : whollyUnmarked(value);
   });
   if (!isReady) {
     const type = isUntyped ? ANY : typeof builtin.returns === 'function' ? builtin.returns(args) : builtin.returns;
-    const allMarks = args.reduce((all: number, argument) => all | allMarksOf(argument), marks);
     return withMarks(new Unknown(type, !builtin.mayGiveNull && type.is !== 'any'), allMarks);
   }
   const result = builtin.call(args, surroundings);

@@ -1,18 +1,15 @@
-import { type ExpressionError, fail, isCatchable, LimitError } from '../faults.js';
+import { ExpressionError, fail, LimitError } from '../faults.js';
 import type { Surroundings } from '../functions/builtin.js';
 import { LIMITS } from '../limits.js';
-import { type Accessor, type Expression, type ForExpression, namesIn } from '../syntax/ast.js';
+import { type Accessor, type Expression, namesIn } from '../syntax/ast.js';
 import { parseTerraformTemplate } from '../syntax/parse.js';
-import { convert, discreetly, mismatch } from '../values/convert.js';
-import { isNumber, parseNumber } from '../values/numbers.js';
-import { ANY, BOOL, describeType, NUMBER, STRING, type Type } from '../values/types.js';
-import { unify } from '../values/unify.js';
+import { discreetly, mismatch } from '../values/convert.js';
+import { isNumber, Num, parseNumber } from '../values/numbers.js';
+import { typeFrom } from '../values/type-syntax.js';
+import { ANY, BOOL, NUMBER, STRING, type Type } from '../values/types.js';
 import {
   allMarksOf,
-  type Bare,
   checkLength,
-  describe,
-  isWhollyKnown,
   marksOf,
   NULL,
   Null,
@@ -27,25 +24,47 @@ import {
   whollyUnmarked,
   withMarks,
 } from '../values/value.js';
-import { attribute, index, pairsOf, splat } from './access.js';
+import { attribute, index, splat } from './access.js';
 import { Budget } from './budget.js';
-import { callFunction } from './calls.js';
+import { callFunction, functionNamed } from './calls.js';
+import { choose, decide, firstSuccess } from './choices.js';
+import { CHARACTERS_A_STEP_IN_ALL, marksIn, type NodeOf, operand, paidFor } from './frame.js';
+import { repeat } from './loops.js';
 import type { Frame, Scope } from './scope.js';
-
-type NodeOf<Is extends Expression['is']> = Expression & { is: Is };
 
 /** What one node of an expression costs, where passing over a list's item or a character costs one. */
 const STEPS_A_NODE = 20;
 
-/** Text is cheap to build, and a stack may well render a long template for each member. */
-const CHARACTERS_A_STEP_IN_ALL = 4;
-
 /** @throws ExpressionError */
 export function evaluate(expression: Expression, scope: Scope): Value {
-  return compute(expression, { scope, bound: new Map(), budget: Budget.forExpression(), templates: 0 });
+  return compute(expression, { scope, compute, bound: new Map(), budget: Budget.forExpression(), templates: 0 });
 }
 
 function compute(expression: Expression, frame: Frame): Value {
+  const value = frame.faults ? computePastFaults(expression, frame, frame.faults) : computeNode(expression, frame);
+  if (frame.seen && unmarked(value) instanceof Unknown) frame.seen.unknown = true;
+  return value;
+}
+
+/** A branch that is not taken has a say in the result's type even if it has a fault: `"a${null}"` is still text. */
+function computePastFaults(expression: Expression, frame: Frame, faults: ExpressionError[]): Value {
+  const isStrict = ['call', 'unary', 'binary'].includes(expression.is);
+  try {
+    return computeNode(expression, isStrict ? { ...frame, faults: undefined } : frame);
+  } catch (error) {
+    if (!(error instanceof ExpressionError) || error instanceof LimitError) throw error;
+    faults.push(error);
+    return new Unknown(typeDespiteFault(expression), expression.is === 'template');
+  }
+}
+
+function typeDespiteFault(expression: Expression): Type {
+  if (expression.is === 'template') return STRING;
+  if (expression.is !== 'unary' && expression.is !== 'binary') return ANY;
+  return ['+', '-', '*', '/', '%'].includes(expression.operator) ? NUMBER : BOOL;
+}
+
+function computeNode(expression: Expression, frame: Frame): Value {
   const { dialect } = frame.scope;
   frame.budget.spend(STEPS_A_NODE);
   frame.scope.budget.spend(STEPS_A_NODE);
@@ -53,7 +72,7 @@ function compute(expression: Expression, frame: Frame): Value {
     case 'literal':
       return typeof expression.value === 'string' ? dialect.normalise(expression.value) : (expression.value ?? NULL);
     case 'number':
-      return parseNumber(expression.digits) ?? fail(`${expression.digits} is not a number`);
+      return dialect.convert(parseNumber(expression.digits) ?? fail(`${expression.digits} is not a number`), NUMBER);
     case 'template':
       return concatenate(expression.parts, frame);
     case 'list':
@@ -76,16 +95,8 @@ function compute(expression: Expression, frame: Frame): Value {
       return /^(core::)?(try|can)$/.test(expression.name) ? firstSuccess(expression, frame) : call(expression, frame);
     case 'for':
       return repeat(expression, frame);
-    case 'unary': {
-      const value = operand(expression.operand, expression.operator === '-' ? NUMBER : BOOL, frame);
-      const bare = unmarked(value);
-      const result = isNumber(bare)
-        ? bare.negated()
-        : typeof bare === 'boolean'
-          ? !bare
-          : new Unknown(typeOf(bare), true);
-      return withMarks(result, marksOf(value));
-    }
+    case 'unary':
+      return negate(expression, frame);
     case 'binary':
       return expression.operator === '&&' || expression.operator === '||'
         ? decide(expression, frame)
@@ -93,41 +104,6 @@ function compute(expression: Expression, frame: Frame): Value {
     case 'conditional':
       return choose(expression, frame);
   }
-}
-
-/** A value of that type, which may be unknown and is not null. */
-function operand(expression: Expression, type: Type, frame: Frame): Value {
-  const value = frame.scope.dialect.convert(compute(expression, frame), type);
-  return unmarked(value) instanceof Null ? mismatch(type, NULL) : value;
-}
-
-function attempt(work: () => Value): Value | ExpressionError {
-  try {
-    return work();
-  } catch (error) {
-    if (isCatchable(error)) return error;
-    throw error;
-  }
-}
-
-/** For a part whose value does not matter, or not yet. It is evaluated for its type, and for the files that it reads. */
-function aside(expression: Expression, frame: Frame): Value {
-  try {
-    return compute(expression, frame);
-  } catch (error) {
-    if (error instanceof LimitError || !(error instanceof Error) || error.name !== 'ExpressionError') throw error;
-    return new Unknown();
-  }
-}
-
-function paidFor(built: Value, { budget, scope }: Frame): Value {
-  budget.spend(sizeOf(built));
-  scope.budget.spend(sizeOf(built) / CHARACTERS_A_STEP_IN_ALL);
-  return built;
-}
-
-function marksIn(values: readonly Value[]): number {
-  return values.reduce((marks: number, value) => marks | marksOf(value), 0);
 }
 
 function concatenate(parts: Expression[], frame: Frame): Value {
@@ -152,10 +128,9 @@ function buildObject(entries: [key: Value, value: Value][]): Value {
     const name = unmarked(key);
     return typeof name === 'string' ? [[name, value]] : [];
   });
-  return withMarks(
-    known.length < entries.length ? new Unknown() : objectOf(known),
-    marksIn(entries.map(([key]) => key)),
-  );
+  return known.length < entries.length
+    ? new Unknown()
+    : withMarks(objectOf(known), marksIn(entries.map(([key]) => key)));
 }
 
 function follow(start: Value, path: Accessor[], frame: Frame): Value {
@@ -164,149 +139,48 @@ function follow(start: Value, path: Accessor[], frame: Frame): Value {
   for (const [at, step] of path.entries()) {
     if (step.is === 'splat') {
       const rest = path.slice(at + 1);
-      return splat(value, (item) => {
+      const each = (item: Value): Value => {
         frame.budget.spend(1);
         return follow(item, rest, frame);
-      });
+      };
+      return splat(value, each, dialect);
     }
     value =
       step.is === 'attribute' ? attribute(value, step.name, dialect) : index(value, compute(step.key, frame), dialect);
+    if (frame.seen && unmarked(value) instanceof Unknown) frame.seen.unknown = true;
   }
   return value;
+}
+
+function negate({ operator, operand: inner }: NodeOf<'unary'>, frame: Frame): Value {
+  const { dialect } = frame.scope;
+  const type = operator === '-' ? NUMBER : BOOL;
+  const value = dialect.convert(operand(inner, type, frame), type);
+  const bare = unmarked(value);
+  if (bare instanceof Unknown) return new Unknown(type, true);
+  return withMarks(isNumber(bare) ? dialect.convert(bare.negated(), NUMBER) : !bare, marksOf(value));
 }
 
 function combine({ operator, left, right }: NodeOf<'binary'>, frame: Frame): Value {
   const [a, b] = [compute(left, frame), compute(right, frame)];
   frame.budget.spend(Math.min(sizeOf(a), sizeOf(b)));
-  // Terraform lets a comparison with null tell that much of a collection with sensitive parts.
-  const isNullTest = unmarked(a) instanceof Null || unmarked(b) instanceof Null;
-  const marks = isNullTest ? marksIn([a, b]) : allMarksOf(a) | allMarksOf(b);
+  const marks = allMarksOf(a) | allMarksOf(b);
   return withMarks(
     discreetly(marks, () => frame.scope.dialect.operate(operator, whollyUnmarked(a), whollyUnmarked(b))),
     marks,
   );
 }
 
-/** Where one side decides, a fault in the other does not count. */
-function decide({ operator, left, right }: NodeOf<'binary'>, frame: Frame): Value {
-  const decisive = operator === '||';
-  const sides = [left, right].map((side) => attempt(() => operand(side, BOOL, frame)));
-  const values = sides.flatMap((side) => (side instanceof Error ? [] : [side]));
-  const marks = marksIn(values);
-  if (values.some((value) => unmarked(value) === decisive)) return withMarks(decisive, marks);
-  const [first] = sides;
-  const fault = sides.find((side) => side instanceof Error);
-  if (fault && (first instanceof Error || first === undefined || isWhollyKnown(first))) throw fault;
-  return withMarks(!fault && values.every(isWhollyKnown) ? !decisive : new Unknown(BOOL, true), marks);
-}
-
-function choose({ condition, ifTrue, ifFalse }: NodeOf<'conditional'>, frame: Frame): Value {
-  const test = operand(condition, BOOL, frame);
-  const holds = unmarked(test);
-  if (typeof holds !== 'boolean') {
-    const branches = [aside(ifTrue, frame), aside(ifFalse, frame)];
-    const type = frame.scope.dialect.unifiesBranches ? typeOfBoth(branches) : ANY;
-    const isNotNull = branches
-      .map(unmarked)
-      .every((bare) => (bare instanceof Unknown ? bare.isNotNull : !(bare instanceof Null)));
-    return withMarks(
-      new Unknown(type, isNotNull && type.is !== 'any'),
-      marksOf(test) | branches.reduce((all: number, value) => all | allMarksOf(value), 0),
-    );
-  }
-  const taken = compute(holds ? ifTrue : ifFalse, frame);
-  if (!frame.scope.dialect.unifiesBranches) return withMarks(taken, marksOf(test));
-  const branches = [taken, aside(holds ? ifFalse : ifTrue, frame)];
-  return withMarks(convert(taken, typeOfBoth(branches)), marksIn([test, ...branches]));
-}
-
-function typeOfBoth(branches: Value[]): Type {
-  const isPlainNull = (bare: Bare): boolean => bare instanceof Null && bare.type.is === 'any';
-  const types = branches.filter((value) => !isPlainNull(unmarked(value))).map(typeOf);
-  if (types.length === 0 || types.some(({ is }) => is === 'any')) return ANY;
-  return unify(types) ?? fail(`the two results have to be of one type, not ${types.map(describeType).join(' and ')}`);
-}
-
-function repeat(loop: ForExpression, frame: Frame): Value {
-  const source = compute(loop.collection, frame);
-  const collection = unmarked(source);
-  const frameFor = (key: Value, item: Value): Frame => {
-    const bound = new Map(frame.bound).set(loop.valueName, item);
-    return { ...frame, bound: loop.keyName ? bound.set(loop.keyName, key) : bound };
-  };
-  const undecided = (inner: Frame): Value => {
-    const parts = [loop.key, loop.value].flatMap((part) => (part ? [aside(part, inner)] : []));
-    return withMarks(
-      new Unknown(),
-      parts.reduce((all: number, part) => all | allMarksOf(part), 0),
-    );
-  };
-  if (collection instanceof Unknown) {
-    if (['string', 'number', 'bool'].includes(collection.type.is)) mismatch('a list or a map', collection);
-    return withMarks(undecided(frameFor(new Unknown(), new Unknown())), marksOf(source));
-  }
-
-  let marks = marksOf(source);
-  const entries = discreetly(marks, () =>
-    pairsOf(collection).flatMap(([key, item]): [Value, Value][] => {
-      const inner = frameFor(key, item);
-      const test = loop.condition ? operand(loop.condition, BOOL, inner) : true;
-      marks |= marksOf(test);
-      if (unmarked(test) instanceof Unknown) return [[undecided(inner), NULL]];
-      return unmarked(test) ? [[loop.key ? operand(loop.key, STRING, inner) : '', compute(loop.value, inner)]] : [];
-    }),
-  );
-  marks |= marksIn(entries.map(([key]) => key));
-  const groups = new Map<string, Value[]>();
-  for (const [marked, value] of entries) {
-    const key = unmarked(marked);
-    if (typeof key !== 'string') return withMarks(new Unknown(), marks);
-    const group = groups.get(key);
-    if (!group) groups.set(key, [value]);
-    else if (loop.groups || !loop.key) group.push(value);
-    else fail(`two items give the key ${describe(withMarks(key, marks))}; to group them, put ... after the value`);
-  }
-  if (!loop.key) return withMarks(tupleOf(groups.get('') ?? []), marks);
-  return withMarks(
-    objectOf([...groups].map(([key, group]) => [key, loop.groups ? tupleOf(group) : (group[0] ?? NULL)])),
-    marks,
-  );
-}
-
-/** `try` and `can`. A part that is unknown now can still turn out to have a fault. */
-function firstSuccess({ name, args, spreads }: NodeOf<'call'>, frame: Frame): Value {
-  const isCan = name.endsWith('can');
-  if (spreads || args.length === 0 || (isCan && args.length > 1))
-    fail(`${name} takes ${isCan ? '1 argument' : 'its arguments one by one'}`);
-  const faults: string[] = [];
-  for (const [at, candidate] of args.entries()) {
-    const value = attempt(() => compute(candidate, frame));
-    if (value instanceof Error) faults.push(value.message);
-    else if (isWhollyKnown(value)) return isCan ? true : value;
-    else {
-      const others = args.slice(at + 1).map((other) => aside(other, frame));
-      return isCan
-        ? new Unknown(BOOL, true)
-        : withMarks(
-            new Unknown(),
-            [value, ...others].reduce((all: number, one) => all | allMarksOf(one), 0),
-          );
-    }
-  }
-  return isCan ? false : fail(`try: every argument has a fault: ${faults.join('; ').slice(0, 500)}`);
-}
-
-function call({ name, args, spreads }: NodeOf<'call'>, frame: Frame): Value {
+function call(node: NodeOf<'call'>, frame: Frame): Value {
+  const { name, args, spreads } = node;
   const { scope, budget } = frame;
+  if (/^(core::)?convert$/.test(name) && functionNamed(name, scope.dialect)) return convertTo(node, frame);
   let given = args.map((argument) => compute(argument, frame));
   const last = given.at(-1);
   if (spreads && last !== undefined) {
     const list = unmarked(last);
-    if (list instanceof Unknown)
-      return withMarks(
-        new Unknown(),
-        given.reduce((all: number, one) => all | allMarksOf(one), 0),
-      );
+    const isOpen = list instanceof Unknown && ['any', 'list', 'set', 'tuple'].includes(list.type.is);
+    if (isOpen) return new Unknown();
     if (!(list instanceof Sequence)) return mismatch('a list before ...', last);
     given = [...given.slice(0, -1), ...list.items.map((item) => withMarks(item, marksOf(last)))];
   }
@@ -320,15 +194,40 @@ function call({ name, args, spreads }: NodeOf<'call'>, frame: Frame): Value {
       scope.budget.spend(steps / CHARACTERS_A_STEP_IN_ALL);
     },
   };
-  return paidFor(callFunction(name, given, scope.dialect, surroundings), frame);
+  // How many arguments a sensitive list spreads to is itself sensitive.
+  const marks = spreads ? marksOf(last ?? NULL) : 0;
+  return paidFor(
+    discreetly(marks, () => callFunction(name, given, scope.dialect, surroundings)),
+    frame,
+  );
+}
+
+/** `convert(value, type)`, whose second argument is written as a variable's type is. */
+function convertTo({ args: [written, type, extra], spreads }: NodeOf<'call'>, frame: Frame): Value {
+  if (!written || !type || extra || spreads) fail('convert takes a value and a type');
+  const { dialect } = frame.scope;
+  const resolve = (name: string): never => fail(`a default has to be a plain value, and cannot refer to ${name}`);
+  const plain: Scope = { ...frame.scope, dialect: { ...dialect, functions: {} }, resolve };
+  const wanted = typeFrom(type, (fallback) => evaluate(fallback, plain), false);
+  const value = compute(written, frame);
+  const [bare, marks] = [whollyUnmarked(value), allMarksOf(value)];
+  const converted = bare instanceof Unknown ? new Unknown() : bare;
+  return paidFor(
+    withMarks(
+      discreetly(marks, () => dialect.convert(converted, wanted)),
+      marks,
+    ),
+    frame,
+  );
 }
 
 /** A template sees the values that it is given, and nothing of the stack. */
-function render(text: string, bound: ReadonlyMap<string, Value>, { scope, budget, templates }: Frame): Value {
+function render(text: string, bound: ReadonlyMap<string, Value>, frame: Frame): Value {
+  const { scope, budget, templates } = frame;
   if (templates >= LIMITS.nesting)
     throw new LimitError(`over the limit of ${LIMITS.nesting} templates that each render the next`);
   budget.spend(text.length);
   const resolve = (name: string): never => fail(`the template reads ${name}, which it was not given`);
   const template = parseTerraformTemplate(text, [...bound.keys()]);
-  return compute(template, { scope: { ...scope, resolve }, bound, budget, templates: templates + 1 });
+  return compute(template, { ...frame, scope: { ...scope, resolve }, bound, templates: templates + 1 });
 }

@@ -3,6 +3,7 @@ import type { BinaryOperator } from '../syntax/ast.js';
 import { convert, mismatch } from '../values/convert.js';
 import { equals } from '../values/equality.js';
 import { inRange, isNumber, type Num } from '../values/numbers.js';
+import { isBelow, rangeOf } from '../values/ranges.js';
 import { BOOL, NUMBER } from '../values/types.js';
 import { type Bare, Unknown, type Value } from '../values/value.js';
 
@@ -26,11 +27,15 @@ export function operate(operator: BinaryOperator, left: Bare, right: Bare): Valu
     const isEqual = equals(left, right);
     return isEqual === undefined ? new Unknown(BOOL, true) : isEqual === (operator === '==');
   }
-  const [a, b] = [left, right].map((operand) => {
+  const [a = left, b = right] = [left, right].map((operand) => {
     const number = convert(operand, NUMBER);
-    return isNumber(number) ? number : number instanceof Unknown ? undefined : mismatch(NUMBER, number);
+    return isNumber(number) || number instanceof Unknown ? number : mismatch(NUMBER, number);
   });
-  if (!a || !b) return new Unknown(operator in COMPARISONS ? BOOL : NUMBER, true);
+  if (!isNumber(a) || !isNumber(b)) {
+    if (!(operator in COMPARISONS)) return new Unknown(NUMBER, true);
+    if (isBelow(rangeOf(a), rangeOf(b))) return operator.startsWith('<');
+    return isBelow(rangeOf(b), rangeOf(a)) ? operator.startsWith('>') : new Unknown(BOOL, true);
+  }
   const result = (COMPARISONS[operator] ?? ARITHMETIC[operator])?.(a, b);
   if (typeof result === 'boolean') return result;
   return result && !result.isNaN() ? inRange(result) : fail(`${a} ${operator} ${b} is not a number`);

@@ -1,5 +1,6 @@
+import type { ExpressionError } from '../faults.js';
 import type { Builtins, Surroundings } from '../functions/builtin.js';
-import type { BinaryOperator } from '../syntax/ast.js';
+import type { BinaryOperator, Expression } from '../syntax/ast.js';
 import type { Type } from '../values/types.js';
 import type { Bare, Value } from '../values/value.js';
 import type { Budget } from './budget.js';
@@ -13,7 +14,10 @@ export interface Dialect {
   operate(operator: BinaryOperator, left: Bare, right: Bare): Value;
   /** The form in which text is held. */
   normalise(text: string): string;
-  /** The result of `a ? b : c` has the type that both branches can become. */
+  /**
+   * The result of `a ? b : c` has the type that both branches can become. The types of other parts whose values do not
+   * count are checked too, such as that of `b` in `false && b`.
+   */
   unifiesBranches: boolean;
   indexesSets: boolean;
 }
@@ -39,4 +43,9 @@ export interface Frame {
   budget: Budget;
   /** How many templates are being rendered, one within the other. */
   templates: number;
+  compute(expression: Expression, frame: Frame): Value;
+  /** Set within a part whose value does not count. Its faults are gathered here, and not thrown. */
+  faults?: ExpressionError[];
+  /** Set within a `try` that has to know whether any part was unknown. */
+  seen?: { unknown: boolean };
 }

@@ -1,6 +1,7 @@
 // Terraform's conversions from one type to another.
-import { ExpressionError, fail, isCatchable } from '../faults.js';
-import { isNumber, numberText, parseNumber } from './numbers.js';
+import { ExpressionError, fail, isCatchable, LimitError } from '../faults.js';
+import { isNumber, Num, numberText, parseNumber } from './numbers.js';
+import { rangeOf, within } from './ranges.js';
 import { setOf } from './sets.js';
 import {
   ANY,
@@ -14,7 +15,7 @@ import {
   type Type,
   tupleType,
 } from './types.js';
-import { canConvert, unify } from './unify.js';
+import { canConvert, elementFor, unify } from './unify.js';
 import {
   type Bare,
   describe,
@@ -22,6 +23,7 @@ import {
   Mapping,
   Marked,
   mapOf,
+  marksOf,
   Null,
   objectOf,
   Sequence,
@@ -34,6 +36,8 @@ import {
 } from './value.js';
 
 const WANTED: Partial<Record<Type['is'], string>> = { string: 'text', number: 'a number', bool: 'true or false' };
+
+const NOT_ONE_TYPE = 'the items have to be of one type';
 
 export function mismatch(wanted: Type | string, found: Value): never {
   const words =
@@ -54,20 +58,26 @@ export function convert(value: Value, to: Type): Value {
   if (value instanceof Null || value instanceof Unknown) {
     if (!canConvert(value.type, to)) fail(`expected ${describeType(to)}, found ${describeType(value.type)}`);
     const type = decided(to, value.type);
-    return value instanceof Null
-      ? new Null(type)
-      : new Unknown(type, value.isNotNull, type.is === 'string' ? value.prefix : '');
+    if (value instanceof Null) return new Null(type);
+    if (type.is === value.type.is && !('element' in type))
+      return new Unknown(type, value.isNotNull, value.prefix, value.range);
+    if (!('element' in type) || value.type.is === 'any') return new Unknown(type, value.isNotNull);
+    const [least, most] = rangeOf(value);
+    return within(type, value.isNotNull, [type.is === 'set' ? Num.min(least, 1) : least, most]);
   }
   return convertKnown(value, to) ?? mismatch(to, value);
 }
 
 /** A fault's message quotes the values at fault, which it must not where they come from a marked one. */
-export function discreetly<T>(marks: number, work: () => T): T {
+export function discreetly<T>(marks: number, work: () => T, message = 'a sensitive value does not fit here'): T {
   if (marks === 0) return work();
   try {
     return work();
   } catch (error) {
-    if (error instanceof ExpressionError) error.message = 'a sensitive value does not fit here';
+    if (error instanceof ExpressionError) {
+      error.message = error instanceof LimitError ? 'the work on a sensitive value is over a limit' : message;
+      error.near = undefined;
+    }
     throw error;
   }
 }
@@ -90,15 +100,13 @@ function convertKnown(value: Bare, to: Type): Value | undefined {
     case 'set': {
       if (!(value instanceof Sequence)) return undefined;
       // Unknown items may turn out to be equal, so not even its length is known.
-      if (value.is === 'set' && to.is === 'list' && !value.isKnown && value.items.length > 1)
-        return new Unknown(decided(to, value.type), true);
-      const { element, parts } = convertParts(value, [...value.items.entries()], to);
-      return to.is === 'set' ? setOf(element, parts) : listOf(element, parts);
+      if (to.is === 'list' && !value.hasKnownLength) return convert(new Unknown(value.type), to);
+      return (to.is === 'set' ? setOf : listOf)(...convertParts(value, [...value.items.entries()], to));
     }
     case 'map': {
       if (!(value instanceof Mapping)) return undefined;
       const entries = [...value.entries];
-      const { element, parts } = convertParts(value, entries, to);
+      const [element, parts] = convertParts(value, entries, to);
       return mapOf(
         element,
         parts.map((part, at) => [entries[at]?.[0] ?? '', part]),
@@ -120,25 +128,27 @@ function convertParts(
   whole: Sequence | Mapping,
   entries: [string | number, Value][],
   to: CollectionType,
-): { element: Type; parts: Value[] } {
-  const parts = entries.map(([key, part]) => convertPart(key, part, to.element));
-  if (!hasAny(to.element) || parts.length === 0) {
+): [Type, Value[]] {
+  const isFixed = whole.is === 'tuple' || whole.is === 'object';
+  if (entries.length === 0) {
     if (!canConvert(whole.type, to)) mismatch(to, whole);
-    return { element: decided(to.element, whole.element), parts };
+    return [decided(to.element, to.element.is === 'any' ? whole.element : ANY), []];
   }
-  const types = parts.map(typeOf);
-  const element = unify(types);
-  if (!element || (element.is === 'any' && types.some(({ is }) => is !== 'any')))
-    fail(`the items of a ${to.is} have to be of one type`);
-  const unified = parts.map((part) => convert(part, element));
-  return hasAny(element) ? ofOneType(unified, element, to) : { element, parts: unified };
+  const element =
+    isFixed && to.element.is === 'any' ? (elementFor(whole.type, to.is) ?? fail(NOT_ONE_TYPE)) : to.element;
+  const parts = entries.map(([key, part]) => convertPart(key, part, element));
+  if (!hasAny(element)) return [decided(element, ANY), parts];
+  const isUnified = to.is === 'map' ? element.is === 'object' || 'element' in element : to.is === 'list' && isFixed;
+  const common = isUnified ? (unify(parts.map(typeOf)) ?? fail(NOT_ONE_TYPE)) : ANY;
+  return ofOneType(parts.map((part) => convert(part, common)));
 }
 
-function ofOneType(parts: Value[], open: Type, { is }: CollectionType): { element: Type; parts: Value[] } {
+/** The type that these share, which any null or unknown value that has none takes on. */
+export function ofOneType(parts: Value[]): [Type, Value[]] {
   const types = parts.map(typeOf).filter((type) => type.is !== 'any');
-  const [element = open] = types;
-  if (!types.every((type) => sameType(type, element))) fail(`the items of a ${is} have to be of one type`);
-  return { element, parts };
+  const [element = ANY] = types;
+  if (!types.every((type) => sameType(type, element))) fail(NOT_ONE_TYPE);
+  return [element, parts.map((part) => (typeOf(part).is === 'any' ? convert(part, element) : part))];
 }
 
 function convertAttributes({ entries }: Mapping, { attributes, optional }: ObjectType): Value {
@@ -147,7 +157,12 @@ function convertAttributes({ entries }: Mapping, { attributes, optional }: Objec
       const given = entries.get(name);
       if (given === undefined && !optional?.has(name)) fail(`the attribute "${name}" is required`);
       const isUnset = given === undefined || unmarked(given) instanceof Null;
-      return [name, convertPart(name, (isUnset ? optional?.get(name) : undefined) ?? given ?? new Null(), type)];
+      const fallback = optional?.get(name);
+      const part = convertPart(name, (isUnset ? fallback : undefined) ?? given ?? new Null(), type);
+      const bare = unmarked(part);
+      const isFilled =
+        bare instanceof Unknown && bare.type.is !== 'any' && fallback !== undefined && !(fallback instanceof Null);
+      return [name, isFilled ? withMarks(new Unknown(bare.type, true), marksOf(part)) : part];
     }),
   );
 }

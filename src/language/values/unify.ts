@@ -22,7 +22,7 @@ export function canConvert(from: Type, to: Type): boolean {
     const sources = to.is === 'map' ? ['map', 'object'] : ['list', 'set', 'tuple'];
     if (!sources.includes(from.is)) return false;
     const parts = partsOf(from);
-    if (to.element.is === 'any') return parts.length === 0 || unify(parts) !== undefined;
+    if (to.element.is === 'any') return parts.length === 0 || elementFor(from, to.is) !== undefined;
     return parts.every((part) => canConvert(part, to.element));
   }
   if (to.is === 'tuple') {
@@ -35,6 +35,14 @@ export function canConvert(from: Type, to: Type): boolean {
     if (given && canConvert(given, wanted)) return true;
     return to.optional?.has(name) === true && (!given || from.is === 'map');
   });
+}
+
+/** The type of the items once a value of this type has become a collection of that kind, if it can. */
+export function elementFor(from: Type, kind: CollectionType['is']): Type | undefined {
+  const parts = partsOf(from);
+  const element = unify(parts);
+  // Terraform makes no list or set of collections that have a null of no type among them.
+  return element?.is === 'any' && kind !== 'map' && parts.some(({ is }) => is !== 'any') ? undefined : element;
 }
 
 /** Undefined where there is no such type. */
@@ -50,13 +58,14 @@ export function unify(all: readonly Type[]): Type | undefined {
   }
   if (kinds === 'tuple') return isOpen ? ANY : unifyTuples(all);
   if (kinds === 'object') return isOpen ? ANY : unifyObjects(all);
-  if (kinds === 'object,tuple') return undefined;
+  if (kinds.includes('object') && kinds.includes('tuple')) return undefined;
   const mixed =
     kinds === 'list,tuple'
       ? unifyMixed(all, 'tuple', listType)
       : kinds === 'map,object' && unifyMixed(all, 'object', mapType);
   if (mixed && mixed.is !== 'any') return mixed;
-  return all.toSorted(comparePreference).find((wanted) => all.every((type) => canConvert(type, wanted)));
+  const candidates = [...new Set(all)].sort(comparePreference);
+  return candidates.find((wanted) => candidates.every((type) => canConvert(type, wanted)));
 }
 
 function collectionOf(all: readonly Type[], make: (element: Type) => CollectionType): Type | undefined {
@@ -83,7 +92,8 @@ function unifyTuples(all: readonly Type[]): Type | undefined {
   const [first = []] = rows;
   if (rows.some(({ length }) => length !== first.length)) return collectionOf(all, listType);
   const columns = unifyColumns(rows);
-  return columns && tupleType(columns);
+  const result = columns && tupleType(columns);
+  return !result || all.every((type) => canConvert(type, result)) ? result : collectionOf(all, listType);
 }
 
 function unifyObjects(all: readonly Type[]): Type | undefined {
@@ -91,7 +101,8 @@ function unifyObjects(all: readonly Type[]): Type | undefined {
   if (others.some((some) => some.length !== names.length || some.some((name, at) => name !== names[at])))
     return collectionOf(all, mapType);
   const columns = unifyColumns(all.map(partsOf));
-  return columns && objectType(names.map((name, at) => [name, columns[at] ?? ANY]));
+  const result = columns && objectType(names.map((name, at) => [name, columns[at] ?? ANY]));
+  return !result || all.every((type) => canConvert(type, result)) ? result : collectionOf(all, mapType);
 }
 
 function unifyColumns(rows: (readonly Type[])[]): Type[] | undefined {

@@ -17,6 +17,8 @@ export class Null {
 
 export const NULL = new Null();
 
+export type Range = readonly [least: Num, most: Num];
+
 /** A value that only a lookup or an apply will give, with what is sure about it already. */
 export class Unknown {
   readonly is = 'unknown';
@@ -25,6 +27,8 @@ export class Unknown {
     readonly isNotNull = false,
     /** What a text is sure to start with. */
     readonly prefix = '',
+    /** The range that a number, or a collection's length, is sure to be in. */
+    readonly range?: Range,
   ) {}
 }
 

@@ -3,6 +3,7 @@ import { fail } from '../../faults.js';
 import { convert } from '../../values/convert.js';
 import { equals } from '../../values/equality.js';
 import { inRange, isNumber, Num } from '../../values/numbers.js';
+import { lengthOf, within } from '../../values/ranges.js';
 import { ANY, BOOL, listType, NUMBER, partsOf, type Type } from '../../values/types.js';
 import { unify } from '../../values/unify.js';
 import {
@@ -44,12 +45,15 @@ function countCharacters(text: string, spend: (steps: number) => void): number {
   }
 }
 
-function lengthOf(value: Bare, spend: (steps: number) => void): Value {
+function measure(value: Bare, spend: (steps: number) => void): Value {
   if (typeof value === 'string') return new Num(countCharacters(value, spend));
-  if (value instanceof Mapping) return new Num(value.entries.size);
-  if (value instanceof Sequence) return value.hasKnownLength ? new Num(value.items.length) : new Unknown(NUMBER, true);
-  const type = typeAmong(['string', 'list', 'set', 'tuple', 'map', 'object', 'any'], value);
-  return type.is === 'tuple' || type.is === 'object' ? new Num(partsOf(type).length) : new Unknown(NUMBER, true);
+  if (value instanceof Mapping || value instanceof Sequence) return lengthOf(value);
+  const { is } = typeAmong(['string', 'list', 'set', 'tuple', 'map', 'object', 'any'], value);
+  if (is === 'any') return new Unknown(NUMBER, true);
+  const prefix = value instanceof Unknown ? value.prefix : '';
+  return is === 'string'
+    ? within(NUMBER, true, [new Num(countCharacters(prefix, spend)), new Num(Infinity)])
+    : lengthOf(value);
 }
 
 /** An index goes round the list, either way. */
@@ -131,7 +135,7 @@ export const QUERY_FUNCTIONS: Builtins = {
   ),
   length: builtin(
     { parameters: [{ ...anything, unknown: 'all', marked: 'parts' }], returns: NUMBER },
-    ([value], _, { spend }) => lengthOf(unmarked(value), spend),
+    ([value], _, { spend }) => measure(unmarked(value), spend),
   ),
   one: builtin({ parameters: [partly(sequence())], returns: onlyType, mayGiveNull: true }, ([list]) => {
     if (!list.hasKnownLength) return new Unknown(list.element);

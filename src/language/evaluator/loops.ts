@@ -1,0 +1,84 @@
+// `for` expressions.
+import { fail } from '../faults.js';
+import type { ForExpression } from '../syntax/ast.js';
+import { discreetly, mismatch } from '../values/convert.js';
+import { BOOL, isPrimitive, STRING } from '../values/types.js';
+import {
+  describe,
+  marksOf,
+  NULL,
+  objectOf,
+  Sequence,
+  tupleOf,
+  Unknown,
+  unmarked,
+  type Value,
+  withMarks,
+} from '../values/value.js';
+import { pairsOf } from './access.js';
+import { aside, compute, marksIn, operand } from './frame.js';
+import type { Frame } from './scope.js';
+
+export function repeat(loop: ForExpression, frame: Frame): Value {
+  const source = compute(loop.collection, frame);
+  return discreetly(marksOf(source), () => repeatOver(source, loop, frame));
+}
+
+function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
+  const collection = unmarked(source);
+  const frameFor = (key: Value, item: Value): Frame => {
+    const bound = new Map(frame.bound).set(loop.valueName, item);
+    return { ...frame, bound: loop.keyName ? bound.set(loop.keyName, key) : bound };
+  };
+  const undecided = (inner: Frame): Unknown => {
+    for (const part of [loop.key, loop.value]) if (part) aside(part, inner);
+    return new Unknown();
+  };
+  const anyItem = frameFor(new Unknown(), new Unknown());
+  /** Terraform finds a fault in the condition even where there is no item to put to it. */
+  const checkCondition = (): Value =>
+    loop.condition && frame.scope.dialect.unifiesBranches ? operand(loop.condition, BOOL, anyItem) : true;
+
+  if (collection instanceof Unknown) {
+    if (isPrimitive(collection.type)) mismatch('a list or a map', collection);
+    if (collection.type.is !== 'any') return withMarks(undecided(anyItem), marksIn([source, checkCondition()]));
+    if (loop.condition) aside(loop.condition, anyItem);
+    return undecided(anyItem);
+  }
+  const pairs = pairsOf(collection);
+  if (pairs.length === 0) checkCondition();
+
+  let marks = marksOf(source);
+  const entries = pairs.flatMap(([key, item]): [Value, Value][] => {
+    const inner = frameFor(key, item);
+    // Which item has the fault tells of those that a sensitive condition left out before it.
+    const test = discreetly(marks, () => (loop.condition ? operand(loop.condition, BOOL, inner) : true));
+    marks |= marksOf(test);
+    if (unmarked(test) instanceof Unknown) return [[undecided(inner), NULL]];
+    if (!unmarked(test)) return [];
+    return discreetly(marks, () => {
+      const name = loop.key ? operand(loop.key, STRING, inner) : '';
+      return [[name, unmarked(name) instanceof Unknown ? aside(loop.value, inner) : compute(loop.value, inner)]];
+    });
+  });
+  marks |= marksIn(entries.map(([key]) => key));
+  // Two unknown items of a set may turn out to be one, and their order is not known either.
+  const isSettled =
+    !(collection instanceof Sequence) || collection.hasKnownLength || frame.scope.dialect.unifiesBranches;
+  return withMarks(isSettled ? gather(entries, loop, marks) : new Unknown(), marks);
+}
+
+function gather(entries: [key: Value, value: Value][], loop: ForExpression, marks: number): Value {
+  const groups = new Map<string, Value[]>();
+  let isKnown = true;
+  for (const [marked, value] of entries) {
+    const key = unmarked(marked);
+    if (typeof key !== 'string') isKnown = false;
+    else if (!groups.has(key)) groups.set(key, [value]);
+    else if (loop.groups || !loop.key) groups.get(key)?.push(value);
+    else fail(`two items give the key ${describe(withMarks(key, marks))}; to group them, put ... after the value`);
+  }
+  if (!isKnown) return new Unknown();
+  if (!loop.key) return tupleOf(groups.get('') ?? []);
+  return objectOf([...groups].map(([key, group]) => [key, loop.groups ? tupleOf(group) : (group[0] ?? NULL)]));
+}
