@@ -1,0 +1,108 @@
+// Answers what a configuration asks about the files beside it.
+import { createHash } from 'node:crypto';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve, sep } from 'node:path';
+import { filesMatching } from './glob.js';
+import { fail, LimitError } from './language/faults.js';
+import type { Disk } from './language/functions/builtin.js';
+import {
+  answerKey,
+  faultKey,
+  faultMessage,
+  MATCHES,
+  NO_SUCH_FILE,
+  UNKNOWN_PATH,
+} from './language/functions/scalars/files.js';
+import { LIMITS } from './language/limits.js';
+import { readUtf8 } from './read-file.js';
+
+/** Reads the disk relative to `directory`. Each answer and each fault is kept in `answers`, for `submittedDisk`. */
+export function diskAt(directory: string, answers: Map<string, string>): Disk {
+  return (path, about) => {
+    if (about === UNKNOWN_PATH) return '';
+    const earlierFault = answers.get(faultKey(path, about));
+    if (earlierFault !== undefined) fail(faultMessage(path, earlierFault));
+    try {
+      const answer = answers.get(answerKey(path, about)) ?? answerOf(directory, path, about);
+      answers.set(answerKey(path, about), answer);
+      return answer;
+    } catch (error) {
+      const reason = reasonOf(error);
+      if (error instanceof RangeError) throw new LimitError(faultMessage(path, reason));
+      if (about !== undefined || reason !== NO_SUCH_FILE) answers.set(faultKey(path, about), reason);
+      return fail(faultMessage(path, reason));
+    }
+  };
+}
+
+function answerOf(directory: string, path: string, about: string | undefined): string {
+  // Terraform expands ~ for neither of these two.
+  if (about === 'absolute') return resolve(directory, path).replaceAll(sep, '/');
+  if (about?.startsWith(MATCHES)) {
+    const names = filesMatching(resolve(directory, path), about.slice(MATCHES.length));
+    return names.map((name) => `${name}\0`).join('');
+  }
+  if (about === 'expanded') return expanded(path);
+  const file = resolve(directory, expanded(path));
+  // A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout.
+  if (about === undefined) return readUtf8(file, LIMITS.bytes).replace(/\r\n?/g, '\n');
+  if (about === 'exists') return String(exists(file));
+  return about === 'base64' ? base64Of(file) : digestOf(file, about);
+}
+
+function expanded(path: string): string {
+  if (!path.startsWith('~')) return path;
+  if (!/^~($|[\\/])/.test(path)) throw new Error('only your own home folder can be written with ~');
+  return resolve(join(homedir(), path.slice(1)));
+}
+
+function exists(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats && !stats.isFile()) throw new Error(stats.isDirectory() ? REASONS.EISDIR : 'is not a regular file');
+  return stats !== undefined;
+}
+
+function base64Of(file: string): string {
+  const chunks: Buffer[] = [];
+  readChunks(file, LIMITS.bytes, (chunk) => chunks.push(Buffer.from(chunk)));
+  return Buffer.concat(chunks).toString('base64');
+}
+
+function digestOf(file: string, algorithm: string): string {
+  const hash = createHash(algorithm);
+  // A pipe or a device may have no end.
+  readChunks(file, statSync(file).isFile() ? Infinity : LIMITS.bytes, (chunk) => hash.update(chunk));
+  return hash.digest('hex');
+}
+
+/** A chunk lasts only until `take` returns. */
+function readChunks(file: string, mostBytes: number, take: (chunk: Buffer) => void): void {
+  const descriptor = openSync(file, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(256 * 1024);
+    for (let length = 0; length <= mostBytes; ) {
+      const count = readSync(descriptor, buffer);
+      if (count === 0) return;
+      take(buffer.subarray(0, count));
+      length += count;
+    }
+    throw new RangeError(`over the limit of ${LIMITS.bytesInWords}`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: NO_SUCH_FILE,
+  ENOTDIR: NO_SUCH_FILE,
+  EACCES: 'permission denied',
+  EISDIR: 'is a folder, not a file',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not UTF-8 text: save it as UTF-8',
+};
+
+/** Why a file could not be read. */
+export function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return ('code' in error && REASONS[String(error.code)]) || error.message;
+}

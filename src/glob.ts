@@ -1,0 +1,87 @@
+// The patterns of `fileset`: *, ?, [a-z], [^a-z] and {a,b} within a name, and ** for any number of folders.
+import { readdirSync, type Stats, statSync } from 'node:fs';
+import { join, posix, relative, sep } from 'node:path';
+import { RE2JS } from 're2js';
+import { compareText } from './language/plain.js';
+
+const MOST_FILES = 10_000;
+const MOST_ENTRIES = 100_000;
+
+/**
+ * The regular files that match, relative to `folder` and in order. Links are followed, and a name that starts with a dot
+ * is like any other.
+ *
+ * @throws RangeError at a limit.
+ */
+export function filesMatching(folder: string, pattern: string): string[] {
+  const steps = posix
+    .normalize(`./${pattern}`)
+    .split('/')
+    .filter((step) => step !== '')
+    .map((step) => (step === '**' || !/[*?[{\\]/.test(step) ? step : matcherOf(step)));
+  const found = new Set<string>();
+  let entries = 0;
+  const namesIn = (path: string): string[] => {
+    const names = unlessUnreadable(() => readdirSync(path)) ?? [];
+    entries += names.length + 1;
+    if (entries > MOST_ENTRIES) throw new RangeError(`over the limit of ${MOST_ENTRIES} names to look through`);
+    return names;
+  };
+  const visit = (path: string, at: number): void => {
+    const [step, stats] = [steps[at], statsOf(path)];
+    if (step === undefined) {
+      if (stats?.isFile()) found.add(relative(folder, path).replaceAll(sep, '/'));
+      if (found.size > MOST_FILES) throw new RangeError(`over the limit of ${MOST_FILES} files`);
+    } else if (step === '**') {
+      if (stats?.isDirectory()) {
+        visit(path, at + 1);
+        for (const name of namesIn(path)) {
+          const inner = join(path, name);
+          if (statsOf(inner)?.isDirectory()) visit(inner, at);
+          else if (at === steps.length - 1) visit(inner, at + 1);
+        }
+      }
+    } else if (stats?.isDirectory()) {
+      const names = typeof step === 'string' ? [step] : namesIn(path).filter((name) => step.matches(name));
+      for (const name of names) visit(join(path, name), at + 1);
+    }
+  };
+  visit(folder, 0);
+  return [...found].sort(compareText);
+}
+
+function statsOf(path: string): Stats | undefined {
+  return unlessUnreadable(() => statSync(path));
+}
+
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** RE2, because a pattern with many stars would keep a matcher that backtracks busy for good. */
+function matcherOf(step: string): RE2JS {
+  const malformed = (): never => {
+    throw new Error(`"${step}" is not a pattern`);
+  };
+  const literal = (token: string): string =>
+    `\\x{${(token.replace(/^\\/, '').codePointAt(0) ?? malformed()).toString(16)}}`;
+  let depth = 0;
+  const source = step.replace(/\[(\^?)((?:\\.|[^\]\\])+)\]|\\.|./gsu, (token, not: string, members?: string) => {
+    if (members) return `[${not}${members.replace(/\\.|[^-]/gsu, literal)}]`;
+    if (token === '*' || token === '?') return token === '*' ? '.*' : '.';
+    if (token === '{' || (token === '}' && depth > 0)) {
+      depth += token === '{' ? 1 : -1;
+      return token === '{' ? '(?:' : ')';
+    }
+    return token === ',' && depth > 0 ? '|' : token === '[' ? malformed() : literal(token);
+  });
+  try {
+    return RE2JS.compile(source, RE2JS.DOTALL);
+  } catch {
+    return malformed();
+  }
+}
