@@ -77,7 +77,7 @@ export function parseYaml(text: string, file: string): ParsedFile {
 }
 
 /** The parser makes an Error for each fault, and the traces of a large file's would fill the heap. */
-function withoutStackTraces<T>(work: () => T): T {
+export function withoutStackTraces<T>(work: () => T): T {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
@@ -88,7 +88,7 @@ function withoutStackTraces<T>(work: () => T): T {
 }
 
 /** The parser takes many seconds to refuse thousands of open brackets. */
-function isTooDeep(text: string): boolean {
+export function isTooDeep(text: string): boolean {
   let depth = 0;
   for (const token of new Lexer().lex(text)) {
     if (token === '[' || token === '{') depth++;

@@ -1,34 +1,12 @@
-// RE2 is the dialect that Terraform has. It also finds a match in linear time, so no pattern can hang a worker.
-import { type Matcher, RE2JS, RE2JSException } from 're2js';
+import type { Matcher, RE2JS } from 're2js';
 import { own } from '../../../model/json.js';
 import { fail } from '../../faults.js';
 import { ANY, listType, objectType, STRING, type Type, tupleType } from '../../values/types.js';
 import { checkLength, listOf, Null, objectOf, tupleOf, type Value } from '../../values/value.js';
 import { type Builtins, builtin, text } from '../builtin.js';
 import type { Spend } from './characters.js';
-import { remembering } from './remembering.js';
+import { compile, matchesOf } from './re2.js';
 import { joined } from './text.js';
-
-const STEPS_A_MATCH = 20;
-
-const compile = remembering(200, (source): RE2JS => {
-  try {
-    return RE2JS.compile(source);
-  } catch (error) {
-    if (error instanceof RE2JSException) fail(error.message);
-    throw error;
-  }
-});
-
-/** As in Go, an empty match right after another match does not count. */
-function* matchesOf(pattern: RE2JS, given: string, spend: Spend): Generator<Matcher> {
-  spend((given.length * pattern.programSize()) / 4);
-  const matcher = pattern.matcher(given);
-  for (let lastEnd = -1; matcher.find(); lastEnd = matcher.end()) {
-    spend(STEPS_A_MATCH * (1 + pattern.groupCount()));
-    if (matcher.end() > matcher.start() || matcher.start() !== lastEnd) yield matcher;
-  }
-}
 
 /** A match is its text, a tuple of its groups, or an object of them if they have names. */
 function typeOfMatch(pattern: RE2JS): Type {

@@ -1,7 +1,7 @@
 import { fail } from '../../faults.js';
 import { convert, mismatch } from '../../values/convert.js';
 import { STRING } from '../../values/types.js';
-import { Mapping, Unknown, type Value } from '../../values/value.js';
+import { Mapping, Null, Unknown, unmarked, type Value } from '../../values/value.js';
 import { anything, type Builtins, builtin, type Parameter, type Surroundings } from '../builtin.js';
 
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/gu;
@@ -19,7 +19,8 @@ export function renderTemplate(source: string, values: Value, { render }: Surrou
   for (const name of values.entries.keys()) {
     if (name.match(NAME)?.[0] !== name) fail(`a template cannot refer to a value by the name ${JSON.stringify(name)}`);
   }
-  return render(source, values.entries);
+  const result = render(source, values.entries);
+  return unmarked(result) instanceof Null ? fail('the template gives null') : result;
 }
 
 export const TEMPLATE_FUNCTIONS: Builtins = {
