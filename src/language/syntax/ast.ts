@@ -122,6 +122,7 @@ export function mapChildren(expression: Expression, map: (child: Expression) => 
 }
 
 export function childrenOf(expression: Expression): Expression[] {
+  if (expression.is === 'literal' || expression.is === 'number' || expression.is === 'reference') return [];
   const children: Expression[] = [];
   mapChildren(expression, (child) => {
     children.push(child);

@@ -1,6 +1,6 @@
 // From the pieces of a text, as they stand in a row, to one expression.
-import { ExpressionError } from '../faults.js';
 import { callOf, type Expression, type ForExpression, literal, textOf } from './ast.js';
+import { ParseError } from './cursor.js';
 
 export type Loop = Pick<ForExpression, 'keyName' | 'valueName' | 'collection'>;
 
@@ -9,35 +9,43 @@ export type Insert =
   { is: 'value' | 'if'; expression: Expression } | ({ is: 'for' } & Loop) | { is: 'else' | 'endif' | 'endfor' };
 
 /** Outside quotes, a text piece ends with its line, and so does the reach of a `~`. */
-export type Piece = { is: 'text'; text: string } | (Insert & { trimsBefore: boolean; trimsAfter: boolean });
+export type Piece =
+  | { is: 'text'; text: string }
+  | { is: 'insert'; insert: Insert; at: number; trimsBefore: boolean; trimsAfter: boolean };
 
 /** Directives become conditionals and `for` expressions, so that nothing else has to know of them. */
 export function assemble(pieces: Piece[], unindents: boolean): Expression {
+  const [first] = pieces;
+  if (pieces.length === 1 && first?.is === 'text' && !unindents) return literal(first.text);
   trim(pieces);
   if (unindents) unindent(pieces);
   const queue = pieces.values();
 
-  const until = (...ends: string[]): { parts: Expression[]; end?: string } => {
+  const until = (opening: number, ...ends: string[]): { parts: Expression[]; end?: string } => {
     const parts: Expression[] = [];
-    for (const piece of queue) {
-      if (piece.is === 'text') parts.push(literal(piece.text));
-      else if (piece.is === 'value') parts.push(piece.expression);
+    for (const next of queue) {
+      if (next.is === 'text') {
+        parts.push(literal(next.text));
+        continue;
+      }
+      const { insert: piece, at } = next;
+      if (piece.is === 'value') parts.push(piece.expression);
       else if (piece.is === 'if') {
-        const first = until('else', 'endif');
-        const ifFalse = textFrom(first.end === 'else' ? until('endif').parts : []);
-        parts.push({ is: 'conditional', condition: piece.expression, ifTrue: textFrom(first.parts), ifFalse });
+        const ifTrue = until(at, 'else', 'endif');
+        const ifFalse = textFrom(ifTrue.end === 'else' ? until(at, 'endif').parts : []);
+        parts.push({ is: 'conditional', condition: piece.expression, ifTrue: textFrom(ifTrue.parts), ifFalse });
       } else if (piece.is === 'for') {
         const { keyName, valueName, collection } = piece;
-        const value = textFrom(until('endfor').parts);
+        const value = textFrom(until(at, 'endfor').parts);
         parts.push(callOf('join', literal(''), { is: 'for', keyName, valueName, collection, value }));
       } else if (ends.includes(piece.is)) return { parts, end: piece.is };
-      else throw new ExpressionError(`%{ ${piece.is} } ends nothing`);
+      else throw new ParseError(`%{ ${piece.is} } ends nothing`, at);
     }
-    if (ends.length > 0) throw new ExpressionError(`%{ ${ends.at(-1)} } is missing`);
+    if (ends.length > 0) throw new ParseError(`%{ ${ends.at(-1)} } is missing`, opening);
     return { parts };
   };
 
-  const { parts } = until();
+  const { parts } = until(0);
   // A string that is one expression and nothing else keeps that expression's type.
   return parts.length === 1 && parts[0] ? parts[0] : textFrom(parts);
 }

@@ -1,10 +1,16 @@
 // From an expression back to text, which both Terraform and the stack file's parser read as the same expression.
 
 import type { Json } from '../../model/json.js';
-import { type Accessor, callOf, type Expression, type ForExpression, literal, PRECEDENCE, textOf } from './ast.js';
+import { type Accessor, type Expression, type ForExpression, literal, PRECEDENCE, textOf } from './ast.js';
 
 /** Brackets whose contents are wider than this are broken into lines. */
 const WIDTH = 80;
+
+/** Nobody reads a longer expression, and indentation could multiply its size. */
+const MOST_TO_LAY_OUT = 4000;
+
+/** Deeper lists and maps go inside `${…}`, which has more room for nesting than a document has. */
+const PLAIN_LEVELS = 16;
 
 const Tightness = { conditional: -1, unary: PRECEDENCE.length, term: PRECEDENCE.length + 1 };
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '"': '\\"', '\\': '\\\\' };
@@ -18,23 +24,39 @@ export function printValue(value: Json): string {
 }
 
 /** As a value of a stack file: YAML's own lists and maps as far as they go, and `${…}` for the rest. */
-export function toStackValue(plain: Expression): Json {
-  if (plain.is === 'number' && String(Number(plain.digits)) === plain.digits) return Number(plain.digits);
-  if (plain.is === 'list') return plain.items.map(toStackValue);
-  if (plain.is === 'object') {
-    const entries = plain.entries.map(([key, value]) => [textOf(key) ?? '${', toStackValue(value)] as const);
-    if (entries.every(([key]) => !key.includes('${') && key !== '<<')) return Object.fromEntries(entries);
-  }
-  if (plain.is === 'literal' && typeof plain.value !== 'string') return plain.value;
-  if (plain.is === 'literal') return interpolated([plain], (text) => text.replaceAll('${', () => '$${'));
-  if (plain.is === 'template' && partsOf(plain).length > 1) {
-    return interpolated(plain.parts, (text) => text.replaceAll('${', () => '$${'));
-  }
-  return `\${${printExpression(plain)}}`;
+export function toStackValue(expression: Expression): Json {
+  return stackValueOf(expression, PLAIN_LEVELS);
 }
 
-function partsOf({ parts }: Expression & { is: 'template' }): Expression[] {
-  return parts.filter((part) => textOf(part) !== '');
+function stackValueOf(expression: Expression, levels: number): Json {
+  const inner = (child: Expression): Json => stackValueOf(child, levels - 1);
+  const number = exactNumber(expression);
+  if (number !== undefined) return number;
+  if (expression.is === 'literal' && typeof expression.value !== 'string') return expression.value;
+  if (expression.is === 'literal' || expression.is === 'template') {
+    const parts = expression.is === 'literal' ? [expression] : expression.parts;
+    return interpolated(parts, (text) => text.replaceAll('${', () => '$${'));
+  }
+  if (expression.is === 'list' && levels > 0) return expression.items.map(inner);
+  if (expression.is === 'object' && levels > 0) {
+    const keys = expression.entries.flatMap(([key]) => textOf(key) ?? []).filter(isPlainKey);
+    if (new Set(keys).size === expression.entries.length)
+      return Object.fromEntries(expression.entries.map(([key, value]) => [textOf(key), inner(value)]));
+  }
+  const line = print(expression, Infinity);
+  return `\${${line.length > WIDTH && line.length < MOST_TO_LAY_OUT ? printExpression(expression) : line}}`;
+}
+
+function isPlainKey(key: string): boolean {
+  return !key.includes('${') && key !== '<<' && key !== '__proto__' && key === key.normalize('NFC');
+}
+
+function exactNumber(expression: Expression): number | undefined {
+  const isNegated = expression.is === 'unary' && expression.operator === '-';
+  const size = isNegated ? expression.operand : expression;
+  if (size.is !== 'number') return undefined;
+  const text = isNegated ? `-${size.digits}` : size.digits;
+  return String(Number(text)) === text && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : undefined;
 }
 
 function print(expression: Expression, width: number): string {
@@ -48,16 +70,18 @@ function print(expression: Expression, width: number): string {
     }
     case 'number':
       return expression.digits;
-    case 'template': {
-      const parts = partsOf(expression);
-      // In quotes by itself, an expression would keep its own type.
-      return parts.length === 1 ? inner(callOf('tostring', ...parts)) : `"${interpolated(parts, quoted)}"`;
-    }
+    case 'template':
+      return `"${interpolated(expression.parts, quoted)}"`;
     case 'reference':
     case 'bound':
       return expression.name;
-    case 'list':
-      return bracketed('[', expression.items.map(inner), ']', width);
+    case 'list': {
+      // There, a name `for` would start a loop.
+      const items = expression.items
+        .map(inner)
+        .map((text, at) => (at === 0 && /^for\b/.test(text) ? `(${text})` : text));
+      return bracketed('[', items, ']', width);
+    }
     case 'object': {
       const entries = expression.entries.map(([key, value]): [string, string] => [keyOf(key, width), inner(value)]);
       const line = entries.length === 0 ? '{}' : `{ ${entries.map((entry) => entry.join(' = ')).join(', ')} }`;
@@ -84,7 +108,7 @@ function print(expression: Expression, width: number): string {
     case 'for':
       return printFor(expression, width);
     case 'unary':
-      return expression.operator + operand(expression.operand, Tightness.term);
+      return expression.operator + operand(expression.operand, Tightness.unary);
     case 'binary': {
       const level = tightnessOf(expression);
       return `${operand(expression.left, level)} ${expression.operator} ${operand(expression.right, level + 1)}`;
@@ -118,9 +142,7 @@ function printFor(loop: ForExpression, width: number): string {
 function keyOf(key: Expression, width: number): string {
   const text = textOf(key);
   if (text !== undefined && /^[A-Za-z_][\w-]*$/.test(text) && !['for', 'null'].includes(text)) return text;
-  return text !== undefined || (key.is === 'template' && partsOf(key).length > 1)
-    ? print(key, width)
-    : `(${print(key, width)})`;
+  return text !== undefined || key.is === 'template' ? print(key, width) : `(${print(key, width)})`;
 }
 
 function bracketed(open: string, items: string[], close: string, width: number): string {
@@ -129,7 +151,7 @@ function bracketed(open: string, items: string[], close: string, width: number):
 }
 
 function fits(line: string, width: number): boolean {
-  return line.length <= width && !line.includes('\n');
+  return width === Infinity || (line.length <= width && !line.includes('\n'));
 }
 
 /** A line each, with the equals signs lined up except across a value of several lines. */
@@ -140,7 +162,7 @@ export function assignments(entries: [name: string, value: string][]): string {
     else runs.at(-1)?.push(entry);
   }
   const lines = runs.flatMap((run) => {
-    const width = Math.max(...run.map(([name]) => name.length));
+    const width = run.reduce((most, [name]) => Math.max(most, name.length), 0);
     return run.map(([name, value]) => `${name.padEnd(width)} = ${value}`);
   });
   return lines.join('\n');
@@ -168,5 +190,7 @@ function interpolated(parts: Expression[], escapeText: (text: string) => string)
       [result, plain] = [`${result}${before}\${${print(part, Infinity)}}`, ''];
     }
   }
-  return result + escapeText(plain);
+  // By itself, an expression would keep its own type.
+  const said = parts.filter((part) => textOf(part) !== '');
+  return result + (said.length === 1 && textOf(said[0]) === undefined ? '${""}' : escapeText(plain));
 }
