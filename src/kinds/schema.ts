@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../model/json.js';
 import type { Effect } from '../model/plan.js';
 import type { Args, Member } from '../model/record.js';
 import type { IfUnanswered, Traits } from '../model/work.js';
+import type { TerraformView } from './terraform-view.js';
 
 /** Something that only one resource can have: a name, a device or, within `scope`, a range of addresses. */
 export interface Claim {
@@ -21,6 +22,8 @@ export interface BlockSchema<A extends Args = Args> {
   schema: z.ZodType<A> & { shape: Record<string, z.ZodType<Json | undefined>> };
   /** What a reference can read besides the arguments, each with its description. */
   attributes: Record<string, string>;
+  /** How a `.tf` file sees it, where that differs. */
+  terraform?: TerraformView;
   /** Rules that span arguments. `isSet` is true for unknown values too. */
   check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
 }
@@ -48,6 +51,8 @@ export interface KindSchema<A extends Args = Args>
   clearedWhenUnset?: string[];
   /** The arguments that plans and records hold only as a digest. */
   secret?: string[];
+  /** The arguments that only say how others are changed. A difference in one of them is never a change. */
+  steering?: string[];
   /** How many members one create call can make, where they differ only in tags. The default is one. */
   launchSize?: number;
   /** It takes `rollout`: members are replaced, or updated with downtime, a batch at a time. */

@@ -16,6 +16,16 @@ export function isKnown(value: Plain | undefined): value is Json | undefined {
   return typeof value !== 'object' || value === null || Object.values(value).every(isKnown);
 }
 
+/** To Terraform's provider, each of these is as good as unset. */
+export function isEmpty(value: Plain | undefined): boolean {
+  return value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
+}
+
+/** Nested blocks, of which a single one need not be in a list. */
+export function bodiesIn(blocks: Plain | undefined): Plain[] {
+  return Array.isArray(blocks) ? blocks : blocks ? [blocks] : [];
+}
+
 /** The number that a value stands for, whether or not its author quoted it. */
 export function numberIn(value: unknown): number | undefined {
   if (typeof value === 'number') return value;

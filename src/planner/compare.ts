@@ -8,12 +8,15 @@ import type { Member } from '../model/record.js';
 /** What has to change for a member to be as desired. Work that was left unfinished counts, whatever EC2 shows. */
 export function compare(kind: KindSchema, member: Member, { args, unknown }: Desired): Difference[] {
   const known = uniq([...differingPaths(member.args, args), ...(member.unfinished?.paths ?? [])]);
-  return [...known.filter((path) => !covers(unknown, path)), ...unknown].map((path) => ({
-    path,
-    before: valueAt(member.args, path),
-    ...(unknown.includes(path) ? { unknown: true } : { after: valueAt(args, path) }),
-    ...(!covers(kind.updatable, path) || kind.forcesReplacement?.(path, member.args, args)
-      ? { forcesReplacement: true }
-      : {}),
-  }));
+  const paths = [...known.filter((path) => !covers(unknown, path)), ...unknown];
+  return paths
+    .filter((path) => !covers(kind.steering, path))
+    .map((path) => ({
+      path,
+      before: valueAt(member.args, path),
+      ...(unknown.includes(path) ? { unknown: true } : { after: valueAt(args, path) }),
+      ...(!covers(kind.updatable, path) || kind.forcesReplacement?.(path, member.args, args)
+        ? { forcesReplacement: true }
+        : {}),
+    }));
 }

@@ -333,7 +333,6 @@ test.for([
     'resource "aws_key_pair" "a" {\nkey_name = "a"\npublic_key = "ssh-ed25519 AAAA"\nlifecycle { ignore_changes = [public_key] }\n}',
   ],
   ['lifecycle.destroy: this setting', instance('lifecycle { destroy = false }')],
-  ['would replace the instance', instance('user_data_replace_on_change = false')],
   ['could be stopped', instance('disable_api_stop = true')],
   ['a deletion would go ahead', instance('provisioner "local-exec" {\nwhen = destroy\ncommand = "backup"\n}')],
   ['skip_destroy: is not', attachment('skip_destroy = true')],

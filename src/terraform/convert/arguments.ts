@@ -2,9 +2,9 @@
 
 import { callOf, type Expression, literal, objectOf } from '../../language/expression/syntax.js';
 import { isMap, sameValue, type Value } from '../../language/expression/value.js';
+import type { Shape, Shapes } from '../../language/shapes.js';
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
 import { bareText, bodiesIn, dynamicsIn } from '../read/configuration.js';
-import type { Shape, Shapes } from '../shapes.js';
 import { inside, type Place } from './findings.js';
 import { KEEPING_ARGUMENTS } from './guards.js';
 import { IDLE_VALUES, parsed, TERRAFORM_ONLY } from './spellings.js';

@@ -3,9 +3,9 @@
 import { uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { literal, objectOf } from '../../language/expression/syntax.js';
+import { shapesOf } from '../../language/shapes.js';
 import { definedEntries, type JsonObject } from '../../model/json.js';
 import { bareText, bodiesIn, labelledBodies, type SourceBlock } from '../read/configuration.js';
-import { shapesOf } from '../shapes.js';
 import { convertArguments, type Entries } from './arguments.js';
 import { inside, type Place } from './findings.js';
 import { convertLifecycle } from './lifecycle.js';

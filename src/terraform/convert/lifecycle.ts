@@ -1,10 +1,10 @@
 // A stack has `prevent_destroy`. Each other setting of `lifecycle` can go only where that changes nothing.
 
 import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { shapesOf } from '../../language/shapes.js';
 import { definedEntries, type Json, type JsonObject, own } from '../../model/json.js';
 import { covers, isTagMap } from '../../model/paths.js';
 import { bareText, labelledBodies } from '../read/configuration.js';
-import { shapesOf } from '../shapes.js';
 import type { Entries } from './arguments.js';
 import { inside, type Place } from './findings.js';
 import { CONDITIONS } from './guards.js';

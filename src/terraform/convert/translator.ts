@@ -20,11 +20,11 @@ import {
 } from '../../language/expression/syntax.js';
 import { UNKNOWN, type Value } from '../../language/expression/value.js';
 import { scopeOf } from '../../language/scope.js';
+import { shapesOf } from '../../language/shapes.js';
 import { didYouMean } from '../../language/suggest.js';
 import { type Json, own } from '../../model/json.js';
 import type { SourceBlock } from '../read/configuration.js';
 import { expressionOf } from '../read/values.js';
-import { shapesOf } from '../shapes.js';
 import type { Place } from './findings.js';
 import type { Project } from './project.js';
 import { accessedWithSets } from './sets.js';

@@ -1,11 +1,11 @@
 // Writes the arguments of all of a block's members as one body.
 
 import { accessed, type Expression, literal, objectOf, reference } from '../../language/expression/syntax.js';
+import type { Shape, Shapes } from '../../language/shapes.js';
 import { definedEntries, equal, isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Body, HclBlock } from '../hcl.js';
-import type { Shape, Shapes } from '../shapes.js';
 import { table, varying } from './varying.js';
 
 export interface Members {

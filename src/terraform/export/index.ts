@@ -1,8 +1,8 @@
 import { callOf, type Expression, literal, reference } from '../../language/expression/syntax.js';
+import { type Shapes, shapesOf } from '../../language/shapes.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
 import { currentMembers, isUnresolved, membersOf, type StackRecord } from '../../model/record.js';
 import { type HclBlock, writeBlocks } from '../hcl.js';
-import { type Shapes, shapesOf } from '../shapes.js';
 import { bodyOf } from './body.js';
 import { DISK_BLOCKS, importIdOf, losesKey, terraformArgs } from './dialects.js';
 import { ignoredChanges, secretsOf } from './ignored.js';

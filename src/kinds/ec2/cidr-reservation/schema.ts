@@ -19,6 +19,7 @@ export const cidrReservationSchema: Ec2Schema<CidrReservationArgs> = {
   summary: 'A range of a subnet from which EC2 assigns no addresses by itself.',
   schema,
   attributes: { id: 'The reservation ID.', owner_id: 'The account that owns it.' },
+  terraform: { zeroed: ['description'] },
   permissions: ['CreateSubnetCidrReservation', 'DeleteSubnetCidrReservation', 'CreateTags'],
   importId: ({ id, args }) => `${args.subnet_id}:${id}`,
   ifUnanswered: 'find-then-resend',

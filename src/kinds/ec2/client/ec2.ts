@@ -6,10 +6,12 @@ import type { Target } from '../../../model/record.js';
 import type { Calls } from '../../calls.js';
 import { isProblem, ProblemError } from '../../errors.js';
 import { classify, isThrottle } from '../errors.js';
+import { partitionOf } from '../partitions.js';
 import { isRead } from '../rates.js';
 import type { RegionConnection } from './connections.js';
 import type { Turn } from './pacer.js';
 import { reportCall } from './report.js';
+import type { Caller } from './session.js';
 
 export type Ec2Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = Command<
   ServiceInputTypes,
@@ -40,8 +42,11 @@ export class Ec2 {
 
   arn(resource: string): string {
     const { region, account } = this.target;
-    const partition = region.startsWith('cn-') ? 'aws-cn' : region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
-    return `arn:${partition}:ec2:${region}:${account}:${resource}`;
+    return `arn:${partitionOf(region).name}:ec2:${region}:${account}:${resource}`;
+  }
+
+  caller(): Promise<Omit<Caller, 'client'>> {
+    return this.connection.open(this.profile.callMs);
   }
 
   /** Sends a call that changes something exactly once. */

@@ -18,6 +18,7 @@ export interface Caller {
   client: EC2Client;
   account: string;
   arn?: string;
+  userId?: string;
 }
 
 /** The SDK's retries would repeat a create out of sight of the workflow, and its adaptive mode holds calls back. */
@@ -78,14 +79,14 @@ export class Session {
     const sts = new STSClient(config);
     const abortSignal = AbortSignal.timeout(timeoutMs);
     const ask = () => sts.send(new GetCallerIdentityCommand({}), { abortSignal });
-    const { Account, Arn } = await ask().catch((error: unknown) => {
+    const { Account, Arn, UserId } = await ask().catch((error: unknown) => {
       // A refusal tells the client AWS's time, so one that was for a wrong clock does not recur.
       if (needsNewCredentials(classify(error).problem) && wasClockCorrected(error)) return ask();
       throw error;
     });
     if (!Account) throw new Error('STS named no account');
     const { systemClockOffset } = sts.config;
-    return { client: new EC2Client({ ...config, systemClockOffset }), account: Account, arn: Arn };
+    return { client: new EC2Client({ ...config, systemClockOffset }), account: Account, arn: Arn, userId: UserId };
   }
 }
 

@@ -37,6 +37,15 @@ export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
     throughput: 'Its throughput in MiB/s, if it is gp3.',
     encrypted: 'Whether it is encrypted.',
   },
+  terraform: {
+    lacks: [
+      ['the volume would be deleted with no snapshot', { final_snapshot: false }],
+      ['only one instance could attach it', { multi_attach_enabled: false }],
+      ['it would not be on an Outpost', { outpost_arn: '' }],
+      ['it would fill from its snapshot at the usual rate', { volume_initialization_rate: 0 }],
+    ],
+    zeroed: ['iops', 'throughput', 'snapshot_id'],
+  },
   permissions: ['CreateVolume', 'ModifyVolume', 'DeleteVolume', ...TAG_ACTIONS],
   ifUnanswered: 'resend',
   updatable: [...VOLUME_SHAPE, 'tags'],

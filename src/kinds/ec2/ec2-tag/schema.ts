@@ -17,6 +17,7 @@ export const ec2TagSchema: Ec2Schema<Ec2TagArgs> = {
   summary: 'One tag on a resource, which may have been made elsewhere.',
   schema,
   attributes: { id: 'The resource ID and the key, joined by a comma.' },
+  terraform: {},
   permissions: TAG_ACTIONS,
   importId: ({ args }) => `${args.resource_id},${args.key}`,
   livesIn: ['resource_id'],

@@ -23,6 +23,13 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
     public_ip: 'The address.',
     private_ip_address: 'The private address that it leads to.',
   },
+  terraform: {
+    lacks: [
+      ['the address would not be taken from its holder', { allow_reassociation: false }],
+      ["it would lead to its holder's primary address", { private_ip_address: '' }],
+      ['the address would not be found: give its allocation_id', { public_ip: '' }],
+    ],
+  },
   permissions: ASSOCIATION_ACTIONS,
   livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],
   ifUnanswered: 'find-then-resend',

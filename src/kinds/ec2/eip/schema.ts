@@ -3,6 +3,7 @@ import { id, oneOf, tagMap } from '../../../language/fields.js';
 import { claim, needs } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { ASSOCIATION_ACTIONS, TAG_ACTIONS } from '../shared/permissions.js';
+import { eipView } from './terraform.js';
 
 const schema = z.object({
   domain: oneOf('vpc').default('vpc').describe('Always `vpc`.'),
@@ -27,6 +28,7 @@ export const eipSchema: Ec2Schema<EipArgs> = {
     association_id: 'The ID of its association when it was last read, or empty text.',
     private_ip: 'The private address that it then led to, or empty text.',
   },
+  terraform: eipView,
   permissions: ['AllocateAddress', 'ReleaseAddress', ...ASSOCIATION_ACTIONS, ...TAG_ACTIONS],
   ifUnanswered: 'find-then-new-key',
   updatable: [...EIP_HOLDERS, 'tags'],

@@ -22,6 +22,7 @@ import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS, TERMINATION_ACTIONS } from '../shared/permissions.js';
 import { marketOptions } from '../shared/spot-fields.js';
 import { describeInstance } from './label.js';
+import { instanceView } from './terraform.js';
 
 const MAX_USER_DATA_BYTES = 16 * 1024;
 
@@ -71,6 +72,11 @@ export const launchFields = {
 
 const schema = z.object({
   ...launchFields,
+  user_data_replace_on_change: flag()
+    .optional()
+    .describe(
+      'If false, a change to `user_data` stops the instance, sets it and starts the instance again. Left unset, it replaces the instance, except in a `.tf` file.',
+    ),
   metadata_options: block({
     http_endpoint: oneOf('enabled', 'disabled').optional().describe('Whether the metadata service answers.'),
     http_tokens: oneOf('optional', 'required').optional().describe('`required` turns IMDSv1 off.'),
@@ -144,6 +150,7 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
     primary_network_interface_id: 'Its first network interface.',
     spot_instance_request_id: 'The request of a Spot Instance, or empty text.',
   },
+  terraform: instanceView,
   permissions: [
     'RunInstances',
     'StopInstances',
@@ -180,6 +187,7 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
   zone: { argument: 'availability_zone', decidedBy: 'subnet_id' },
   protectedBy: 'disable_api_termination',
   secret: ['user_data'],
+  steering: ['user_data_replace_on_change'],
   clearedWhenUnset: ['instance_market_options', 'capacity_reservation_specification'],
   keptWhenUnset: ['associate_public_ip_address', 'ebs_optimized'],
   updatable: [

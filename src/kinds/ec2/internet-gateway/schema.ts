@@ -16,6 +16,7 @@ export const internetGatewaySchema: Ec2Schema<InternetGatewayArgs> = {
   summary: "A VPC's gateway to the internet.",
   schema,
   attributes: { id: 'The gateway ID.', arn: 'Its ARN.', owner_id: 'The account that owns it.' },
+  terraform: { zeroed: ['vpc_id'] },
   permissions: [
     'CreateInternetGateway',
     'AttachInternetGateway',

@@ -36,6 +36,7 @@ export const keyPairSchema: Ec2Schema<KeyPairArgs> = {
     key_type: '`rsa` or `ed25519`.',
     fingerprint: 'The fingerprint that EC2 gives it.',
   },
+  terraform: { lacks: [['no name would be made up: give a key_name', { key_name_prefix: '' }]] },
   permissions: ['ImportKeyPair', 'DeleteKeyPair', ...TAG_ACTIONS],
   importId: ({ args }) => String(args.key_name),
   ifUnanswered: 'find-then-resend',

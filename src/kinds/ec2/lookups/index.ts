@@ -3,6 +3,7 @@ import type { Args } from '../../../model/record.js';
 import type { LookupKind } from '../../kind.js';
 import type { Ec2 } from '../client/ec2.js';
 import { exactly, inBatches, tagsFrom } from '../client/filters.js';
+import { partitionOf } from '../partitions.js';
 import { describeGroups } from '../shared/group-rules.js';
 import { describeSubnets } from '../subnet/index.js';
 import { describeVpcs } from '../vpc/index.js';
@@ -132,4 +133,44 @@ const zones: LookupKind<lookups.ZonesQuery, Ec2> = {
   },
 };
 
-export const EC2_LOOKUPS: readonly LookupKind<Args, Ec2>[] = [ami, vpc, subnet, subnets, securityGroup, zones];
+const region: LookupKind<Args, Ec2> = {
+  ...lookups.regionLookup,
+  matches: async ({ target: { region: name } }) => [
+    { id: name, name, region: name, endpoint: `ec2.${name}.${partitionOf(name).dnsSuffix}` },
+  ],
+};
+
+const callerIdentity: LookupKind<Args, Ec2> = {
+  ...lookups.callerIdentityLookup,
+  async matches(ec2) {
+    const { account, arn, userId } = await ec2.caller();
+    return [{ id: account, account_id: account, arn, user_id: userId }];
+  },
+};
+
+const partition: LookupKind<Args, Ec2> = {
+  ...lookups.partitionLookup,
+  async matches({ target }) {
+    const { name, dnsSuffix } = partitionOf(target.region);
+    return [
+      {
+        id: name,
+        partition: name,
+        dns_suffix: dnsSuffix,
+        reverse_dns_prefix: dnsSuffix.split('.').reverse().join('.'),
+      },
+    ];
+  },
+};
+
+export const EC2_LOOKUPS: readonly LookupKind<Args, Ec2>[] = [
+  ami,
+  vpc,
+  subnet,
+  subnets,
+  securityGroup,
+  zones,
+  region,
+  callerIdentity,
+  partition,
+];

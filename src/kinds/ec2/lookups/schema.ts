@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { block, cidr, flag, id, listOf, mapOf, oneOf, repeated, text } from '../../../language/fields.js';
 import { type BlockSchema, needs } from '../../schema.js';
+import * as views from './terraform.js';
 
 const filter = repeated(
   block({
@@ -28,6 +29,7 @@ export const amiLookup: BlockSchema<AmiQuery> = {
   type: 'aws_ami',
   summary: 'One machine image.',
   schema: amiSchema,
+  terraform: views.amiView,
   attributes: {
     id: 'The image ID.',
     image_id: 'The same.',
@@ -60,6 +62,7 @@ export const vpcLookup: BlockSchema<VpcQuery> = {
   type: 'aws_vpc',
   summary: 'One existing VPC.',
   schema: vpcSchema,
+  terraform: views.vpcView,
   attributes: {
     id: 'The VPC ID.',
     arn: 'Its ARN.',
@@ -85,6 +88,7 @@ export const subnetLookup: BlockSchema<SubnetQuery> = {
   type: 'aws_subnet',
   summary: 'One existing subnet.',
   schema: subnetSchema,
+  terraform: views.subnetView,
   attributes: {
     id: 'The subnet ID.',
     arn: 'Its ARN.',
@@ -104,6 +108,7 @@ export const subnetsLookup: BlockSchema<SubnetsQuery> = {
   type: 'aws_subnets',
   summary: 'Any number of existing subnets.',
   schema: subnetsSchema,
+  terraform: views.subnetsView,
   attributes: { ids: 'Their IDs, ordered by zone and then by ID, so that an index means the same in every plan.' },
 };
 
@@ -120,6 +125,7 @@ export const securityGroupLookup: BlockSchema<SecurityGroupQuery> = {
   type: 'aws_security_group',
   summary: 'One existing security group.',
   schema: securityGroupSchema,
+  terraform: views.securityGroupView,
   attributes: {
     id: 'The group ID.',
     arn: 'Its ARN.',
@@ -141,7 +147,47 @@ export const zonesLookup: BlockSchema<ZonesQuery> = {
   type: 'aws_availability_zones',
   summary: "The region's availability zones.",
   schema: zonesSchema,
+  terraform: views.zonesView,
   attributes: { names: 'Their names, in alphabetical order.', zone_ids: 'Their IDs, in the same order.' },
+};
+
+export const regionLookup: BlockSchema = {
+  type: 'aws_region',
+  summary: "The stack's region.",
+  schema: z.object({}),
+  terraform: views.regionView,
+  attributes: {
+    id: 'Its name, such as `eu-west-1`.',
+    name: 'The same.',
+    region: 'The same.',
+    endpoint: "The host name of EC2's public endpoint there.",
+  },
+};
+
+export const callerIdentityLookup: BlockSchema = {
+  type: 'aws_caller_identity',
+  summary: 'Whose credentials the worker that makes the plan has.',
+  schema: z.object({}),
+  terraform: {},
+  attributes: {
+    id: 'The account ID.',
+    account_id: 'The same.',
+    arn: "The ARN of the user or the role's session, which can differ between workers.",
+    user_id: 'Its unique ID, which can differ too.',
+  },
+};
+
+export const partitionLookup: BlockSchema = {
+  type: 'aws_partition',
+  summary: "The partition that the stack's region is in.",
+  schema: z.object({}),
+  terraform: {},
+  attributes: {
+    id: 'Its name, such as `aws` or `aws-cn`.',
+    partition: 'The same.',
+    dns_suffix: 'Such as `amazonaws.com`.',
+    reverse_dns_prefix: 'Such as `com.amazonaws`.',
+  },
 };
 
 export const LOOKUP_SCHEMAS: readonly BlockSchema[] = [
@@ -151,4 +197,7 @@ export const LOOKUP_SCHEMAS: readonly BlockSchema[] = [
   subnetsLookup,
   securityGroupLookup,
   zonesLookup,
+  regionLookup,
+  callerIdentityLookup,
+  partitionLookup,
 ];

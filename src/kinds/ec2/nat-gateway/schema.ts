@@ -3,6 +3,7 @@ import { id, ipv4, oneOf, tagMap } from '../../../language/fields.js';
 import { claim, needs } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS } from '../shared/permissions.js';
+import { natGatewayView } from './terraform.js';
 
 const schema = z.object({
   subnet_id: id('subnet').describe('The subnet that it is in.'),
@@ -27,6 +28,7 @@ export const natGatewaySchema: Ec2Schema<NatGatewayArgs> = {
     public_ip: 'Its public address, or empty text.',
     association_id: 'The association of its Elastic IP address, or empty text.',
   },
+  terraform: natGatewayView,
   permissions: ['CreateNatGateway', 'DeleteNatGateway', ...TAG_ACTIONS],
   ifUnanswered: 'resend',
   updatable: ['tags'],

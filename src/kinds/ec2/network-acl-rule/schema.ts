@@ -23,6 +23,7 @@ export const networkAclRuleSchema: Ec2Schema<NetworkAclRuleArgs> = {
   summary: 'One rule of a network ACL. The ACL must not set that direction inline.',
   schema,
   attributes: { id: 'Its ACL, direction and number, as EC2 gives it no ID.' },
+  terraform: { zeroed: ['cidr_block', 'ipv6_cidr_block'] },
   permissions: ACL_ENTRY_ACTIONS,
   importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
   livesIn: ['network_acl_id'],

@@ -27,6 +27,7 @@ export const placementGroupSchema: Ec2Schema<PlacementGroupArgs> = {
     partition_count: 'Its number of partitions, if it has any.',
     spread_level: 'What it spreads instances over, if it does.',
   },
+  terraform: { zeroed: ['partition_count', 'spread_level'] },
   permissions: ['CreatePlacementGroup', 'DeletePlacementGroup', ...TAG_ACTIONS],
   importId: ({ args }) => String(args.name),
   ifUnanswered: 'find-then-resend',

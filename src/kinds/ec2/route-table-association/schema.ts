@@ -15,6 +15,7 @@ export const routeTableAssociationSchema: Ec2Schema<RouteTableAssociationArgs> =
   summary: "A subnet's choice of route table.",
   schema,
   attributes: { id: 'The association ID, which changes with the table.' },
+  terraform: { lacks: [['the gateway would not use the table', { gateway_id: '' }]] },
   permissions: ['AssociateRouteTable', 'ReplaceRouteTableAssociation', 'DisassociateRouteTable'],
   importId: ({ args }) => `${args.subnet_id}/${args.route_table_id}`,
   livesIn: ['subnet_id', 'route_table_id'],

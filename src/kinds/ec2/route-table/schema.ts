@@ -4,6 +4,7 @@ import { asSet, block, cidr, id, repeated, tagMap } from '../../../language/fiel
 import type { Ec2Schema } from '../kind.js';
 import { ROUTE_ACTIONS, TAG_ACTIONS } from '../shared/permissions.js';
 import { ROUTE_TARGETS, routeTarget } from '../shared/route-fields.js';
+import { routeTableView } from './terraform.js';
 
 const inlineRoute = block({ cidr_block: cidr(4).describe('The destination.'), ...routeTarget.shape }).refine(
   (route) => ROUTE_TARGETS.filter((name) => route[name] !== undefined).length === 1,
@@ -34,6 +35,7 @@ export const routeTableSchema: Ec2Schema<RouteTableArgs> = {
   summary: 'A route table of a VPC.',
   schema,
   attributes: { id: 'The route table ID.', arn: 'Its ARN.', owner_id: 'The account that owns it.' },
+  terraform: routeTableView,
   permissions: ['CreateRouteTable', 'DeleteRouteTable', ...ROUTE_ACTIONS, ...TAG_ACTIONS],
   ifUnanswered: 'resend',
   updatable: ['route', 'tags'],

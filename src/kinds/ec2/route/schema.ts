@@ -4,6 +4,7 @@ import { claim, exactlyOneOf } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { ROUTE_ACTIONS } from '../shared/permissions.js';
 import { ROUTE_TARGETS, routeTarget } from '../shared/route-fields.js';
+import { routeView } from './terraform.js';
 
 const schema = z.object({
   route_table_id: id('rtb').describe('The table that it is in, which must not set `route` itself.'),
@@ -22,6 +23,7 @@ export const routeSchema: Ec2Schema<RouteArgs> = {
     state: '`active`, or `blackhole` if its target was gone when it was last read.',
     instance_id: 'The instance that its network interface belongs to, or empty text.',
   },
+  terraform: routeView,
   permissions: ROUTE_ACTIONS,
   importId: ({ args }) => `${args.route_table_id}_${args.destination_cidr_block}`,
   livesIn: ['route_table_id'],

@@ -48,6 +48,7 @@ export const securityGroupRuleSchema: Ec2Schema<SecurityGroupRuleArgs> = {
     id: "An ID of Holdfast's own, as EC2 holds one rule for each peer.",
     security_group_rule_id: "EC2's ID for the rule if it has one peer, or else empty text.",
   },
+  terraform: { zeroed: ['from_port', 'to_port'] },
   permissions: [...GROUP_RULE_ACTIONS, 'CreateTags'],
   importId: ({ args }) => {
     const { security_group_id, type, protocol, from_port, to_port } = args;

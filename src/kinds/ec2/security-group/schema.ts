@@ -102,6 +102,12 @@ export const securityGroupSchema: Ec2Schema<SecurityGroupArgs> = {
     description: 'Its description.',
     vpc_id: 'Its VPC.',
   },
+  terraform: {
+    // Holdfast itself removes the rules by which its groups hold each other.
+    inert: ['revoke_rules_on_delete'],
+    sets: DIRECTIONS.flatMap((direction) => [direction, `${direction}.security_groups`]),
+    zeroed: [...DIRECTIONS, 'name_prefix'],
+  },
   permissions: ['CreateSecurityGroup', 'DeleteSecurityGroup', ...GROUP_RULE_ACTIONS, ...TAG_ACTIONS],
   ifUnanswered: 'find-then-resend',
   updatable: [...DIRECTIONS, 'tags'],

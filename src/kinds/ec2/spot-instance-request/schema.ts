@@ -6,6 +6,7 @@ import { instanceSchema, launchFields } from '../instance/schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS, TERMINATION_ACTIONS } from '../shared/permissions.js';
 import { price, time } from '../shared/spot-fields.js';
+import { spotInstanceRequestView } from './terraform.js';
 
 const schema = z.object({
   ...launchFields,
@@ -52,6 +53,7 @@ export const spotInstanceRequestSchema: Ec2Schema<SpotInstanceRequestArgs> = {
     spot_bid_status: 'Its status when it was last read, such as `price-too-low` or `fulfilled`.',
     ...OF_THE_INSTANCE,
   },
+  terraform: spotInstanceRequestView,
   permissions: ['RequestSpotInstances', 'CancelSpotInstanceRequests', ...TERMINATION_ACTIONS, ...TAG_ACTIONS],
   ifUnanswered: 'resend',
   secret: ['user_data'],

@@ -3,6 +3,7 @@ import { cidr, flag, id, tagMap, text } from '../../../language/fields.js';
 import { needs, rangeClaim } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS } from '../shared/permissions.js';
+import { subnetView } from './terraform.js';
 
 const schema = z.object({
   vpc_id: id('vpc').describe('The VPC that it is in.'),
@@ -26,6 +27,7 @@ export const subnetSchema: Ec2Schema<SubnetArgs> = {
     availability_zone: 'The name of its zone.',
     availability_zone_id: 'The ID of its zone.',
   },
+  terraform: subnetView,
   permissions: ['CreateSubnet', 'ModifySubnetAttribute', 'DeleteSubnet', ...TAG_ACTIONS],
   ifUnanswered: 'find-then-resend',
   updatable: ['map_public_ip_on_launch', 'tags'],

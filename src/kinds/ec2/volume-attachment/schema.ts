@@ -21,6 +21,12 @@ export const volumeAttachmentSchema: Ec2Schema<VolumeAttachmentArgs> = {
   summary: 'Attaches an EBS disk to an instance.',
   schema,
   attributes: { id: 'The volume ID, the instance ID and the device, joined by colons.' },
+  terraform: {
+    lacks: [
+      ['it would be removed all the same', { skip_destroy: false }],
+      ['the volume would be detached from a running instance', { stop_instance_before_detaching: false }],
+    ],
+  },
   permissions: ['AttachVolume', 'DetachVolume'],
   importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
   livesIn: ['volume_id', 'instance_id'],

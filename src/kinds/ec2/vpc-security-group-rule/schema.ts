@@ -44,6 +44,7 @@ function ruleSchema(direction: Direction, actions: string[]): Ec2Schema<VpcRuleA
     summary: `One ${direction} rule of a security group, with one peer. The group must not set \`${direction}\` inline.`,
     schema,
     attributes: { id: 'The rule ID.', security_group_rule_id: 'The same.', arn: 'Its ARN.' },
+    terraform: {},
     permissions: [...actions, 'ModifySecurityGroupRules', ...TAG_ACTIONS],
     ifUnanswered: 'find-then-resend',
     updatable: [...RULE_CONTENT, 'tags'],

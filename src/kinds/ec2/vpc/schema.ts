@@ -3,6 +3,7 @@ import { cidr, flag, oneOf, tagMap } from '../../../language/fields.js';
 import { needs } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS } from '../shared/permissions.js';
+import { vpcView } from './terraform.js';
 
 const schema = z.object({
   cidr_block: cidr(4, { min: 16, max: 28 }).describe('The IPv4 range, from /16 to /28.'),
@@ -26,6 +27,7 @@ export const vpcSchema: Ec2Schema<VpcArgs> = {
     default_network_acl_id: 'The network ACL that it came with.',
     main_route_table_id: 'Its main route table.',
   },
+  terraform: vpcView,
   permissions: ['CreateVpc', 'ModifyVpcAttribute', 'DeleteVpc', ...TAG_ACTIONS],
   ifUnanswered: 'find-then-new-key',
   updatable: ['enable_dns_support', 'enable_dns_hostnames', 'tags'],

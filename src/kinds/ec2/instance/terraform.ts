@@ -1,0 +1,67 @@
+import { ANY, setType } from '../../../language/values/types.js';
+import type { TerraformView } from '../../terraform-view.js';
+import { empty } from '../shared/terraform.js';
+import { respellLaunch } from './respell.js';
+
+/** What holds for every way of launching an instance. */
+export const launchView = {
+  lacks: [
+    ['the instance could be stopped', { disable_api_stop: false }],
+    ['its protection would still hold back a destroy', { force_destroy: false }],
+    ['its password would not be read', { get_password_data: false }],
+    ['it could not hibernate', { hibernation: false }],
+    ['a shutdown from inside would only stop it', { instance_initiated_shutdown_behavior: 'stop' }],
+    ['it could not forward traffic', { source_dest_check: true }],
+    ['it would run on shared hardware', { tenancy: 'default', ...empty('host_id', 'host_resource_group_arn') }],
+    ['it would be placed by placement_group alone', { placement_group_id: '', placement_partition_number: 0 }],
+    ['it would ask for no IPv6 address', { enable_primary_ipv6: false, ipv6_address_count: 0, ipv6_addresses: [] }],
+    ['it would have one private address', { secondary_private_ips: [] }],
+    ['it would have one interface, of its own', { network_interface: [], secondary_network_interface: [] }],
+    ["it would have its type's processors", { cpu_options: [], cpu_core_count: 0, cpu_threads_per_core: 0 }],
+    ["its CPU credits would follow the account's default", { credit_specification: [] }],
+    ['it could run no enclave', { enclave_options: [{ enabled: false }] }],
+    ['no instance store would be mapped', { ephemeral_block_device: [] }],
+    ['the template would not be used', { launch_template: [] }],
+    ['it would recover as its type does by default', { maintenance_options: [{ auto_recovery: 'default' }] }],
+    ["its host name would follow its subnet's settings", { private_dns_name_options: [] }],
+    ['the disk would not get them: use volume_tags', { 'root_block_device.tags': {} }],
+  ],
+  spellings: { user_data_base64: ['user_data'], security_groups: ['vpc_security_group_ids'] },
+  respell: respellLaunch,
+  constants: empty('outpost_arn', 'password_data'),
+  unreadable: [
+    'cpu_core_count',
+    'cpu_options',
+    'cpu_threads_per_core',
+    'credit_specification',
+    'launch_template',
+    'network_interface',
+    'placement_group_id',
+    'placement_partition_number',
+    'private_dns_name_options',
+    'root_block_device.tags',
+    'secondary_network_interface',
+    'tenancy',
+  ],
+  sets: ['vpc_security_group_ids', 'secondary_private_ips'],
+  types: { ephemeral_block_device: setType(ANY) },
+  zeroed: ['iam_instance_profile', 'key_name', 'placement_group'],
+} satisfies TerraformView;
+
+export const instanceView: TerraformView = {
+  ...launchView,
+  lacks: [
+    ...launchView.lacks,
+    ['that disk would not get them: use volume_tags', { 'ebs_block_device.tags': {} }],
+    ['it would get an interface of its own', { primary_network_interface: [] }],
+  ],
+  unreadable: [...launchView.unreadable, 'ebs_block_device.tags', 'primary_network_interface'],
+  defaults: { user_data_replace_on_change: false },
+  derived: {
+    instance_lifecycle: {
+      from: ['spot_instance_request_id'],
+      value: ({ spot_instance_request_id: request }) => (request ? 'spot' : ''),
+    },
+  },
+  sets: [...launchView.sets, 'ebs_block_device'],
+};

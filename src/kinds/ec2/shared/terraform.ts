@@ -1,0 +1,27 @@
+// What the provider's views of several kinds share.
+import { UNKNOWN } from '../../../language/plain.js';
+import type { JsonObject } from '../../../model/json.js';
+import type { TerraformView } from '../../terraform-view.js';
+
+export type Derived = NonNullable<TerraformView['derived']>[string];
+
+export function fromRegion(from: string[], value: (region: string, member: JsonObject) => string): Derived {
+  return { from, value: (member, { region }) => (region === undefined ? UNKNOWN : value(region, member)) };
+}
+
+export const THE_REGION = fromRegion([], (region) => region);
+
+/** Text arguments that ask for nothing only while they are empty. */
+export function empty(...names: string[]): JsonObject {
+  return Object.fromEntries(names.map((name) => [name, '']));
+}
+
+export const OTHER_ROUTE_TARGETS = [
+  'carrier_gateway_id',
+  'core_network_arn',
+  'egress_only_gateway_id',
+  'local_gateway_id',
+  'transit_gateway_id',
+  'vpc_endpoint_id',
+  'vpc_peering_connection_id',
+];

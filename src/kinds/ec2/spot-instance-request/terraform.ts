@@ -1,0 +1,21 @@
+import type { TerraformView } from '../../terraform-view.js';
+import { launchView } from '../instance/terraform.js';
+
+export const spotInstanceRequestView: TerraformView = {
+  ...launchView,
+  lacks: [
+    ...launchView.lacks,
+    ['the instance could be terminated', { disable_api_termination: false }],
+    ['it would launch on its own', { launch_group: '' }],
+    ['it could be interrupted at any time', { block_duration_minutes: 0 }],
+    ['it would use no reservation', { capacity_reservation_specification: [] }],
+    ["it would have only its image's disks", { ebs_block_device: [] }],
+    [
+      "its metadata service would be as its image's",
+      { metadata_options: [{ http_endpoint: 'enabled', http_protocol_ipv6: 'disabled' }] },
+    ],
+  ],
+  // The provider too replaces a request for any change to its user data.
+  inert: ['user_data_replace_on_change'],
+  unreadable: [...launchView.unreadable, 'capacity_reservation_specification', 'ebs_block_device', 'metadata_options'],
+};
