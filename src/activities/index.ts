@@ -1,24 +1,26 @@
 import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
-import { evaluateOutputs } from '../language/scope.js';
+import { evaluateOutputs } from '../language/outputs.js';
+import { readDeferred } from './lookups.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
-import type { JsonObject } from '../model/json.js';
+import type { Json, JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import type { Inheritance } from '../model/order.js';
 import { type Packed, pack, unpack } from '../model/pack.js';
-import type { Source } from '../model/plan.js';
+import type { Taken } from '../model/plan.js';
+import type { Bound, DeferredLookup, OpenCondition, Source } from '../model/source.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { StackState, Submission } from '../model/protocol.js';
 import type { Args, Intent, StackRecord } from '../model/record.js';
 import type { Outputs } from '../model/references.js';
-import type { Audit, Survey, Taken, Takeover } from '../model/takeover.js';
+import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type * as work from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
 import { gangRequests } from '../planner/gangs.js';
 import { callOff, create, find } from './create.js';
 import { findLateEffects } from './late-effects.js';
-import { plan, planBlocks, planDestroy } from './plan.js';
+import { checkCondition, plan, planBlocks, planDestroy } from './plan.js';
 import { checkPresence, remove } from './remove.js';
 import { awaitVacancy, readLedger } from './runs.js';
 import { searchAttributeCheck } from './search-attributes.js';
@@ -52,6 +54,9 @@ export interface Activities {
   planDestroy(request: work.DestroyPlanRequest): Promise<Answer<Record<string, string>>>;
   planTakeover(request: work.SurveyRequest): Promise<Answer<work.SurveyResult>>;
   planBlocks(requests: work.BlockPlanRequest[]): Promise<Answer<Answer<work.BlockPlan>[]>>;
+  /** Answers with its fault, or with empty text where it holds. */
+  checkCondition(condition: Omit<OpenCondition, 'source'>, bound: Bound): Promise<Answer<string>>;
+  readLookup(site: work.Site, lookup: Omit<DeferredLookup, 'source'>, bound: Bound): Promise<Answer<Json>>;
   auditRegion(region: string): Promise<Answer<Audit>>;
 
   findRivals(site: work.Site, name: string, ids: string[]): Promise<Answer<work.Rival[]>>;
@@ -103,7 +108,7 @@ export function createActivities(kinds: Kinds, profile: Profile): Activities {
       settings: await readSettings(),
     }),
     measureRecord: async (record) => storedBytes(record),
-    evaluateOutputs: async (outputs, resources) => evaluateOutputs(outputs, resources),
+    evaluateOutputs: async (outputs, resources) => evaluateOutputs({ source: outputs, resources }, { catalog: kinds }),
     planGang: async (options, state) => gangRequests(options, state),
     readStack: (name) => withHeartbeat(profile, () => readStack(name)),
     readPredecessor: (name) => withHeartbeat(profile, () => readPredecessor(name)),
@@ -115,6 +120,8 @@ export function createActivities(kinds: Kinds, profile: Profile): Activities {
     planDestroy: (request) => answering(kinds, request, (session) => planDestroy(session, request)),
     planTakeover: (request) => onStack(kinds, request, surveyStack),
     planBlocks: async (requests) => planBlocks(kinds, requests),
+    checkCondition: async (condition, bound) => ({ ok: true, value: checkCondition(kinds, condition, bound) }),
+    readLookup: (site, lookup, bound) => answering(kinds, site, (session) => readDeferred(session, lookup, bound)),
     auditRegion: (region) => {
       const identify = (): Promise<string> => accountOf(kinds.kinds, region, profile);
       return answering(kinds, { target: { region }, identify, profile }, audit);

@@ -1,36 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import { forEachAsync } from 'es-toolkit';
 import { ProblemError } from '../kinds/errors.js';
 import { argumentsOf } from '../language/arguments.js';
 import type { CompiledStack } from '../language/compile.js';
-import { namesUsed } from '../language/references.js';
-import { scopeOf } from '../language/scope.js';
-import { walkGraph } from '../model/graph.js';
-import type { JsonObject } from '../model/json.js';
+import { gathered } from '../language/members.js';
+import { MOMENT, pathOf } from '../language/names.js';
+import { Pass } from '../language/pass.js';
+import { isKnown } from '../language/plain.js';
+import { evaluationOf } from '../language/sources.js';
+import type { Json, JsonObject } from '../model/json.js';
+import { keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
+import { draftChanges, type PlanInput } from '../planner/draft.js';
+import { redactedError } from './problems.js';
+import type { Args, StackRecord } from '../model/record.js';
+import { sensitiveTexts } from '../model/sensitive.js';
+import type { Bound, DeferredLookup } from '../model/source.js';
 import type { Session } from './session.js';
 
-/** Resolves each lookup that `pinned` lacks, side by side where they do not depend on each other. */
-export async function resolveLookups(
-  { kinds, calls }: Session,
-  stack: CompiledStack,
-  pinned: Record<string, JsonObject> = {},
-): Promise<Record<string, JsonObject>> {
-  const resolved = { ...pinned };
-  const open = new Map(stack.lookups.filter(({ name }) => !pinned[name]).map((lookup) => [lookup.name, lookup]));
-  const needs = new Map([...open].map(([name, { uses }]) => [name, namesUsed(uses, 'data')]));
-  await walkGraph(needs, async (name) => {
-    const lookup = open.get(name);
-    const kind = kinds.lookups.find((candidate) => candidate === lookup?.kind);
-    if (!lookup || !kind) return;
-    const scope = scopeOf({ ...stack.variables, ...resolved }, stack.readFile);
-    const [match, ...others] = await kind.matches(
-      await calls.clientOf(kind),
-      argumentsOf({ ...lookup, scope })(null).args,
+const LANES = 8;
+
+/** A stack with as many of its lookups read, and of its modules counted, as can be so far. */
+export interface Learned {
+  stack: CompiledStack;
+  /** By the address of each member of a lookup. */
+  lookups: Record<string, JsonObject>;
+}
+
+/** The clock and chance are read once, and from then on pinned as the result of a lookup is. */
+export function startLearning(stack: CompiledStack, pinned: Record<string, JsonObject> = {}): Learned {
+  const moment = stack.isImpure && { [MOMENT]: { time: Date.now(), seed: randomBytes(16).toString('hex') } };
+  return { stack, lookups: { ...moment, ...pinned } };
+}
+
+/**
+ * Passes over the stack until no pass finds a lookup to read or a module to count.
+ *
+ * @param visit Deals with the blocks of a pass. By default all are passed over, with whatever depends on them.
+ */
+export async function learn(
+  session: Session,
+  start: Learned,
+  visit: (pass: Pass, learned: Learned) => unknown = (pass) => [...pass.blocks()],
+): Promise<Learned> {
+  let { stack } = start;
+  const lookups = { ...start.lookups };
+  for (;;) {
+    const pass = new Pass(stack, { lookups, isLearning: true });
+    await visit(pass, { stack, lookups });
+    if (pass.unanswered.length + pass.newCounts.size === 0) return { stack, lookups };
+    await forEachAsync(
+      pass.unanswered,
+      async ({ address, lookup, args }) => {
+        lookups[address] = await read(session, lookup, address, args, pass.sensitive.get(lookup.address));
+      },
+      { concurrency: LANES },
     );
-    if (!match) throw new ProblemError('invalid', 'NoMatch', `nothing matches ${name}`);
-    if (others.length > 0) {
-      const message = `${others.length + 1} things match ${name}, which needs exactly one`;
-      throw new ProblemError('invalid', 'SeveralMatches', message);
-    }
-    resolved[name] = Object.fromEntries(Object.keys(kind.attributes).map((key) => [key, match[key] ?? null]));
+    if (pass.newCounts.size > 0) stack = stack.withCounts(pass.newCounts);
+  }
+}
+
+/** Goes on to the lookups and modules that depend on a block, whose values only a draft of the plan gives. */
+export async function learnByDrafting(
+  session: Session,
+  learned: Learned,
+  record: StackRecord,
+  observations: PlanInput['observations'],
+): Promise<Learned> {
+  if (!learned.stack.nodes.some(({ is, dependsOn }) => is !== 'block' && is !== 'lacking' && dependsOn.length > 0))
+    return learned;
+  return learn(session, learned, (pass, known) =>
+    draftChanges({ ...known, record, observations }, new Map(), new Map(), pass),
+  );
+}
+
+/** Reads a lookup that has waited for a resource. Gives what a reference to it sees. */
+export async function readDeferred(
+  session: Session,
+  { name, count, isOptional }: Omit<DeferredLookup, 'source'>,
+  bound: Bound,
+): Promise<Json> {
+  const kind = kindOf(session, name);
+  const { source } = bound;
+  const desiredFor = argumentsOf({
+    kind,
+    path: pathOf(name),
+    origin: source,
+    templates: source.templates,
+    evaluation: evaluationOf(bound, session.kinds),
   });
-  return resolved;
+  const results: JsonObject[] = [];
+  for (const key of keysOf(count)) {
+    const { args, unknown, sensitive } = desiredFor(key);
+    const address = memberAddress(name, key);
+    if (unknown.length > 0)
+      throw new ProblemError('invalid', 'CannotLookUp', `${address} needs a member that was not made`);
+    results.push(await read(session, { address: name, isOptional }, address, args, sensitive));
+  }
+  const value = gathered(count, results);
+  return isKnown(value) ? (value ?? null) : null;
+}
+
+function kindOf({ kinds }: Session, address: string): Session['kinds']['lookups'][number] {
+  const kind = kinds.lookups.find(({ type }) => type === typeOfAddress(address));
+  if (!kind)
+    throw new ProblemError('identity', 'UnknownKind', `the stack has ${address}, and this worker has no such lookup`);
+  return kind;
+}
+
+async function read(
+  session: Session,
+  lookup: { address: string; isOptional?: boolean },
+  address: string,
+  args: Args,
+  sensitive?: string[],
+): Promise<JsonObject> {
+  const kind = kindOf(session, lookup.address);
+  let matches: JsonObject[];
+  try {
+    matches = await kind.matches(await session.calls.clientOf(kind), args);
+  } catch (error) {
+    throw redactedError(error, sensitiveTexts([args], sensitive));
+  }
+  const [match, ...others] = matches;
+  if (lookup.isOptional && matches.length !== 1) return {};
+  if (!match) throw new ProblemError('invalid', 'NoMatch', `nothing matches ${address}`);
+  if (others.length > 0)
+    throw new ProblemError(
+      'invalid',
+      'SeveralMatches',
+      `${matches.length} things match ${address}, which needs exactly one`,
+    );
+  return Object.fromEntries(Object.keys(kind.attributes).map((key) => [key, match[key] ?? null]));
 }

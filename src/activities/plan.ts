@@ -15,53 +15,61 @@ import { resolveCollisions } from '../planner/collisions.js';
 import type { Draft } from '../planner/draft.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
 import { sparedMembers } from '../planner/spared.js';
-import { resolveLookups } from './lookups.js';
-import { naming, problemOf, withoutSecrets } from './problems.js';
+import { learn, learnByDrafting, startLearning } from './lookups.js';
+import { transfer } from './takeover/transfers.js';
+import { decide } from '../language/conditions.js';
+import { formatIssue } from '../language/issues.js';
+import { evaluationOf } from '../language/sources.js';
+import type { Bound, OpenCondition } from '../model/source.js';
+import { naming, problemOf, redactedError, withoutSecrets } from './problems.js';
 import type { Kinds, Session } from './session.js';
 import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
 import { scan } from './takeover/scan.js';
 
 /** Reads all that a plan depends on, and works it out. It changes nothing. */
-export async function plan(session: Session, stack: CompiledStack, request: PlanRequest): Promise<PlanResult> {
-  const { record, submission, deadlineMs, provenGone } = request;
+export async function plan(session: Session, compiled: CompiledStack, request: PlanRequest): Promise<PlanResult> {
+  const { record: before, submission, deadlineMs, provenGone } = request;
   const { target } = session;
-  const { isNewHere } = checkPlace(record, target);
-  const clash = idClashIn(record);
+  const { isNewHere } = checkPlace(compiled, before, target);
+  const clash = idClashIn(before);
   if (clash) throw new ProblemError('invalid', clash.code, clash.message);
-  const [lookups, observations] = await Promise.all([
-    resolveLookups(session, stack, request.lookups),
-    observe(session, record),
-    isNewHere && !stack.startNew ? refuseNamesakes(session, record) : undefined,
+  const [early, observations] = await Promise.all([
+    learn(session, startLearning(compiled, request.lookups)),
+    observe(session, before),
+    isNewHere && !compiled.startNew ? refuseNamesakes(session, before) : undefined,
   ]);
-
-  refuseForeign(
-    foreignAmong(
-      [...observations].map(([id, { tags }]) => [id, tags]),
-      record,
-    ),
-  );
+  const tags = [...observations].map(([id, seen]): [string, Observation['tags']] => [id, seen.tags]);
+  refuseForeign(foreignAmong(tags, before));
 
   for (const id of provenGone) {
     if (!observations.has(id)) observations.set(id, { id, status: 'gone', args: {}, attributes: {} });
   }
-  const members = Object.values(record.blocks).flatMap(membersOf);
+  const members = Object.values(before.blocks).flatMap(membersOf);
   const absent = members.filter(({ id, stray }) => !stray && !observations.has(id)).map(({ id }) => id);
-  if (absent.length > 0) return { absent, target, lookups };
+  if (absent.length > 0) return { absent, target, lookups: early.lookups };
 
+  const { record, warnings, ...transfers } = await transfer(session, early, before, observations);
   const files = submission.files ?? {};
+  const learned = await learnByDrafting(session, early, record, observations);
   const input = {
-    stack,
+    ...learned,
     record,
-    lookups,
     observations,
     target,
     files,
+    transfers,
     submissionBytes: storedBytes(submission),
   };
   const scheduled = await scheduleWithZones(session, input);
-  await checkUpdates(session, scheduled.drafts);
-  scheduled.schedule.plan.warnings.unshift(...(await review(session, scheduled, { record, deadlineMs })));
-  return { schedule: scheduled.schedule };
+  const { schedule, masks } = scheduled;
+  try {
+    await checkUpdates(session, scheduled.drafts);
+    const advice = await review(session, scheduled, { record, deadlineMs });
+    schedule.plan.warnings.unshift(...[...warnings, ...advice].map((warning) => masks.text(warning)));
+    return { schedule };
+  } catch (error) {
+    throw redactedError(error, masks.texts);
+  }
 }
 
 /** Only the planner can tell whose zones matter, as the IDs come out of expressions. Most plans need none. */
@@ -93,7 +101,14 @@ export async function planDestroy(
   return keepProtected ? sparedMembers(session.kinds, record) : {};
 }
 
-export function checkPlace(record: StackRecord, target: Target): { isNewHere: boolean } {
+export function checkPlace({ accounts }: CompiledStack, record: StackRecord, target: Target): { isNewHere: boolean } {
+  const { allowed, forbidden } = accounts;
+  if (forbidden.includes(target.account) || (allowed.length > 0 && !allowed.includes(target.account)))
+    throw new ProblemError(
+      'invalid',
+      'AccountNotAllowed',
+      `the worker acts in the account ${target.account}, which the stack does not allow`,
+    );
   const isNewHere = !equal(record.target, target);
   if (record.target?.region !== target.region && Object.keys(record.blocks).length > 0) {
     const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
@@ -164,11 +179,18 @@ async function review(
 export function planBlocks(kinds: Kinds, requests: BlockPlanRequest[]): Answer<Answer<BlockPlan>[]> {
   const answers = requests.map((request): Answer<BlockPlan> => {
     try {
-      return { ok: true, value: planBlock(kinds.kindOf(request.block.address), request) };
+      return { ok: true, value: planBlock(kinds, request) };
     } catch (error) {
       return { ok: false, problem: problemOf(withoutSecrets(error, kinds)) };
     }
   });
   const [passing] = answers.flatMap((answer) => (!answer.ok && mayPass(answer.problem) ? [answer] : []));
   return passing ?? { ok: true, value: answers };
+}
+
+/** Returns its fault, or empty text. One that a missing member leaves open passes, as what reads that member is skipped. */
+export function checkCondition(kinds: Kinds, condition: Omit<OpenCondition, 'source'>, bound: Bound): string {
+  const { source } = bound;
+  const outcome = decide({ ...condition, origin: source, templates: source.templates }, evaluationOf(bound, kinds));
+  return outcome === undefined || outcome === 'open' ? '' : formatIssue(outcome);
 }

@@ -3,6 +3,7 @@ import type { Catalog } from '../kinds/catalog.js';
 import { ProblemError } from '../kinds/errors.js';
 import { StackError } from '../language/issues.js';
 import { counter } from '../model/monitoring.js';
+import { redacted } from '../model/sensitive.js';
 import type { Problem } from '../model/problem.js';
 
 export function problemOf(error: unknown): Problem {
@@ -39,4 +40,11 @@ export function withoutSecrets<T>(error: T, { kinds }: Catalog): T | StackError 
   return new StackError(
     error.issues.map((issue) => (issue.path.some((step) => secrets.has(step)) ? { ...issue, message } : issue)),
   );
+}
+
+/** A service's refusal can quote what it was sent. */
+export function redactedError(error: unknown, secrets: readonly string[]): unknown {
+  if (!(error instanceof ProblemError)) return error;
+  const { kind, code, message, ...more } = error.problem;
+  return new ProblemError(kind, code, redacted(message, secrets), more);
 }

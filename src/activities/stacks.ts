@@ -5,7 +5,7 @@ import type { WorkflowExecutionDescription, WorkflowHandle } from '@temporalio/c
 import { forEachAsync } from 'es-toolkit';
 import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
-import { stackName } from '../language/document.js';
+import { stackName } from '../language/settings.js';
 import { endOldRuns } from '../migration/activities.js';
 import { historiesIn } from '../migration/history.js';
 import { readOldStack } from '../migration/read-stack.js';

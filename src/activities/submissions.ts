@@ -34,7 +34,7 @@ export function admit(
       deadlineMs: stack.deadlineMs ?? profile.defaultDeadlineMs + stack.timeoutChainMs,
       onFailure: stack.onFailure,
       ttlMs: stack.ttlMs,
-      addresses: stack.blocks.map(({ address }) => address),
+      addresses: stack.addresses,
       digest: requestDigest(submission, takeover),
       bytes: storedBytes(submission),
     };
@@ -56,7 +56,7 @@ export async function onStack<Request extends Pick<PlanRequest, 'submission' | '
     const stack = compileStack(kinds, submission);
     const recorded = Object.keys(record.blocks);
     const used = [
-      ...[...recorded, ...stack.blocks.map(({ address }) => address)].map((address) => kinds.kindOf(address)),
+      ...[...recorded, ...stack.addresses].map((address) => kinds.kindOf(address)),
       ...kinds.lookups.filter((kind) => stack.lookups.some((lookup) => lookup.kind === kind)),
     ];
     // A stack that holds nothing is tied to nothing.

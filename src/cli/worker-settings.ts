@@ -1,7 +1,7 @@
 // The flags that say where a worker may act, and where it listens.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { regionName } from '../language/document.js';
+import { regionName } from '../language/settings.js';
 import { matching } from '../language/fields.js';
 import { parseField } from '../language/parse-fields.js';
 import { UsageError } from './exit.js';

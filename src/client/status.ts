@@ -1,5 +1,5 @@
 import { describeInstance } from '../kinds/ec2/instance/label.js';
-import { outputsOf } from '../language/scope.js';
+import { outputsOf } from '../language/outputs.js';
 import type { Account, AccountEntry } from '../model/account.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';

@@ -5,19 +5,28 @@ import { definedEntries, type Json, type JsonObject } from '../model/json.js';
 import type { Key } from '../model/keys.js';
 import { isTagMap } from '../model/paths.js';
 import type { Args, Member } from '../model/record.js';
-import type { Scope } from './expression/evaluate.js';
-import { compileTemplate, kept, type Template } from './expression/template.js';
-import { isKnown, isMap, UNKNOWN, type Value, type ValueMap } from './expression/value.js';
-import { Issues, type Path } from './issues.js';
+import type { Ignored, Origin } from '../model/source.js';
+import type { Evaluation } from './evaluation.js';
+import { Issues, type Path, StackError } from './issues.js';
+import { readableNames } from './member-view.js';
 import { memberScopes } from './members.js';
+import { MOMENT, namespaceOf } from './names.js';
 import { parsePartlyKnown } from './parse-fields.js';
-import { namesUsed } from './references.js';
+import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from './plain.js';
+import { fromProvider, nativeNames } from './provider-view.js';
+import { compileTemplate, type Scopes } from './template.js';
+import { toPlain } from './values/plain.js';
+import { allMarksOf, Mapping, Mark, Null, unmarked, type Value } from './values/value.js';
 
 /** A member's arguments as far as they are known. */
 export interface Desired {
   args: Args;
   /** The names of those that are set, to a value not known yet. */
   unknown: string[];
+  /** Those that hold a sensitive value, or `ARGUMENT.KEY` where only some entries do. */
+  sensitive?: string[];
+  /** Those that a member which exists keeps as they are. */
+  ignored?: Ignored[];
   /** In a block with `capacity`, the arguments of each option after the first. */
   fallbacks?: Desired[];
   /** The names of those whose value, for a new member, depends on the option that gives it. */
@@ -27,11 +36,13 @@ export interface Desired {
 export interface ArgumentOptions {
   kind: BlockSchema & Pick<KindSchema, 'secret' | 'normalise'>;
   path: Path;
+  origin: Origin;
   templates: JsonObject;
-  scope: Scope;
-  stackTags?: Record<string, string>;
+  evaluation: Evaluation;
+  stackTags?: PlainMap;
+  ignored?: Ignored[];
   /** Templates that take the place of the block's own, and where they are written. */
-  overrides?: { path: Path; templates: JsonObject };
+  overrides?: { path: Path; origin?: Origin; templates: JsonObject };
   /** Gives secret arguments as they are, and not as digests. Only the call that sends them needs that. */
   revealSecrets?: boolean;
 }
@@ -45,51 +56,122 @@ export function concealed(text: string): string {
   return `sha256:${digestOf(text)}`;
 }
 
+type Evaluated = { plain: Plain; sensitive: string[] };
+
 /**
  * Returns a function that gives each member's arguments in normal form, or throws a StackError. Those that do not
  * depend on `count.index` or `each` are worked out only once.
  */
 export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOWN) => Desired {
-  const { kind, path, overrides, scope, stackTags = {}, revealSecrets } = options;
-  const templates = { ...options.templates, ...overrides?.templates };
+  const { kind, path, origin, overrides, evaluation, ignored } = options;
   const pathOf = (name: string): Path => [...(overrides && name in overrides.templates ? overrides.path : path), name];
-  const fields = Object.entries(kind.schema.shape).map(([name, schema]) => {
-    const template = compileTemplate(templates[name] ?? null, pathOf(name));
-    const parse = (memberScope: Scope): Value | undefined => {
-      const written = template.evaluate(memberScope);
-      const value = isTagMap(name) && (written === null || isMap(written)) ? { ...stackTags, ...written } : written;
-      const parsed = parsePartlyKnown(schema, value, pathOf(name));
-      const conceal = typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets;
-      if (conceal) return concealed(parsed);
-      // Members share most of their tags, which have limits of their own.
-      return isTagMap(name) ? parsed : kept(parsed, scope, pathOf(name));
-    };
-    return { name, parse: variesByMember(template) ? parse : once(parse) };
-  });
+  const { for_each: _, ...own } = options.templates;
+  const written = definedEntries(own).map(([name, source]) => evaluator(name, source, [...path, name], options));
+  const overriding = definedEntries(overrides?.templates ?? {}).map(([name, source]) =>
+    evaluator(name, source, pathOf(name), options),
+  );
+  const fields = Object.keys(kind.schema.shape).map((name) => ({ name, parse: parser(name, pathOf(name), options) }));
+  const scopesFor = memberScopes(evaluation, options);
 
-  const scopeFor = memberScopes(scope, compileTemplate(templates.for_each ?? null, [...path, 'for_each']));
   return (key) => {
-    const memberScope = scopeFor(key);
     const issues = new Issues();
+    const sensitive: string[] = [];
+    const valuesOf = (evaluators: typeof written, scopes: Scopes): PlainMap =>
+      Object.fromEntries(
+        evaluators.map(({ name, evaluate }) => {
+          const result = issues.attempt(() => evaluate(scopes));
+          sensitive.push(...(result?.sensitive ?? []));
+          return [name, result ? result.plain : UNKNOWN];
+        }),
+      );
+    const given = valuesOf(written, scopesFor(key));
+    const native =
+      origin.dialect === 'terraform' ? fromProvider(kind, given, evaluation.world) : { args: given, lacking: [] };
+    const all = { ...native.args, ...valuesOf(overriding, scopesFor(key, overrides?.origin)) };
+    const isSensitive = (name: string): boolean => sensitive.some((entry) => entry.split('.', 1)[0] === name);
+    for (const [name, message] of native.lacking) issues.add(pathOf(name), message, { isUnsupported: true });
+
     const known: [string, Json][] = [];
     const unknown: string[] = [];
     for (const { name, parse } of fields) {
-      const value = issues.attempt(() => parse(memberScope));
+      const value = issues.attempt(() => parse(all[name] ?? null, isSensitive(name)));
       if (!isKnown(value)) unknown.push(name);
       else if (value !== undefined) known.push([name, value]);
     }
     issues.throwIfAny();
     const args = Object.fromEntries(known);
     const isSet = (name: string): boolean => name in args || unknown.includes(name);
-    for (const [name, message] of kind.check?.(args, isSet) ?? []) issues.add(pathOf(name), message);
+    for (const [name, message] of kind.check?.(args, isSet) ?? [])
+      issues.add(pathOf(name), isSensitive(name) ? UNFIT : message);
     issues.throwIfAny();
-    return { args: Object.fromEntries(definedEntries({ ...args, ...kind.normalise?.(args) })), unknown };
+    return {
+      args: Object.fromEntries(definedEntries({ ...args, ...kind.normalise?.(args) })),
+      unknown,
+      ...(sensitive.length > 0 && { sensitive: uniq(sensitive) }),
+      ...(ignored?.length && { ignored }),
+    };
   };
 }
 
-/** The names that a reference to a member of this kind can read. */
-export function readableNames(kind: BlockSchema): string[] {
-  return uniq([...Object.keys(kind.attributes), ...Object.keys(kind.schema.shape)]);
+const UNFIT = 'a sensitive value does not fit here';
+
+function evaluator(
+  name: string,
+  source: Json,
+  path: Path,
+  { kind, origin, evaluation }: ArgumentOptions,
+): { name: string; evaluate(scopes: Scopes): Evaluated } {
+  const template = compileTemplate(source, path);
+  const hasChance = evaluation.world.values.has(MOMENT);
+  const varies = template.uses.some((use) =>
+    use.is === 'call' ? hasChance : ['count', 'each'].includes(namespaceOf(use.name)),
+  );
+  let last: Evaluated | undefined;
+  const evaluate = (scopes: Scopes): Evaluated => {
+    if (last && !varies) return last;
+    const value = template.evaluate(scopes);
+    if (allMarksOf(value) & Mark.ephemeral)
+      throw StackError.at(path, 'cannot take an ephemeral value, as it is recorded');
+    // Members share most of their tags, which have limits of their own, and a secret is kept as a digest.
+    if (!isTagMap(name) && !kind.secret?.includes(name)) evaluation.keep(value, path);
+    const names =
+      allMarksOf(value) === 0 ? [] : origin.dialect === 'terraform' ? uniq([name, ...nativeNames(kind, name)]) : [name];
+    last = { plain: toPlain(value), sensitive: names.flatMap((native) => sensitivePaths(native, value)) };
+    return last;
+  };
+  return { name, evaluate };
+}
+
+export function sensitivePaths(name: string, value: Value): string[] {
+  if (allMarksOf(value) === 0 || unmarked(value) instanceof Null) return [];
+  return value instanceof Mapping
+    ? [...value.entries].flatMap(([key, part]) => (allMarksOf(part) === 0 ? [] : [`${name}.${key}`]))
+    : [name];
+}
+
+/** It remembers its last result, as most arguments are the same for every member. */
+function parser(
+  name: string,
+  path: Path,
+  { kind, stackTags = {}, revealSecrets }: ArgumentOptions,
+): (given: Plain, isSensitive: boolean) => Plain | undefined {
+  const schema = kind.schema.shape[name];
+  let last: { given: Plain; parsed: Plain | undefined } | undefined;
+  return (given, isSensitive) => {
+    if (!schema || last?.given === given) return last?.parsed;
+    const value = isTagMap(name) && (given === null || isMap(given)) ? { ...stackTags, ...given } : given;
+    try {
+      const parsed = parsePartlyKnown(schema, value, path);
+      last = {
+        given,
+        parsed:
+          typeof parsed === 'string' && kind.secret?.includes(name) && !revealSecrets ? concealed(parsed) : parsed,
+      };
+      return last.parsed;
+    } catch (error) {
+      throw isSensitive && error instanceof StackError ? StackError.at(path, UNFIT) : error;
+    }
+  };
 }
 
 /** What a reference sees of a member that does not exist yet. */
@@ -97,22 +179,10 @@ export function promisedValue(
   kind: KindSchema,
   { args: own, unknown: ownUnknown, open = [] }: Desired,
   replaced?: Member,
-): ValueMap {
+): PlainMap {
   const args = Object.fromEntries(Object.entries(own).filter(([name]) => !open.includes(name)));
   const unknown = [...ownUnknown, ...open];
   const known = { ...args, ...kind.predict?.(args, replaced) };
   const isOpen = (name: string): boolean => name in kind.attributes || unknown.includes(name);
   return Object.fromEntries(readableNames(kind).map((name) => [name, known[name] ?? (isOpen(name) ? UNKNOWN : null)]));
-}
-
-function variesByMember(template: Template): boolean {
-  return namesUsed(template.uses, 'count', 'each').length > 0;
-}
-
-function once<T>(work: (scope: Scope) => T): (scope: Scope) => T {
-  let done: { result: T } | undefined;
-  return (scope) => {
-    done ??= { result: work(scope) };
-    return done.result;
-  };
 }

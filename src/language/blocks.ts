@@ -1,97 +1,26 @@
-// Compiles the blocks of a document one by one. What concerns the stack as a whole is in compile.ts.
+// Compiles the blocks of a module one by one. What concerns the stack as a whole is in expand.ts.
 import { uniq } from 'es-toolkit';
 import type { z } from 'zod';
+import type { Catalog } from '../kinds/catalog.js';
 import type { BlockSchema, KindSchema } from '../kinds/schema.js';
-import type { Capacity } from '../model/capacity.js';
 import { type JsonObject, pick } from '../model/json.js';
-import type { Timeouts } from '../model/record.js';
+import { typeOfAddress } from '../model/keys.js';
 import { compileCapacity } from './capacity.js';
-import { type Context, compileChecked, parseSetting, refuseUnknownKeys, usesOf } from './context.js';
-import { metaFields } from './document.js';
-import type { Template, Use } from './expression/template.js';
+import type { Context, Written } from './context.js';
+import { dependenciesField, IDENTIFIER } from './document.js';
+import { block } from './fields.js';
 import type { Path } from './issues.js';
+import { compileLifecycle, conditionsIn, type Lifecycle } from './lifecycle.js';
+import { namespaceOf, pathOf } from './names.js';
+import type { Block, Common, Condition, Lookup, Node } from './nodes.js';
 import { parseField } from './parse-fields.js';
-import { type Namespace, namespaceOf, namesUsed } from './references.js';
-import { didYouMean } from './suggest.js';
+import { providerArguments } from './provider-view.js';
+import { type Mentions, needsOf, type References } from './reach.js';
+import { kindNamed, memberNamespaces, refuseUnknownKeys } from './references.js';
+import { lookupLifecycleFields, metaFields } from './settings.js';
 
-export interface Lookup {
-  /** As references spell it: `data.aws_ami.linux`. */
-  name: string;
-  path: Path;
-  kind: BlockSchema;
-  templates: JsonObject;
-  uses: Use[];
-}
-
-export interface Block {
-  address: string;
-  path: Path;
-  kind: KindSchema;
-  /** Its arguments, and its `for_each`, which `each.value` needs wherever they are evaluated. */
-  templates: JsonObject;
-  uses: Use[];
-  count?: Template;
-  forEach?: Template;
-  dependsOn: string[];
-  timeouts: Timeouts;
-  preventDestroy: boolean;
-  rolloutSize: number;
-  capacity?: Capacity;
-}
-
-export function compileLookup(address: string, kind: BlockSchema, body: JsonObject, context: Context): Lookup {
-  const path = ['data', address];
-  refuseUnknownKeys(body, Object.keys(kind.schema.shape), path, context.issues);
-  return { name: `data.${address}`, path, kind, templates: body, uses: usesOf(body, path, ['var', 'data'], context) };
-}
-
-export function compileBlock(address: string, kind: KindSchema, body: JsonObject, context: Context): Block {
-  const path = ['resources', address];
-  const { issues } = context;
-  const argumentNames = Object.keys(kind.schema.shape);
-  refuseUnknownKeys(body, [...argumentNames, ...metaNamesOf(kind)], path, issues);
-
-  const meta = <T>(name: string, schema: z.ZodType<T>): T =>
-    issues.attempt(() => parseSetting(schema, body[name], [...path, name], context)) ?? schema.parse(undefined);
-  const { count = null, for_each: collection = null } = body;
-  // Unlike an argument's, this null cannot pass for unset: it would delete every member but one.
-  for (const name of ['count', 'for_each']) if (body[name] === null) issues.add([...path, name], 'has no value');
-  if (count !== null && collection !== null) issues.add([...path, 'for_each'], 'cannot be set together with count');
-  const templates = pick(body, argumentNames);
-  const timeouts = meta('timeouts', metaFields.timeouts);
-  const capacity = issues.attempt(() => compileCapacity(kind, body, timeouts, path, context));
-  const shared: Namespace[] = ['var', 'data', 'resource'];
-  const forEach =
-    collection === null
-      ? undefined
-      : issues.attempt(() => compileChecked(collection, [...path, 'for_each'], shared, context));
-  const allowed: Namespace[] =
-    count !== null ? [...shared, 'count'] : collection !== null ? [...shared, 'each'] : shared;
-  const uses = [
-    ...(forEach?.uses ?? []),
-    ...usesOf(templates, path, allowed, context),
-    ...(capacity?.fallbacks ?? []).flatMap((fallback, at) =>
-      usesOf(fallback, [...path, 'capacity', 'fallbacks', at], allowed, context),
-    ),
-  ];
-  return {
-    address,
-    path,
-    kind,
-    templates: { ...templates, ...pick(body, ['for_each']) },
-    uses,
-    forEach,
-    count:
-      count === null
-        ? undefined
-        : issues.attempt(() => compileChecked(count, [...path, 'count'], ['var', 'data'], context)),
-    dependsOn: uniq([...namesUsed(uses, 'resource'), ...statedDependencies(body, path, context)]),
-    timeouts,
-    capacity,
-    preventDestroy: meta('lifecycle', metaFields.lifecycle).prevent_destroy,
-    rolloutSize: meta('rollout', metaFields.rollout).batch_size,
-  };
-}
+/** What an override can set. */
+export const OVERRIDABLE = ['capacity', 'rollout', 'timeouts', 'lifecycle'];
 
 /** The keys that a block of this kind takes besides its arguments. */
 export function metaNamesOf(kind: KindSchema): string[] {
@@ -99,16 +28,215 @@ export function metaNamesOf(kind: KindSchema): string[] {
   return kind.options ? [...names, 'capacity'] : names;
 }
 
-function statedDependencies(body: JsonObject, blockPath: Path, { names, issues }: Context): string[] {
-  const path = [...blockPath, 'depends_on'];
-  const entries = issues.attempt(() => parseField(metaFields.depends_on, body.depends_on, path)) ?? [];
-  return entries.flatMap((entry, index) => {
-    const name = entry.replace(/^\$\{\s*(.*?)\s*\}$/, '$1');
-    // Lookups are resolved before anything is made, so depending on one always holds.
-    if (names.has(name) && namespaceOf(name) === 'data') return [];
-    if (names.has(name) && namespaceOf(name) === 'resource') return [name];
-    const blocks = [...names.keys()].filter((candidate) => namespaceOf(candidate) === 'resource');
-    issues.add([...path, index], `${name} is not a block of this stack${didYouMean(name, blocks)}`);
-    return [];
-  });
+export class BlockCompiler {
+  readonly conditions: Condition[] = [];
+
+  /** @param overridesOf The overrides for the block at an address, the most particular last. */
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly references: References,
+    private readonly overridesOf: (address: string) => { body: JsonObject; path: Path; context: Context }[],
+  ) {}
+
+  /** Undefined where it has a fault. */
+  compile(name: string, body: JsonObject, context: Context): Node | undefined {
+    const namespace = namespaceOf(name);
+    if (namespace === 'module')
+      return {
+        is: 'call',
+        ...this.common(name, body, [], context),
+        stated: this.statedNeeds(body, pathOf(context.fullName(name)), context),
+      };
+    if (namespace === 'data') {
+      const kind = kindNamed(name.slice('data.'.length), this.catalog.lookups);
+      return typeof kind === 'string'
+        ? this.lacking(name, body, kind, context)
+        : this.lookup(name, kind, body, context);
+    }
+    const kind = kindNamed(name, this.catalog.kinds);
+    return typeof kind === 'string' ? this.lacking(name, body, kind, context) : this.block(name, kind, body, context);
+  }
+
+  private lacking(name: string, body: JsonObject, fault: string, context: Context): Node | undefined {
+    const isNamed = IDENTIFIER.test(name.split('.').at(-1) ?? '');
+    if (isNamed && context.origin.dialect === 'terraform') {
+      const what = namespaceOf(name) === 'data' ? 'lookup' : 'type';
+      return {
+        is: 'lacking',
+        ...this.common(name, body, [], context),
+        fault: `the ${what} ${typeOfAddress(name)} is not supported`,
+      };
+    }
+    context.issues.add(pathOf(context.fullName(name)), fault);
+    return undefined;
+  }
+
+  private lookup(name: string, kind: BlockSchema, body: JsonObject, context: Context): Lookup {
+    const path = pathOf(context.fullName(name));
+    const names = argumentNames(kind, context);
+    refuseUnknownKeys(
+      body,
+      [...names, 'count', 'for_each', 'depends_on', 'lifecycle', 'timeouts'],
+      path,
+      context.issues,
+    );
+    const lifecycle = context.issues.attempt(() =>
+      parseField(block(lookupLifecycleFields).optional(), body.lifecycle, [...path, 'lifecycle']),
+    );
+    const before = this.addConditions(name, body, conditionsIn(lifecycle, [...path, 'lifecycle'], context), context);
+    const common = this.common(name, body, names, context, before);
+    // As in Terraform, a block that it reads only by way of a local does not hold it back.
+    const direct = context
+      .mentions(common.templates, path, memberNamespaces(body))
+      .uses.filter((use) => use.is === 'reference' && namespaceOf(use.name) === 'resource');
+    const waitsFor = [...direct.map((use) => context.fullName(use.name)), ...this.statedNeeds(body, path, context)];
+    return { is: 'lookup', ...common, kind, waitsFor, isOptional: lifecycle?.optional ?? false };
+  }
+
+  private block(name: string, kind: KindSchema, body: JsonObject, context: Context): Block | undefined {
+    const { issues } = context;
+    const path = pathOf(context.fullName(name));
+    const [names, allowed] = [argumentNames(kind, context), memberNamespaces(body)];
+    refuseUnknownKeys(body, [...names, ...metaNamesOf(kind)], path, issues);
+    const overrides = this.overridesOf(context.fullName(name));
+    for (const override of overrides)
+      refuseUnknownKeys(
+        override.body,
+        OVERRIDABLE.filter((key) => metaNamesOf(kind).includes(key)),
+        override.path,
+        issues,
+      );
+
+    const allWritten = (key: string): Written[] =>
+      [{ body, path, context }, ...overrides].flatMap(({ body: { [key]: written = null }, ...where }) =>
+        written === null ? [] : [{ written, ...where }],
+      );
+    const settings = <T>(key: string, schema: z.ZodType<T>): T[] =>
+      allWritten(key).flatMap(
+        (one) => issues.attempt(() => one.context.setting(schema, one.written, [...one.path, key])) ?? [],
+      );
+    const timeouts = settings('timeouts', metaFields.timeouts).reduce((all, one) => ({ ...all, ...one }), {});
+    const [written] = allWritten('capacity').slice(-1);
+    const capacity = written && issues.attempt(() => compileCapacity(kind, body, timeouts, written));
+    const fallbacks = (capacity?.fallbacks ?? []).flatMap(
+      (fallback, at) =>
+        written?.context.mentions(fallback, [...written.path, 'capacity', 'fallbacks', at], allowed) ?? [],
+    );
+    const kindAt = (address: string): KindSchema | undefined =>
+      this.catalog.kinds.find(({ type }) => type === typeOfAddress(address));
+    const lifecycle = issues.attempt(() => compileLifecycle(kind, allWritten('lifecycle'), allowed, kindAt));
+    if (!lifecycle) return undefined;
+
+    const { conditions, mentions, ...flags } = lifecycle;
+    const common = this.common(
+      name,
+      body,
+      names,
+      context,
+      [...mentions, ...this.addConditions(name, body, conditions, context)],
+      fallbacks,
+    );
+    const blocksReadBy = (argument: string): string[] => {
+      const own = context.mentions(common.templates[argument], path, allowed);
+      const isThroughEach = own.uses.some((use) => use.name === 'each.value');
+      const reach = this.references.reachOf(own, ...(isThroughEach ? [context.mentions(body.for_each, path)] : []));
+      return [...reach.reads.keys()].filter((read) => pathOf(read).at(-2) === 'resources');
+    };
+    const rolloutSize = settings('rollout', metaFields.rollout).at(-1)?.batch_size ?? 1;
+    return { is: 'block', ...common, ...flags, kind, blocksReadBy, timeouts, capacity, rolloutSize };
+  }
+
+  /**
+   * @param waits What it comes after besides.
+   * @param fallbacks What is evaluated along with its arguments.
+   */
+  private common(
+    name: string,
+    body: JsonObject,
+    names: string[],
+    context: Context,
+    waits: Mentions[] = [],
+    fallbacks: Mentions[] = [],
+  ): Common {
+    const { issues, origin, copy } = context;
+    const address = context.fullName(name);
+    const path = pathOf(address);
+    // Unlike an argument's, this null cannot pass for unset: it would delete every member but one.
+    for (const key of ['count', 'for_each']) if (body[key] === null) issues.add([...path, key], 'has no value');
+    if ('count' in body && 'for_each' in body) issues.add([...path, 'for_each'], 'cannot be set together with count');
+    const given = pick(body, names);
+    const reach = this.references.reachOf(
+      context.mentions(body.for_each, [...path, 'for_each']),
+      context.mentions(given, path, memberNamespaces(body)),
+      ...fallbacks,
+    );
+    const besides = this.references.reachOf(context.mentions(body.count, [...path, 'count']), ...waits);
+    const needs = uniq([
+      ...needsOf(reach),
+      ...needsOf(besides),
+      ...this.statedNeeds(body, path, context),
+      ...(copy.call ? [copy.call.name] : []),
+    ]);
+    const templates = { ...given, ...pick(body, ['for_each']) };
+    return {
+      address,
+      path,
+      origin,
+      count: body.count,
+      templates,
+      reach,
+      needs,
+      dependsOn: [],
+      isPlaceholder: copy.isPlaceholder,
+    };
+  }
+
+  private statedNeeds(body: JsonObject, blockPath: Path, context: Context): string[] {
+    const path = [...blockPath, 'depends_on'];
+    const entries =
+      body.depends_on === undefined
+        ? []
+        : (context.issues.attempt(() => parseField(dependenciesField, body.depends_on, path)) ?? []);
+    return entries.length === 0 ? [] : needsOf(this.references.reachOf(context.dependencies(entries, path)));
+  }
+
+  /** Returns what its preconditions refer to. */
+  private addConditions(
+    name: string,
+    body: JsonObject,
+    conditions: Lifecycle['conditions'],
+    owner: Context,
+  ): Mentions[] {
+    const subject = owner.fullName(name);
+    return conditions.flatMap(({ templates, path, context, when }) => {
+      if (context !== owner) {
+        context.issues.add(path, 'an override cannot add a condition');
+        return [];
+      }
+      const own = context.mentions(templates, path, [
+        ...memberNamespaces(body),
+        ...(when === 'after' ? (['self'] as const) : []),
+      ]);
+      const self: Mentions = {
+        origin: own.origin,
+        uses: when === 'after' ? [{ is: 'reference', name, names: [], path }] : [],
+      };
+      const reach = this.references.reachOf(own, self, context.mentions(body.for_each, path));
+      const { isPlaceholder } = context.copy;
+      this.conditions.push({
+        path,
+        origin: context.origin,
+        templates: { ...templates, ...pick(body, ['for_each']) },
+        reach,
+        subject,
+        when,
+        isPlaceholder,
+      });
+      return when === 'before' ? [own] : [];
+    });
+  }
+}
+
+function argumentNames(kind: BlockSchema, { origin }: Context): string[] {
+  return origin.dialect === 'terraform' ? providerArguments(kind) : Object.keys(kind.schema.shape);
 }

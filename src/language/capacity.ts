@@ -4,8 +4,9 @@ import type { KindSchema } from '../kinds/schema.js';
 import type { Capacity } from '../model/capacity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Timeouts } from '../model/record.js';
-import { type Context, parseSetting, refuseUnknownKeys } from './context.js';
-import { capacityFields } from './document.js';
+import type { Written } from './context.js';
+import { refuseUnknownKeys } from './references.js';
+import { capacityFields } from './settings.js';
 import { type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
 
@@ -14,15 +15,13 @@ export function compileCapacity(
   kind: KindSchema,
   body: JsonObject,
   timeouts: Timeouts,
-  blockPath: Path,
-  context: Context,
+  { written: capacity, path: blockPath, context }: Written,
 ): Capacity | undefined {
-  const { capacity = null } = body;
   const path = [...blockPath, 'capacity'];
   if (capacity === null || !kind.options) return undefined;
   if (!isObject(capacity)) throw StackError.at(path, 'expected a map, written out');
   refuseUnknownKeys(capacity, [...Object.keys(capacityFields), 'fallbacks'], path, context.issues);
-  const minCount = parseSetting(capacityFields.min_count, capacity.min_count, [...path, 'min_count'], context);
+  const minCount = context.setting(capacityFields.min_count, capacity.min_count, [...path, 'min_count']);
   if (minCount !== undefined && timeouts.create === undefined) {
     throw StackError.at([...path, 'min_count'], 'needs timeouts.create, which says how long to wait for the rest');
   }
@@ -32,8 +31,9 @@ export function compileCapacity(
     refuseUnknownKeys(fallback, overridable, here, context.issues);
     return withDecided(fallback, body, decides, here);
   });
-  const together = parseSetting(capacityFields.together, capacity.together, [...path, 'together'], context);
-  return { minCount, together, fallbacks };
+  const together = context.setting(capacityFields.together, capacity.together, [...path, 'together']);
+  const isOverride = blockPath[0] === 'overrides';
+  return { minCount, together, fallbacks, ...(isOverride && { origin: context.origin, path: blockPath }) };
 }
 
 /** In a fallback a null means something, so the maps cannot come out of an expression, which would drop it. */

@@ -1,235 +1,238 @@
+import type { z } from 'zod';
 import type { Catalog } from '../kinds/catalog.js';
-import type { BlockSchema } from '../kinds/schema.js';
-import { orderGraph } from '../model/graph.js';
 import { definedEntries, type Json, type JsonObject, withoutUndefined } from '../model/json.js';
+import type { Count } from '../model/keys.js';
 import { formatDuration } from '../model/profile.js';
 import type { FailurePolicy, Submission } from '../model/protocol.js';
-import { readableNames } from './arguments.js';
-import { type Block, compileBlock, compileLookup, type Lookup } from './blocks.js';
-import { type Context, parseSetting, usesOf } from './context.js';
-import {
-  documentSchema,
-  IDENTIFIER,
-  REQUIRED,
-  type StackDocument,
-  settingFields,
-  submissionSchema,
-} from './document.js';
-import type { ReadFile } from './expression/functions.js';
-import type { Use } from './expression/template.js';
-import { UNKNOWN } from './expression/value.js';
-import { Issues, type Path, StackError } from './issues.js';
+import { type ModuleDocument, REQUIRED, type RootDocument, rootSchema, submissionSchema } from './document.js';
+import { type Configuration, type Expansion, expand } from './expand.js';
+import { UnsupportedError } from './faults.js';
+import type { Disk } from './functions/builtin.js';
+import { FUNCTIONS } from './functions/index.js';
+import { answerKey, submittedDisk, UNKNOWN_PATH } from './functions/scalars/files.js';
+import { type Issue, Issues, StackError } from './issues.js';
 import { checkExtent, extentCheck, LIMITS } from './limits.js';
-import { compileLocals } from './locals.js';
+import { readModules } from './modules.js';
+import type { Block } from './nodes.js';
 import { parseField } from './parse-fields.js';
-import { kindNamed, namesUsed } from './references.js';
+import { type Plain, UNKNOWN } from './plain.js';
+import { checkRefactorings } from './refactoring.js';
 import { rehearse } from './rehearse.js';
-import { scopeOf } from './scope.js';
+import { settingFields } from './settings.js';
 import { didYouMean } from './suggest.js';
 
-export interface CompiledStack {
-  catalog: Catalog;
+interface Settings {
   name: string;
   region: string;
   /** Unset where the stack states none. */
   deadlineMs?: number;
-  /** The longest chain of stated timeouts, which a default deadline has to allow for. */
-  timeoutChainMs: number;
   onFailure: FailurePolicy;
   ttlMs?: number;
+  ignoreTags: z.output<typeof settingFields.ignore_tags>;
+  accounts: { allowed: string[]; forbidden: string[] };
+}
+
+export interface CompiledStack extends Settings, Expansion {
+  configuration: Configuration;
+  catalog: Catalog;
   startNew: boolean;
-  tags: Record<string, string>;
-  /** The values of variables and the templates of locals, by the names that references use: `var.size`. */
-  variables: JsonObject;
-  readFile: ReadFile;
-  /** These two are in dependency order. */
-  lookups: Lookup[];
-  blocks: Block[];
-  outputs: { templates: JsonObject; uses: Use[] };
+  /** It reads the clock or chance. */
+  isImpure: boolean;
+  /** The same stack, with these calls of modules counted too. */
+  withCounts(counts: ReadonlyMap<string, Count>): CompiledStack;
+}
+
+export interface CheckedStack extends CompiledStack {
+  /** Of the blocks that have members, or may. */
+  addresses: string[];
+  /** The longest chain of stated timeouts, which a default deadline has to allow for. */
+  timeoutChainMs: number;
+  holdsSecrets: boolean;
+  warnings: Issue[];
 }
 
 /**
  * Checks all that can be checked offline. The paths of issues are those of the document or, for the rest of the
  * submission, start with `options`.
  *
- * @param readFile Reads what `file()` names. By default that has to be part of the submission.
+ * @param disk By default, what the stack asks of files has to be part of the submission.
  * @param isOutline Takes required variables that have no value as unknown. The result is then not for planning.
  * @throws StackError
  */
-export function compileStack(
-  catalog: Catalog,
-  submission: Submission,
-  readFile?: ReadFile,
-  isOutline = false,
-): CompiledStack {
-  const parts = [submission.document, submission.variables, submission.files];
+export function compileStack(catalog: Catalog, submission: Submission, disk?: Disk, isOutline = false): CheckedStack {
+  const parts = [submission.document, submission.variables, submission.files, submission.modules];
   checkExtent(parts);
   // A program's stack is checked as the worker will receive it.
-  const [sent, given, files] = parts.map(withoutUndefined);
-  const received = { ...submission, document: sent ?? {}, variables: given, files };
-  const options = parseField(submissionSchema, received, ['options']);
-  const document = parseField(documentSchema, options.document, []);
-  if (Object.keys(document.resources).length + Object.keys(document.data).length > LIMITS.blocks) {
-    throw StackError.at(['resources'], `over the limit of ${LIMITS.blocks} blocks in a stack`);
-  }
+  const [sent = {}, variables, files, modules] = parts.map(withoutUndefined);
+  const options = parseField(submissionSchema, { ...submission, document: sent, variables, files, modules }, [
+    'options',
+  ]);
+  const document = parseField(rootSchema, options.document, []);
+  checkSections(document);
 
   const issues = new Issues();
-  const variables: JsonObject = {
-    ...bindVariables(document.variables, options.variables, issues),
-    ...Object.fromEntries(Object.entries(document.locals).map(([name, source]) => [`local.${name}`, source])),
-  };
-  const unset = Object.keys(document.variables).filter((name) => variables[`var.${name}`] === REQUIRED);
-  for (const name of isOutline ? [] : unset)
-    issues.add(['variables', name], 'has no value: give it one with --var or --var-file');
-  const unknowns = Object.fromEntries(unset.map((name): [string, typeof UNKNOWN] => [`var.${name}`, UNKNOWN]));
-  const lookupKinds = resolveKinds(document, 'data', catalog.lookups, issues);
-  const blockKinds = resolveKinds(document, 'resources', catalog.kinds, issues);
-  issues.throwIfAny();
-
-  const names = new Map<string, string[] | undefined>([
-    ...['count.index', 'each.key', 'each.value', ...Object.keys(variables)].map((name): [string, undefined] => [
-      name,
-      undefined,
-    ]),
-    ...lookupKinds.map(({ address, kind }): [string, string[]] => [`data.${address}`, Object.keys(kind.attributes)]),
-    ...blockKinds.map(({ address, kind }): [string, string[]] => [address, readableNames(kind)]),
-  ]);
-  const scope = scopeOf({ ...variables, ...unknowns }, readFile ? counted(readFile, parts) : options.files);
-  const keyed = new Set(blockKinds.filter(({ body }) => 'for_each' in body).map(({ address }) => address));
-  const outer: Context = { names, keyed, locals: new Map(), scope, issues };
-  const context: Context = { ...outer, locals: compileLocals(document.locals, outer) };
-  const lookups = lookupKinds.map(({ address, kind, body }) => compileLookup(address, kind, body, context));
-  const blocks = blockKinds.map(({ address, kind, body }) => compileBlock(address, kind, body, context));
-  const outputUses = usesOf(document.outputs, ['outputs'], ['var', 'data', 'resource'], context);
-  const settings = parseSettings(document, context);
-
-  const deadlineMs = options.deadline ?? settings.deadlineMs;
-  const orderedBlocks = inOrder(blocks, (block) => [block.address, block.dependsOn]).map((block) =>
-    withImpliedArguments(block, blocks),
+  const values = bindVariables(document, options.variables, isOutline, issues);
+  const root = readModules(document, options.modules, issues);
+  values.set(
+    'terraform.workspace',
+    issues.attempt(() => parseField(settingFields.workspace, document.workspace, ['workspace'])) ?? '',
   );
-  const stack: CompiledStack = {
-    ...settings,
-    catalog,
-    deadlineMs,
-    timeoutChainMs: longestTimeoutChain(orderedBlocks),
-    onFailure: options.onFailure ?? settings.onFailure,
-    startNew: options.startNew,
-    variables,
-    readFile: scope.readFile,
-    lookups: inOrder(lookups, (lookup) => [lookup.name, namesUsed(lookup.uses, 'data')]),
-    blocks: orderedBlocks,
-    outputs: { templates: document.outputs, uses: outputUses },
-  };
-  checkTimeouts(stack, issues);
-  rehearse(stack, issues, unknowns);
+  checkRefactorings(root, issues);
   issues.throwIfAny();
-  return stack;
+
+  const configuration = {
+    catalog,
+    document,
+    root,
+    values,
+    disk: refusingUnknown(disk ? counted(disk, parts) : submittedDisk(options.files)),
+  };
+  const first = expand(configuration, new Map());
+  const settings = settingsOf(document, first);
+  const texts = JSON.stringify([sent, modules]);
+  const common = {
+    ...settings,
+    deadlineMs: options.deadline ?? settings.deadlineMs,
+    onFailure: options.onFailure ?? settings.onFailure,
+    configuration,
+    catalog,
+    startNew: options.startNew,
+    isImpure: callsImpure(texts) || Object.values(options.files).some(callsImpure),
+  };
+  const compiled = (expansion: Expansion, known: ReadonlyMap<string, Count>): CompiledStack => {
+    checkTimeouts(expansion.blocks, expansion.context.issues, common.deadlineMs);
+    expansion.context.issues.throwIfAny();
+    const withCounts = (more: ReadonlyMap<string, Count>): CompiledStack => {
+      const counts = new Map([...known, ...more]);
+      return compiled(expand(configuration, counts), counts);
+    };
+    return { ...common, ...expansion, withCounts };
+  };
+  const { stack, warnings, hasMetSecret, empty } = rehearse(compiled(first, new Map()));
+  const blocks = stack.blocks.filter(({ address, origin }) => origin.module === undefined || !empty.has(address));
+  return {
+    ...stack,
+    addresses: blocks.map(({ address }) => address),
+    timeoutChainMs: longestTimeoutChain(stack.blocks, empty),
+    holdsSecrets: hasMetSecret || stack.references.marksAnything,
+    warnings,
+  };
+}
+
+const IMPURE = new RegExp(
+  `\\b(${Object.keys(FUNCTIONS)
+    .filter((name) => FUNCTIONS[name]?.isImpure)
+    .join('|')})\\s*\\(`,
+);
+
+/** It goes by the text, as a template in a file can call them too. To be wrong about that costs nothing. */
+function callsImpure(text: string): boolean {
+  return IMPURE.test(text);
+}
+
+function checkSections({ resources, data, locals }: ModuleDocument): void {
+  if (Object.keys(resources).length + Object.keys(data).length > LIMITS.blocks)
+    throw StackError.at(['resources'], `over the limit of ${LIMITS.blocks} blocks in a stack`);
+  if (Object.keys(locals).length > LIMITS.locals)
+    throw StackError.at(['locals'], `over the limit of ${LIMITS.locals} locals`);
 }
 
 /** Each file that is read will be submitted with the stack, and so counts towards its size. */
-function counted(readFile: ReadFile, submitted: unknown[]): ReadFile {
+function counted(disk: Disk, submitted: unknown[]): Disk {
   const check = extentCheck();
   for (const part of submitted) check(part);
-  const paths = new Set<string>();
-  return (path) => {
-    const text = readFile(path);
-    if (!paths.has(path)) check({ [path]: text }, ` once file("${path}") is read`);
-    paths.add(path);
-    return text;
+  const asked = new Set<string>();
+  return (path, about) => {
+    const [answer, key] = [disk(path, about), answerKey(path, about)];
+    if (!asked.has(key)) check({ [key]: answer }, ` once file("${path}") is read`);
+    asked.add(key);
+    return answer;
   };
 }
 
-function bindVariables(defaults: Record<string, Json>, given: Record<string, Json>, issues: Issues): JsonObject {
+/** Files are read where the stack is submitted, before anything is looked up or made. */
+function refusingUnknown(disk: Disk): Disk {
+  return (path, about) => {
+    if (about === UNKNOWN_PATH) throw new UnsupportedError('file(): its path cannot depend on a resource or a lookup');
+    return disk(path, about);
+  };
+}
+
+function bindVariables(
+  { variables: defaults, dialect }: RootDocument,
+  given: Record<string, Json>,
+  isOutline: boolean,
+  issues: Issues,
+): Map<string, Plain> {
   const declared = Object.keys(defaults);
   for (const name of Object.keys(given).filter((candidate) => !Object.hasOwn(defaults, candidate))) {
     issues.add(['options', 'variables', name], `the stack has no such variable${didYouMean(name, declared)}`);
   }
-  for (const [name, value] of Object.entries(defaults)) {
+  for (const [name, value] of Object.entries(dialect === 'stack' ? defaults : {})) {
     if (/(?<!\$)\$\{\s*(var|local|data|aws_\w+)\./.test(JSON.stringify(value))) {
       issues.add(['variables', name], 'a variable is a plain value, and cannot refer to anything');
     }
   }
-  return Object.fromEntries(Object.entries({ ...defaults, ...given }).map(([name, value]) => [`var.${name}`, value]));
-}
-
-function resolveKinds<K extends BlockSchema>(
-  document: StackDocument,
-  section: 'data' | 'resources',
-  kinds: readonly K[],
-  issues: Issues,
-): { address: string; kind: K; body: JsonObject }[] {
-  return Object.entries(document[section]).flatMap(([address, body]) => {
-    const kind = kindNamed(address, kinds, IDENTIFIER);
-    if (typeof kind !== 'string') return [{ address, kind, body }];
-    issues.add([section, address], kind);
-    return [];
+  const entries = Object.entries({ ...defaults, ...given }).map(([name, value]): [string, Plain] => {
+    if (value === REQUIRED && !isOutline)
+      issues.add(['variables', name], 'has no value: give it one with --var or --var-file');
+    return [`var.${name}`, value === REQUIRED ? UNKNOWN : value];
   });
+  return new Map(entries);
 }
-
-type Settings = Pick<CompiledStack, 'name' | 'region' | 'deadlineMs' | 'onFailure' | 'ttlMs' | 'tags'>;
 
 /** Throws every issue found so far, as what follows needs sound blocks and settings. */
-function parseSettings(document: StackDocument, context: Context): Settings {
-  const { issues } = context;
+function settingsOf(document: RootDocument, { context }: Expansion): Settings {
+  const written: JsonObject = document;
   for (const [name, schema] of Object.entries(settingFields)) {
-    const source: JsonObject = document;
-    issues.attempt(() => parseSetting<unknown>(schema, source[name], [name], context));
+    if (name !== 'tags') context.issues.attempt(() => context.setting<unknown>(schema, written[name], [name]));
   }
-  issues.throwIfAny();
+  context.issues.throwIfAny();
   return {
-    name: parseSetting(settingFields.name, document.name, [], context),
-    region: parseSetting(settingFields.region, document.region, [], context),
-    deadlineMs: parseSetting(settingFields.deadline, document.deadline, [], context),
-    onFailure: parseSetting(settingFields.on_failure, document.on_failure, [], context),
-    ttlMs: parseSetting(settingFields.ttl, document.ttl, [], context),
-    tags: parseSetting(settingFields.tags, document.tags, [], context),
+    name: context.setting(settingFields.name, document.name, []),
+    region: context.setting(settingFields.region, document.region, []),
+    deadlineMs: context.setting(settingFields.deadline, document.deadline, []),
+    onFailure: context.setting(settingFields.on_failure, document.on_failure, []),
+    ttlMs: context.setting(settingFields.ttl, document.ttl, []),
+    ignoreTags: context.setting(settingFields.ignore_tags, document.ignore_tags, []),
+    accounts: {
+      allowed: context.setting(settingFields.allowed_account_ids, document.allowed_account_ids, []),
+      forbidden: context.setting(settingFields.forbidden_account_ids, document.forbidden_account_ids, []),
+    },
   };
 }
 
-function inOrder<T extends { path: Path }>(items: T[], edges: (item: T) => [name: string, needs: string[]]): T[] {
-  const byName = new Map(items.map((item) => [edges(item)[0], item]));
-  const { order, cycle } = orderGraph(new Map(items.map(edges)));
-  if (cycle) throw StackError.at(byName.get(cycle[0] ?? '')?.path ?? [], `a cycle: ${cycle.join(' → ')}`);
-  return order.flatMap((name) => byName.get(name) ?? []);
-}
-
-function withImpliedArguments(block: Block, all: Block[]): Block {
-  const isRead = (attribute: string): boolean =>
-    all.some(({ uses }) =>
-      uses.some(
-        (use) => use.is === 'reference' && use.name === block.address && (use.attribute ?? attribute) === attribute,
-      ),
-    );
-  const implied = Object.entries(block.kind.whenRead ?? {}).flatMap(([attribute, args]) =>
-    isRead(attribute) ? Object.entries(args) : [],
-  );
-  return { ...block, templates: { ...block.templates, ...Object.fromEntries(implied) } };
-}
-
-function longestTimeoutChain(ordered: Block[]): number {
+function longestTimeoutChain(ordered: Block[], empty: ReadonlySet<string>): number {
   const chains = new Map<string, number>();
   for (const { address, dependsOn, timeouts } of ordered) {
     const before = Math.max(0, ...dependsOn.map((name) => chains.get(name) ?? 0));
-    chains.set(address, before + Math.max(timeouts.create ?? 0, timeouts.update ?? 0));
+    chains.set(address, before + (empty.has(address) ? 0 : Math.max(timeouts.create ?? 0, timeouts.update ?? 0)));
   }
-  return Math.max(0, ...chains.values());
+  return [...chains.values()].reduce((most, ms) => Math.max(most, ms), 0);
 }
 
 /** `timeouts.delete` is exempt: it also bounds a destroy and a compensation, which no deadline covers. */
-function checkTimeouts({ blocks, deadlineMs = Infinity }: CompiledStack, issues: Issues): void {
-  for (const { path, timeouts, capacity } of blocks) {
-    if (capacity?.minCount !== undefined && timeouts.create === deadlineMs) {
+function checkTimeouts(blocks: Block[], issues: Issues, deadlineMs = Infinity): void {
+  for (const { path, timeouts, capacity, origin } of blocks) {
+    if (
+      capacity?.minCount !== undefined &&
+      (timeouts.create ?? 0) >= deadlineMs &&
+      (timeouts.create === deadlineMs || origin.module)
+    ) {
       issues.add(
-        [...path, 'timeouts', 'create'],
+        [...(capacity.path ?? path), 'timeouts', 'create'],
         'with min_count has to end before the deadline, to leave time for the rest',
       );
     }
-    for (const [name, ms] of definedEntries({ create: timeouts.create, update: timeouts.update })) {
-      if (ms <= deadlineMs) continue;
-      issues.add(
-        [...path, 'timeouts', name],
-        `${formatDuration(ms)} is beyond the deadline of ${formatDuration(deadlineMs)}`,
-      );
+    // Someone else's module has timeouts that know nothing of this deadline, which ends the wait anyway.
+    for (const [name, ms] of origin.module
+      ? []
+      : definedEntries({ create: timeouts.create, update: timeouts.update })) {
+      if (ms > deadlineMs)
+        issues.add(
+          [...path, 'timeouts', name],
+          `${formatDuration(ms)} is beyond the deadline of ${formatDuration(deadlineMs)}`,
+        );
     }
   }
 }

@@ -7,7 +7,7 @@ import { canonical, isObject } from '../model/json.js';
 import { groupBy } from '../model/lists.js';
 import { MAX_TAG_VALUE_LENGTH, MAX_USER_TAGS } from '../model/tags.js';
 import { formatCidr, parseCidr } from './cidr.js';
-import { booleanIn, describeValue, numberIn } from './expression/value.js';
+import { booleanIn, describePlain, numberIn } from './plain.js';
 import { MOST_ISSUES } from './issues.js';
 import { didYouMean } from './suggest.js';
 
@@ -15,7 +15,7 @@ export type Field<T> = z.ZodType<T>;
 
 function expected(what: string): { error: (issue: { input?: unknown }) => string } {
   return {
-    error: ({ input }) => (input === undefined ? 'is required' : `expected ${what}, found ${describeValue(input)}`),
+    error: ({ input }) => (input === undefined ? 'is required' : `expected ${what}, found ${describePlain(input)}`),
   };
 }
 

@@ -1,3 +1,4 @@
+import { withoutKeys } from '../model/address.js';
 import { HoldfastError } from '../model/error.js';
 
 export type Path = (string | number)[];
@@ -28,8 +29,12 @@ export class StackError extends HoldfastError {
 
   constructor(found: Issue[]) {
     const more = found.length > MOST_ISSUES ? [{ path: [], message: 'there are more faults than these' }] : [];
-    const issues = [...found.slice(0, MOST_ISSUES), ...more];
-    super(issues.map(formatIssue).join('\n'));
+    const issues: Issue[] = [...found.slice(0, MOST_ISSUES), ...more];
+    super(
+      issues
+        .map((issue) => formatIssue(issue) + (issue.source ? `\n    ${issue.line} | ${issue.source}` : ''))
+        .join('\n'),
+    );
     this.issues = issues;
   }
 
@@ -43,7 +48,8 @@ export class FinalStackError extends StackError {}
 
 export function formatIssue({ path, message, file, line }: Issue): string {
   const position = [file, line].filter((part) => part !== undefined).join(':');
-  const steps = path[0] === 'resources' && path.length > 1 ? path.slice(1) : path;
+  const start = String(path[0]).startsWith('module.') ? 1 : 0;
+  const steps = path[start] === 'resources' && path.length > start + 1 ? path.toSpliced(start, 1) : path;
   const place = steps.map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step)).join('');
   return [position, place, message].filter((part) => part !== '').join(': ');
 }
@@ -52,14 +58,11 @@ export function formatIssue({ path, message, file, line }: Issue): string {
 export class Issues {
   private readonly found = new Map<string, Issue>();
 
-  has(path: Path): boolean {
-    return this.found.has(JSON.stringify(path));
-  }
-
-  add(path: Path, message: string): void {
-    // The members of a block tend to fail alike: the first speaks for them all.
-    if (this.has(path)) return;
-    this.found.set(JSON.stringify(path), { path, message });
+  add(path: Path, message: string, { near, isUnsupported }: Partial<Issue> = {}): void {
+    // The members of a block, and the copies of a module, tend to fail alike: the first speaks for them all.
+    const place = JSON.stringify([withoutKeys(String(path[0])), path.slice(1)]);
+    if (this.found.has(place)) return;
+    this.found.set(place, { path, message, ...(near && { near }), ...(isUnsupported && { isUnsupported }) });
     if (this.found.size > MOST_ISSUES) throw new FinalStackError([...this.found.values()]);
   }
 
@@ -68,9 +71,14 @@ export class Issues {
       return check();
     } catch (error) {
       if (!(error instanceof StackError) || error instanceof FinalStackError) throw error;
-      for (const { path, message } of error.issues) this.add(path, message);
+      for (const { path, message, ...more } of error.issues) this.add(path, message, more);
       return undefined;
     }
+  }
+
+  /** For work whose faults do not count, or not yet. */
+  overlook<T>(work: () => T): T | undefined {
+    return new Issues().attempt(work);
   }
 
   throwIfAny(): void {

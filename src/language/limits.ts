@@ -5,12 +5,17 @@ import { FinalStackError } from './issues.js';
 export const LIMITS = {
   bytes: 1024 * 1024,
   bytesInWords: '1 MiB',
-  blocks: 500,
+  /** In one document. */
+  blocks: 2500,
+  /** Blocks, variables, locals and outputs, in all copies of all modules. */
+  declarations: 50_000,
   resources: 2500,
   /** The old and the new members of a batch are both in the record. */
   rolloutSize: 500,
   fallbacks: 20,
-  locals: 500,
+  locals: 2500,
+  /** Locals, inputs and outputs that each refer to the next. */
+  chain: 100,
   /** The key of a member under `for_each` has to fit in a tag. */
   keyBytes: 200,
   nesting: 32,

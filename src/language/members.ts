@@ -1,66 +1,110 @@
-// Which members a block has, by `count` or `for_each`, and what each one's arguments can see of that.
+// Which members a block, a lookup or a call has, by `count` or `for_each`.
 import { uniq } from 'es-toolkit';
-import { byteLength, own } from '../model/json.js';
-import { type Count, type Key, keysOf } from '../model/keys.js';
-import type { Block } from './blocks.js';
-import { countField } from './document.js';
-import type { Scope } from './expression/evaluate.js';
-import type { Template } from './expression/template.js';
-import { compareText, describeValue, isMap, UNKNOWN, type Value } from './expression/value.js';
+import { byteLength, type Json, type JsonObject } from '../model/json.js';
+import type { Count, Key } from '../model/keys.js';
+import type { Origin } from '../model/source.js';
+import type { Current, Evaluation } from './evaluation.js';
+import { fail } from './faults.js';
 import { type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
+import type { Common } from './nodes.js';
 import { parsePartlyKnown } from './parse-fields.js';
+import { compareText, type Plain, UNKNOWN } from './plain.js';
+import { countField } from './settings.js';
+import { compileTemplate, locate, type Scopes } from './template.js';
+import { convert } from './values/convert.js';
+import { toPlain } from './values/plain.js';
+import { STRING } from './values/types.js';
+import {
+  allMarksOf,
+  describe,
+  Mapping,
+  Mark,
+  marksOf,
+  Null,
+  Sequence,
+  Unknown,
+  unmarked,
+  type Value,
+} from './values/value.js';
 
-/** Evaluates the counts and keys of a stack's blocks, and refuses them once they add up to too many. */
-export function counter(scope: Scope): (block: Block) => Count | typeof UNKNOWN {
-  let total = 0;
-  return ({ count: template, forEach, path }) => {
-    const count = forEach
-      ? keysIn(forEach.evaluate(scope), [...path, 'for_each'])
-      : template
-        ? parsePartlyKnown(countField, template.evaluate(scope), [...path, 'count'])
-        : null;
-    total += count === UNKNOWN ? 1 : keysOf(count).length;
-    if (total > LIMITS.resources)
-      throw StackError.at(['resources'], `over the limit of ${LIMITS.resources} resources in a stack`);
-    return count;
-  };
+type Counted = Pick<Common, 'path' | 'origin' | 'count' | 'templates'>;
+
+/** @throws StackError */
+export function countOf({ path, origin, count, templates }: Counted, evaluation: Evaluation): Count | typeof UNKNOWN {
+  const valueOf = (source: Json, key: string): Value =>
+    compileTemplate(source, [...path, key]).evaluate(evaluation.scopes(origin));
+  if (templates.for_each !== undefined) {
+    const collection = valueOf(templates.for_each, 'for_each');
+    return locate([...path, 'for_each'], () => keysIn(collection, origin));
+  }
+  if (count === undefined) return null;
+  const value = valueOf(count, 'count');
+  if (marksOf(value) & Mark.ephemeral) throw StackError.at([...path, 'count'], 'cannot be ephemeral');
+  if (marksOf(value) !== 0 && !countField.safeParse(toPlain(value)).success && !(unmarked(value) instanceof Unknown))
+    throw StackError.at([...path, 'count'], 'a sensitive value does not fit here');
+  return parsePartlyKnown(countField, toPlain(value), [...path, 'count']);
 }
 
-function keysIn(collection: Value, path: Path): string[] | typeof UNKNOWN {
-  if (collection === UNKNOWN) return UNKNOWN;
-  const items = isMap(collection) ? Object.keys(collection) : collection;
-  if (!Array.isArray(items)) throw StackError.at(path, `expected a map or a list, found ${describeValue(items)}`);
-  if (items.includes(UNKNOWN)) return UNKNOWN;
-  const keys = items.map((item) => {
-    if (typeof item === 'object') {
-      throw StackError.at(path, `the items of a list are the keys, so each has to be text, not ${describeValue(item)}`);
-    }
-    if (byteLength(JSON.stringify(String(item))) > LIMITS.keyBytes + 2) {
-      throw StackError.at(path, `a key is over the limit of ${LIMITS.keyBytes} bytes`);
-    }
-    return String(item);
+export function unknownCount({ path, count }: Counted): StackError {
+  const cause = 'when the plan is made, as it depends on resource attributes that cannot be determined until apply';
+  return count === undefined
+    ? StackError.at(
+        [...path, 'for_each'],
+        `its keys are not known ${cause}; use a map with fixed keys, and put what is unknown in its values`,
+      )
+    : StackError.at([...path, 'count'], `is not known ${cause}; apply what it depends on first`);
+}
+
+function keysIn(value: Value, { dialect }: Origin): string[] | typeof UNKNOWN {
+  const collection = unmarked(value);
+  if ((collection instanceof Mapping ? marksOf(value) : allMarksOf(value)) !== 0 && !(collection instanceof Unknown))
+    fail('cannot be sensitive or ephemeral, as its keys are shown in every address');
+  if (collection instanceof Unknown) return UNKNOWN;
+  if (collection instanceof Mapping) return checked([...collection.entries.keys()]);
+  if (dialect === 'terraform') {
+    if (!(collection instanceof Sequence) || collection.is !== 'set')
+      fail(
+        `expected a map or a set of strings, found ${describe(collection)}${collection instanceof Sequence ? '; toset() makes one' : ''}`,
+      );
+    if (collection.isKnown && collection.items.length > 0 && collection.element.is !== 'string')
+      fail('expected a map or a set of strings, found a set of other values');
+  }
+  if (!(collection instanceof Sequence)) return fail(`expected a map or a list, found ${describe(collection)}`);
+  if (collection.items.some((item) => item instanceof Unknown)) return UNKNOWN;
+  const keys = collection.items.map((item) => {
+    const isScalar = !(item instanceof Null || item instanceof Sequence || item instanceof Mapping);
+    return isScalar
+      ? String(convert(item, STRING))
+      : fail(`the items of a list are the keys, so each has to be text, not ${describe(item)}`);
   });
-  return uniq(keys).sort(compareText);
+  return checked(uniq(keys).sort(compareText));
+}
+
+function checked(keys: string[]): string[] {
+  if (keys.length > LIMITS.resources) fail(`is over the limit of ${LIMITS.resources} resources in a stack`);
+  const isTooLong = keys.some((key) => byteLength(JSON.stringify(key)) > LIMITS.keyBytes + 2);
+  return isTooLong ? fail(`a key is over the limit of ${LIMITS.keyBytes} bytes`) : keys;
 }
 
 /** What a reference to a block sees: one member, a list of them, or a map. */
-export function gathered(count: Count, members: Value[]): Value {
+export function gathered(count: Count, members: Plain[]): Plain {
   if (Array.isArray(count)) return Object.fromEntries(count.map((key, at) => [key, members[at]]));
   return count === null ? (members[0] ?? null) : members;
 }
 
-/** Returns a function that adds one member's `count.index`, `each.key` and `each.value` to a scope. */
-export function memberScopes(scope: Scope, forEach: Template): (key: Key | typeof UNKNOWN) => Scope {
-  let collection: Value | undefined;
-  const valueAt = (key: Key | typeof UNKNOWN): Value | undefined => {
-    collection ??= forEach.evaluate(scope);
-    if (key === UNKNOWN || collection === UNKNOWN) return UNKNOWN;
-    return isMap(collection) ? own(collection, String(key)) : key;
+/** Returns a function that gives the scopes of one member, in which `count.index` and `each` are its own. */
+export function memberScopes(
+  evaluation: Evaluation,
+  owner: { path: Path; origin: Origin; templates: JsonObject },
+  self?: string,
+): (key: Key | typeof UNKNOWN, origin?: Origin) => Scopes {
+  let known: Value | undefined;
+  const collection: Current['collection'] = () => {
+    known ??= compileTemplate(owner.templates.for_each ?? null, [...owner.path, 'for_each']).evaluate(
+      evaluation.scopes(owner.origin),
+    );
+    return known;
   };
-  return (key) => ({
-    ...scope,
-    resolve: (name) =>
-      name === 'count.index' || name === 'each.key' ? key : name === 'each.value' ? valueAt(key) : scope.resolve(name),
-  });
+  return (key, origin = owner.origin) => evaluation.scopes(origin, { key, collection, self });
 }

@@ -1,4 +1,6 @@
 // The arguments of a member on each of its block's options.
+import { keysThatFit, MAX_TAG_VALUE_LENGTH } from '../model/tags.js';
+import type { Block } from './nodes.js';
 import { uniq } from 'es-toolkit';
 import type { Capacity } from '../model/capacity.js';
 import { canonical, mapValues } from '../model/json.js';
@@ -6,7 +8,7 @@ import type { Key } from '../model/keys.js';
 import { isTagMap } from '../model/paths.js';
 import type { Args } from '../model/record.js';
 import { type ArgumentOptions, argumentsOf, type Desired } from './arguments.js';
-import type { UNKNOWN } from './expression/value.js';
+import type { UNKNOWN } from './plain.js';
 import { type Path, StackError } from './issues.js';
 
 /** Like `argumentsOf`, with those of the fallbacks beside the block's own. */
@@ -16,7 +18,14 @@ export function offersOf(options: ArgumentOptions & { capacity?: Capacity }): (k
   if (!capacity) return own;
   const open = overriddenNames(capacity);
   const fallbacks = capacity.fallbacks.map((templates, at) =>
-    argumentsOf({ ...options, overrides: { path: [...path, 'capacity', 'fallbacks', at], templates } }),
+    argumentsOf({
+      ...options,
+      overrides: {
+        path: [...(capacity.path ?? path), 'capacity', 'fallbacks', at],
+        origin: capacity.origin,
+        templates,
+      },
+    }),
   );
   return (key) => ({ ...own(key), open, fallbacks: fallbacks.map((argumentsFor) => ({ ...argumentsFor(key), open })) });
 }
@@ -49,4 +58,18 @@ export function checkGang(members: Desired[], most: number, blockPath: Path): vo
   );
   if (uniq(shapes).length <= 1) return;
   throw StackError.at(path, 'needs members that differ only in their tags, as one launch makes them all');
+}
+
+/** @throws StackError */
+export function checkCapacity({ capacity, kind, path: own }: Block, keys: Key[], members: Desired[]): void {
+  const path = capacity?.path ?? own;
+  if (members.length > 0 && (capacity?.minCount ?? 0) > members.length) {
+    throw StackError.at([...path, 'capacity', 'min_count'], `is more than the ${members.length} that the block has`);
+  }
+  if (!capacity?.together) return;
+  checkGang(members, kind.launchSize ?? 1, path);
+  if (keysThatFit(keys).length < keys.length) {
+    const message = `needs keys that together fit the ${MAX_TAG_VALUE_LENGTH} characters of one launch's tag: shorten them, or use count`;
+    throw StackError.at([...path, 'capacity', 'together'], message);
+  }
 }

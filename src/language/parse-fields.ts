@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { own } from '../model/json.js';
-import { isKnown, isMap, UNKNOWN, type Value } from './expression/value.js';
+import { isKnown, isMap, UNKNOWN, type Plain } from './plain.js';
 import { type Path, StackError } from './issues.js';
 
 /** @throws StackError */
@@ -14,7 +14,7 @@ export function parseField<T>(schema: z.ZodType<T>, value: unknown, path: Path):
  * Like `parseField`, for a value that may be partly unknown. The result is then unknown as a whole, and the known
  * parts are still checked.
  */
-export function parsePartlyKnown<T>(schema: z.ZodType<T>, value: Value | undefined, path: Path): T | typeof UNKNOWN {
+export function parsePartlyKnown<T>(schema: z.ZodType<T>, value: Plain | undefined, path: Path): T | typeof UNKNOWN {
   if (isKnown(value)) return parseField(schema, value, path);
   const issues = (schema.safeParse(value).error?.issues ?? []).filter(
     (issue) => (issue.code === 'custom' && issue.params?.unknownKey) || !restsOnUnknown(value, issue),
@@ -23,7 +23,7 @@ export function parsePartlyKnown<T>(schema: z.ZodType<T>, value: Value | undefin
   return UNKNOWN;
 }
 
-function restsOnUnknown(root: Value | undefined, issue: z.core.$ZodIssue): boolean {
+function restsOnUnknown(root: Plain | undefined, issue: z.core.$ZodIssue): boolean {
   let value = root;
   for (const step of issue.path) {
     // A single map stands for a list of one, and so has no index of its own.

@@ -1,81 +1,134 @@
+// Checks names without evaluating anything, so that a branch not taken today is checked too.
+import type { Catalog } from '../kinds/catalog.js';
 import type { BlockSchema } from '../kinds/schema.js';
-import { own } from '../model/json.js';
-import { FUNCTIONS } from './expression/functions.js';
-import type { Use } from './expression/template.js';
-import type { Issues } from './issues.js';
+import { type JsonObject, own } from '../model/json.js';
+import { typeOfAddress } from '../model/keys.js';
+import { IDENTIFIER } from './document.js';
+import { dialectOf } from './evaluation.js';
+import { functionNamed } from './evaluator/calls.js';
+import type { Issues, Path } from './issues.js';
+import { readableNames } from './member-view.js';
+import type { Module, ModuleCopy } from './modules.js';
+import { attributeIn, type Namespace, namespaceOf } from './names.js';
 import { didYouMean } from './suggest.js';
+import type { Use } from './template.js';
 
-export type Namespace = 'var' | 'local' | 'count' | 'each' | 'data' | 'resource';
+const ALWAYS = [
+  'count.index',
+  'each.key',
+  'each.value',
+  'self',
+  'path.module',
+  'path.root',
+  'path.cwd',
+  'terraform.workspace',
+];
 
-const ROOTS: Namespace[] = ['var', 'local', 'count', 'each', 'data'];
-
-export function namespaceOf(reference: string): Namespace {
-  const [root] = reference.split('.');
-  return ROOTS.find((candidate) => candidate === root) ?? 'resource';
-}
-
-export function namesUsed(uses: readonly Use[], ...namespaces: Namespace[]): string[] {
-  const references = uses.filter((use) => use.is === 'reference' && namespaces.includes(namespaceOf(use.name)));
-  return [...new Set(references.map((use) => use.name))];
-}
-
-/** Adds what the locals among `uses` use in their turn, as if that stood where the local does. */
-export function withIndirectUses(uses: Use[], locals: ReadonlyMap<string, Use[]>): Use[] {
-  const all = new Map<string, Use>();
-  for (const use of uses) {
-    for (const inner of (use.is === 'reference' && locals.get(use.name)) || []) {
-      const identity = [inner.name, inner.is === 'call' ? inner.text : inner.attribute].join();
-      if (!all.has(identity)) all.set(identity, { ...inner, path: use.path });
-    }
-  }
-  return [...uses, ...all.values()];
-}
-
-/** Every name that a reference can start with, and the attributes that it has. A variable's are not fixed. */
-export type Names = ReadonlyMap<string, readonly string[] | undefined>;
-
-const PLURALS: Record<Exclude<Namespace, 'local' | 'count' | 'each'>, string> = {
-  var: 'a variable',
-  data: 'a lookup',
-  resource: 'a resource',
+const ONLY_IN: Partial<Record<Namespace, string>> = {
+  count: 'the arguments of a block with a count',
+  each: 'the arguments of a block with for_each',
+  self: 'a postcondition',
 };
 
-/** Checks names without evaluating anything, so that a branch not taken today is checked too. */
-export function checkUses(uses: readonly Use[], names: Names, allowed: Namespace[], issues: Issues): void {
+/** The namespaces that speak of the current member of a block or a call with this body. */
+export function memberNamespaces(body: JsonObject): Namespace[] {
+  return 'count' in body ? ['count'] : 'for_each' in body ? ['each'] : [];
+}
+
+export function hasMany(body: JsonObject): boolean {
+  return memberNamespaces(body).length > 0;
+}
+
+/** Every name that a reference in one module can start with, and the attributes that it has where those are fixed. */
+export type Names = ReadonlyMap<string, { attributes?: string[]; hasMany?: boolean }>;
+
+export function namesIn({ document, children }: Module, catalog: Catalog): Names {
+  const ofBlock = (
+    address: string,
+    body: JsonObject,
+    kinds: readonly BlockSchema[],
+  ): { attributes?: string[]; hasMany: boolean } => {
+    // What Holdfast lacks of the provider's attributes matters only once it is read.
+    const kind = document.dialect === 'stack' ? kinds.find(({ type }) => type === typeOfAddress(address)) : undefined;
+    return {
+      attributes: kind && (kinds === catalog.kinds ? readableNames(kind) : Object.keys(kind.attributes)),
+      hasMany: hasMany(body),
+    };
+  };
+  const plain = [
+    ...ALWAYS,
+    ...Object.keys(document.variables).map((name) => `var.${name}`),
+    ...Object.keys(document.locals).map((name) => `local.${name}`),
+  ];
+  return new Map([
+    ...plain.map((name) => [name, {}] as const),
+    ...Object.entries(document.data).map(
+      ([address, body]) => [`data.${address}`, ofBlock(address, body, catalog.lookups)] as const,
+    ),
+    ...Object.entries(document.resources).map(
+      ([address, body]) => [address, ofBlock(address, body, catalog.kinds)] as const,
+    ),
+    ...[...children].map(
+      ([name, child]) =>
+        [
+          `module.${name}`,
+          { attributes: Object.keys(child.document.outputs), hasMany: hasMany(own(document.modules, name) ?? {}) },
+        ] as const,
+    ),
+  ]);
+}
+
+export function checkUses(
+  uses: readonly Use[],
+  { origin }: ModuleCopy,
+  names: Names,
+  allowed: Namespace[],
+  issues: Issues,
+): void {
+  const dialect = dialectOf(origin);
   for (const use of uses) {
-    if (issues.has(use.path)) continue;
-    const fault = use.is === 'call' ? callFault(use.name) : referenceFault(use, names, allowed);
-    if (fault) issues.add(use.path, fault);
+    const { path, name } = use;
+    if (use.is === 'reference') {
+      const message = referenceFault(use, names, allowed);
+      if (message) issues.add(path, message, { near: name });
+    } else if (!/^(core::)?(try|can)$/.test(name) && !functionNamed(name, dialect)) {
+      const hint = name.startsWith('provider::')
+        ? ": a provider's functions are not supported"
+        : didYouMean(name, Object.keys(dialect.functions));
+      issues.add(path, `unknown function "${name}"${hint}`, {
+        near: name,
+        isUnsupported: name.startsWith('provider::') || undefined,
+      });
+    }
   }
 }
 
-function callFault(name: string): string | undefined {
-  return own(FUNCTIONS, name) ? undefined : `unknown function "${name}"${didYouMean(name, Object.keys(FUNCTIONS))}`;
-}
-
-function referenceFault(use: Use & { is: 'reference' }, names: Names, allowed: Namespace[]): string | undefined {
-  const { name, attribute } = use;
-  if (!names.has(name)) return `${name} does not exist${didYouMean(name, [...names.keys()])}`;
+function referenceFault(
+  { name, names: steps }: Use & { is: 'reference' },
+  names: Names,
+  allowed: Namespace[],
+): string | undefined {
+  const known = names.get(name);
+  if (!known && !name.includes('.')) return `"${name}" is not a reference; to keep \${…} as text, write $\${…}`;
+  if (!known) return `${name} does not exist${didYouMean(name, [...names.keys()])}`;
   const namespace = namespaceOf(name);
-  // A local can stand anywhere. What it uses is checked in its place.
-  if (namespace !== 'local' && !allowed.includes(namespace)) {
-    return namespace === 'count' || namespace === 'each'
-      ? `${name} has a value only in the arguments of a block with ${namespace === 'count' ? 'a count' : 'for_each'}`
-      : `cannot depend on ${PLURALS[namespace]} (${name}): its value is needed before that is known`;
-  }
-  const attributes = names.get(name);
+  if (ONLY_IN[namespace] && !allowed.includes(namespace)) return `${name} has a value only in ${ONLY_IN[namespace]}`;
+  const { attributes } = known;
+  const attribute = attributeIn(steps, known.hasMany || steps[0] === undefined);
   if (attribute === undefined || !attributes || attributes.includes(attribute)) return undefined;
-  return `${name} has no attribute "${attribute}"${didYouMean(attribute, attributes)}`;
+  return `${name} has no ${namespace === 'module' ? 'output' : 'attribute'} "${attribute}"${didYouMean(attribute, attributes)}`;
+}
+
+export function refuseUnknownKeys(body: JsonObject, valid: readonly string[], path: Path, issues: Issues): void {
+  for (const key of Object.keys(body).filter((name) => !valid.includes(name))) {
+    issues.add([...path, key], `unknown key${didYouMean(key, valid)}`);
+  }
 }
 
 /** Finds the kind that an address such as `aws_vpc.main` names, or says why there is none. */
-export function kindNamed<K extends BlockSchema>(
-  address: string,
-  kinds: readonly K[],
-  namePattern: RegExp,
-): K | string {
+export function kindNamed<K extends BlockSchema>(address: string, kinds: readonly K[]): K | string {
   const [type = '', ...name] = address.split('.');
-  if (!namePattern.test(name.join('.')))
+  if (!IDENTIFIER.test(name.join('.')))
     return 'expected TYPE.NAME, such as aws_vpc.main, with a name of letters, digits, _ and -';
   const types = kinds.map((kind) => kind.type);
   const hasKin = types.some((other) => other.split('_')[0] === type.split('_')[0]);

@@ -1,69 +1,78 @@
-import type { Key } from '../model/keys.js';
 import { keysOf } from '../model/keys.js';
-import { keysThatFit, MAX_TAG_VALUE_LENGTH } from '../model/tags.js';
-import type { Desired } from './arguments.js';
-import { argumentsOf, promisedValue } from './arguments.js';
-import type { Block } from './blocks.js';
+import { promisedValue } from './arguments.js';
 import type { CompiledStack } from './compile.js';
-import type { Scope } from './expression/evaluate.js';
-import { compileTemplate } from './expression/template.js';
-import { UNKNOWN, type Value, type ValueMap } from './expression/value.js';
-import { type Issues, StackError } from './issues.js';
+import { conclude } from './conclude.js';
+import { Evaluation } from './evaluation.js';
+import { type Issue, Issues } from './issues.js';
 import { extentCheck } from './limits.js';
-import { counter, gathered, memberScopes } from './members.js';
-import { checkGang, offersOf } from './options.js';
-import { scopeOf } from './scope.js';
+import { memberScopes } from './members.js';
+import type { Block } from './nodes.js';
+import { Pass } from './pass.js';
+import { UNKNOWN } from './plain.js';
+import { compileTemplate } from './template.js';
+import { toPlain } from './values/plain.js';
+
+export interface Rehearsal {
+  /** With the modules counted, as far as they can be offline. */
+  stack: CompiledStack;
+  warnings: Issue[];
+  hasMetSecret: boolean;
+  /** The blocks that are sure to have no members. */
+  empty: Set<string>;
+}
 
 /**
  * Evaluates the whole stack with what only EC2 can tell left unknown. That finds bad values and indexes offline, and
  * reads every file that an apply could need.
+ *
+ * @throws StackError
  */
-export function rehearse(stack: CompiledStack, issues: Issues, unset: ValueMap): void {
-  const values: ValueMap = { ...stack.variables, ...unset };
-  const scope = scopeOf(values, stack.readFile);
-  const checkExtent = extentCheck();
-
-  for (const lookup of stack.lookups) {
-    issues.attempt(() => argumentsOf({ ...lookup, scope })(null));
-    values[lookup.name] = UNKNOWN;
-  }
-  const countOf = counter(scope);
-  for (const block of stack.blocks) {
-    const value = issues.attempt((): Value => {
-      const count = countOf(block);
-      const options = { ...block, stackTags: stack.tags };
-      if (count === UNKNOWN || keysOf(count).length === 0) {
-        // It may have no members, and then nothing that it refers to has to have any.
-        const resolve: Scope['resolve'] = (name) => (block.dependsOn.includes(name) ? UNKNOWN : scope.resolve(name));
-        offersOf({ ...options, scope: { ...scope, resolve } })(UNKNOWN);
-        return count === UNKNOWN ? UNKNOWN : gathered(count, []);
-      }
-      const keys = keysOf(count);
-      const first = memberScopes(scope, block.forEach ?? compileTemplate(null, []))(keys[0] ?? null);
-      const expanded = compileTemplate({ ...block.templates, for_each: null }, block.path).evaluate(first);
-      checkExtent(expanded, ' once its files and variables are expanded');
-      const wanted = keys.map(offersOf({ ...options, scope }));
-      checkCapacity(block, keys, wanted);
-      const members = wanted.map((desired) => promisedValue(block.kind, desired));
-      return gathered(count, members);
-    });
-    values[block.address] = value ?? UNKNOWN;
-  }
-  for (const name of Object.keys(stack.variables)) issues.attempt(() => scope.resolve(name));
-  for (const [name, source = null] of Object.entries(stack.outputs.templates)) {
-    issues.attempt(() => compileTemplate(source, ['outputs', name]).evaluate(scope));
+export function rehearse(first: CompiledStack): Rehearsal {
+  for (let stack = first; ; ) {
+    const issues = new Issues();
+    const pass = new Pass(stack, { issues });
+    const checkExtent = extentCheck();
+    for (const block of pass.blocks()) {
+      const members = pass.attempt(block, () => rehearseBlock(pass, block, issues, checkExtent));
+      pass.settle(block, members);
+    }
+    if (pass.newCounts.size > 0) {
+      stack = stack.withCounts(pass.newCounts);
+      continue;
+    }
+    issues.attempt(() => pass.stackTags());
+    const { warnings } = conclude(pass, issues);
+    issues.throwIfAny();
+    const empty = new Set(
+      [...pass.counts].flatMap(([address, count]) => (keysOf(count).length === 0 ? [address] : [])),
+    );
+    return { stack, warnings, hasMetSecret: pass.evaluation.hasMetSecret, empty };
   }
 }
 
-/** @throws StackError */
-export function checkCapacity({ capacity, kind, path }: Block, keys: Key[], members: Desired[]): void {
-  if (members.length > 0 && (capacity?.minCount ?? 0) > members.length) {
-    throw StackError.at([...path, 'capacity', 'min_count'], `is more than the ${members.length} that the block has`);
+function rehearseBlock(
+  pass: Pass,
+  block: Block,
+  issues: Issues,
+  checkExtent: ReturnType<typeof extentCheck>,
+): Parameters<Pass['settle']>[1] {
+  const count = pass.countOf(block);
+  const [first] = count === UNKNOWN ? [] : keysOf(count);
+  if (count !== UNKNOWN && first !== undefined) {
+    const wanted = [...pass.membersOf(block, count).values()];
+    const expanded = compileTemplate({ ...block.templates, for_each: null }, block.path).evaluate(
+      memberScopes(pass.evaluation, block)(first),
+    );
+    checkExtent(toPlain(expanded), ' once its files and variables are expanded');
+    return { count, values: wanted.map((desired) => promisedValue(block.kind, desired)), isChanging: true };
   }
-  if (!capacity?.together) return;
-  checkGang(members, kind.launchSize ?? 1, path);
-  if (keysThatFit(keys).length < keys.length) {
-    const message = `needs keys that together fit the ${MAX_TAG_VALUE_LENGTH} characters of one launch's tag: shorten them, or use count`;
-    throw StackError.at([...path, 'capacity', 'together'], message);
+  if (block.origin.dialect === 'terraform') {
+    // Terraform does not look into a block that has no members. Where it may get some, its files have to be read now.
+    if (count === UNKNOWN) issues.overlook(() => pass.offers(block)(UNKNOWN));
+  } else {
+    // It may have no members, and then nothing that it refers to has to have any.
+    const values = new Map([...pass.values, ...block.dependsOn.map((address) => [address, UNKNOWN] as const)]);
+    pass.offers(block, new Evaluation({ ...pass.evaluation.world, values }))(UNKNOWN);
   }
+  return count === UNKNOWN ? undefined : { count, values: [] };
 }

@@ -6,8 +6,17 @@ import { digestOf } from './arguments.js';
 /** Tells a request that is sent again from other work under its ID. An approval is no part of the work. */
 export function requestDigest(submission: Submission, takeover?: Takeover): string {
   // Clients differ in which defaults they spell out.
-  const { document, variables, files, deadline, onFailure, startNew } = submission;
+  const { document, variables, files, modules, deadline, onFailure, startNew } = submission;
   return digestOf(
-    canonical([document, variables ?? {}, files ?? {}, deadline, onFailure, Boolean(startNew), takeover]),
+    canonical([
+      document,
+      variables ?? {},
+      files ?? {},
+      deadline,
+      onFailure,
+      Boolean(startNew),
+      takeover,
+      ...(modules ? [modules] : []),
+    ]),
   );
 }

@@ -11,7 +11,7 @@ import type { WorkingRecord } from '../record/working-record.js';
 import { openRecord, readSweep, takeBack } from './blocks.js';
 import { MIGRATION_REASON, type OldOperationInput, type OldSchedule } from './format-1.js';
 import { type Call, type Histories, type History, resultOf } from './history.js';
-import { upgradeRecord } from './state.js';
+import { upgradeRecord, upgradeSource } from './state.js';
 
 export interface Progress {
   record: StackRecord;
@@ -71,7 +71,7 @@ export async function readOldOperation(
       record = {
         ...record,
         target: schedule.plan.target,
-        outputs: schedule.outputs,
+        outputs: upgradeSource(schedule.outputs),
         ttl: ms === undefined ? undefined : ttl?.ms === ms ? ttl : { ms, expiresAt: (call.endedAt ?? call.at) + ms },
       };
       resumed.lookups = schedule.plan.lookups;

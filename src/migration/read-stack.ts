@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { requestDigest } from '../language/request-digest.js';
-import { outputsOf } from '../language/scope.js';
+import { outputsOf } from '../language/outputs.js';
 import type { Account } from '../model/account.js';
 import { equal } from '../model/json.js';
 import type { Inheritance, Order, QueuedRequest } from '../model/order.js';

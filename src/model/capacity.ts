@@ -1,6 +1,7 @@
 // A block's `capacity`: the options that it can be launched on, and how few members will do.
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
+import type { Origin } from './source.js';
 import { overlay } from './paths.js';
 
 export type Capacity = {
@@ -8,6 +9,9 @@ export type Capacity = {
   together: boolean;
   /** For each option after the block's own, the templates of the arguments that it overrides. */
   fallbacks: JsonObject[];
+  /** Where it is written, if that is not in the block. */
+  origin?: Origin;
+  path?: (string | number)[];
 };
 
 /** Where a new member has to be made, as what is attached to it or the rest of its gang is there. */

@@ -54,6 +54,7 @@ export function compareKeys(a: Key, b: Key): number {
   return a === b ? 0 : String(a) < String(b) ? -1 : 1;
 }
 
+/** For the address of a block or a lookup, in a module or not. */
 export function typeOfAddress(address: string): string {
-  return address.slice(0, address.indexOf('.'));
+  return address.split('.').at(-2) ?? '';
 }

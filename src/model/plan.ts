@@ -1,8 +1,10 @@
 import type { Capacity, Hold } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
+import type { Move } from './moves.js';
+import type { DeferredLookup, Ignored, OpenCondition, Source } from './source.js';
 import type { Packed } from './pack.js';
-import type { Member, PastLookups, Target, Timeouts } from './record.js';
+import type { BlockRecord, Member, PastLookups, Target, Timeouts } from './record.js';
 
 export type Action = 'create' | 'update' | 'replace' | 'delete';
 
@@ -49,6 +51,20 @@ export type Drift = {
   differences: Difference[];
 };
 
+/** Members that enter the stack, change their address or leave it. Their resources stay as they are. */
+export type Transfer = {
+  action: 'import' | 'move' | 'forget';
+  address: string;
+  members: { key: Key; id: string }[];
+  /** For a move, their addresses so far. */
+  from?: string;
+};
+
+/** `parts` are the resources that it consists of, where that is not just itself. */
+export type Taken = { key: Key; id: string; parts?: string[] };
+
+export type TakenBlock = { address: string; members: Taken[] };
+
 /** What a user approves. */
 export type Plan = {
   stack: string;
@@ -58,6 +74,7 @@ export type Plan = {
   /** The result of each lookup. An apply of this plan uses these, and does not look again. */
   lookups: Record<string, JsonObject>;
   changes: Change[];
+  transfers: Transfer[];
   drift: Drift[];
   /** Changes to `ttl` and `prevent_destroy`, which touch no resource today. */
   settings: Difference[];
@@ -68,16 +85,6 @@ export type Plan = {
 
 export type Approval = Pick<Plan, 'revision' | 'lookups' | 'digest'>;
 
-/** Templates with all that evaluating them needs, apart from the stack's own resources. */
-export type Source = {
-  templates: JsonObject;
-  /** The variables and lookups that the templates refer to, and the templates of the locals, by name. */
-  values: JsonObject;
-  files: Record<string, string>;
-  /** What they read of each block, and that block's count. */
-  reads: Record<string, { attributes: string[]; count: Count }>;
-};
-
 export type ScheduledBlock = {
   address: string;
   source: Source;
@@ -87,6 +94,10 @@ export type ScheduledBlock = {
   timeouts: Timeouts;
   preventDestroy: boolean;
   capacity?: Capacity;
+  ignored?: Ignored[];
+  sensitive?: string[];
+  /** The indexes of the schedule's conditions that have to hold before it is begun. */
+  conditions?: number[];
 };
 
 /** What one block has to do in one phase, by key. */
@@ -94,6 +105,8 @@ export type Orders = {
   create: Key[];
   update: Key[];
   replace: Key[];
+  /** Those of `replace` that are replaced even if no argument turns out to differ. */
+  triggered?: Key[];
   /** Those of `replace` that must lose their old resource first, in their turn of the rollout. */
   replaceInTurn: Key[];
   /** Those of `replace` that lose their old resource as soon as the new one is ready, even in the last batch. */
@@ -120,8 +133,15 @@ export type Schedule = {
   plan: Plan;
   /** In dependency order. */
   blocks: ScheduledBlock[];
+  deferred: DeferredLookup[];
+  conditions: OpenCondition[];
   outputs: Source;
-  /** For the record, where something in the stack holds data. */
+  /** These two come before all else. */
+  moves?: Move[];
+  imports?: { taken: TakenBlock[]; blocks: Record<string, BlockRecord> };
+  /** The members that leave the stack at the end, and go on running. */
+  forgotten?: TakenBlock[];
+  /** For the record. */
   lookups?: PastLookups;
   /** Whatever the stack has no place for is deleted after the last of these. */
   phases: ApplyPhase[];
@@ -134,8 +154,8 @@ export type Schedule = {
   unseen?: string[];
 };
 
-export function changesAnything({ changes, settings }: Plan): boolean {
-  return changes.length + settings.length > 0;
+export function changesAnything({ changes, transfers, settings }: Plan): boolean {
+  return changes.length + transfers.length + settings.length > 0;
 }
 
 export function sizeOf({ create, update, replace }: Orders): number {

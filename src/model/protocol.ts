@@ -1,5 +1,6 @@
 // The names and messages by which a client, in any language, talks to Holdfast's workflows.
 import type { Account, AccountEntry, OperationKind } from './account.js';
+import { shortened } from './address.js';
 import type { OptionTally } from './capacity.js';
 import type { Json } from './json.js';
 import type { Approval } from './plan.js';
@@ -21,11 +22,15 @@ export const WorkflowType = {
   migration: 'holdfastMigration',
 } as const;
 
+/** Temporal on Postgres or MySQL takes no longer workflow ID. */
+const MOST_ID_BYTES = 255;
+
 /** The fixed IDs are the lock: Temporal runs at most one workflow under each. */
 export const workflowIds = {
   stack: (name: string): string => `holdfast/${name}`,
   operation: (name: string): string => `holdfast/${name}/operation`,
-  resource: (name: string, address: string): string => `holdfast/${name}/resource/${address}`,
+  resource: (name: string, address: string): string =>
+    `holdfast/${name}/resource/${shortened(address, MOST_ID_BYTES - `holdfast/${name}/resource/`.length)}`,
   migration: (name: string): string => `holdfast/${name}/migration`,
   read: (name: string, purpose: 'plan' | 'survey' | 'audit' | 'ping', id: string): string =>
     `holdfast/${name}/${purpose}/${id}`,
@@ -102,13 +107,14 @@ export const Refusal = {
   reused: 'RequestIdReused',
   exists: 'StackExists',
   notMigrated: 'NotMigrated',
+  noKey: 'NoEncryptionKey',
 } as const;
 
 export type FailurePolicy = 'rollback' | 'keep';
 
 /** The modules that a stack calls, at any depth. */
 export type Modules = {
-  /** By the names of the calls that lead to it, as in `network.subnets`, each one's folder, relative to the stack's. */
+  /** By the names of the calls that lead to it, as in `outer.inner`, each one's folder, relative to the stack's. */
   folders: Record<string, string>;
   /** By folder. */
   documents: Record<string, Json>;

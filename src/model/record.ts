@@ -2,7 +2,7 @@ import { type JsonObject, stringsIn } from './json.js';
 import { compareKeys, type Key, typeOfAddress } from './keys.js';
 import { type Packed, unpack } from './pack.js';
 import { isTagMap } from './paths.js';
-import type { Source } from './plan.js';
+import type { Source } from './source.js';
 
 /** A member's arguments in normal form. */
 export type Args = JsonObject;
@@ -95,6 +95,8 @@ export type BlockRecord = {
   dependsOn: string[];
   timeouts: Timeouts;
   preventDestroy: boolean;
+  /** The arguments that hold, or have held, a sensitive value. */
+  sensitive?: string[];
 };
 
 export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;
@@ -125,7 +127,7 @@ export type StackRecord = {
   undoneImports?: { attempt: string; at: number }[];
   /** Outputs are evaluated when they are asked for, so they always agree with the members. */
   outputs?: Source;
-  /** As of the last apply. Unset in a stack in which nothing holds data, and until the first apply after a takeover or an upgrade. */
+  /** As of the last apply. Unset in a stack that has none, and until the first apply after a takeover or an upgrade. */
   lookups?: PastLookups;
   /** The stack destroys itself at `expiresAt`. */
   ttl?: { ms: number; expiresAt: number };

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from './json.js';
 import { mapValues } from './json.js';
-import type { Source } from './plan.js';
+import type { Source } from './source.js';
 import type { BlockRecord } from './record.js';
 import { currentMembers, membersOf, memberValue } from './record.js';
 
@@ -28,4 +28,6 @@ export type Outputs = {
   values: Record<string, Json>;
   /** Why each of the others has no value. */
   missing: string[];
+  /** The names of those that are sensitive. */
+  sensitive: string[];
 };

@@ -1,3 +1,4 @@
+import { shortened } from './address.js';
 import { formatKeys, type Key } from './keys.js';
 import type { Holder, Owner } from './work.js';
 
@@ -46,6 +47,10 @@ export function stackIdIn(tag: string): string {
   return tag.replace(/\/.*/, '');
 }
 
+export function addressTag(address: string): string {
+  return shortened(address, MAX_TAG_VALUE_LENGTH);
+}
+
 export function ownerTags(
   { stack, stackId }: Owner,
   address: string,
@@ -55,7 +60,7 @@ export function ownerTags(
   return {
     [OwnerTag.stack]: stack,
     [OwnerTag.stackId]: stackId,
-    [OwnerTag.address]: address,
+    [OwnerTag.address]: addressTag(address),
     [OwnerTag.attempt]: attempt,
     [OwnerTag.members]: formatKeys(keys),
   };

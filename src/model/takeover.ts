@@ -1,6 +1,5 @@
 // Bringing resources that exist into a record: those of a lost one, or someone else's.
-import type { Key } from './keys.js';
-import type { Plan } from './plan.js';
+import type { Plan, TakenBlock } from './plan.js';
 import type { StackRecord, Target } from './record.js';
 import { membersOf } from './record.js';
 
@@ -9,9 +8,6 @@ export type Takeover =
   | { operation: 'recover'; stackId?: string }
   /** The resource's ID for each member address, such as `TYPE.NAME[0]`. */
   | { operation: 'import'; ids: Record<string, string> };
-
-/** `parts` are the resources that it consists of, where that is not just itself. */
-export type Taken = { key: Key; id: string; parts?: string[] };
 
 /** A resource that is reported, and neither recorded nor touched. */
 export type Leftover = { address: string; id: string; reason: string };
@@ -26,7 +22,7 @@ export type Survey = {
   stackId?: string;
   /** The lives of this name that have resources. */
   lives: { stackId: string; resources: number; examples: string[] }[];
-  taken: { address: string; members: Taken[] }[];
+  taken: TakenBlock[];
   left: Leftover[];
   /** What an apply of the same file would do afterwards. Unset where it would be refused, as a warning then says. */
   plan?: Plan;

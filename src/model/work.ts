@@ -10,6 +10,7 @@ import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
 import type { Args, Intent, Member, StackRecord, Target, UnansweredCall } from './record.js';
+import type { Bound } from './source.js';
 import type { Survey, Takeover } from './takeover.js';
 
 /**
@@ -59,16 +60,14 @@ export type Site = {
   address: string;
   /** The run that asks, by the ID that it was started under. A reset gives its copy another, and that may not act. */
   runId: string;
+  /** The sensitive texts that its calls may hold, and that no message may repeat. */
+  secrets?: string[];
 };
 
 export type Owner = { stack: string; stackId: string };
 
 /** A block with the values of the resources that it refers to. */
-export type BoundBlock = Pick<ScheduledBlock, 'address' | 'source' | 'stackTags' | 'capacity'> & {
-  resources: JsonObject;
-  /** By address, the members of those resources that were not made. */
-  missing?: Record<string, Key[]>;
-};
+export type BoundBlock = Bound & Pick<ScheduledBlock, 'address' | 'stackTags' | 'capacity' | 'ignored'>;
 
 /** One checkpointed activity of a transition. */
 export type StepInfo = {
@@ -118,6 +117,7 @@ export type BlockPlan = {
   batches: Batch[];
   transitions: Packed<Transition>;
   choices: Choice[];
+  sensitive?: string[];
   /** The members that refer to a missing one, and are left as they are. */
   skipped: Key[];
   /** The text that it has read from other blocks. */
@@ -219,7 +219,7 @@ export type SurveyRequest = Omit<PlanRequest, 'lookups' | 'provenGone'> & { take
 /** `record` is the stack's as it would be afterwards. */
 export type SurveyResult = { survey: Survey; record: StackRecord };
 
-/** Everything with one of these values of the tag loses all of Holdfast's. So do these members, unless another owns them. */
+/** Everything with one of these values of the tag loses all of Holdfast's. So do these members, unless another owns them. With no values, only they do. */
 export type Untagging = { tag: string; values: string[]; known: Survey['taken']; holder: Holder };
 
 /** What tells one record's resources from those of any other. */

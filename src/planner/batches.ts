@@ -1,6 +1,9 @@
 // The plan of one block, made again when its turn comes and every value is known.
 
 import { chunk, uniq } from 'es-toolkit';
+import type { Catalog } from '../kinds/catalog.js';
+import { askedOf } from './ignoring.js';
+import { pathOf } from '../language/names.js';
 import type { KindSchema } from '../kinds/schema.js';
 import type { Desired } from '../language/arguments.js';
 import { StackError } from '../language/issues.js';
@@ -22,8 +25,11 @@ import { type Candidate, candidatesOf, zoneOf } from './making.js';
 import { refresh } from './refresh.js';
 
 /** @throws StackError */
-export function planBlock(kind: KindSchema, { block, orders, members }: BlockPlanRequest): BlockPlan {
-  return new BlockPlanner(kind, block, orders).plan(unpack(members));
+export function planBlock(catalog: Catalog, { block, orders, members }: BlockPlanRequest): BlockPlan {
+  return new BlockPlanner(catalog.kindOf(block.address), block, orders).plan(
+    unpack(members),
+    boundArguments(catalog, block),
+  );
 }
 
 class BlockPlanner {
@@ -45,9 +51,8 @@ class BlockPlanner {
     this.holds = new Map(unpack(orders.holds).map(({ key, ...hold }) => [key, hold]));
   }
 
-  plan(members: Member[]): BlockPlan {
+  plan(members: Member[], desiredFor: (key: Key) => Desired): BlockPlan {
     const { kind, block, orders, desired, transitions, choices } = this;
-    const desiredFor = boundArguments(kind, block);
     const skipped: Key[] = [];
     for (const key of new Set([...orders.create, ...orders.replace, ...members.map((member) => member.key)])) {
       const offered = desiredFor(key);
@@ -61,11 +66,13 @@ class BlockPlanner {
     const batches = block.capacity?.together
       ? [this.gang(create, replace, least), ...updates]
       : [{ ...EMPTY_BATCH, launches: this.launching(create), least }, ...updates, ...this.rollout(replace)];
+    const sensitive = uniq([...desired.values()].flatMap(allOptions).flatMap((option) => option.sensitive ?? []));
     return {
       batches: batches.filter((batch) => batch.launches.length + batch.updates.length > 0),
       transitions: pack(transitions),
       choices,
       skipped,
+      sensitive: sensitive.length > 0 ? sensitive : undefined,
       references: uniq(stringsIn(block.resources)),
       secrets: kind.secret && block,
     };
@@ -80,11 +87,11 @@ class BlockPlanner {
     for (const recorded of members) {
       const offered = this.desired.get(recorded.key);
       if (!offered) continue;
-      const desired = allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered;
+      const desired = askedOf(recorded, allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered);
       const { member } = refresh(kind, recorded, undefined, desired);
       const differences = compare(kind, member, desired);
       const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
-      if (forced && toReplace.has(member.key)) continue;
+      if ((forced || orders.triggered?.includes(member.key)) && toReplace.has(member.key)) continue;
       if (forced) {
         const message = 'its value turns out to need a replacement, which the plan did not show; apply again to see it';
         throw StackError.at([memberAddress(block.address, member.key), forced.path], message);
@@ -124,7 +131,7 @@ class BlockPlanner {
     const keys = [...replace, ...create];
     const least = replace.length > 0 ? undefined : leastNew;
     const members = keys.flatMap((key) => this.desired.get(key) ?? []);
-    checkGang(members, this.kind.launchSize ?? 1, ['resources', this.block.address]);
+    checkGang(members, this.kind.launchSize ?? 1, pathOf(this.block.address));
     return {
       ...EMPTY_BATCH,
       removeFirst: this.orders.replaceInTurn.filter((key) => replace.includes(key)),

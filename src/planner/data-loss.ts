@@ -8,7 +8,8 @@ import { type Draft, isGoing, isSurelyReplaced, type PlanInput } from './draft.j
 import { lostToLookups } from './lookup-losses.js';
 
 /** @throws StackError */
-export function refuseDataLoss(input: PlanInput, { drafts, moved, outOfReach }: Resolved): void {
+export function refuseDataLoss(input: PlanInput, resolved: Resolved): void {
+  const { drafts, moved, outOfReach } = resolved;
   const lost = drafts.filter((draft) => draft.kind.holdsData && isGoing(draft));
   const guessed = lost.filter((draft) => draft.action === 'replace' && !isSurelyReplaced(draft) && !moved.has(draft));
   refuse(guessed, ({ differences, reason }) => {
@@ -24,7 +25,7 @@ export function refuseDataLoss(input: PlanInput, { drafts, moved, outOfReach }: 
     () =>
       'would lose its data only because of what was changed outside Holdfast; write out the values that it has, or remove it from the stack',
   );
-  const { disks, fault } = lostToLookups(input, lost);
+  const { disks, fault } = lostToLookups(input, resolved, lost);
   refuse(disks, () => fault);
   refuse(
     [...outOfReach.keys()],

@@ -2,21 +2,16 @@
 
 import { uniq } from 'es-toolkit';
 import type { KindSchema, Observation } from '../kinds/schema.js';
-import { type Desired, promisedValue, readableNames } from '../language/arguments.js';
-import type { Block } from '../language/blocks.js';
+import { type Desired, promisedValue } from '../language/arguments.js';
 import type { CompiledStack } from '../language/compile.js';
-import type { Scope } from '../language/expression/evaluate.js';
-import { compileTemplate } from '../language/expression/template.js';
-import { UNKNOWN, type ValueMap } from '../language/expression/value.js';
 import { StackError } from '../language/issues.js';
-import { counter, gathered } from '../language/members.js';
-import { offersOf } from '../language/options.js';
-import { checkCapacity } from '../language/rehearse.js';
-import { scopeOf } from '../language/scope.js';
-import { equal, type Json } from '../model/json.js';
-import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
+import { readableNames } from '../language/member-view.js';
+import { Pass } from '../language/pass.js';
+import { type PlainMap, UNKNOWN } from '../language/plain.js';
+import { equal, type Json, type JsonObject } from '../model/json.js';
+import { type Count, type Key, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
-import { covers } from '../model/paths.js';
+import { covers, valueAt } from '../model/paths.js';
 import type { Action, Difference, Effect } from '../model/plan.js';
 import { describeProblem } from '../model/problem.js';
 import {
@@ -25,9 +20,12 @@ import {
   type Member,
   membersOf,
   memberValue,
+  type PastLookups,
   type StackRecord,
 } from '../model/record.js';
 import { compare } from './compare.js';
+import { askedOf } from './ignoring.js';
+import { triggersOf } from './triggers.js';
 import { asMade, gangHold, type ReasonedHold, zoneOf } from './making.js';
 import { placeMember } from './placement.js';
 import { refresh } from './refresh.js';
@@ -35,7 +33,10 @@ import { refresh } from './refresh.js';
 export interface PlanInput {
   stack: CompiledStack;
   record: StackRecord;
-  lookups: ValueMap;
+  /** By the address of each member of a lookup. */
+  lookups: Record<string, JsonObject>;
+  /** Results to take in their place, to see what the plan would be then. */
+  past?: PastLookups;
   /** By ID. A member that is absent here is taken to be as the record has it. */
   observations: ReadonlyMap<string, Observation>;
   /** By ID, the zones of things outside the stack, as far as they have been read. */
@@ -57,18 +58,21 @@ export interface Draft {
   desired?: Desired;
   hold?: ReasonedHold;
   /** What references to it will see once it has been dealt with. */
-  value?: ValueMap;
+  value?: PlainMap;
   differences: Difference[];
   drift: Difference[];
   effects: Effect[];
   reason?: string;
+  /** Another member's change calls for its replacement. */
+  isTriggered?: boolean;
   /** It only leaves the record: whether it stays in EC2 is up to its parent's inline list. */
   isHandedOver?: boolean;
 }
 
 export interface Drafts {
   drafts: Draft[];
-  counts: Map<string, Count>;
+  pass: Pass;
+  counts: ReadonlyMap<string, Count>;
   /** Members that EC2 shows to be deleted or, unless `isOver`, on their way. */
   gone: { address: string; member: Member; isOver: boolean }[];
 }
@@ -81,14 +85,17 @@ export function draftChanges(
   input: PlanInput,
   evicted: ReadonlyMap<string, string>,
   holds: ReadonlyMap<string, ReasonedHold>,
+  pass = new Pass(input.stack, input),
 ): Drafts {
   const { stack, record, observations } = input;
-  const values: ValueMap = { ...stack.variables, ...input.lookups };
-  const scope = scopeOf(values, stack.readFile);
-  const countOf = counter(scope);
-  const result: Drafts = { drafts: [], counts: new Map(), gone: [] };
+  const result: Drafts = { drafts: [], pass, counts: pass.counts, gone: [] };
 
-  const draftBlock = (address: string, wanted: Map<Key, Desired>, isGang = false): Draft[] => {
+  const draftBlock = (
+    address: string,
+    wanted: Map<Key, Desired>,
+    isGang = false,
+    triggerOf?: (key: Key) => string | undefined,
+  ): Draft[] => {
     const kind = stack.catalog.kindOf(address);
     const originals = indexById(membersOf(record.blocks[address]));
     const living = rekeyed([...originals.values()], wanted).flatMap((member) => {
@@ -104,17 +111,31 @@ export function draftChanges(
       const recorded = current.get(key);
       const base = { address, kind, key, offered };
       if (!recorded) return { ...base, action: 'create', differences: [], drift: [], effects: [] };
-      const { desired, option } = placeMember(kind, recorded, offered);
+      const { desired: placed, option } = placeMember(kind, recorded, askedOf(recorded, offered));
       const seen = observations.get(recorded.id);
-      const { member: refreshed, drift } = refresh(kind, { ...recorded, option }, seen, desired);
+      const { member: refreshed, drift } = refresh(kind, { ...recorded, option }, seen, placed);
       const member = withRedo(refreshed, seen?.redo);
+      const desired = askedOf(member, placed);
+      const trigger = triggerOf?.(key);
       const draft = {
         ...base,
         desired,
         recorded: originals.get(member.id),
         member,
-        drift,
-        ...decide(kind, member, desired, evicted.get(member.id)),
+        // What is ignored is taken as it is found.
+        drift: drift.filter(
+          ({ path }) =>
+            desired === placed ||
+            !equal(valueAt(desired.args, path), valueAt(member.args, path)) ||
+            equal(valueAt(desired.args, path), valueAt(placed.args, path)),
+        ),
+        ...decide(
+          kind,
+          member,
+          desired,
+          evicted.get(member.id) ?? (trigger && `replace_triggered_by names ${trigger}, which changes`),
+        ),
+        ...(trigger && { isTriggered: true }),
       };
       refuseDestructiveRepair(draft);
       return draft;
@@ -146,14 +167,22 @@ export function draftChanges(
     return kept;
   };
 
-  for (const block of stack.blocks) {
-    const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
-    const members = draftBlock(block.address, wanted, block.capacity?.together).map(({ value = {} }) => value);
-    values[block.address] = gathered(count, members);
-    result.counts.set(block.address, count);
+  const draftsOf = new Map<string, Draft[]>();
+  for (const block of pass.blocks()) {
+    const { count, wanted } = pass.wanted(block);
+    const first = result.drafts.length;
+    const kept = draftBlock(
+      block.address,
+      wanted,
+      block.capacity?.together,
+      block.triggers.length > 0 ? triggersOf(block, pass, draftsOf) : undefined,
+    );
+    draftsOf.set(block.address, kept);
+    const isChanging = result.drafts.slice(first).some(({ action, member }) => action && !member?.stray);
+    pass.settle(block, { count, values: kept.map(({ value = {} }) => value), isChanging });
   }
-  for (const address of Object.keys(record.blocks)) if (!result.counts.has(address)) draftBlock(address, new Map());
-  compileTemplate(stack.outputs.templates, ['outputs']).evaluate(scope);
+  for (const address of pass.isWhole ? Object.keys(record.blocks) : [])
+    if (!draftsOf.has(address)) draftBlock(address, new Map());
   return { ...result, drafts: withHandovers(result.drafts) };
 }
 
@@ -166,8 +195,8 @@ export function isGoing({ action, member }: Draft): boolean {
 }
 
 /** Whether a value that the plan knows calls for its replacement. One that rests on unknown values may come to nothing. */
-export function isSurelyReplaced({ differences }: Draft): boolean {
-  return differences.some(({ forcesReplacement, unknown }) => forcesReplacement && !unknown);
+export function isSurelyReplaced({ differences, isTriggered = false }: Draft): boolean {
+  return isTriggered || differences.some(({ forcesReplacement, unknown }) => forcesReplacement && !unknown);
 }
 
 /** The drafts that have a member, by each ID that an argument can name it by. */
@@ -177,28 +206,6 @@ export function draftsById(drafts: Draft[]): Map<string, Draft> {
       (draft.member ? identifiersOf(draft.member, draft.kind.aliases ?? []) : []).map((id) => [id, draft]),
     ),
   );
-}
-
-/** @throws StackError */
-export function membersWanted(
-  block: Block,
-  countOf: ReturnType<typeof counter>,
-  scope: Scope,
-  stackTags: Record<string, string>,
-): { count: Count; wanted: Map<Key, Desired> } {
-  const count = countOf(block);
-  if (count === UNKNOWN) {
-    throw block.forEach
-      ? StackError.at(
-          [...block.path, 'for_each'],
-          'its keys are not known when the plan is made; use a map with fixed keys',
-        )
-      : StackError.at([...block.path, 'count'], 'is not known when the plan is made');
-  }
-  const desiredFor = offersOf({ ...block, scope, stackTags });
-  const wanted = new Map(keysOf(count).map((key) => [key, desiredFor(key)]));
-  checkCapacity(block, [...wanted.keys()], [...wanted.values()]);
-  return { count, wanted };
 }
 
 /** Deleting a rule that has moved into its parent's list would take it out of EC2 just after the parent has kept it. */
@@ -274,8 +281,8 @@ function decide(kind: KindSchema, member: Member, desired: Desired, eviction: st
   };
 }
 
-function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences, hold }: Draft): ValueMap {
-  const inZone = (zone: Json | undefined): ValueMap => (kind.zone && zone ? { [kind.zone.argument]: zone } : {});
+function valueAfter({ kind, action, member, desired = { args: {}, unknown: [] }, differences, hold }: Draft): PlainMap {
+  const inZone = (zone: Json | undefined): PlainMap => (kind.zone && zone ? { [kind.zone.argument]: zone } : {});
   if (!member || action === 'replace') return { ...promisedValue(kind, desired, member), ...inZone(hold?.zone) };
   if (member.unfinished?.fresh) {
     // Of a member that was never seen ready, only the ID and the zone are certain.

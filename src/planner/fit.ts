@@ -7,7 +7,8 @@ import { keysOf } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack } from '../model/pack.js';
 import { MOST_PAYLOAD_BYTES } from '../model/payload.js';
-import type { Schedule, Source } from '../model/plan.js';
+import type { Schedule } from '../model/plan.js';
+import type { Source } from '../model/source.js';
 import { LEAST_COMPRESSED, storedBytes } from '../payloads/compression.js';
 import type { Draft } from './draft.js';
 
@@ -22,6 +23,9 @@ const ACCOUNT_BYTES = 256 * 1024;
 
 /** Temporal terminates a workflow at 50 MiB or 51,200 events. The rest is kept for retries and for a rollback. */
 const HISTORY = { bytes: 30 * 1024 * 1024, children: 2600 };
+
+/** Before compression. The blocks of a module's copies hold the same tables many times over. */
+const MOST_SOURCE_BYTES = 8 * MOST_PAYLOAD_BYTES;
 
 /** The plan of a batch, and the members that it is for. */
 const BATCH_PLAN_BYTES = 4096;
@@ -46,7 +50,9 @@ export function checkFit(schedule: Schedule, drafts: Draft[], submissionBytes: n
     if (!fits) throw StackError.at([], message);
   };
   refuseUnless(
-    jsonBytes(schedule.blocks) + jsonBytes(schedule.outputs) <= MOST_PAYLOAD_BYTES,
+    schedule.blocks.every((block) => jsonBytes(block) <= MOST_PAYLOAD_BYTES) &&
+      jsonBytes(schedule.blocks) + jsonBytes(schedule.outputs) <= MOST_SOURCE_BYTES &&
+      storedBytes(schedule.blocks) <= MOST_PAYLOAD_BYTES,
     'the plan is over the limit of 2 MiB: each block holds the whole of every variable that it reads',
   );
   refuseUnless(

@@ -61,7 +61,7 @@ class HoldFinder {
     /** The disks that the stack does not ask to move, and that no later hold may move either. */
     private readonly staying: Set<string>,
   ) {
-    const tracer = new Tracer(input, drafted);
+    const tracer = new Tracer(drafted);
     this.held = { ...drafted, tracer, moved: new Set(), outOfReach: new Map(), unread: new Set() };
     this.gangs = new Set(input.stack.blocks.flatMap(({ address, capacity }) => (capacity?.together ? [address] : [])));
   }

@@ -1,56 +1,79 @@
-// Finds the disks that a plan loses because a lookup finds something else, and not because of an edit.
+// Finds what a plan replaces or deletes because a lookup finds something else, and not because of an edit.
 
-import { UNKNOWN, type ValueMap } from '../language/expression/value.js';
 import { StackError } from '../language/issues.js';
-import { equal, mapValues } from '../model/json.js';
-import { resolveCollisions } from './collisions.js';
+import { Pass } from '../language/pass.js';
+import { equal } from '../model/json.js';
+import type { PastLookups } from '../model/record.js';
+import { type Resolved, resolveCollisions } from './collisions.js';
 import { type Draft, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
-import { rewindLookups } from './lookup-memory.js';
+
+/** The results of a plan's lookups, as the record keeps them. A lookup is known by its type and arguments, not its name. */
+export function rememberLookups({ answered }: Pass, { lookups }: PlanInput): PastLookups | undefined {
+  return answered.length > 0
+    ? Object.fromEntries(answered.map(({ digest, address }) => [digest, lookups[address] ?? {}]))
+    : undefined;
+}
+
+/** Undefined where the last apply's results are not known, or the stack makes no sense with them. */
+export function lostToNewResults(
+  input: PlanInput,
+  { pass }: Resolved,
+  lost: Draft[],
+): { drafts: Draft[]; changed: string[] } | undefined {
+  const past = input.record.lookups;
+  if (!past) return undefined;
+  // One whose arguments differ only because another now finds something else has no entry, but that other has.
+  const changed = pass.answered.filter(
+    ({ digest, address }) => digest in past && !equal(past[digest], input.lookups[address]),
+  );
+  if (changed.length === 0 || lost.length === 0) return { drafts: [], changed: [] };
+  // Drift is left out, or it and a lookup could each pass for the cause of the other's loss.
+  const asked = surelyLost({ ...input, past, observations: new Map() }) ?? surelyLost({ ...input, past });
+  return asked && { drafts: outside(lost, asked), changed: changed.map(({ address }) => address) };
+}
 
 /** @param lost The disks that the plan deletes or replaces. */
-export function lostToLookups(input: PlanInput, lost: Draft[]): { disks: Draft[]; fault: string } {
-  const { stack, record, lookups } = input;
-  const stated = new Set(stack.blocks.map(({ address }) => address));
-  const doubtful = lost.filter(({ address }) => stated.has(address));
-  const none = { disks: [], fault: '' };
-  if (doubtful.length === 0 || stack.lookups.length === 0) return none;
-  const outside = (asked = new Set<string>()): Draft[] => doubtful.filter(({ member }) => !asked.has(member?.id ?? ''));
-
-  const past = record.lookups;
-  const earlier = past && unlessRefused(() => rewindLookups(stack, lookups, past));
-  if (earlier) {
-    const changed = Object.keys(lookups).filter((name) => !equal(lookups[name], earlier[name]));
-    if (changed.length === 0) return none;
-    // Drift is left out, or it and a lookup could each pass for the cause of the other's loss.
-    const asked = surelyLost({ ...input, observations: new Map() }, earlier) ?? surelyLost(input, earlier);
-    const fault = `would lose its data only because the result of ${changed.join(' and ')} has changed since the last apply; write out the earlier value to keep the disk, or the new one to give it up`;
-    if (asked) return { disks: outside(asked), fault };
+export function lostToLookups(input: PlanInput, resolved: Resolved, lost: Draft[]): { disks: Draft[]; fault: string } {
+  const { answered, stack } = resolved.pass;
+  const doubtful = lost.filter(({ address }) => stack.blockAt.has(address) || address.startsWith('module.'));
+  if (doubtful.length === 0 || answered.length === 0) return { disks: [], fault: '' };
+  const known = lostToNewResults(input, resolved, doubtful);
+  if (known) {
+    const fault = `would lose its data only because the result of ${known.changed.join(' and ')} has changed since the last apply; write out the earlier value to keep the disk, or the new one to give it up`;
+    return { disks: known.drafts, fault };
   }
 
   // With no earlier results to go by, only what is lost whatever the lookups find is the user's own doing.
-  const unknown = mapValues(lookups, (): typeof UNKNOWN => UNKNOWN);
   return {
-    disks: outside(surelyLost(input, unknown)),
-    fault: `would lose its data, perhaps only because the result of ${Object.keys(lookups).join(' or ')} has changed; write out the values that the stack takes from there, or first apply it without the change to this disk`,
+    disks: outside(
+      doubtful.filter(({ address }) => stack.blockAt.has(address)),
+      surelyLost({ ...input, lookups: {} }),
+    ),
+    fault: `would lose its data, perhaps only because the result of ${answered.map(({ address }) => address).join(' or ')} has changed; write out the values that the stack takes from there, or first apply it without the change to this disk`,
   };
 }
 
-/** The IDs that the stack would lose with these results. Undefined where it makes no sense with them. */
-function surelyLost(input: PlanInput, lookups: ValueMap): Set<string> | undefined {
-  return unlessRefused(() => {
-    const { drafts, moved } = resolveCollisions({ ...input, lookups });
+function outside(drafts: Draft[], asked = new Set<string>()): Draft[] {
+  return drafts.filter(({ member }) => !asked.has(member?.id ?? ''));
+}
+
+/** The IDs that the stack would lose with this input. Undefined where it makes no sense with it. */
+function surelyLost(input: PlanInput): Set<string> | undefined {
+  try {
+    const { drafts, moved } = resolveCollisions(recounted(input));
     const isSure = (draft: Draft): boolean => draft.action === 'delete' || isSurelyReplaced(draft) || moved.has(draft);
     return new Set(
       drafts.flatMap((draft) => (draft.member && isGoing(draft) && isSure(draft) ? [draft.member.id] : [])),
     );
-  });
-}
-
-function unlessRefused<T>(work: () => T): T | undefined {
-  try {
-    return work();
   } catch (error) {
     if (error instanceof StackError) return undefined;
     throw error;
   }
+}
+
+/** Other results can give a module other copies. */
+function recounted(input: PlanInput): PlanInput {
+  const pass = new Pass(input.stack, { ...input, isLearning: true });
+  for (const _passedOver of pass.blocks());
+  return pass.newCounts.size > 0 ? recounted({ ...input, stack: input.stack.withCounts(pass.newCounts) }) : input;
 }

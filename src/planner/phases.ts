@@ -1,6 +1,6 @@
 // The phases of an apply, with the orders that each gives to its blocks.
 
-import type { Block } from '../language/blocks.js';
+import type { Block } from '../language/nodes.js';
 import { type Key, keysOf } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack } from '../model/pack.js';
@@ -64,6 +64,9 @@ function ordersOf(
     create: keysWhere((draft) => draft.action === 'create' || (draft.action === 'replace' && isCleared(draft))),
     update: keysWhere(({ action }) => action === 'update'),
     replace: keysWhere((draft) => draft.action === 'replace' && !isCleared(draft)),
+    triggered: drafts.some(({ isTriggered }) => isTriggered)
+      ? keysWhere(({ isTriggered = false }) => isTriggered)
+      : undefined,
     replaceInTurn: keysWhere((draft) => inTurn.has(draft)),
     retire: keysWhere((draft) => retiring.has(draft)),
     holds: pack(drafts.flatMap(({ key, hold }) => (hold ? [{ key, options: hold.options, zone: hold.zone }] : []))),

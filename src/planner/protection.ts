@@ -1,8 +1,7 @@
 // Refuses the plans that would delete a protected member, or take a disk from under one.
 
-import type { Block } from '../language/blocks.js';
+import type { Block } from '../language/nodes.js';
 import { StackError } from '../language/issues.js';
-import { namesUsed } from '../language/references.js';
 import { memberAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import type { Resolved } from './collisions.js';
@@ -11,7 +10,7 @@ import { type Draft, draftsById, isGoing, isMade, type PlanInput } from './draft
 /** @throws StackError */
 export function refuseProtected(input: PlanInput, { drafts }: Resolved): void {
   const { stack, record } = input;
-  const blocks = new Map(stack.blocks.map((block) => [block.address, block]));
+  const blocks = stack.blockAt;
   const guardOf = ({ address, kind: { protectedBy }, member }: Draft): string | undefined => {
     if (blocks.get(address)?.preventDestroy ?? record.blocks[address]?.preventDestroy) return 'prevent_destroy';
     return protectedBy && member?.args[protectedBy] ? protectedBy : undefined;
@@ -55,7 +54,11 @@ function nameOf({ address, key }: Draft): string {
  * Tells whether a member goes because of an edit to its own block. The record does not keep a block's text, so it goes
  * by the arguments that cause it: one that reads only blocks which keep their members cannot have changed otherwise.
  */
-function editTest({ record }: PlanInput, blocks: Map<string, Block>, drafts: Draft[]): (draft: Draft) => boolean {
+function editTest(
+  { record }: PlanInput,
+  blocks: ReadonlyMap<string, Block>,
+  drafts: Draft[],
+): (draft: Draft) => boolean {
   const reshaped = new Set(drafts.filter((draft) => isMade(draft) || isGoing(draft)).map(({ address }) => address));
   return ({ address, action, differences }) => {
     const block = blocks.get(address);
@@ -64,10 +67,7 @@ function editTest({ record }: PlanInput, blocks: Map<string, Block>, drafts: Dra
       action === 'delete' ? ['for_each'] : differences.flatMap((it) => (it.forcesReplacement ? [it.path] : []));
     const readBefore = record.blocks[address]?.dependsOn ?? [];
     return causes.some((argument) => {
-      const uses = block.uses.filter(({ path }) => [argument, 'for_each'].includes(String(path[block.path.length])));
-      const isThroughEach = uses.some(({ name }) => name === 'each.value');
-      const relevant = uses.filter(({ path }) => isThroughEach || path[block.path.length] === argument);
-      const read = namesUsed(relevant, 'resource');
+      const read = block.blocksReadBy(argument);
       return read.some((name) => !readBefore.includes(name)) || !read.some((name) => reshaped.has(name));
     });
   };

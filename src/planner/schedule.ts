@@ -1,31 +1,34 @@
 import { uniq } from 'es-toolkit';
-import { digestOf, readableNames } from '../language/arguments.js';
-import type { Block } from '../language/blocks.js';
-import { FUNCTIONS } from '../language/expression/functions.js';
-import type { Use } from '../language/expression/template.js';
-import { namesUsed } from '../language/references.js';
-import { canonical, equal, type JsonObject, pick } from '../model/json.js';
+import { digestOf } from '../language/arguments.js';
+import { conclude } from '../language/conclude.js';
+import { formatIssue, Issues, StackError } from '../language/issues.js';
+import type { Block } from '../language/nodes.js';
+import { canonical, equal, pick } from '../model/json.js';
+import { membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack } from '../model/pack.js';
-import type { Schedule, ScheduledBlock, Source } from '../model/plan.js';
+import type { Schedule, Transfer } from '../model/plan.js';
 import { revisionOf, type Target } from '../model/record.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
 import { refuseDataLoss } from './data-loss.js';
 import type { Draft, PlanInput } from './draft.js';
 import { checkFit } from './fit.js';
-import { rememberLookups } from './lookup-memory.js';
+import { lostToNewResults, rememberLookups } from './lookup-losses.js';
+import { Masks } from './masking.js';
 import { phasesOf } from './phases.js';
 import { refuseProtected } from './protection.js';
+import { scheduleSources } from './sources.js';
 import { grouped, listChanges, listDrift, listSettings, listWarnings } from './summarise.js';
 import type { Tracer } from './trace.js';
 
 export interface ScheduleInput extends PlanInput {
-  lookups: Record<string, JsonObject>;
   target: Target;
   /** What was submitted for `file()`. */
   files: Record<string, string>;
   /** What the submission takes up in a payload. */
   submissionBytes?: number;
+  /** What `record` has been put through already. */
+  transfers?: Pick<Schedule, 'moves' | 'imports' | 'forgotten'>;
 }
 
 export interface Scheduled {
@@ -36,6 +39,7 @@ export interface Scheduled {
   /** The IDs that are deleted before what takes their place is made. */
   clear: ReadonlySet<string>;
   tracer: Tracer;
+  masks: Masks;
 }
 
 /**
@@ -45,17 +49,24 @@ export interface Scheduled {
  */
 export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolveCollisions(input)): Scheduled {
   const { stack, record, lookups, target } = input;
-  const { drafts, clear, tracer } = resolved;
+  const { drafts, clear, tracer, pass } = resolved;
+  const issues = new Issues();
+  const { warnings, open } = conclude(pass, issues);
+  issues.throwIfAny();
+  refuseRefilled(input, drafts);
   refuseDataLoss(input, resolved);
   refuseProtected(input, resolved);
+  explainReplacements(input, resolved);
 
   const draftsByBlock = groupBy(drafts, ({ address }) => address);
   const draftsOf = new Map(draftsByBlock.map((group) => [group[0].address, group]));
-  const blocks = stack.blocks.map((block) => scheduleBlock(block, resolved, input));
+  const sources = scheduleSources(pass, open, input.files);
   const { phases, late } = phasesOf(stack.blocks, draftsOf, resolved);
 
+  const masks = new Masks(record, resolved);
   const changes = listChanges(resolved);
   const settings = listSettings(input, resolved);
+  const transfers = listTransfers(input);
   // Sweeps remove strays at any time, which makes no plan stale.
   const strays = new Set(drafts.flatMap(({ member }) => (member?.stray ? [member.id] : [])));
   const approved = changes.filter(({ members }) => !members.some(({ id }) => id !== undefined && strays.has(id)));
@@ -63,87 +74,103 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
     const members = group.flatMap(({ member, recorded }) => (member && !equal(member, recorded) ? [member] : []));
     return members.length > 0 ? [[group[0].address, pack(members)]] : [];
   });
+  // A result can echo what was asked, so the apply asks again, and the digest holds it to the same changes.
+  const withheld = new Set(pass.answered.flatMap(({ address, isSensitive }) => (isSensitive ? [address] : [])));
   const schedule: Schedule = {
     plan: {
       stack: stack.name,
       target,
       revision: revisionOf(record),
-      lookups,
-      changes: grouped(changes),
-      drift: grouped(listDrift(resolved)),
+      lookups: pick(
+        lookups,
+        Object.keys(lookups).filter((address) => !withheld.has(address)),
+      ),
+      changes: grouped(changes.map((change) => masks.entry(change))),
+      transfers,
+      drift: grouped(listDrift(resolved).map((drift) => masks.entry(drift))),
       settings,
       warnings: [
+        ...warnings.map(formatIssue),
         ...listWarnings(resolved),
-        ...blocks.flatMap((block) => gangWarning(block, draftsOf.get(block.address) ?? [])),
-      ],
+        ...stack.blocks.flatMap((block) => blockWarnings(block, draftsOf.get(block.address) ?? [], resolved)),
+        ...[...pass.deferred].map((address) => `${address} is read during the apply, as it waits for a resource`),
+      ].map((warning) => masks.text(warning)),
       digest: digestOf(
         canonical([
           target,
           approved,
           settings,
-          blocks.map(({ source, stackTags, capacity }) => [source, stackTags, capacity ?? null]),
+          sources.blocks.map(({ source, stackTags, capacity }) => [source, stackTags, capacity ?? null]),
+          transfers,
+          sources.deferred,
         ]),
       ),
     },
-    blocks,
-    outputs: sourceOf(stack.outputs, resolved, input),
-    lookups: drafts.some(({ kind }) => kind.holdsData) ? rememberLookups(stack, lookups) : undefined,
+    ...sources,
+    ...input.transfers,
+    lookups: rememberLookups(pass, input),
     phases,
     handedOver: drafts.flatMap(({ isHandedOver, member }) => (isHandedOver && member ? [member.id] : [])),
     refreshed: Object.fromEntries(refreshed),
     gone: resolved.gone.filter(({ isOver }) => isOver).map(({ member }) => member.id),
   };
   checkFit(schedule, drafts, input.submissionBytes ?? 0);
-  return { schedule, drafts, late, clear, tracer };
+  return { schedule, drafts, late, clear, tracer, masks };
 }
 
-function scheduleBlock(block: Block, resolved: Resolved, input: ScheduleInput): ScheduledBlock {
-  const { address, dependsOn, timeouts, preventDestroy, capacity } = block;
-  return {
-    address,
-    source: sourceOf(block, resolved, input),
-    stackTags: input.stack.tags,
-    count: resolved.counts.get(address) ?? null,
-    dependsOn,
-    timeouts,
-    preventDestroy,
-    capacity,
-  };
-}
-
-function optionsStaying(drafts: Draft[]): number[] {
-  return uniq(
-    drafts.flatMap(({ action, member }) => (action === 'replace' || action === 'delete' ? [] : (member?.option ?? []))),
-  );
-}
-
-function gangWarning({ address, capacity }: ScheduledBlock, drafts: Draft[]): string[] {
-  if (!capacity?.together || optionsStaying(drafts).length <= 1) return [];
-  return [`${address} has together: true, but the members that it already has run on several options, and stay there`];
-}
-
-function sourceOf(
-  { templates, uses }: { templates: JsonObject; uses: Use[] },
-  { counts }: Resolved,
-  input: ScheduleInput,
-): Source {
-  const reads = namesUsed(uses, 'resource').map((address) => {
-    const attributes = uses.flatMap((use) =>
-      use.is === 'reference' && use.name === address
-        ? (use.attribute ?? readableNames(input.stack.catalog.kindOf(address)))
-        : [],
+/** The next apply would move the new member away in its turn. */
+function refuseRefilled({ transfers }: ScheduleInput, drafts: Draft[]): void {
+  for (const { from, members } of transfers?.moves ?? []) {
+    const refilled = drafts.find(
+      ({ address, key, action }) =>
+        address === from && action === 'create' && members.some(({ fromKey }) => fromKey === key),
     );
-    return [address, { attributes: uniq(attributes), count: counts.get(address) ?? null }];
-  });
-  return {
-    templates,
-    values: pick({ ...input.stack.variables, ...input.lookups }, namesUsed(uses, 'var', 'local', 'data')),
-    files: pick(
-      input.files,
-      uses.flatMap((use) =>
-        use.is === 'call' && FUNCTIONS[use.name]?.readsFile ? (use.text ?? Object.keys(input.files)) : [],
-      ),
+    if (refilled)
+      throw StackError.at([membersAddress(from, [refilled.key])], 'is moved, and is still in the configuration');
+  }
+}
+
+/** A newly published image would otherwise replace a fleet with no word of why. */
+function explainReplacements(input: PlanInput, resolved: Resolved): void {
+  const replaced = resolved.drafts.filter(
+    ({ action, differences }) => action === 'replace' && differences.some((it) => it.forcesReplacement && !it.unknown),
+  );
+  const { drafts = [], changed = [] } = lostToNewResults(input, resolved, replaced) ?? {};
+  const cause = `only because ${changed.join(' or ')} now finds something else; ignore_changes would keep it`;
+  for (const draft of drafts) draft.reason = draft.reason ? `${cause}; ${draft.reason}` : cause;
+}
+
+function listTransfers({ transfers }: ScheduleInput): Transfer[] {
+  const { moves = [], imports, forgotten = [] } = transfers ?? {};
+  const plain = ({ key, id }: Transfer['members'][number]): Transfer['members'][number] => ({ key, id });
+  return [
+    ...moves.map(({ from, to, members }): Transfer => {
+      const keys = members.map(({ fromKey }) => fromKey);
+      return { action: 'move', address: to, members: members.map(plain), from: membersAddress(from, keys) };
+    }),
+    ...(imports?.taken ?? []).map(
+      ({ address, members }): Transfer => ({ action: 'import', address, members: members.map(plain) }),
     ),
-    reads: Object.fromEntries(reads),
-  };
+    ...forgotten.map(({ address, members }): Transfer => ({ action: 'forget', address, members: members.map(plain) })),
+  ];
+}
+
+function blockWarnings(
+  { address, capacity, createBeforeDestroy }: Block,
+  drafts: Draft[],
+  { clear, inTurn }: Resolved,
+): string[] {
+  const options = drafts.flatMap(({ action, member }) =>
+    action === 'replace' || action === 'delete' ? [] : (member?.option ?? []),
+  );
+  const goesFirst = (draft: Draft): boolean =>
+    draft.action === 'replace' && (inTurn.has(draft) || clear.has(draft.member?.id ?? ''));
+  return [
+    ...(capacity?.together && uniq(options).length > 1
+      ? [`${address} has together: true, but the members that it already has run on several options, and stay there`]
+      : []),
+    ...(createBeforeDestroy && drafts.some(goesFirst)
+      ? [`${address} has create_before_destroy, but the old and the new cannot both exist, so the old goes first`]
+      : []),
+  ];
 }

@@ -2,9 +2,8 @@
 // or addresses takes a step for each batch, so that those can follow it.
 
 import { chunk } from 'es-toolkit';
-import type { Block } from '../language/blocks.js';
+import type { Block } from '../language/nodes.js';
 import { LIMITS } from '../language/limits.js';
-import { namesUsed } from '../language/references.js';
 import type { Resolved } from './collisions.js';
 import type { Draft } from './draft.js';
 
@@ -47,13 +46,12 @@ export function stepsOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>,
     waiting.has(draft) ? Stage.afterClearing : inTurn.has(draft) || retiring.has(draft) ? Stage.rolling : 0;
 
   for (const { block, drafts, batches } of work) {
-    const { address, kind, dependsOn, uses } = block;
+    const { address, kind, dependsOn, reach } = block;
     const afterAll = Math.max(0, ...dependsOn.map((used) => timings.get(used)?.done ?? 0));
     if (hasBatches && kind.followsBatches) {
-      const reads = new Set(namesUsed(uses, 'resource'));
       const waits = dependsOn.map((used) => {
         const { whole = 0, done = 0, isByMember } = timings.get(used) ?? {};
-        return isByMember && reads.has(used) ? whole : done;
+        return isByMember && reach.reads.has(used) ? whole : done;
       });
       const earliest = Math.max(0, ...waits);
       for (const draft of drafts) {

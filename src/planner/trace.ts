@@ -1,37 +1,29 @@
 // Which member an argument takes its value from. An unknown value does not say, so the argument is evaluated again
 // with a marker in the place of each value that the apply has yet to bring about.
 
-import type { Block } from '../language/blocks.js';
-import type { Scope } from '../language/expression/evaluate.js';
-import { compileTemplate } from '../language/expression/template.js';
-import { isKnown, type Value, type ValueMap } from '../language/expression/value.js';
+import { Evaluation } from '../language/evaluation.js';
 import { StackError } from '../language/issues.js';
 import { gathered, memberScopes } from '../language/members.js';
-import { namesUsed } from '../language/references.js';
-import { scopeOf } from '../language/scope.js';
+import { isKnown, type Plain, type PlainMap } from '../language/plain.js';
+import { compileTemplate } from '../language/template.js';
+import { toPlain } from '../language/values/plain.js';
 import { equal, stringsIn } from '../model/json.js';
 import { groupBy } from '../model/lists.js';
 import { memberValue } from '../model/record.js';
-import type { Draft, Drafts, PlanInput } from './draft.js';
+import type { Draft, Drafts } from './draft.js';
 
 /** Between two characters that Unicode reserves for a program's own use, the index of a draft. */
 const MARKERS = /\uFDD0(\d+)\uFDD1/g;
 
 const markerOf = (index: number): string => `\uFDD0${index}\uFDD1`;
 
-type Evaluator = (draft: Draft) => Value | undefined;
+type Evaluator = (draft: Draft) => Plain | undefined;
 
 export class Tracer {
-  private readonly blocks: Map<string, Block>;
   private readonly evaluators = new Map<string, Evaluator>();
-  private scope?: Scope;
+  private evaluation?: Evaluation;
 
-  constructor(
-    private readonly input: PlanInput,
-    private readonly drafted: Drafts,
-  ) {
-    this.blocks = new Map(input.stack.blocks.map((block) => [block.address, block]));
-  }
+  constructor(private readonly drafted: Drafts) {}
 
   /** The member of which this argument, on that option, is a plain copy of a value yet to come. */
   sourceOf(draft: Draft, argument: string, option = 1): Draft | undefined {
@@ -54,7 +46,7 @@ export class Tracer {
     return sources.includes(undefined) ? undefined : sources.flatMap((some) => some ?? []);
   }
 
-  private evaluate(draft: Draft, argument: string, option: number): Value | undefined {
+  private evaluate(draft: Draft, argument: string, option: number): Plain | undefined {
     const name = `${draft.address} ${argument} ${option}`;
     const evaluator = this.evaluators.get(name) ?? this.compile(draft.address, argument, option);
     this.evaluators.set(name, evaluator);
@@ -68,41 +60,49 @@ export class Tracer {
   }
 
   private compile(address: string, argument: string, option: number): Evaluator {
-    const block = this.blocks.get(address);
+    const block = this.drafted.pass.stack.blockAt.get(address);
     if (!block) return () => undefined;
-    const templates = { ...block.templates, ...block.capacity?.fallbacks[option - 2] };
-    const template = compileTemplate(templates[argument] ?? null, block.path);
-    if (namesUsed(template.uses, 'resource', 'local', 'each').length === 0) return () => null;
-    this.scope ??= this.markedScope();
-    const scopeFor = memberScopes(this.scope, compileTemplate(templates.for_each ?? null, block.path));
-    return ({ key }) => template.evaluate(scopeFor(key));
+    const fallback = block.capacity?.fallbacks[option - 2]?.[argument];
+    if (fallback === undefined && block.blocksReadBy(argument).length === 0) return () => null;
+    const template = compileTemplate(
+      fallback === undefined ? (block.templates[argument] ?? null) : fallback,
+      block.path,
+    );
+    this.evaluation ??= this.markedEvaluation();
+    const scopesFor = memberScopes(this.evaluation, block);
+    return ({ key }) =>
+      toPlain(template.evaluate(scopesFor(key, fallback === undefined ? undefined : block.capacity?.origin)));
   }
 
-  private markedScope(): Scope {
-    const { stack, lookups } = this.input;
-    const { drafts, counts } = this.drafted;
+  private markedEvaluation(): Evaluation {
+    const { drafts, counts, pass } = this.drafted;
     const members = drafts.flatMap((draft, index) => (draft.value ? [{ draft, marker: markerOf(index) }] : []));
-    const byBlock = new Map(groupBy(members, ({ draft }) => draft.address).map((all) => [all[0].draft.address, all]));
-    const values: ValueMap = { ...stack.variables, ...lookups };
-    for (const [address, count] of counts) {
-      const marked = (byBlock.get(address) ?? []).map(({ draft, marker }) => markedValue(draft, marker));
-      values[address] = gathered(count, marked);
+    const values = new Map(pass.values);
+    for (const block of groupBy(members, ({ draft }) => draft.address)) {
+      const { address } = block[0].draft;
+      values.set(
+        address,
+        gathered(
+          counts.get(address) ?? null,
+          block.map(({ draft, marker }) => markedValue(draft, marker)),
+        ),
+      );
     }
-    return scopeOf(values, stack.readFile);
+    return new Evaluation({ ...pass.evaluation.world, values });
   }
 }
 
-function markedValue({ action, member, value = {} }: Draft, marker: string): ValueMap {
+function markedValue({ action, member, value = {} }: Draft, marker: string): PlainMap {
   if (!action) return value;
   const present = member && memberValue(member);
-  const isToCome = (name: string, after: Value | undefined): boolean =>
+  const isToCome = (name: string, after: Plain | undefined): boolean =>
     !isKnown(after) || (present !== undefined && !equal(present[name] ?? null, after));
   return Object.fromEntries(
     Object.entries(value).map(([name, after]) => [name, isToCome(name, after) ? marker : after]),
   );
 }
 
-function indexesIn(value: Value | undefined): number[] {
+function indexesIn(value: Plain | undefined): number[] {
   const texts = isKnown(value) ? stringsIn(value) : [];
   return texts.flatMap((text) => [...text.matchAll(MARKERS)].map(([, index]) => Number(index)));
 }

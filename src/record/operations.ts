@@ -2,6 +2,7 @@
 
 import { uniq } from 'es-toolkit';
 import { keysOf } from '../model/keys.js';
+import { type Move, reversed, withMoves } from '../model/moves.js';
 import { unpack } from '../model/pack.js';
 import type { Schedule } from '../model/plan.js';
 import type { RunningRequest } from '../model/protocol.js';
@@ -28,7 +29,8 @@ export function prepareRecord(record: WorkingRecord, schedule: Schedule, ttlMs: 
       }
     });
   }
-  for (const { address, dependsOn, timeouts, preventDestroy } of blocks) {
+  for (const { address, dependsOn, timeouts, preventDestroy, sensitive } of blocks) {
+    record.addSensitive(address, sensitive);
     const was = record.ledger(address).block;
     record.configure(address, {
       timeouts,
@@ -54,8 +56,16 @@ export function completeRecord(
 }
 
 /** For an apply that was rolled back. Nothing of its file stays, but for what could not be undone. */
-export function restoreRecord(record: WorkingRecord, before: StackRecord): void {
+export function restoreRecord(record: WorkingRecord, before: StackRecord, moves: readonly Move[] = []): void {
   record.amend({ ttl: before.ttl, outputs: before.outputs, lookups: before.lookups });
+  const changed = new Set(
+    record.addresses.flatMap((address) =>
+      unpack(record.ledger(address).log.updates).flatMap(({ id, result, paths }) =>
+        result !== 'restored' && paths.length > 0 ? [id] : [],
+      ),
+    ),
+  );
+  moveMembers(record, reversed(moves));
   for (const address of record.addresses) {
     const was = before.blocks[address];
     if (!was) {
@@ -65,9 +75,6 @@ export function restoreRecord(record: WorkingRecord, before: StackRecord): void 
     const { dependsOn, timeouts, preventDestroy } = was;
     record.configure(address, { dependsOn, timeouts, preventDestroy });
     record.write(address, (block) => {
-      const changed = new Set(
-        block.updates.flatMap(({ id, result, paths }) => (result !== 'restored' && paths.length > 0 ? [id] : [])),
-      );
       for (const { id, key, args, option, unfinished } of membersOf(was))
         block.amend(id, changed.has(id) || unfinished ? { key } : { key, args, option });
     });
@@ -93,10 +100,24 @@ export function isCommitted({ logs }: WorkingRecord): boolean {
   );
 }
 
+export function moveMembers(record: WorkingRecord, moves: readonly Move[]): void {
+  if (moves.length === 0) return;
+  const blocks = withMoves(
+    Object.fromEntries(record.addresses.map((address) => [address, record.ledger(address).block])),
+    moves,
+  );
+  for (const [address, block] of Object.entries(blocks)) record.set(address, { ...record.ledger(address), block });
+}
+
 /** For a recovery or an import, whose survey has worked out the record. */
 export function takeOverRecord(record: WorkingRecord, { blocks, ...header }: StackRecord): void {
   record.header = header;
-  for (const [address, { members, dependsOn, timeouts, preventDestroy }] of Object.entries(blocks)) {
+  addMembers(record, blocks);
+}
+
+export function addMembers(record: WorkingRecord, blocks: StackRecord['blocks']): void {
+  for (const [address, { members, dependsOn, timeouts, preventDestroy, sensitive }] of Object.entries(blocks)) {
+    record.addSensitive(address, sensitive);
     record.configure(address, { dependsOn, timeouts, preventDestroy });
     record.write(address, (block) => {
       for (const member of unpack(members)) block.members.set(member.id, member);

@@ -105,6 +105,12 @@ export class WorkingBlock {
     this.stuck.delete(id);
   }
 
+  /** For members that leave the stack, and go on running. */
+  forget(ids: string[]): void {
+    for (const id of ids) this.members.delete(id);
+    for (const call of this.unanswered) if (ids.includes(call.id)) this.unanswered.delete(call);
+  }
+
   /**
    * Drops the unanswered calls that can do no more harm, as their members are gone.
    *

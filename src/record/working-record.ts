@@ -80,9 +80,18 @@ export class WorkingRecord {
     this.header = { ...this.header, ...changes };
   }
 
-  configure(address: string, settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy'>>): void {
+  configure(
+    address: string,
+    settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy' | 'sensitive'>>,
+  ): void {
     const { block, log } = this.ledger(address);
     this.set(address, { block: { ...block, ...settings }, log });
+  }
+
+  /** What has been sensitive stays so, as the record may still hold that value. */
+  addSensitive(address: string, paths: readonly string[] = []): void {
+    if (paths.length > 0)
+      this.configure(address, { sensitive: [...new Set([...(this.ledger(address).block.sensitive ?? []), ...paths])] });
   }
 
   /** Takes in one search for an open intent. Returns whether there is a new stray. */

@@ -5,7 +5,7 @@ import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
 import type { BlockSchema, KindSchema } from '../kinds/schema.js';
 import { metaNamesOf } from '../language/blocks.js';
-import { capacityFields, countField, documentSchema, metaFields, settingFields } from '../language/document.js';
+import { capacityFields, countField, documentSchema, metaFields, settingFields } from '../language/settings.js';
 import { repeated } from '../language/fields.js';
 import { pick } from '../model/json.js';
 import { layersOf, noted, type Schema } from './layers.js';

@@ -60,7 +60,7 @@ export function readSettings(): Promise<Settings> {
 }
 
 export async function readOutputs({ outputs, blocks }: StackRecord): Promise<Outputs> {
-  if (!outputs || Object.keys(outputs.templates).length === 0) return { values: {}, missing: [] };
+  if (!outputs || Object.keys(outputs.templates).length === 0) return { values: {}, missing: [], sensitive: [] };
   return quickly('work out the outputs').evaluateOutputs(outputs, resourceValues(outputs, blocks));
 }
 

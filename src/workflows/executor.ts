@@ -1,3 +1,7 @@
+import type { JsonObject } from '../model/json.js';
+import { unpack } from '../model/pack.js';
+import { membersOf } from '../model/record.js';
+import { sensitiveTexts } from '../model/sensitive.js';
 import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import type { Job, ResourceInput } from '../model/job.js';
 import { jsonBytes } from '../model/json.js';
@@ -41,10 +45,14 @@ export class Executor {
     this.profile = profile;
   }
 
-  site(address = ''): Site {
+  /** @param coming The arguments that the block's members are about to be given. */
+  site(address = '', coming = (): JsonObject[] => []): Site {
     const { target } = this.record.header;
     if (!target) throw new Error('A stack that has never been planned holds nothing');
-    return { target, profile: this.profile, address, runId: ownRunId() };
+    const { block } = this.record.ledger(address);
+    const held = block.sensitive && [...membersOf(block), ...block.intents].map(({ args }) => args);
+    const secrets = held && sensitiveTexts([...held, ...coming()], block.sensitive);
+    return { target, profile: this.profile, address, runId: ownRunId(), secrets };
   }
 
   /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */
@@ -59,7 +67,7 @@ export class Executor {
     const [ticket, traits] = [uuid4(), record.traits(address)];
     const reports = this.running.size < REPORTING.blocks && workflowInfo().historyLength < REPORTING.events;
     const input: ResourceInput = {
-      site: this.site(address),
+      site: this.site(address, () => (job.to === 'converge' ? unpack(job.transitions).map(({ to }) => to) : [])),
       traits,
       ticket,
       ledger: record.ledger(address),

@@ -4,10 +4,10 @@ import type { Kind } from '../../kinds/kind.js';
 import type { Desired } from '../../language/arguments.js';
 import type { CompiledStack } from '../../language/compile.js';
 import { didYouMean } from '../../language/suggest.js';
-import type { JsonObject } from '../../model/json.js';
+import type { Learned } from '../lookups.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { currentMembers, identifiersOf, idsIn } from '../../model/record.js';
-import { holderTag, OwnerTag } from '../../model/tags.js';
+import { addressTag, holderTag, OwnerTag } from '../../model/tags.js';
 import type { Session } from '../session.js';
 import { serviceOf } from '../session.js';
 import { listStacks, readStacksIn } from '../stacks.js';
@@ -26,16 +26,15 @@ const MOST_FAULTS_SHOWN = 20;
 /** Reads the resources that a user has named. If any cannot be taken over, none is. */
 export async function findNamed(
   session: Session,
-  stack: CompiledStack,
-  lookups: Record<string, JsonObject>,
+  start: Learned,
   findings: Findings,
   ids: Record<string, string>,
-): Promise<void> {
+): Promise<Learned> {
   const open = new Map(Object.entries(ids));
   const addresses: string[] = [];
   const faults: string[] = [];
-  const owners = await ownersOfUntagged(session, stack, findings);
-  await walk(stack, lookups, findings, async (address, wanted) => {
+  const owners = await ownersOfUntagged(session, start.stack, findings);
+  const learned = await walk(session, start, findings, async (address, wanted) => {
     const kind = session.kinds.kindOf(address);
     const recorded = new Map(currentMembers(findings.members(address)).map((member) => [member.key, member]));
     const named = new Map<Key, string>();
@@ -64,7 +63,7 @@ export async function findNamed(
     return adopted;
   });
   for (const label of open.keys()) faults.push(`${label} is not a member of the stack${didYouMean(label, addresses)}`);
-  if (faults.length === 0) return;
+  if (faults.length === 0) return learned;
   const more = faults.length > MOST_FAULTS_SHOWN ? [`and ${faults.length - MOST_FAULTS_SHOWN} more`] : [];
   throw new ProblemError('invalid', 'CannotImport', [...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join('\n'));
 }
@@ -115,7 +114,8 @@ function ownership(
   if (owners.has(id)) return `${id} belongs to the stack ${owners.get(id)}`;
   // Its own tags are on what an import that was terminated had got to.
   const isOwn =
-    [record.stackId, holderTag(record)].includes(tags[OwnerTag.stackId] ?? '') && tags[OwnerTag.address] === address;
+    [record.stackId, holderTag(record)].includes(tags[OwnerTag.stackId] ?? '') &&
+    tags[OwnerTag.address] === addressTag(address);
   if (tags[OwnerTag.stackId] === undefined || isOwn) return undefined;
   return `${id} belongs to ${tags[OwnerTag.address]} of the stack ${tags[OwnerTag.stack]}; release it from there, or recover that stack if it has no record`;
 }

@@ -1,7 +1,10 @@
 import { ProblemError } from '../../kinds/errors.js';
 import type { Desired } from '../../language/arguments.js';
-import type { CompiledStack } from '../../language/compile.js';
-import { type JsonObject, stringsIn } from '../../model/json.js';
+import type { Learned } from '../lookups.js';
+import { Refactorings } from '../../language/refactoring.js';
+import { addressTag } from '../../model/tags.js';
+import { placeAt, stepsOfMember } from '../../planner/refactoring.js';
+import { stringsIn } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
 import type { Survey } from '../../model/takeover.js';
@@ -12,11 +15,11 @@ import { type Adopted, examine, type Findings, findByArguments, isKnownByArgumen
 /** Finds the members of one life of a stack by their tags. With several lives and none picked, it takes nothing. */
 export async function findLost(
   session: Session,
-  stack: CompiledStack,
-  lookups: Record<string, JsonObject>,
+  start: Learned,
   findings: Findings,
   picked: string | undefined,
-): Promise<{ lives: Survey['lives']; stackId?: string }> {
+): Promise<{ lives: Survey['lives']; stackId?: string; learned: Learned }> {
+  const { stack } = start;
   const all = await scan(session, stack.name);
   const isLost = ({ isMember, seen }: Tagged): boolean => isMember && !seen.isCopy;
   const lives = groupBy(all.filter(isLost), ({ stackId }) => stackId).map((life) => ({
@@ -25,18 +28,21 @@ export async function findLost(
     examples: life.slice(0, 3).map(({ seen }) => seen.id),
   }));
   const stackId = chooseLife(stack.name, findings, lives, picked);
-  if (stackId === undefined) return { lives };
+  if (stackId === undefined) return { lives, learned: start };
 
-  const finds = all.filter((find) => find.stackId === stackId);
+  const finds = withMovesMade(
+    start,
+    all.filter((find) => find.stackId === stackId),
+  );
   const doubtful = indistinguishable(finds.filter(isLost));
   const groups = groupBy(
     unrecorded(finds.filter(isLost), findings).filter((find) => !doubtful.has(find)),
     ({ address }) => address,
   );
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
-  await walk(stack, lookups, findings, async (address, wanted) => {
-    const tagged = byAddress.get(address) ?? [];
-    byAddress.delete(address);
+  const learned = await walk(session, start, findings, async (address, wanted) => {
+    const tagged = byAddress.get(addressTag(address)) ?? [];
+    byAddress.delete(addressTag(address));
     const kind = session.kinds.kindOf(address);
     if (kind.takesTags) return takeTagged(session, address, tagged, wanted);
     if (isKnownByArguments(kind)) return takeUntagged(session, address, wanted, findings);
@@ -56,7 +62,18 @@ export async function findLost(
         : whyOutside(find);
     findings.left.push({ address: memberAddress(find.address, find.key), id: find.seen.id, reason });
   }
-  return { lives, stackId };
+  return { lives, stackId, learned };
+}
+
+/** A move changes no tag, so the tags give the address that a member was made under. */
+function withMovesMade({ stack }: Learned, finds: Tagged[]): Tagged[] {
+  const refactorings = new Refactorings(stack.configuration.root);
+  return finds.map((find) => {
+    const steps = stepsOfMember(find.address, find.key);
+    if (steps.length === 0) return find;
+    const { address, key } = placeAt(refactorings.destinationOf(steps));
+    return { ...find, address: addressTag(address), key };
+  });
 }
 
 /**

@@ -19,9 +19,10 @@ import {
 import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
 import { scheduleApply } from '../../planner/schedule.js';
-import { resolveLookups } from '../lookups.js';
+import { learn, startLearning } from '../lookups.js';
 import { checkPlace, observe, refuseNamesakes } from '../plan.js';
 import type { Session } from '../session.js';
+import { blocksOf, noteAdopted, takenIn } from './adopted.js';
 import { findNamed } from './import.js';
 import { findLost } from './recover.js';
 import { Findings } from './walk.js';
@@ -29,22 +30,20 @@ import { Findings } from './walk.js';
 /** Works out the record that a recovery or an import would leave. It changes nothing. */
 export async function surveyStack(
   session: Session,
-  stack: CompiledStack,
+  compiled: CompiledStack,
   request: SurveyRequest,
 ): Promise<SurveyResult> {
   const { record: before, takeover } = request;
   const { target } = session;
-  const { isNewHere } = checkPlace(before, target);
+  const { isNewHere } = checkPlace(compiled, before, target);
   const findings = new Findings(session.kinds, before);
-  const [lookups, observations] = await Promise.all([resolveLookups(session, stack), observe(session, before)]);
-  if (takeover.operation === 'import') {
-    await findNamed(session, stack, lookups, findings, takeover.ids);
-    if (isNewHere && !stack.startNew) await refuseNamesakes(session, before);
-  }
-  const { lives, stackId } =
+  const [early, observations] = await Promise.all([learn(session, startLearning(compiled)), observe(session, before)]);
+  const { lives, stackId, learned } =
     takeover.operation === 'recover'
-      ? await findLost(session, stack, lookups, findings, takeover.stackId)
-      : { lives: [], stackId: before.stackId };
+      ? await findLost(session, early, findings, takeover.stackId)
+      : { lives: [], stackId: before.stackId, learned: await findNamed(session, early, findings, takeover.ids) };
+  if (takeover.operation === 'import' && isNewHere && !compiled.startNew) await refuseNamesakes(session, before);
+  const { stack, lookups } = learned;
 
   const ttl = ttlAfter(before, stack.ttlMs);
   const record = {
@@ -58,13 +57,9 @@ export async function surveyStack(
     destroyed: false,
     released: undefined,
   };
-  // The new members hold their arguments as they are, in more detail than a plan reads.
-  for (const { seen } of [...findings.adopted.values()].flat()) observations.set(seen.id, { ...seen, args: {} });
+  noteAdopted(findings, observations);
   const { schedule, refusal } = stackId === undefined ? {} : tryToPlan(stack, record, lookups, observations, request);
-  const taken = [...findings.adopted].map(([address, adopted]) => ({
-    address,
-    members: adopted.map(({ key, id, parts }) => ({ key, id, parts })),
-  }));
+  const taken = takenIn(findings);
   const survey = {
     stack: stack.name,
     operation: takeover.operation,
@@ -118,28 +113,4 @@ function tryToPlan(
     if (error instanceof StackError) return { refusal: error.message };
     throw error;
   }
-}
-
-/** A block depends on what the file says, and on whatever its members name: the file may have moved on since. */
-function blocksOf(stack: CompiledStack, findings: Findings): Record<string, BlockRecord> {
-  const stated = new Map(stack.blocks.map((block) => [block.address, block]));
-  const addresses = uniq([...Object.keys(findings.record.blocks), ...findings.adopted.keys()]);
-  const holders = new Map(
-    addresses.flatMap((address) =>
-      findings.members(address).flatMap((member) => identifiersOf(member, []).map((id) => [id, address])),
-    ),
-  );
-  const blocks = addresses.map((address): [string, BlockRecord] => {
-    const was = findings.record.blocks[address] ?? emptyBlock();
-    if (!findings.adopted.has(address)) return [address, was];
-    const members = findings.members(address);
-    const { dependsOn = [], timeouts = was.timeouts, preventDestroy = was.preventDestroy } = stated.get(address) ?? {};
-    const { looseReferences } = stack.catalog.kindOf(address);
-    const named = members
-      .flatMap((member) => textHeldBy(member, looseReferences))
-      .flatMap((text) => holders.get(text) ?? []);
-    const uses = uniq([...was.dependsOn, ...dependsOn, ...named]).filter((other) => other !== address);
-    return [address, { ...was, members: pack(members), dependsOn: uses, timeouts, preventDestroy }];
-  });
-  return Object.fromEntries(blocks);
 }

@@ -5,7 +5,8 @@ import { isProblem } from '../../kinds/errors.js';
 import { canonical } from '../../model/json.js';
 import { groupBy } from '../../model/lists.js';
 import { holderTag, OwnerTag, ownerTags, stackIdIn } from '../../model/tags.js';
-import type { Survey, Taken } from '../../model/takeover.js';
+import type { Taken } from '../../model/plan.js';
+import type { Survey } from '../../model/takeover.js';
 import type { Holder, Owner, Untagging } from '../../model/work.js';
 import type { Session } from '../session.js';
 import { forOneSlice } from '../steps.js';
@@ -45,9 +46,14 @@ export async function tagMembers(
 export async function untag(session: Session, { tag, values, known, holder }: Untagging): Promise<number> {
   const keys = [...Object.values(OwnerTag), ...session.kinds.kinds.flatMap(({ partTag }) => partTag ?? [])];
   const tagged = await session.eachTagging(async (tagging, provider) => {
-    const [named, shown] = [taggedIds(session, provider, known), await tagging.find(tag, values)];
-    const owners = await readOwnerTags(tagging, uniq([...named, ...shown]));
+    const [named, found] = [
+      taggedIds(session, provider, known),
+      values.length > 0 ? await tagging.find(tag, values) : [],
+    ];
+    const owners = await readOwnerTags(tagging, uniq([...named, ...found]));
     const foreign = new Set(foreignAmong(owners, holder).map(({ id }) => id));
+    const shown =
+      values.length > 0 ? found : named.filter((id) => owners.get(id)?.[tag] !== undefined && !foreign.has(id));
     const gone = new Set<string>();
     const ours = uniq([...named.filter((id) => !foreign.has(id)), ...shown]);
     for (const alike of groupBy(ours, (id) => canonical(owners.get(id)))) {

@@ -4,12 +4,12 @@ import { forEachAsync } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import type { Kind } from '../../kinds/kind.js';
 import type { Observation } from '../../kinds/schema.js';
-import { type Desired, promisedValue, readableNames } from '../../language/arguments.js';
-import type { CompiledStack } from '../../language/compile.js';
-import type { ValueMap } from '../../language/expression/value.js';
-import { counter, gathered } from '../../language/members.js';
-import { scopeOf } from '../../language/scope.js';
+import { type Desired, promisedValue } from '../../language/arguments.js';
+import { readableNames } from '../../language/member-view.js';
+import type { Pass } from '../../language/pass.js';
+import type { PlainMap } from '../../language/plain.js';
 import type { JsonObject } from '../../model/json.js';
+import { type Learned, learn } from '../lookups.js';
 import type { Key } from '../../model/keys.js';
 import { groupBy, indexById } from '../../model/lists.js';
 import {
@@ -22,7 +22,6 @@ import {
 } from '../../model/record.js';
 import type { Leftover } from '../../model/takeover.js';
 import { type Adoption, adopt, withObserved } from '../../planner/adoption.js';
-import { membersWanted } from '../../planner/draft.js';
 import type { Session } from '../session.js';
 
 const LANES = 8;
@@ -43,6 +42,8 @@ export class Findings {
   readonly adopted = new Map<string, Adopted[]>();
   readonly left: Leftover[] = [];
   readonly warnings: string[] = [];
+  /** By address, as the stack has them. */
+  readonly sensitive = new Map<string, string[]>();
   /** Every ID by which an argument can name a member, recorded or found. */
   readonly ours = new Set<string>();
 
@@ -74,28 +75,33 @@ export class Findings {
   }
 }
 
-export async function walk(
-  stack: CompiledStack,
-  lookups: Record<string, JsonObject>,
+/** Each block is taken once, as soon as all that it depends on is known. */
+export function walk(
+  session: Session,
+  start: Learned,
   findings: Findings,
   take: (address: string, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
-): Promise<void> {
-  const values: ValueMap = { ...stack.variables, ...lookups };
-  const scope = scopeOf(values, stack.readFile);
-  const countOf = counter(scope);
-  for (const block of stack.blocks) {
-    const { address, kind } = block;
-    const { count, wanted } = membersWanted(block, countOf, scope, stack.tags);
-    findings.add(address, await take(address, wanted));
-    const found = new Map(currentMembers(findings.members(address)).map((member) => [member.key, memberValue(member)]));
-    const members = [...wanted].map(([key, desired]): ValueMap => {
-      const value = found.get(key);
-      return value
-        ? Object.fromEntries(readableNames(kind).map((name) => [name, value[name] ?? null]))
-        : promisedValue(kind, desired);
-    });
-    values[address] = gathered(count, members);
-  }
+): Promise<Learned> {
+  const taken = new Set<string>();
+  return learn(session, start, async (pass: Pass) => {
+    for (const block of pass.blocks()) {
+      const { address, kind } = block;
+      const { count, wanted } = pass.wanted(block);
+      if (!taken.has(address)) findings.add(address, await take(address, wanted));
+      taken.add(address);
+      findings.sensitive.set(address, pass.sensitive.get(address) ?? []);
+      const found = new Map(
+        currentMembers(findings.members(address)).map((member) => [member.key, memberValue(member)]),
+      );
+      const values = [...wanted].map(([key, desired]): PlainMap => {
+        const value = found.get(key);
+        return value
+          ? Object.fromEntries(readableNames(kind).map((name) => [name, value[name] ?? null]))
+          : promisedValue(kind, desired);
+      });
+      pass.settle(block, { count, values, isChanging: [...wanted.keys()].some((key) => !found.has(key)) });
+    }
+  });
 }
 
 /** Reads candidates in full, and leaves out those that do not show alive. The best for each key comes last. */

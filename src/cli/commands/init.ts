@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { settingFields } from '../../language/document.js';
+import { settingFields } from '../../language/settings.js';
 import { parseField } from '../../language/parse-fields.js';
 import { Exit, UsageError } from '../exit.js';
 import type { ReportOptions } from '../options.js';

@@ -16,7 +16,10 @@ import { untagAll } from './tagging.js';
 const TAGGING_BATCH = 200;
 
 /** Returns whether all are tagged as ours. If not, it has taken off the tags that it wrote. */
-export async function acquire(operation: Operation, { target, taken }: Survey): Promise<boolean> {
+export async function acquire(
+  operation: Operation,
+  { target, taken }: Pick<Survey, 'target' | 'taken'>,
+): Promise<boolean> {
   // If it is terminated from here on, the next import has to know these tags for its own.
   operation.record.amend({ target });
   operation.enter('tagging');

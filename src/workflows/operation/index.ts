@@ -1,12 +1,16 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 import type { ApplyOrder, OperationInput, OperationResult } from '../../model/order.js';
+import type { Schedule } from '../../model/plan.js';
+import type { Source } from '../../model/source.js';
 import { ttlAfter } from '../../model/record.js';
 import { completeRecord, prepareRecord, restoreRecord, surplusOf } from '../../record/operations.js';
 import { asChild } from '../authority.js';
 import { checkLateCalls } from '../late-calls.js';
 import { sweep } from '../teardown.js';
+import { Binder } from './binding.js';
+import { letGo, noteMoves, takeIn } from './transfers.js';
 import { destroy } from './destroy.js';
-import { commitAndRemove, converge, handOver, plan, undo } from './phases.js';
+import { commitAndRemove, converge, plan, undo } from './phases.js';
 import { publishOperation } from './progress.js';
 import { release } from './release.js';
 import { adoptUnanswered } from './resume.js';
@@ -47,22 +51,33 @@ async function apply(operation: Operation, order: ApplyOrder): Promise<void> {
   const schedule = await plan(operation, order);
   // With no plan nothing has been done, unless that was before a migration.
   if (!schedule && !resumed?.lookups) return;
-  if (schedule) {
-    prepareRecord(record, schedule, order.ttlMs);
-    operation.begin(schedule);
-    // What earlier operations' unanswered creates have made since could be in the way.
-    operation.fail(await sweep(executor, shouldStop));
-    for (const phase of schedule.phases) {
-      if ('converge' in phase) await converge(operation, schedule, phase.converge);
-      else await commitAndRemove(operation, phase.remove, phase.reason);
-    }
-    handOver(operation, schedule.handedOver);
-    await commitAndRemove(operation, surplusOf(record, schedule), 'the stack no longer has it');
-  }
+  if (schedule) await takeIn(operation, schedule);
+  if (schedule && operation.failure && !resumed) return;
+  const outputs = schedule && (await carryOut(operation, schedule, order));
 
   // An undo begins with a sweep too. An intent that is still open after that is "unresolved" in the account, and stays
   // in the record for the stack's own sweeps.
   if (!operation.failure) await sweep(executor, () => false);
-  else if (await undo(operation, order.onFailure)) return restoreRecord(record, before);
-  if (schedule) completeRecord(record, schedule, ttlAfter(before, order.ttlMs), !operation.failure);
+  else if (await undo(operation, order.onFailure)) return restoreRecord(record, before, schedule?.moves);
+  if (!schedule || !outputs) return;
+  completeRecord(record, { ...schedule, outputs }, ttlAfter(before, order.ttlMs), !operation.failure);
+  noteMoves(operation, schedule);
+}
+
+/** Returns the outputs, with whatever they read that had to wait for the apply. */
+async function carryOut(operation: Operation, schedule: Schedule, order: ApplyOrder): Promise<Source> {
+  const { executor, record, shouldStop } = operation;
+  const binder = new Binder(operation, schedule);
+  prepareRecord(record, schedule, order.ttlMs);
+  operation.begin(schedule);
+  // What earlier operations' unanswered creates have made since could be in the way.
+  operation.fail(await sweep(executor, shouldStop));
+  for (const phase of schedule.phases) {
+    if ('converge' in phase) await converge(operation, schedule, binder, phase.converge);
+    else await commitAndRemove(operation, phase.remove, phase.reason);
+  }
+  const outputs = await binder.conclude();
+  await letGo(operation, schedule);
+  await commitAndRemove(operation, surplusOf(record, schedule), 'the stack no longer has it');
+  return outputs;
 }

@@ -10,7 +10,8 @@ import type { FailurePolicy } from '../../model/protocol.js';
 import { Refusal } from '../../model/protocol.js';
 import type { Member } from '../../model/record.js';
 import { currentMembers, idClashIn, membersOf } from '../../model/record.js';
-import { resourceValues } from '../../model/references.js';
+import type { Bound } from '../../model/source.js';
+import type { Binder } from './binding.js';
 import { attemptPrefix } from '../../model/tags.js';
 import type { BlockPlan, BlockPlanRequest } from '../../model/work.js';
 import { isCommitted } from '../../record/operations.js';
@@ -46,6 +47,7 @@ export async function plan(
 export async function converge(
   operation: Operation,
   { blocks }: Schedule,
+  binder: Binder,
   phase: Record<string, Orders>,
 ): Promise<void> {
   const { executor, record, waiter, shouldStop } = operation;
@@ -60,7 +62,9 @@ export async function converge(
     const [block, orders] = [byAddress.get(address), phase[address]];
     if (!block || !orders) return;
     if (waitsForSkipped(operation, block) && !shouldStop()) return operation.passOver(address, orders);
-    const answer = await planBlock(requestFor(operation, block, orders));
+    await binder.check(block.conditions);
+    const bound = shouldStop() ? undefined : await binder.bind(block.source);
+    const answer = bound && (await planBlock(requestFor(operation, block, bound, orders)));
     isCutShort ||= shouldStop();
     if (!answer || isCutShort) return;
     operation.noteBegun(address, orders);
@@ -81,14 +85,11 @@ function waitsForSkipped({ record, passedOver }: Operation, { dependsOn, source 
   return dependsOn.some((name) => !(name in source.reads) && (passedOver.has(name) || record.ledger(name).log.skipped));
 }
 
-function requestFor({ record, missing: unmade }: Operation, block: ScheduledBlock, orders: Orders): BlockPlanRequest {
-  const { address, source, stackTags, capacity } = block;
-  const reads = Object.keys(source.reads);
-  const resources = resourceValues(source, Object.fromEntries(reads.map((name) => [name, record.ledger(name).block])));
-  const missing = Object.fromEntries([...unmade].filter(([name]) => reads.includes(name)));
+function requestFor({ record }: Operation, block: ScheduledBlock, bound: Bound, orders: Orders): BlockPlanRequest {
+  const { address, stackTags, capacity, ignored } = block;
   const changing = new Set([...orders.update, ...orders.replace]);
   const members = currentMembers(membersOf(record.ledger(address).block)).filter(({ key }) => changing.has(key));
-  return { block: { address, source, stackTags, capacity, resources, missing }, orders, members: pack(members) };
+  return { block: { ...bound, address, stackTags, capacity, ignored }, orders, members: pack(members) };
 }
 
 async function convergeBlock(operation: Operation, address: string, orders: Orders, planned: BlockPlan): Promise<void> {
@@ -104,6 +105,7 @@ async function convergeBlock(operation: Operation, address: string, orders: Orde
     createBy: input.resumed?.createBy[address],
     followsClearing: operation.hasDeleted || orders.replaceInTurn.length > 0,
   };
+  record.addSensitive(address, planned.sensitive);
   // A block keeps the deadline itself, so that it can say what it was waiting for.
   operation.fail(await executor.run(address, job, operation.isAbandoned));
   const { shortfall, skipped = [] } = record.ledger(address).log;
@@ -130,18 +132,6 @@ export async function commitAndRemove(operation: Operation, ids: string[], reaso
   const { id = '' } = [...members.values()].find(isChosen) ?? {};
   const message = `${id} could not be deleted: ${stuck.get(id)?.reason}`;
   operation.fail(shouldStop() ? operation.interruption : { kind: 'failed', address, code: 'CannotDelete', message });
-}
-
-export function handOver(operation: Operation, ids: string[]): void {
-  const { record } = operation;
-  if (operation.failure || ids.length === 0) return;
-  // A rollback from here on would leave them in no record.
-  operation.hasDeleted = true;
-  for (const address of record.addresses) {
-    record.write(address, (block) => {
-      for (const id of ids) block.strike(id, "only from the record: its parent's inline list has taken over");
-    });
-  }
 }
 
 /**

@@ -13,7 +13,7 @@ export async function untagAll(operation: Operation, first: Untagging, remedy: s
   let { known } = first;
   const obstacle = await untilNoneLeft(operation, "take Holdfast's tags off", async (activities, site) => {
     const answer = await activities.removeOwnerTags(site, { ...first, known });
-    if (answer.ok) known = [];
+    if (answer.ok && first.values.length > 0) known = [];
     return answer;
   });
   if (obstacle)

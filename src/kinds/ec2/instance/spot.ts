@@ -1,7 +1,7 @@
 // The spot requests that RunInstances opens, which can launch instances of their own accord.
 
 import { CancelSpotInstanceRequestsCommand } from '@aws-sdk/client-ec2';
-import { OwnerTag } from '../../../model/tags.js';
+import { addressTag, OwnerTag } from '../../../model/tags.js';
 import { notYet, ProblemError, tolerating } from '../../errors.js';
 import type { Attempt, Existing, Found } from '../../kind.js';
 import type { Observation } from '../../schema.js';
@@ -45,7 +45,7 @@ export async function withdrawRequests(ec2: Ec2, attempts: Attempt<InstanceArgs>
   const spot = attempts.filter(({ args }) => args.instance_market_options || isUnknownLaunch(args));
   const filters = [
     { Name: `tag:${OwnerTag.attempt}`, Values: spot.map(({ key }) => key) },
-    ...exactly({ [`tag:${OwnerTag.address}`]: spot[0]?.address }),
+    ...exactly({ [`tag:${OwnerTag.address}`]: addressTag(spot[0]?.address ?? '') }),
   ];
   const bids = await inBatches(filters, (batch) => describeBids(ec2, batch));
   const isWaiting = ({ request, instance }: Bid): boolean =>

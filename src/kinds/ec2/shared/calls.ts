@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { own } from '../../../model/json.js';
 import type { Args } from '../../../model/record.js';
-import { OwnerTag } from '../../../model/tags.js';
+import { addressTag, OwnerTag } from '../../../model/tags.js';
 import { ProblemError } from '../../errors.js';
 import type { Attempt } from '../../kind.js';
 import type { Observation } from '../../schema.js';
@@ -29,7 +29,10 @@ export function required<T>(value: T | undefined, what: string): T {
 
 /** Attempt keys hold no wildcard but the one that Holdfast may put at their end. */
 export function madeBy({ key, address }: Attempt<unknown>): Filter[] {
-  return [{ Name: `tag:${OwnerTag.attempt}`, Values: [key] }, ...exactly({ [`tag:${OwnerTag.address}`]: address })];
+  return [
+    { Name: `tag:${OwnerTag.attempt}`, Values: [key] },
+    ...exactly({ [`tag:${OwnerTag.address}`]: addressTag(address) }),
+  ];
 }
 
 /** The reading half of a kind whose Describe call filters by tag and by ID. */

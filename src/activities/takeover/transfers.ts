@@ -1,0 +1,80 @@
+// What a stack's `moved`, `removed` and `imports` do to its record, before the rest is planned.
+import type { Observation } from '../../kinds/schema.js';
+import { importsOf } from '../../language/imports.js';
+import { Pass } from '../../language/pass.js';
+import { pick } from '../../model/json.js';
+import { memberAddress } from '../../model/keys.js';
+import type { Schedule, TakenBlock } from '../../model/plan.js';
+import { currentMembers, membersOf, type StackRecord } from '../../model/record.js';
+import { refactor } from '../../planner/refactoring.js';
+import type { Learned } from '../lookups.js';
+import type { Session } from '../session.js';
+import { blocksOf, noteAdopted, takenIn } from './adopted.js';
+import { findNamed } from './import.js';
+import { outside, scan } from './scan.js';
+import { Findings } from './walk.js';
+
+export interface Transferred extends Pick<Schedule, 'moves' | 'imports' | 'forgotten'> {
+  record: StackRecord;
+  warnings: string[];
+}
+
+/** Adds what it imports to `observations`. */
+export async function transfer(
+  session: Session,
+  learned: Learned,
+  before: StackRecord,
+  observations: Map<string, Observation>,
+): Promise<Transferred> {
+  const refactored = refactor(learned.stack, before);
+  const { record } = refactored;
+  const result = { ...refactored, forgotten: await withParts(session, record.name, refactored.forgotten) };
+  const ids = stillToImport(learned, record);
+  if (Object.keys(ids).length === 0) return result;
+
+  const findings = new Findings(session.kinds, record);
+  // What is let go still carries the stack's tags, and would be stripped of the new ones too.
+  for (const { members } of result.forgotten) for (const { id } of members) findings.ours.add(id);
+  const blocks = blocksOf((await findNamed(session, learned, findings, ids)).stack, findings);
+  noteAdopted(findings, observations);
+  // Nothing says which results of lookups the new members were made with.
+  const withImports = { ...record, blocks, lookups: undefined };
+  return {
+    ...result,
+    record: withImports,
+    imports: { taken: takenIn(findings), blocks: pick(blocks, findings.adopted.keys()) },
+  };
+}
+
+/** As in Terraform, an import whose address the stack already holds is done. */
+function stillToImport({ stack, lookups }: Learned, { blocks }: StackRecord): Record<string, string> {
+  if (stack.configuration.document.imports.length === 0) return {};
+  const pass = new Pass(stack, { lookups, isLearning: true });
+  for (const _passedOver of pass.blocks());
+  const ids = importsOf(pass);
+  const held = new Set(
+    Object.entries(blocks).flatMap(([address, block]) =>
+      currentMembers(membersOf(block)).map(({ key }) => memberAddress(address, key)),
+    ),
+  );
+  return pick(
+    ids,
+    Object.keys(ids).filter((address) => !held.has(address)),
+  );
+}
+
+/** A member's disks and interfaces carry its tags, and have to lose them too. */
+async function withParts(session: Session, name: string, blocks: TakenBlock[]): Promise<TakenBlock[]> {
+  const finds = blocks.length > 0 ? await scan(session, name) : [];
+  return blocks.map(({ address, members }) => {
+    const { takesTags, partTag } = session.kinds.kindOf(address);
+    return {
+      address,
+      members: members.map(({ key, id }) => {
+        const others = new Set(outside(finds, new Set([id])));
+        const parts = finds.filter((find) => !others.has(find)).map(({ seen }) => seen.id);
+        return { key, id, parts: [...new Set([...(takesTags && !partTag ? [id] : []), ...parts])] };
+      }),
+    };
+  });
+}

@@ -1,0 +1,56 @@
+// What a reference sees of a member of a block or of a lookup.
+import { uniq } from 'es-toolkit';
+import type { BlockSchema } from '../kinds/schema.js';
+import { UnsupportedError } from './faults.js';
+import { isMap, type Plain, type PlainMap } from './plain.js';
+import { nativeNames, providerAttribute, providerAttributes } from './provider-view.js';
+import { didYouMean } from './suggest.js';
+import { fromPlain } from './values/plain.js';
+import { Mapping, Mark, objectOf, type Value, withMarks } from './values/value.js';
+
+export interface View {
+  name: string;
+  /** Set where it is to be seen as Terraform's provider has it. */
+  kind?: BlockSchema;
+  /** Set where only that one is read. */
+  attribute?: string;
+  sensitive: readonly string[];
+  region?: string;
+}
+
+/** The names that a reference to a member of this kind can read in a stack file. */
+export function readableNames(kind: BlockSchema): string[] {
+  return uniq([...Object.keys(kind.attributes), ...Object.keys(kind.schema.shape)]);
+}
+
+export function memberView({ name, kind, attribute, sensitive, region }: View): (member: Plain) => Value {
+  const all = kind && providerAttributes(kind);
+  const read = (member: PlainMap, one: string): Value => {
+    if (!kind) return marked(fromPlain(member[one]), [one], sensitive);
+    return marked(providerAttribute(kind, member, one, { region }), nativeNames(kind, one), sensitive);
+  };
+  return (member) => {
+    if (!isMap(member)) return fromPlain(member);
+    if (attribute !== undefined && all && !all.includes(attribute)) {
+      throw Object.assign(
+        new UnsupportedError(`${name} has no attribute "${attribute}" in Holdfast${didYouMean(attribute, all)}`),
+        { near: name },
+      );
+    }
+    const present = all ?? Object.keys(member);
+    const names = attribute !== undefined && present.includes(attribute) ? [attribute] : present;
+    return objectOf(names.map((one) => [one, read(member, one)]));
+  };
+}
+
+function marked(value: Value, sources: string[], sensitive: readonly string[]): Value {
+  const paths = sensitive.filter((path) => sources.includes(path.split('.', 1)[0] ?? ''));
+  if (paths.length === 0) return value;
+  if (!(value instanceof Mapping) || paths.some((path) => !path.includes('.'))) return withMarks(value, Mark.sensitive);
+  const keys = paths.map((path) => path.slice(path.indexOf('.') + 1));
+  const entries = [...value.entries].map(([key, part]): [string, Value] => [
+    key,
+    withMarks(part, keys.includes(key) ? Mark.sensitive : 0),
+  ]);
+  return new Mapping(value.is, entries, value.element);
+}

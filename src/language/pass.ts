@@ -1,0 +1,239 @@
+// One pass over a stack, in the order of its dependencies. It deals with lookups and modules itself, and hands each
+// block to its caller, who says what that block's members will be.
+import { uniq } from 'es-toolkit';
+import { canonical, equal, own } from '../model/json.js';
+import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
+import { isTagMap } from '../model/paths.js';
+import type { Args, PastLookups } from '../model/record.js';
+import type { Ignored } from '../model/source.js';
+import { argumentsOf, type Desired, digestOf, sensitivePaths } from './arguments.js';
+import type { CompiledStack } from './compile.js';
+import { Evaluation } from './evaluation.js';
+import { worldOf } from './expand.js';
+import { type Issues, StackError } from './issues.js';
+import { LIMITS } from './limits.js';
+import { countOf, gathered, unknownCount } from './members.js';
+import { MOMENT } from './names.js';
+import type { Block, Lookup, Node } from './nodes.js';
+import { allOptions, checkCapacity, offersOf } from './options.js';
+import { parsePartlyKnown } from './parse-fields.js';
+import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from './plain.js';
+import { settingFields } from './settings.js';
+import { compileTemplate } from './template.js';
+import { toPlain } from './values/plain.js';
+
+export interface PassOptions {
+  /** The result for each member of a lookup, by its address. */
+  lookups?: PlainMap;
+  /** Results to take in their place, by what was asked. */
+  past?: PastLookups;
+  /** Its purpose is to find lookups to read and modules to count. What depends on those is passed over. */
+  isLearning?: boolean;
+  /** Set where nothing can be read. Counts can then stay unknown, and faults are gathered here and not thrown. */
+  issues?: Issues;
+}
+
+/** One member of a lookup, whose arguments are known. */
+export interface Query {
+  address: string;
+  lookup: Lookup;
+  args: Args;
+  /** Stands for what is asked, whatever the lookup is named. */
+  digest: string;
+  isSensitive: boolean;
+}
+
+export class Pass {
+  readonly evaluation: Evaluation;
+  readonly values: Map<string, Plain>;
+  readonly counts = new Map<string, Count>();
+  readonly sensitive = new Map<string, string[]>();
+  /** Those that have a result, and those that have none yet. */
+  readonly answered: Query[] = [];
+  readonly unanswered: Query[] = [];
+  /** The counts of the calls that the stack has been expanded without. */
+  readonly newCounts = new Map<string, Count>();
+  /** The lookups that are left to the apply. */
+  readonly deferred = new Set<string>();
+  private readonly done = new Set<string>();
+  private readonly changing = new Set<string>();
+  private members = 0;
+  private tags?: { values: Record<string, string>; sensitive: string[] };
+
+  constructor(
+    readonly stack: CompiledStack,
+    private readonly options: PassOptions = {},
+  ) {
+    const world = worldOf(stack.configuration, stack.tree);
+    this.values = world.values;
+    const moment = options.lookups?.[MOMENT];
+    if (moment !== undefined) this.values.set(MOMENT, moment);
+    this.evaluation = new Evaluation({
+      ...world,
+      counts: this.counts,
+      sensitive: this.sensitive,
+      region: stack.region,
+    });
+  }
+
+  /** Whether no node has been passed over. */
+  get isWhole(): boolean {
+    return this.done.size === this.stack.nodes.length;
+  }
+
+  /** A block that the caller does not `settle` is passed over, with all that depends on it. */
+  *blocks(): Generator<Block> {
+    for (const node of this.stack.nodes) {
+      if (!node.needs.every((need) => this.done.has(need))) continue;
+      if (node.is === 'block') yield node;
+      else if (this.attempt(node, () => this.visit(node)) ?? true) this.done.add(node.address);
+    }
+  }
+
+  /** Offline, a fault in what may turn out to have no members is left for the plan to find. */
+  attempt<T>(node: Pick<Node, 'isPlaceholder'>, work: () => T): T | undefined {
+    const { issues } = this.options;
+    return !issues ? work() : node.isPlaceholder ? issues.overlook(work) : issues.attempt(work);
+  }
+
+  /** Unknown only offline. */
+  countOf(node: Node): Count | typeof UNKNOWN {
+    const count = countOf(node, this.evaluation);
+    if (count === UNKNOWN && !this.options.issues) throw unknownCount(node);
+    this.members += node.is === 'block' && !node.isPlaceholder ? (count === UNKNOWN ? 1 : keysOf(count).length) : 0;
+    if (this.members > LIMITS.resources)
+      throw StackError.at(['resources'], `over the limit of ${LIMITS.resources} resources in a stack`);
+    return count;
+  }
+
+  /** @throws StackError */
+  wanted(block: Block): { count: Count; wanted: Map<Key, Desired> } {
+    const count = this.countOf(block);
+    if (count === UNKNOWN) throw unknownCount(block);
+    return { count, wanted: this.membersOf(block, count) };
+  }
+
+  membersOf(block: Block, count: Count): Map<Key, Desired> {
+    const keys = keysOf(count);
+    if (keys.length === 0) return new Map();
+    const desiredFor = this.offers(block);
+    const wanted = new Map(keys.map((key) => [key, desiredFor(key)]));
+    checkCapacity(block, keys, [...wanted.values()]);
+    const ofStack = Object.keys(block.kind.schema.shape)
+      .filter(isTagMap)
+      .flatMap((name) => this.stackTags().sensitive.map((path) => path.replace(/^tags/, name)));
+    const sensitive = uniq([
+      ...ofStack,
+      ...[...wanted.values()].flatMap(allOptions).flatMap((option) => option.sensitive ?? []),
+    ]);
+    if (sensitive.length > 0) this.sensitive.set(block.address, sensitive);
+    return wanted;
+  }
+
+  offers(block: Block, evaluation = this.evaluation): (key: Key | typeof UNKNOWN) => Desired {
+    return offersOf({ ...block, evaluation, stackTags: this.stackTags().values, ignored: this.ignoredOf(block) });
+  }
+
+  ignoredOf({ ignored, kind }: Block): Ignored[] {
+    const { keys, key_prefixes: prefixes } = this.stack.ignoreTags;
+    const but = Object.keys(this.stackTags().values);
+    const maps = Object.keys(kind.schema.shape).filter(isTagMap);
+    return [
+      ...ignored.map((entry) =>
+        isTagMap(entry.name) && entry.key === undefined && but.length > 0 ? { ...entry, but } : entry,
+      ),
+      ...maps.flatMap((name) => [
+        ...keys.map((key) => ({ name, key })),
+        ...prefixes.map((key) => ({ name, key, isPrefix: true })),
+      ]),
+    ];
+  }
+
+  /** They are known wherever a lookup can be read. */
+  stackTags(): { values: Record<string, string>; sensitive: string[] } {
+    if (this.tags) return this.tags;
+    const { document } = this.stack.configuration;
+    const { origin } = this.stack.context;
+    const value = compileTemplate(document.tags ?? null, ['tags']).evaluate(this.evaluation.scopes(origin));
+    const plain = toPlain(value);
+    const given =
+      origin.dialect === 'terraform' && isMap(plain)
+        ? Object.fromEntries(Object.entries(plain).filter(([, tag]) => tag !== null))
+        : plain;
+    const values = parsePartlyKnown(settingFields.tags, given, ['tags']);
+    if (!isKnown(values) && !this.options.issues)
+      throw StackError.at(['tags'], 'have to be known when the plan is made');
+    this.tags = { values: values === UNKNOWN ? {} : values, sensitive: sensitivePaths('tags', value) };
+    return this.tags;
+  }
+
+  /** @param members What references to each will see. Without them, the block stays unknown. */
+  settle({ address }: Block, members?: { count: Count; values: Plain[]; isChanging?: boolean }): void {
+    this.done.add(address);
+    if (!members) return;
+    this.counts.set(address, members.count);
+    this.values.set(address, gathered(members.count, members.values));
+    if (members.isChanging) this.changing.add(address);
+  }
+
+  /** Returns whether what depends on it can go on. */
+  private visit(node: Exclude<Node, Block>): boolean {
+    const count = this.countOf(node);
+    if (count === UNKNOWN) {
+      // Its files have to be read now.
+      if (node.is === 'lookup')
+        this.options.issues?.overlook(() => argumentsOf({ ...node, evaluation: this.evaluation })(UNKNOWN));
+      return true;
+    }
+    if (node.is === 'call') {
+      if (equal(count, this.stack.tree.calls.get(node.address)?.count) || node.isPlaceholder) return true;
+      if (!this.options.isLearning && !this.options.issues) throw unknownCount(node);
+      this.newCounts.set(node.address, count);
+      return false;
+    }
+    this.counts.set(node.address, count);
+    if (node.is === 'lookup') return this.look(node, count);
+    if (keysOf(count).length > 0) throw new StackError([{ path: node.path, message: node.fault, isUnsupported: true }]);
+    this.values.set(node.address, gathered(count, []));
+    return true;
+  }
+
+  private look(lookup: Lookup, count: Count): boolean {
+    const { lookups = {}, past = {}, isLearning } = this.options;
+    const desiredFor = keysOf(count).length > 0 ? argumentsOf({ ...lookup, evaluation: this.evaluation }) : undefined;
+    const members = keysOf(count).flatMap((key) => (desiredFor ? [{ key, ...desiredFor(key) }] : []));
+    const sensitive = uniq(members.flatMap((member) => member.sensitive ?? []));
+    if (sensitive.length > 0) this.sensitive.set(lookup.address, sensitive);
+    const queries = members.map(
+      ({ key, args }): Query => ({
+        address: memberAddress(lookup.address, key),
+        lookup,
+        args,
+        digest: digestOf(canonical([lookup.kind.type, args])),
+        isSensitive: sensitive.length > 0,
+      }),
+    );
+    const results = queries.map(({ address, digest }) => own(past, digest) ?? own(lookups, address));
+    const mustWait =
+      members.some(({ unknown }) => unknown.length > 0) ||
+      (members.length > 0 && lookup.waitsFor.some((address) => this.changing.has(address)));
+    if (!mustWait && results.every((result) => result !== undefined)) {
+      this.answered.push(...queries);
+      this.values.set(lookup.address, gathered(count, results));
+      return true;
+    }
+    if (!mustWait && isLearning) {
+      this.unanswered.push(...queries.filter((_, at) => results[at] === undefined));
+      return false;
+    }
+    this.deferred.add(lookup.address);
+    this.values.set(
+      lookup.address,
+      gathered(
+        count,
+        members.map(() => UNKNOWN),
+      ),
+    );
+    return true;
+  }
+}

@@ -1,0 +1,112 @@
+// Takes templates out of a stack with all that they use, so that they can be evaluated during the apply or after it.
+import { uniq } from 'es-toolkit';
+import type { Catalog } from '../kinds/catalog.js';
+import { definedEntries, type JsonObject, mapValues, pick } from '../model/json.js';
+import type { Key } from '../model/keys.js';
+import type { Bound, Origin, Source } from '../model/source.js';
+import { Evaluation } from './evaluation.js';
+import { submittedDisk } from './functions/scalars/files.js';
+import { readableNames } from './member-view.js';
+import { attributeIn, MOMENT } from './names.js';
+import type { Pass } from './pass.js';
+import { isKnown, isMap, type Plain, UNKNOWN } from './plain.js';
+import { nativeNames } from './provider-view.js';
+import type { Reach } from './reach.js';
+
+/** @param files All that was submitted. */
+export function sourceOf(
+  { templates, origin, reach }: { templates: JsonObject; origin: Origin; reach: Reach },
+  pass: Pass,
+  files: Record<string, string>,
+): Source {
+  const { tree, region } = pass.stack;
+  const among = <T>(names: Iterable<string>, find: (name: string) => T | undefined): Record<string, T> =>
+    Object.fromEntries(definedEntries(Object.fromEntries([...names].map((name) => [name, find(name)]))));
+  const unlessEmpty = <T extends object>(some: T): T | undefined => (Object.keys(some).length > 0 ? some : undefined);
+  const isBlock = (name: string): boolean => pass.stack.blockAt.has(name);
+  const [resources, others] = [
+    [...reach.reads.keys()].filter(isBlock),
+    [...reach.reads.keys()].filter((name) => !isBlock(name)),
+  ];
+  const valueOf = (name: string): JsonObject[string] => {
+    const value = pass.values.get(name);
+    return isKnown(value) ? value : undefined;
+  };
+  const definitions = among(reach.named, (name) => tree.definitions.get(name));
+  return {
+    ...origin,
+    templates,
+    values: among([...reach.named, ...others, MOMENT], valueOf),
+    definitions: unlessEmpty(definitions),
+    constraints: unlessEmpty(among(reach.named, (name) => tree.constraints.get(name))),
+    calls: unlessEmpty(
+      among(reach.calls, (name) => {
+        const { count = UNKNOWN, outputs = [], copies = [] } = tree.calls.get(name) ?? {};
+        const read = outputs.filter((output) => `${copies[0]?.origin.module}.output.${output}` in definitions);
+        return count === UNKNOWN ? undefined : { count, outputs: read };
+      }),
+    ),
+    counts: unlessEmpty(among(others, (name) => pass.counts.get(name) ?? undefined)),
+    sensitive: unlessEmpty(among(reach.reads.keys(), (name) => pass.sensitive.get(name))),
+    files: filesFor(reach, files),
+    reads: among(resources, (address) => ({
+      attributes: attributesRead(address, reach, pass),
+      count: pass.counts.get(address) ?? null,
+    })),
+    awaits: unlessEmpty(others.filter((name) => pass.deferred.has(name))),
+    region: [origin, ...Object.values(definitions)].some(({ dialect }) => dialect) ? region : undefined,
+  };
+}
+
+function attributesRead(address: string, { reads }: Reach, { stack, counts }: Pass): string[] {
+  const kind = stack.catalog.kindOf(address);
+  const isTerraform = stack.blockAt.get(address)?.origin.dialect === 'terraform';
+  const all = readableNames(kind);
+  const attributes = (reads.get(address) ?? []).flatMap((names) => {
+    const attribute = attributeIn(names, (counts.get(address) ?? null) !== null);
+    return attribute === undefined
+      ? all
+      : isTerraform
+        ? nativeNames(kind, attribute)
+        : all.includes(attribute)
+          ? [attribute]
+          : all;
+  });
+  return uniq(attributes);
+}
+
+function filesFor({ paths }: Reach, files: Record<string, string>): Record<string, string> {
+  const named = pick(
+    files,
+    Object.keys(files).filter((key) => [...paths].some((end) => key.includes(end))),
+  );
+  // A template can read further files.
+  return Object.values(named).some((text) => /file\w*\s*\(/.test(text)) ? files : named;
+}
+
+/** @param catalog Needed where anything is in Terraform's dialect. */
+export function evaluationOf({ source, resources, missing = {} }: Bound, catalog?: Catalog): Evaluation {
+  const values = new Map<string, Plain>(definedEntries({ ...source.values, ...resources }));
+  for (const [address, keys] of Object.entries(missing)) values.set(address, withUnknown(values.get(address), keys));
+  const entries = <T>(map: Record<string, T> = {}): Map<string, T> => new Map(Object.entries(map));
+  return new Evaluation({
+    values,
+    definitions: entries(source.definitions),
+    constraints: entries(source.constraints),
+    calls: entries(source.calls),
+    counts: entries({ ...source.counts, ...mapValues(source.reads, ({ count }) => count) }),
+    sensitive: entries(source.sensitive),
+    disk: submittedDisk(source.files),
+    catalog,
+    region: source.region,
+  });
+}
+
+/** A missing member keeps its place, or `element()` would wrap round and hand its disk to another. */
+function withUnknown(members: Plain | undefined, keys: Key[]): Plain {
+  if (keys.includes(null)) return UNKNOWN;
+  if (isMap(members)) return { ...members, ...Object.fromEntries(keys.map((key) => [key, UNKNOWN])) };
+  const list = Array.isArray(members) ? [...members] : [];
+  for (const key of keys) list[Number(key)] = UNKNOWN;
+  return list;
+}

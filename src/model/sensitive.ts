@@ -1,0 +1,46 @@
+// Keeps sensitive values out of what is shown. A block names them by argument, or by `ARGUMENT.KEY` for one entry.
+import { uniq } from 'es-toolkit';
+import { equal, isObject, type Json, type JsonObject, mapValues, own, stringsIn } from './json.js';
+
+export const MASK = '(sensitive)';
+
+/** Shorter texts are parts of too many words for a search to mean anything. */
+const SHORTEST_SEARCHED = 4;
+
+/**
+ * The value of the argument at `path`, as it may be shown.
+ *
+ * @param former Its value before a change, so that the change still shows.
+ */
+export function masked(
+  value: Json | undefined,
+  path: string,
+  sensitive: readonly string[],
+  former: Json | undefined = value,
+): Json | undefined {
+  if (value === undefined || sensitive.length === 0) return value;
+  if (sensitive.some((entry) => path === entry || path.startsWith(`${entry}.`)))
+    return former === undefined || equal(former, value) ? MASK : '(sensitive, changed)';
+  if (!isObject(value)) return value;
+  return mapValues(value, (entry, key) =>
+    masked(entry, `${path}.${key}`, sensitive, isObject(former) ? (own(former, key) ?? entry) : entry),
+  );
+}
+
+/** The texts that are sensitive among these arguments, longest first. */
+export function sensitiveTexts(all: readonly JsonObject[], sensitive: readonly string[] = []): string[] {
+  const texts = sensitive.flatMap((path) => {
+    const [name = '', key] = path.split(/\.(.*)/s);
+    return all.flatMap(({ [name]: value }) =>
+      stringsIn(key !== undefined && isObject(value) ? own(value, key) : value),
+    );
+  });
+  return uniq(texts)
+    .filter(({ length }) => length >= SHORTEST_SEARCHED)
+    .sort((a, b) => b.length - a.length);
+}
+
+/** For a message from a service, which may quote what it was sent. */
+export function redacted(text: string, secrets: readonly string[] = []): string {
+  return secrets.reduce((result, secret) => result.replaceAll(secret, MASK), text);
+}

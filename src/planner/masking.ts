@@ -1,0 +1,56 @@
+// Takes sensitive values out of what a plan shows.
+import { uniq } from 'es-toolkit';
+import type { Change, Difference, Drift } from '../model/plan.js';
+import { membersOf, type StackRecord } from '../model/record.js';
+import { MASK, masked, redacted, sensitiveTexts } from '../model/sensitive.js';
+import type { Drafts } from './draft.js';
+
+export class Masks {
+  /** Those of the record too, as a value that is being replaced is as secret as its successor. */
+  readonly texts: string[];
+
+  constructor(
+    private readonly record: StackRecord,
+    private readonly drafted: Pick<Drafts, 'drafts' | 'pass'>,
+  ) {
+    const recorded = Object.entries(record.blocks).flatMap(([address, block]) => {
+      const paths = this.pathsOf(address);
+      return paths.length > 0
+        ? sensitiveTexts(
+            membersOf(block).map(({ args }) => args),
+            paths,
+          )
+        : [];
+    });
+    const wanted = drafted.drafts.flatMap(({ address, offered }) =>
+      offered ? sensitiveTexts([offered.args], this.pathsOf(address)) : [],
+    );
+    this.texts = uniq([...recorded, ...wanted]).sort((a, b) => b.length - a.length);
+  }
+
+  text(text: string): string {
+    return redacted(text, this.texts);
+  }
+
+  entry<T extends Change | Drift>(entry: T): T {
+    const paths = this.pathsOf(entry.address);
+    const reason = 'reason' in entry && entry.reason !== undefined && { reason: this.text(entry.reason) };
+    return {
+      ...entry,
+      ...reason,
+      differences: entry.differences.map((difference) => this.difference(difference, paths)),
+    };
+  }
+
+  private difference(difference: Difference, paths: string[]): Difference {
+    const { before, after } = difference;
+    if (paths.length === 0) return difference;
+    const path = difference.path.replace(/^capacity\.fallbacks\[\d+\]\.?/, '');
+    if (path === '') return { ...difference, after: typeof after === 'string' ? this.text(after) : MASK };
+    return { ...difference, before: masked(before, path, paths), after: masked(after, path, paths, before ?? after) };
+  }
+
+  private pathsOf(address: string): string[] {
+    return [...(this.record.blocks[address]?.sensitive ?? []), ...(this.drafted.pass.sensitive.get(address) ?? [])];
+  }
+}

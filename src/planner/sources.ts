@@ -1,0 +1,68 @@
+// What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
+import type { Conclusion } from '../language/conclude.js';
+import type { Block } from '../language/nodes.js';
+import type { Pass } from '../language/pass.js';
+import { needsOf } from '../language/reach.js';
+import { sourceOf } from '../language/sources.js';
+import { keysOf } from '../model/keys.js';
+import type { Schedule, ScheduledBlock } from '../model/plan.js';
+import type { Source } from '../model/source.js';
+
+const NO_SOURCE: Source = { templates: {}, values: {}, files: {}, reads: {} };
+
+export function scheduleSources(
+  pass: Pass,
+  open: Conclusion['open'],
+  files: Record<string, string>,
+): Pick<Schedule, 'blocks' | 'deferred' | 'conditions' | 'outputs'> {
+  const { stack, counts } = pass;
+  const blocks = stack.blocks.map((block): ScheduledBlock => {
+    const { address, dependsOn, timeouts, preventDestroy, capacity } = block;
+    const count = counts.get(address) ?? null;
+    const common = { address, count, dependsOn, timeouts, preventDestroy };
+    if (keysOf(count).length === 0) return { ...common, source: NO_SOURCE, stackTags: {} };
+    const [ignored, conditions] = [
+      pass.ignoredOf(block),
+      open.flatMap((condition, at) => (guards(condition, block, pass) ? [at] : [])),
+    ];
+    return {
+      ...common,
+      source: sourceOf(block, pass, files),
+      stackTags: pass.stackTags().values,
+      capacity,
+      sensitive: pass.sensitive.get(address),
+      ...(ignored.length > 0 && { ignored }),
+      ...(conditions.length > 0 && { conditions }),
+    };
+  });
+  const deferred = stack.lookups
+    .filter(({ address }) => pass.deferred.has(address))
+    .map((lookup) => ({
+      name: lookup.address,
+      source: sourceOf(lookup, pass, files),
+      count: counts.get(lookup.address) ?? null,
+      isOptional: lookup.isOptional,
+    }));
+  const conditions = open.map((condition) => ({
+    path: condition.path,
+    count: condition.count,
+    self: condition.self,
+    onlyWarns: condition.onlyWarns,
+    source: sourceOf(condition, pass, files),
+  }));
+
+  const { outputs: templates } = stack.configuration.document;
+  const outputs = sourceOf({ templates, origin: stack.context.origin, reach: stack.outputs }, pass, files);
+  // They are the templates.
+  for (const name of Object.keys(templates)) delete outputs.definitions?.[`output.${name}`];
+  return { blocks, deferred, conditions, outputs };
+}
+
+/** Whether it has to hold before the block is begun. At the end of the apply all have to. */
+function guards({ subject = '', when, reach }: Conclusion['open'][number], block: Block, { stack }: Pass): boolean {
+  if (subject === block.address) return when === 'before';
+  const isConcerned = block.reach.named.has(subject) || block.needs.includes(subject);
+  const isDone = (need: string): boolean =>
+    stack.blockAt.has(need) ? block.dependsOn.includes(need) : block.needs.includes(need);
+  return isConcerned && needsOf(reach).every(isDone);
+}

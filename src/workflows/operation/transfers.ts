@@ -1,0 +1,41 @@
+// The members that an apply takes in, gives another address or lets go of. None of that changes a resource.
+
+import type { Schedule } from '../../model/plan.js';
+import { OwnerTag } from '../../model/tags.js';
+import { addMembers, moveMembers } from '../../record/operations.js';
+import { acquire } from './import.js';
+import type { Operation } from './state.js';
+import { noteTransfers, untagAll } from './tagging.js';
+
+/** What is imported stays in the stack even if the rest of the apply is rolled back. */
+export async function takeIn(operation: Operation, { plan, moves = [], imports }: Schedule): Promise<void> {
+  if (imports && !(await acquire(operation, { target: plan.target, taken: imports.taken }))) return;
+  moveMembers(operation.record, moves);
+  if (!imports) return;
+  addMembers(operation.record, imports.blocks);
+  noteTransfers(operation, imports.taken, 'imported');
+}
+
+export function noteMoves(operation: Operation, { moves = [] }: Schedule): void {
+  for (const { from, to, members } of moves) noteTransfers(operation, [{ address: to, members }], `moved from ${from}`);
+}
+
+/** Strikes the members that a parent's inline list takes over, and those that the stack is to leave running. */
+export async function letGo(operation: Operation, { handedOver, forgotten = [] }: Schedule): Promise<void> {
+  const { record } = operation;
+  if (operation.failure || handedOver.length + forgotten.length === 0) return;
+  if (operation.shouldStop()) return operation.fail(operation.interruption);
+  // A rollback from here on would leave them in no record.
+  operation.hasDeleted = true;
+  const untagging = { tag: OwnerTag.stackId, values: [], known: forgotten, holder: record.holder };
+  if (forgotten.length > 0 && !(await untagAll(operation, untagging, 'apply again')))
+    return operation.failOn({ code: 'CannotUntag', message: 'what was to be left running is still in the record' });
+  for (const { address, members } of forgotten)
+    record.write(address, (block) => block.forget(members.map(({ id }) => id)));
+  noteTransfers(operation, forgotten, 'released');
+  for (const address of record.addresses) {
+    record.write(address, (block) => {
+      for (const id of handedOver) block.strike(id, "only from the record: its parent's inline list has taken over");
+    });
+  }
+}
