@@ -1,22 +1,28 @@
-import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
+import { diskAt } from './disk.js';
+import type { Catalog } from './kinds/catalog.js';
 import { catalogWith } from './kinds/ec2/schemas.js';
 import type { KindSchema } from './kinds/schema.js';
 import { compileStack } from './language/compile.js';
-import type { ReadFile } from './language/expression/functions.js';
-import { ExpressionError } from './language/expression/syntax.js';
 import { type Issue, StackError } from './language/issues.js';
-import { LIMITS } from './language/limits.js';
-import { type ParsedFile, parseYaml } from './language/yaml.js';
 import { definedEntries, isObject, type Json, own } from './model/json.js';
 import type { Submission } from './model/protocol.js';
-import { readUtf8 } from './read-file.js';
+import { Findings } from './terraform/read/findings.js';
+import type { Environment } from './terraform/read/installed.js';
+import { type Locate, locator } from './terraform/read/locate.js';
+import { ModuleTree } from './terraform/read/modules.js';
+import type { VariableFile } from './terraform/read/variables.js';
+import { readYamlFile } from './text-files.js';
 
-export interface LoadOptions extends Omit<Submission, 'document' | 'files'> {
+export { readTextFile, readYamlFile } from './text-files.js';
+
+export interface LoadOptions extends Omit<Submission, 'document' | 'files' | 'modules'> {
   /** YAML or JSON files of variables, or files already parsed. Later ones win, and `variables` wins over them all. */
-  variableFiles?: (string | ParsedFile)[];
+  variableFiles?: (string | VariableFile)[];
   /** A team's own kinds, which its workers have to be given too. */
   kinds?: readonly KindSchema[];
+  /** Where `TF_DATA_DIR` is looked for. */
+  environment?: Environment;
 }
 
 /** A stack that has passed every offline check. */
@@ -24,18 +30,24 @@ export interface LoadedStack {
   name: string;
   region: string;
   addresses: string[];
+  /** Its submission has sensitive or ephemeral values. */
+  holdsSecrets: boolean;
+  /** Warnings, and what was dropped from Terraform's files. */
+  notices: Issue[];
   submission: Submission;
+  /** Adds the file, the line and its text to an issue, such as one that a worker found. It is not enumerable. */
+  locate?: Locate;
 }
 
 /**
- * Reads and checks a stack file, along with every file that it names.
+ * Reads and checks a stack file, along with every file and module that it names.
  *
  * @throws StackError, with a file and a line for each issue
  */
 export function loadStackFile(file: string, { variableFiles = [], ...options }: LoadOptions = {}): LoadedStack {
   const parsed = readYamlFile(file);
   if (parsed.value === null) throw new StackError([{ path: [], file, message: 'is empty' }]);
-  const origins = new Map<string, ParsedFile>();
+  const origins = new Map<string, VariableFile>();
   const fromFiles = variableFiles.flatMap((given) => {
     const source = typeof given === 'string' ? readYamlFile(given) : given;
     const values = source.value ?? {};
@@ -45,53 +57,78 @@ export function loadStackFile(file: string, { variableFiles = [], ...options }: 
   });
   const variables = Object.fromEntries([...fromFiles, ...definedEntries(options.variables ?? {})]);
 
-  const locate = (issue: Issue): Issue => {
-    if (issue.path[0] !== 'options') return parsed.locate(issue);
+  const inRoot: Locate = (issue) => {
+    if (issue.path[0] !== 'options') return parsed.quote(issue);
     const [, option, ...path] = issue.path;
     const origin = option === 'variables' ? origins.get(String(path[0])) : undefined;
     return origin && !own(options.variables ?? {}, String(path[0]))
       ? origin.locate({ ...issue, path })
       : { ...issue, path: issue.path.slice(1) };
   };
-  try {
-    return loadStack(parsed.value, { ...options, variables }, dirname(file));
-  } catch (error) {
-    throw error instanceof StackError ? new StackError(error.issues.map(locate)) : error;
-  }
+  return withModules(parsed.value, { ...options, variables }, dirname(file), file, inRoot);
 }
 
 /**
- * Checks a stack given as data, and reads the paths that it passes to `file()` from `directory`.
+ * Checks a stack given as data, and reads the files and modules that it names from `directory`.
  *
  * @throws StackError
  */
 export function loadStack(
   document: Json,
-  { kinds, ...options }: Omit<LoadOptions, 'variableFiles'> = {},
+  options: Omit<LoadOptions, 'variableFiles'> = {},
   directory = '.',
 ): LoadedStack {
-  const files = new Map<string, string>();
-  const { name, region, blocks } = compileStack(
-    catalogWith(kinds),
-    { ...options, document },
-    fileReader(directory, files),
-  );
-  const addresses = blocks.map(({ address }) => address);
-  return { name, region, addresses, submission: { ...options, document, files: Object.fromEntries(files) } };
+  return withModules(document, options, directory, directory, (issue) => issue);
 }
 
-/** Reads what `file()` names, and keeps it in `files`. */
-export function fileReader(directory: string, files = new Map<string, string>()): ReadFile {
-  return (path) => {
-    const expanded = path.replace(/^~(?=[\\/])/, () => homedir());
-    try {
-      const text = files.get(path) ?? readText(resolve(directory, expanded));
-      files.set(path, text);
-      return text;
-    } catch (error) {
-      throw new ExpressionError(`file("${path}"): ${reasonOf(error)}`);
-    }
-  };
+function withModules(
+  document: Json,
+  { kinds, environment = {}, ...options }: Omit<LoadOptions, 'variableFiles'>,
+  folder: string,
+  path: string,
+  inRoot: Locate,
+): LoadedStack {
+  const [catalog, findings] = [catalogWith(kinds), new Findings()];
+  const tree = new ModuleTree({ root: folder, path, catalog, environment, findings });
+  if (isObject(document)) tree.collect({ document });
+  const [{ modules }, { faults, notices }, locate] = [tree, findings, locator(inRoot, tree)];
+  if (faults.length > 0) throw new StackError(faults.map(locate));
+  const stack = checked({ ...options, document, ...(modules && { modules }) }, { catalog, folder, locate });
+  stack.notices.unshift(...notices);
+  return stack;
+}
+
+/**
+ * Compiles a submission, and adds to it the files that it reads from `folder`.
+ *
+ * @param isOutline Variables may lack their values.
+ * @throws StackError
+ */
+export function checked(
+  submission: Submission,
+  { catalog, folder, locate, isOutline }: { catalog: Catalog; folder: string; locate: Locate; isOutline?: boolean },
+): LoadedStack {
+  const files = new Map<string, string>();
+  try {
+    const { name, region, addresses, holdsSecrets, warnings } = compileStack(
+      catalog,
+      submission,
+      diskAt(folder, files),
+      isOutline,
+    );
+    const stack: LoadedStack = {
+      name,
+      region,
+      addresses,
+      holdsSecrets,
+      notices: warnings.map(locate),
+      submission: { ...submission, files: Object.fromEntries(files) },
+    };
+    // A loaded stack is data, which can be compared or passed to a workflow.
+    return Object.defineProperty(stack, 'locate', { value: locate });
+  } catch (error) {
+    throw error instanceof StackError ? new StackError(error.issues.map(locate)) : error;
+  }
 }
 
 /**
@@ -100,36 +137,6 @@ export function fileReader(directory: string, files = new Map<string, string>())
  * @throws StackError
  */
 export function loadSubmission(submission: Submission, { kinds }: Pick<LoadOptions, 'kinds'> = {}): LoadedStack {
-  const { name, region, blocks } = compileStack(catalogWith(kinds), submission);
-  return { name, region, addresses: blocks.map(({ address }) => address), submission };
-}
-
-/** @throws StackError */
-export function readYamlFile(file: string): ParsedFile {
-  return parseYaml(readTextFile(file), file);
-}
-
-/** @throws StackError */
-export function readTextFile(file: string, mostBytes: number = LIMITS.bytes): string {
-  try {
-    return readText(file, mostBytes);
-  } catch (error) {
-    throw new StackError([{ path: [], file, message: reasonOf(error) }]);
-  }
-}
-
-/** A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout. */
-function readText(path: string, mostBytes: number = LIMITS.bytes): string {
-  return readUtf8(path, mostBytes).replace(/\r\n?/g, '\n');
-}
-
-const REASONS: Record<string, string> = {
-  ENOENT: 'no such file',
-  EISDIR: 'is a folder, not a file',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not UTF-8 text: save it as UTF-8',
-};
-
-function reasonOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return ('code' in error && REASONS[String(error.code)]) || error.message;
+  const { name, region, addresses, holdsSecrets, warnings } = compileStack(catalogWith(kinds), submission);
+  return { name, region, addresses, holdsSecrets, notices: warnings, submission };
 }

@@ -26,7 +26,7 @@ const VARIABLES = [
 const SOURCE = [
   ...VARIABLES,
   kinds,
-  new Option('--name <name>', "for a Terraform path: the stack's name, which has to be given"),
+  new Option('--name <name>', "for a Terraform path: the stack's name, unless holdfast.yaml gives it"),
   new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
 ];
 const STACK = [
@@ -68,6 +68,10 @@ function command(
     .description(description)
     .addHelpText('after', `\nExample:\n  holdfast ${example}`);
   for (const option of options) subcommand.addOption(option);
+  // In Terraform, the later of a --var and a --var-file wins.
+  const varOrder: string[] = [];
+  for (const flag of ['var', 'var-file'])
+    subcommand.on(`option:${flag}`, () => varOrder.push(flag) && subcommand.setOptionValue('varOrder', varOrder));
   subcommand.action(async () => {
     process.exitCode = await run(subcommand);
   });
@@ -206,6 +210,13 @@ command(
     ...CLIENT,
   ],
   async (c) => (await import('./commands/recover.js')).recover(first(c), c.opts()),
+);
+command(
+  'get <path>',
+  'fetch the modules of a folder or a stack file, with terraform or tofu',
+  'get infra',
+  [],
+  async (c) => (await import('./commands/get.js')).get(first(c)),
 );
 command(
   'convert <path>',

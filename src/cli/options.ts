@@ -9,6 +9,8 @@ export interface ClientOptions extends ReportOptions {
 export interface StackOptions {
   var?: string[];
   varFile?: string[];
+  /** `var` or `var-file` for each of those, in the order given. */
+  varOrder?: string[];
   kinds?: string;
   /** These two are for a Terraform path. */
   name?: string;

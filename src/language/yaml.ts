@@ -1,12 +1,29 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { once } from 'es-toolkit';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type Range,
+  visit,
+} from 'yaml';
 import { isObject, type Json } from '../model/json.js';
 import { type Issue, type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
+import { SECRET_WORDS, SourceText } from './source-text.js';
 
 export interface ParsedFile {
   value: Json;
   /** Adds this file and the nearest line to an issue. */
   locate(issue: Issue): Issue;
+  /** Adds the text of that line too, unless it could hold a secret. It is not for a file of variables. */
+  quote(issue: Issue): Issue;
 }
 
 /**
@@ -63,17 +80,44 @@ export function parseYaml(text: string, file: string): ParsedFile {
     return Object.fromEntries([...merged.reverse().flatMap((map) => Object.entries(map)), ...entries]);
   };
 
-  const lineAt = (node: unknown, [step, ...rest]: Path): number | undefined => {
-    if (isAlias(node)) return lineAt(targets.get(node), step === undefined ? [] : [step, ...rest]);
-    if (isSeq(node) && typeof step === 'number') return lineAt(node.items[step], rest) ?? lineOf(node.items[step]);
+  /** The key or the item that a path leads to, as far as it goes, and its value. */
+  const nodesAt = (node: unknown, path: Path): [label: unknown, value: unknown] | undefined => {
+    const [step, ...rest] = path;
+    if (isAlias(node)) return nodesAt(targets.get(node), path);
+    const item = isSeq(node) && typeof step === 'number' ? node.items[step] : undefined;
+    if (item) return nodesAt(item, rest) ?? [item, item];
     const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-    return pair && (lineAt(pair.value, rest) ?? lineOf(pair.key));
+    return pair && (nodesAt(pair.value, rest) ?? [pair.key, pair.value]);
+  };
+  const offsetOf = ({ path, near }: Issue): number => {
+    const [label, value] = (nodesAt(document.contents, path) ?? []).map(rangeOf);
+    const within = near && value ? text.slice(value[0], value[1]).indexOf(near) : -1;
+    return value && within >= 0 ? value[0] + within : (label?.[0] ?? 0);
   };
 
+  const source = once(() => withSecretsConcealed(new SourceText(file, text), document));
   return {
     value: convert(document.contents, 0),
-    locate: (issue) => ({ ...issue, file, line: lineAt(document.contents, issue.path) ?? 1 }),
+    locate: (issue) => ({ ...issue, file, line: lineCounter.linePos(offsetOf(issue)).line }),
+    quote: (issue) => ({ ...issue, ...source().position(offsetOf(issue)) }),
   };
+}
+
+function rangeOf(node: unknown): Range | undefined {
+  return (isNode(node) && node.range) || undefined;
+}
+
+/** Any default of a variable, and any input of a module, could be that of a sensitive one. So could an anchor. */
+function withSecretsConcealed(source: SourceText, document: Document): SourceText {
+  visit(document, {
+    Pair(_key, { key, value }) {
+      const [name, range] = [String(key), rangeOf(value)];
+      const isSecret = isScalar(value) && (value.anchor !== undefined || SECRET_WORDS.test(String(value.value)));
+      if (range && (isSecret || name === 'variables' || name === 'modules' || SECRET_WORDS.test(name)))
+        source.conceal(range[0], range[1]);
+    },
+  });
+  return source;
 }
 
 /** The parser makes an Error for each fault, and the traces of a large file's would fill the heap. */

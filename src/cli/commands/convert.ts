@@ -9,7 +9,10 @@ export async function convert(
   path: string,
   options: StackOptions & ReportOptions & { partial?: boolean },
 ): Promise<number> {
-  const { text, ...result } = await convertTerraform(path, { ...terraformOptions(options), partial: options.partial });
+  const { text, ...result } = await convertTerraform(path, {
+    ...(await terraformOptions(options)),
+    partial: options.partial,
+  });
   noteIssues(result.notices);
   note(...result.unsupported.map((issue) => ({ text: `Left out: ${formatIssue(issue)}`, tone: 'yellow' as const })));
   if (options.json) printJson(result);

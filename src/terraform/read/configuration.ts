@@ -1,158 +1,121 @@
-// Reads a Terraform file or folder into a flat list of blocks.
-import { statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { type Issue, type Path, StackError } from '../../language/issues.js';
-import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
-import { filesIn, lineAt, readTerraformFile, refusal, type TerraformFile } from './files.js';
+// Reads a Terraform file or folder into a flat list of blocks, with its override files merged in.
+import { basename, join } from 'node:path';
+import { partition } from 'es-toolkit';
+import type { Catalog } from '../../kinds/catalog.js';
+import { type Issue, StackError } from '../../language/issues.js';
+import { SECRET_WORDS, SourceText } from '../../language/source-text.js';
+import { own } from '../../model/json.js';
+import { readTextFile } from '../../text-files.js';
+import { type Shapes, shapesOf } from '../shapes.js';
+import { addressOf, argumentOf, bareText, blocksOf, conceal, type SourceBlock, typeMadeBy } from './blocks.js';
+import { filesIn, isFolder, parseHcl, refusal } from './files.js';
+import { Findings } from './findings.js';
+import { LABELS, parseJsonConfiguration } from './json.js';
 
-export interface SourceBlock {
-  /** Such as `resource` or `variable`. Each local is a block of its own, with a `value`. */
-  type: string;
-  labels: string[];
-  /** As references spell it, where they can: `aws_vpc.main`, `data.aws_ami.linux`, `var.size`, `output.ids`. */
-  address: string;
-  body: JsonObject;
-  source: TerraformFile;
-  /** Where it starts in the text, as near as a search finds it: the parser gives no positions. */
-  offset: number;
-}
-
-export interface Configuration {
-  folder: string;
-  /** In the order in which they are written. */
-  blocks: SourceBlock[];
-}
-
-const LABELS: Record<string, number> = {
-  resource: 2,
-  data: 2,
-  ephemeral: 2,
-  variable: 1,
-  output: 1,
-  provider: 1,
-  module: 1,
-  check: 1,
-};
-const NAMED_ONCE = ['resource', 'data', 'variable', 'local', 'output', 'module'];
-
-/** Each takes a search of the file for its line. */
+const NAMED_ONCE = ['resource', 'data', 'ephemeral', 'variable', 'local', 'output', 'module', 'check', 'provider'];
+const HOLDS_CREDENTIALS = ['provider', 'terraform', 'connection', 'provisioner'];
 const MOST_BLOCKS = 2500;
 
-/** @throws StackError */
-export async function readConfiguration(path: string): Promise<Configuration> {
-  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  const files = isFolder ? filesIn(path, /\.tf(\.json)?$/).map((name) => join(path, name)) : [path];
+/**
+ * Gives the blocks in the order in which they are written.
+ *
+ * @throws StackError
+ */
+export function readConfiguration(path: string, catalog: Catalog): SourceBlock[] {
+  const isWhole = isFolder(path);
+  const files = isWhole ? filesIn(path, /\.tf(\.json)?$/).map((name) => join(path, name)) : [path];
   if (files.length === 0) throw refusal(path, 'holds no .tf or .tf.json file');
 
-  const isOverride = (file: string): boolean => isFolder === true && /(^|_)override\.tf(\.json)?$/.test(basename(file));
+  const findings = new Findings();
+  const [overrides, primary] = partition(
+    files,
+    (file) => isWhole && /(^|_)override\.tf(\.json)?$/.test(basename(file)),
+  );
+  const blocksIn = (names: string[]): SourceBlock[] =>
+    names.flatMap((file) => findings.attempt(() => readBlocks(file, catalog)) ?? []);
+  const [originals, changes] = [blocksIn(primary), blocksIn(overrides)];
+  if (findings.faults.length > 0) throw new StackError(findings.faults);
+
   const blocks = new Map<string, SourceBlock>();
-  const issues: Issue[] = [];
-  for (const file of [...files.filter((name) => !isOverride(name)), ...files.filter(isOverride)]) {
-    for (const block of blocksIn(await readTerraformFile(file))) {
-      const canRepeat = !NAMED_ONCE.includes(block.type) && block.type !== 'provider';
-      const key = canRepeat ? String(blocks.size) : `${block.address} ${block.body.alias ?? ''}`;
-      const earlier = blocks.get(key);
-      if (!earlier) blocks.set(key, block);
-      else if (isOverride(file)) earlier.body = overridden(earlier.body, block.body);
-      else issues.push(issueAt(block, [], `is already defined in ${earlier.source.file}`));
-    }
+  const faults: Issue[] = [];
+  for (const [at, block] of [...originals, ...changes].entries()) {
+    const { type, source } = block;
+    const alias = type === 'provider' ? argumentOf(block, 'alias') : undefined;
+    const isNamed = NAMED_ONCE.includes(type);
+    const key = isNamed ? `${type} ${addressOf(block)} ${alias ? bareText(alias.value) : ''}` : String(at);
+    const [earlier, isOverride] = [blocks.get(key), at >= originals.length];
+    const refuse = (message: string): number =>
+      faults.push({ path: [addressOf(block)], message, file: source.file, line: source.lineAt(block.at) });
+    if (earlier && isOverride) blocks.set(key, overridden(earlier, block));
+    else if (earlier) refuse(`is already defined in ${earlier.source.file}`);
+    else if (isOverride && isNamed && (type !== 'provider' || alias))
+      refuse('overrides a block that no other file has');
+    else blocks.set(key, block);
   }
-  if (issues.length > 0) throw new StackError(issues);
-  return { folder: isFolder ? path : dirname(path), blocks: [...blocks.values()] };
+  if (faults.length > 0) throw new StackError(faults);
+  return [...blocks.values()];
+}
+
+function readBlocks(file: string, catalog: Catalog): SourceBlock[] {
+  const source = new SourceText(file, readTextFile(file));
+  const whole = file.endsWith('.json') ? parseJsonConfiguration(source, nestedBlocksIn(catalog)) : parseHcl(source);
+  const [stray] = whole.attributes;
+  if (stray) {
+    const message = `"${stray.name}" is not a block; give a file of variables with --var-file`;
+    throw refusal(file, message, source.lineAt(stray.at));
+  }
+  const blocks = whole.blocks.flatMap((block): SourceBlock[] => {
+    const { type, labels, at } = block;
+    const wanted = own(LABELS, type) ?? (type === 'locals' ? 0 : labels.length);
+    if (labels.length !== wanted)
+      throw refusal(
+        file,
+        `a ${type} block takes ${['no label', 'one label', 'two labels'][wanted]}`,
+        source.lineAt(at),
+      );
+    concealSecrets(block);
+    if (type !== 'locals') return [block];
+    const [nested] = block.blocks;
+    if (nested) throw refusal(file, `expected "=" after ${nested.type}`, source.lineAt(nested.at));
+    return block.attributes.map(({ name, value, ...place }) => {
+      return { ...place, type: 'local', labels: [name], attributes: [{ ...place, name: 'value', value }], blocks: [] };
+    });
+  });
+  if (blocks.length > MOST_BLOCKS) throw refusal(file, `over the limit of ${MOST_BLOCKS} blocks and locals in a file`);
+  return blocks;
+}
+
+function nestedBlocksIn({ kinds, lookups }: Catalog): Set<string> {
+  const namesIn = (shapes: Shapes): string[] =>
+    Object.entries(shapes).flatMap(([name, shape]) => ('fields' in shape ? [name, ...namesIn(shape.fields)] : []));
+  return new Set([...kinds, ...lookups].flatMap((kind) => namesIn(shapesOf(kind))));
+}
+
+function concealSecrets(block: SourceBlock): void {
+  const isNamedSo = block.type === 'variable' && SECRET_WORDS.test(block.labels.join());
+  if (isNamedSo || HOLDS_CREDENTIALS.includes(block.type)) conceal(block);
+  for (const argument of block.attributes) {
+    const { name, source, at, end } = argument;
+    if (SECRET_WORDS.test(name) || /\bsensitive\s*\(/.test(source.text.slice(at, end))) conceal(argument);
+  }
+  block.blocks.forEach(concealSecrets);
 }
 
 /**
  * An override replaces whole arguments and all nested blocks of a type, static or dynamic, but only those settings of
  * `lifecycle` that it names.
  */
-function overridden(base: JsonObject, override: JsonObject): JsonObject {
-  const added = dynamicsIn(override);
-  const named = new Set([...Object.keys(override), ...added.map(({ name }) => name)]);
-  const dynamics = [...dynamicsIn(base).filter(({ name }) => !named.has(name)), ...added];
-  const kept = definedEntries(base).filter(([name]) => name !== 'dynamic' && !named.has(name));
-  const lifecycles = [...bodiesIn(base.lifecycle), ...bodiesIn(override.lifecycle)];
+function overridden(base: SourceBlock, override: SourceBlock): SourceBlock {
+  const named = new Set([...override.attributes.map(({ name }) => name), ...override.blocks.map(typeMadeBy)]);
+  const [lifecycle] = blocksOf(base, 'lifecycle');
   return {
-    ...Object.fromEntries(kept),
-    ...override,
-    ...(dynamics.length > 0 && { dynamic: dynamics.map(({ name, loop }) => ({ [name]: loop })) }),
-    ...(lifecycles.length > 1 && { lifecycle: Object.assign({}, ...lifecycles) }),
+    ...base,
+    attributes: [...base.attributes.filter(({ name }) => !named.has(name)), ...override.attributes],
+    blocks: [
+      ...base.blocks.filter((block) => !named.has(typeMadeBy(block))),
+      ...override.blocks.map((block) =>
+        lifecycle && block.type === 'lifecycle' ? overridden(lifecycle, block) : block,
+      ),
+    ],
   };
-}
-
-/** A body's `dynamic` blocks, each with the type of block that it makes. */
-export function dynamicsIn(body: JsonObject): { name: string; loop: JsonObject }[] {
-  return labelledBodies(body.dynamic, 1).map(({ labels: [name = ''], body: loop }) => ({ name, loop }));
-}
-
-function blocksIn(source: TerraformFile): SourceBlock[] {
-  const blocks = definedEntries(withoutComments(source.content)).flatMap(([type, content]) => {
-    const found = labelledBodies(content, own(LABELS, type) ?? 0);
-    if (found.length === 0 && !isObject(content) && !Array.isArray(content)) {
-      throw refusal(source.file, `"${type}" is not a block; give a file of variables with --var-file`);
-    }
-    if (type !== 'locals') return found.map((block) => ({ type, ...block }));
-    return found.flatMap(({ body }) =>
-      definedEntries(body).map(([name, value]) => ({ type: 'local', labels: [name], body: { value } })),
-    );
-  });
-  if (blocks.length > MOST_BLOCKS)
-    throw refusal(source.file, `over the limit of ${MOST_BLOCKS} blocks and locals in a file`);
-  return blocks
-    .map(({ type, labels, body }) => sourceBlock(type, labels, body, source))
-    .sort((a, b) => a.offset - b.offset);
-}
-
-function sourceBlock(type: string, labels: string[], body: JsonObject, source: TerraformFile): SourceBlock {
-  const address = (type === 'resource' ? labels : [type === 'variable' ? 'var' : type, ...labels]).join('.');
-  const { text, isJson } = source;
-  const header = new RegExp(`^[ \\t]*${[type, ...labels].map(escaped).join('"?[ \\t]+"?')}"?[ \\t]*\\{`, 'm');
-  const offset =
-    type === 'local'
-      ? offsetOf(['locals', ...labels], text)
-      : isJson
-        ? offsetOf([type, ...labels], text)
-        : Math.max(0, text.search(header));
-  return { type, labels, address, body, source, offset };
-}
-
-function escaped(name: string): string {
-  return name.replace(/[^\w]/g, '\\$&');
-}
-
-/** Finds each name after the one before it, as the name of an argument or a nested block. */
-function offsetOf(names: Path, text: string, start = 0): number {
-  return names.reduce((from: number, name) => {
-    const pattern = new RegExp(`(?<![\\w.-])${escaped(String(name))}"?[ \\t]*[=:{"]`, 'g');
-    pattern.lastIndex = from;
-    return typeof name === 'string' ? (pattern.exec(text)?.index ?? from) : from;
-  }, start);
-}
-
-export function issueAt({ address, source, offset }: SourceBlock, path: Path, message: string): Issue {
-  const line = lineAt(source.text, offsetOf(path, source.text, offset));
-  return { path: [address, ...path], message, file: source.file, line };
-}
-
-/** At each level, Terraform's JSON syntax takes an object or a list of them. */
-export function labelledBodies(content: Json | undefined, depth: number): { labels: string[]; body: JsonObject }[] {
-  return bodiesIn(content).flatMap((body) =>
-    depth === 0
-      ? [{ labels: [], body }]
-      : Object.entries(body).flatMap(([label, inner]) =>
-          labelledBodies(inner, depth - 1).map((found) => ({ ...found, labels: [label, ...found.labels] })),
-        ),
-  );
-}
-
-export function bodiesIn(content: Json | undefined): JsonObject[] {
-  return [content].flat().filter(isObject).map(withoutComments);
-}
-
-function withoutComments(body: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(body).filter(([name]) => name !== '//'));
-}
-
-/** The text of something that names a thing and is not evaluated, with or without the old quotes. */
-export function bareText(value: Json | undefined): string {
-  return String(value).replace(/^\$\{\s*(.*?)\s*\}$/s, '$1');
 }

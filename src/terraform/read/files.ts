@@ -1,20 +1,20 @@
 import { readdirSync, statSync } from 'node:fs';
-import { StackError } from '../../language/issues.js';
-import { checkExtent } from '../../language/limits.js';
-import { parseYaml } from '../../language/yaml.js';
-import { readTextFile } from '../../load.js';
-import { isObject, type JsonObject } from '../../model/json.js';
-
-export interface TerraformFile {
-  file: string;
-  text: string;
-  isJson: boolean;
-  /** In the shape of Terraform's JSON syntax. Its strings are still templates. */
-  content: JsonObject;
-}
+import { type Issue, StackError } from '../../language/issues.js';
+import { SECRET_WORDS, SourceText } from '../../language/source-text.js';
+import type { ParseError } from '../../language/syntax/cursor.js';
+import { type Body, parseFile } from '../../language/syntax/file.js';
+import type { SourceBlock } from './blocks.js';
 
 export function refusal(file: string, message: string, line?: number): StackError {
   return new StackError([{ path: [], file, line, message }]);
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 /**
@@ -23,25 +23,40 @@ export function refusal(file: string, message: string, line?: number): StackErro
  */
 export function filesIn(folder: string, pattern: RegExp): string[] {
   return readdirSync(folder)
-    .filter((name) => pattern.test(name) && !name.startsWith('.'))
-    .filter((name) => !statSync(`${folder}/${name}`, { throwIfNoEntry: false })?.isDirectory())
+    .filter((name) => pattern.test(name) && !name.startsWith('.') && !isFolder(`${folder}/${name}`))
     .sort();
 }
 
-/** @throws StackError */
-export async function readTerraformFile(file: string): Promise<TerraformFile> {
-  const text = readTextFile(file);
-  const isJson = file.endsWith('.json');
-  const content: unknown = isJson ? parseJson(text, file) : await parseHcl(text, file);
-  if (!isObject(content)) throw refusal(file, 'expected a JSON object');
-  // This refuses a key that is written twice, of which JSON.parse keeps the last: the first could hold resources.
-  if (isJson) parseYaml(text, file);
-  try {
-    checkExtent([content]);
-  } catch (error) {
-    throw error instanceof StackError ? refusal(file, error.message) : error;
-  }
-  return { file, text, isJson, content };
+/**
+ * Gives the whole file as one block.
+ *
+ * @throws StackError
+ */
+export function parseHcl(source: SourceText): SourceBlock {
+  const { body, faults } = parseFile(source.text);
+  if (faults.length > 0) throw new StackError(faults.map((fault) => syntaxIssue(fault, source)));
+  const contentsOf = ({ attributes, blocks }: Body): Pick<SourceBlock, 'attributes' | 'blocks'> => ({
+    attributes: attributes.map((attribute) => ({ ...attribute, source })),
+    blocks: blocks.map(({ body: inner, ...header }) => ({ ...header, source, ...contentsOf(inner) })),
+  });
+  return { type: 'file', labels: [], source, at: 0, end: source.text.length, ...contentsOf(body) };
+}
+
+const HEADER = /^[ \t]*(resource|data|variable|provider|terraform|locals|module|output)\b[^=\n{]*\{/gm;
+
+/** Nothing says which values of a broken file are secrets, so only the lines of resources and lookups are quoted. */
+function syntaxIssue({ message, at: found }: ParseError, source: SourceText): Issue {
+  const at = Math.min(found, source.text.length - 1);
+  const { source: quote, ...position } = source.position(at);
+  const before = source.text.slice(0, at);
+  const header = [...before.matchAll(HEADER)].at(-1);
+  const isQuotable =
+    (header?.[1] === 'resource' || header?.[1] === 'data') &&
+    !before
+      .slice(header.index)
+      .split('\n')
+      .some((line) => line.length > 1000 || SECRET_WORDS.test(line) || /\b(connection|provisioner)\b/.test(line));
+  return { path: [], message, ...position, ...(isQuotable && quote !== undefined && { source: quote }) };
 }
 
 /** The parser's own message quotes the text, which could be a credential. */
@@ -50,28 +65,10 @@ export function parseJson(text: string, file: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     const position = /at position (\d+)/.exec(String(error))?.[1];
-    throw refusal(file, 'is not valid JSON', position ? lineAt(text, Number(position)) : undefined);
-  }
-}
-
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length;
-}
-
-async function parseHcl(text: string, file: string): Promise<unknown> {
-  // Importing it compiles megabytes of WebAssembly.
-  const { parse } = await import('@cdktn/hcl2json');
-  // It writes constants into the text around them, where `${"$"}{x}` would come out as an interpolation.
-  const guarded = text.replace(/(?<!\$)\$\{\s*("[$%{]+")\s*\}/g, (_whole, signs) => `\${tostring(${signs})}`);
-  try {
-    return await parse('FILE', `${guarded}\n`);
-  } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
-    const [, line, cause] = /FILE:(\d+),[\d,-]+: (.*?)(?: FILE:\d+,[\d,-]+: |\]?$)/s.exec(message) ?? [];
-    if (!line || !cause) throw refusal(file, message);
-    const lines = text.split('\n');
-    const at = Math.min(Number(line), lines.length);
-    const hint = lines[at - 1]?.includes('\u00a0') ? ' This line has a no-break space.' : '';
-    throw refusal(file, cause.replace(/FILE:(\d+),[\d,-]*\d/g, 'line $1').replace(/\s+/g, ' ') + hint, at);
+    throw refusal(
+      file,
+      'is not valid JSON',
+      position ? new SourceText(file, text).lineAt(Number(position)) : undefined,
+    );
   }
 }

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
 import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
 import { didYouMean } from '../../language/suggest.js';
-import { type LoadedStack, readTextFile } from '../../load.js';
+import type { LoadedStack } from '../../load.js';
 import { isObject, own } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
+import { readTextFile } from '../../text-files.js';
+import { withoutKeys } from '../removed.js';
 import { parseJson, refusal } from './files.js';
 
 const FORMAT = 4;
@@ -62,8 +64,9 @@ export function readTerraformState(
     if (faults.length > MOST_ISSUES) break;
     const { module, type, name, instances } = resource;
     const address = [module ?? [], type, name].flat().join('.');
-    if (!addresses.includes(address)) {
-      const reason = whyLacking(resource, addresses);
+    // Where the instances of a module are not known yet, the stack names its blocks without their keys.
+    if (!addresses.includes(address) && !addresses.includes(withoutKeys(address))) {
+      const reason = whyLacking(type, address, addresses);
       if (partial) notices.push(about(address, `left with Terraform: ${reason}`));
       else faults.push(about(address, `${reason}; --partial leaves it with Terraform`));
       continue;
@@ -97,8 +100,7 @@ function resourcesIn(file: string): Resource[] {
   return parsed.data.filter(({ mode, instances }) => mode === 'managed' && instances.length > 0);
 }
 
-function whyLacking({ module, type, name }: Resource, addresses: string[]): string {
-  if (module) return 'modules are not supported';
+function whyLacking(type: string, address: string, addresses: string[]): string {
   if (!EC2_SCHEMAS.some((kind) => kind.type === type)) return `the type ${type} is not supported`;
-  return `the stack has no such block${didYouMean(`${type}.${name}`, addresses)}`;
+  return `the stack has no such block${didYouMean(address, addresses)}`;
 }

@@ -1,127 +1,149 @@
-// Works out each variable's value from the same places as Terraform, in the same order.
+// Takes each variable's value from the same places as Terraform, in the same order.
 import { join } from 'node:path';
-import { type Expression, ExpressionError } from '../../language/expression/syntax.js';
-import { booleanIn } from '../../language/expression/value.js';
-import { type Issue, StackError } from '../../language/issues.js';
+import { ExpressionError } from '../../language/faults.js';
+import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
+import { SourceText } from '../../language/source-text.js';
 import { didYouMean } from '../../language/suggest.js';
+import { parseExpression } from '../../language/syntax/parse.js';
 import type { ParsedFile } from '../../language/yaml.js';
-import { readYamlFile } from '../../load.js';
-import { definedEntries, isObject, type Json, mapValues } from '../../model/json.js';
-import { type Configuration, issueAt, type SourceBlock } from './configuration.js';
-import { filesIn, readTerraformFile, refusal } from './files.js';
-import { conform, nameOfType, parseType } from './types.js';
-import { constantOf } from './values.js';
+import { definedEntries, isObject, type Json } from '../../model/json.js';
+import { readTextFile, readYamlFile } from '../../text-files.js';
+import { argumentOf, bareText, type SourceBlock } from './blocks.js';
+import { plainOf } from './draft.js';
+import { filesIn, parseHcl, refusal } from './files.js';
+import type { Findings } from './findings.js';
+import type { Environment } from './installed.js';
+import { parseJsonValues } from './json.js';
+import { mapFrom } from './spellings.js';
+
+export type VariableFile = Pick<ParsedFile, 'value' | 'locate'>;
 
 export interface VariableSources {
   /** As Terraform's `-var` takes them: a list or a map is written in HCL. */
   variables?: Record<string, string>;
-  /** `.tfvars`, JSON or YAML. */
+  /** `.tfvars`, JSON or YAML. `variables` wins over them. */
   variableFiles?: string[];
-  /** Where `TF_VAR_name` is looked for. */
-  environment?: Record<string, string | undefined>;
+  /** Files and single variables in any order, as on a command line. They win over both, and later ones win. */
+  assignments?: ({ file: string } | { name: string; text: string })[];
+  /** Where `TF_VAR_name`, `TF_WORKSPACE` and `TF_DATA_DIR` are looked for. */
+  environment?: Environment;
 }
 
-export interface Variable {
-  block: SourceBlock;
-  /** Undefined where it has none. */
-  value?: Json;
-  /** Why its value is of no use. That matters only if something reads it. */
-  fault?: Issue;
-  /** Undefined where it has a fault. */
-  type?: Expression;
-  isSensitive: boolean;
-  /** The value was given by name, and not found in a file or the environment. */
+export interface Given {
+  value: Json;
+  /** Unset for one from the environment, or given by name. */
+  file?: VariableFile;
+  /** It was given by name, and not found in a file or the environment. */
   isExplicit: boolean;
 }
 
-interface Given {
-  origin: string;
-  form: 'hcl' | 'plain' | 'typed';
-  value: Json;
-}
-
-/** @throws StackError */
-export async function readVariables(
-  { folder, blocks }: Configuration,
-  { variables = {}, variableFiles = [], environment = {} }: VariableSources,
-): Promise<{ variables: Map<string, Variable>; notices: Issue[] }> {
-  const declared = blocks.filter(({ type }) => type === 'variable');
-  const names = declared.flatMap(({ labels }) => labels);
-  const given = new Map<string, Given[]>(names.map((name) => [name, []]));
-  const notices: Issue[] = [];
-
-  for (const name of names) {
-    const value = environment[`TF_VAR_${name}`];
-    if (value !== undefined) given.get(name)?.push({ origin: `TF_VAR_${name}`, form: 'typed', value });
+/** @param wanted Whether a variable's value is of any use. Those of the others are not even parsed. */
+export function readVariables(
+  folder: string,
+  declared: ReadonlyMap<string, SourceBlock>,
+  wanted: (name: string) => boolean,
+  { variables = {}, variableFiles = [], assignments = [], environment = {} }: VariableSources,
+  findings: Findings,
+): Map<string, Given> {
+  const latest = new Map<string, Given | { text: string; origin: string }>();
+  const lacking = (name: string): string => `no such variable${didYouMean(name, [...declared.keys()])}`;
+  for (const name of declared.keys()) {
+    const text = environment[`TF_VAR_${name}`];
+    if (text !== undefined) latest.set(name, { text, origin: `TF_VAR_${name}` });
   }
+  let strays = 0;
   const automatic = [
     ...filesIn(folder, /^terraform\.tfvars(\.json)?$/),
     ...filesIn(folder, /\.auto\.tfvars(\.json)?$/),
   ];
-  for (const file of [...automatic.map((name) => join(folder, name)), ...variableFiles]) {
-    for (const [name, value] of await readVariableFile(file)) {
-      const message = `ignored, as there is no such variable${didYouMean(name, names)}`;
-      if (!given.get(name)?.push(value)) notices.push({ path: [name], file, message });
+  for (const source of [
+    ...[...automatic.map((name) => join(folder, name)), ...variableFiles].map((file) => ({ file })),
+    ...Object.entries(variables).map(([name, text]) => ({ name, text })),
+    ...assignments,
+  ]) {
+    if ('name' in source) {
+      if (declared.has(source.name)) latest.set(source.name, { text: source.text, origin: '--var' });
+      else findings.fault(undefined, ['variables', source.name], `the configuration has ${lacking(source.name)}`);
+      continue;
+    }
+    const file = findings.attempt(() => readVariableFile(source.file));
+    for (const [name, value] of isObject(file?.value) ? definedEntries(file.value) : []) {
+      if (declared.has(name)) latest.set(name, { value, file, isExplicit: false });
+      else if (strays++ < MOST_ISSUES)
+        findings.note({ path: [name], file: source.file, message: `ignored, as there is ${lacking(name)}` });
     }
   }
-  for (const [name, value] of Object.entries(variables)) {
-    if (given.get(name)?.push({ origin: '--var', form: 'typed', value })) continue;
-    throw StackError.at(['variables', name], `the configuration has no such variable${didYouMean(name, names)}`);
+
+  const given = new Map<string, Given>();
+  for (const [name, block] of declared) {
+    const found = wanted(name) ? latest.get(name) : undefined;
+    try {
+      if (found)
+        given.set(
+          name,
+          'text' in found ? { value: valueFrom(found.text, block), isExplicit: found.origin === '--var' } : found,
+        );
+    } catch (error) {
+      if (!(error instanceof ExpressionError) || !found || !('text' in found)) throw error;
+      findings.fault(
+        block,
+        [`var.${name}`],
+        `the value from ${found.origin} has to be plain HCL, such as ["a", "b"] or { a = 1 }`,
+      );
+    }
   }
-  const resolved = declared.map((block) => variableOf(block, given.get(block.labels[0] ?? '')?.at(-1)));
-  return { variables: new Map(resolved.map((variable) => [variable.block.address, variable])), notices };
+  return given;
+}
+
+/** Text stays text unless the variable's type says that it is something else than a string, a number or a bool. */
+function valueFrom(text: string, variable: SourceBlock): Json {
+  const type = argumentOf(variable, 'type');
+  return !type || ['string', 'number', 'bool'].includes(bareText(type.value)) ? text : plainOf(parseExpression(text));
 }
 
 /**
- * Reads a `.tfvars` file for a stack file, whose variables have no types.
+ * Reads `.tfvars`, JSON or YAML. No line of it is ever quoted.
  *
  * @throws StackError
  */
-export async function readTfvars(file: string): Promise<ParsedFile> {
-  const { content } = await readTerraformFile(file);
-  const value = mapValues(content, (written = null, name) => {
+export function readVariableFile(file: string): VariableFile {
+  if (/\.ya?ml$/i.test(file)) {
+    const parsed = readYamlFile(file);
+    if (!isObject(parsed.value ?? {})) throw refusal(file, 'expected a map of variables');
+    return parsed;
+  }
+  const source = new SourceText(file, readTextFile(file));
+  source.conceal();
+  const { attributes, blocks } = file.endsWith('.json')
+    ? { attributes: parseJsonValues(source), blocks: [] }
+    : parseHcl(source);
+  const faults: Issue[] = [];
+  const refuse = (name: string, at: number): [] => {
+    faults.push({
+      path: [name],
+      message: 'has to be a plain value, with no reference and no function',
+      ...source.position(at),
+    });
+    return [];
+  };
+  // A map could once be written as a block.
+  const maps = blocks.flatMap((block) =>
+    block.labels.length + block.blocks.length > 0
+      ? refuse(block.type, block.at)
+      : [{ ...block, name: block.type, value: mapFrom([block]) }],
+  );
+  const assigned = [...attributes, ...maps];
+  const entries = assigned.flatMap(({ name, value, at }) => {
     try {
-      return constantOf(written);
+      return [[name, plainOf(value)]];
     } catch (error) {
-      throw error instanceof ExpressionError ? refusal(file, `${name}: ${error.message}`) : error;
+      if (error instanceof ExpressionError) return faults.length > MOST_ISSUES ? [] : refuse(name, at);
+      throw error;
     }
   });
-  return { value, locate: (issue) => ({ ...issue, file }) };
-}
-
-async function readVariableFile(file: string): Promise<[string, Given][]> {
-  const isYaml = /\.ya?ml$/i.test(file);
-  const content = isYaml ? (readYamlFile(file).value ?? {}) : (await readTerraformFile(file)).content;
-  if (!isObject(content)) throw refusal(file, 'expected a map of variables');
-  const form = isYaml || file.endsWith('.json') ? 'plain' : 'hcl';
-  return definedEntries(content).map(([name, value]) => [name, { origin: file, form, value }]);
-}
-
-function variableOf(block: SourceBlock, given: Given | undefined): Variable {
-  const { body, source } = block;
-  const isSensitive = booleanIn(body.sensitive) === true || booleanIn(body.ephemeral) === true;
-  const variable = { block, isSensitive, isExplicit: given?.origin === '--var' };
-  let origin = 'its type';
-  try {
-    const type = parseType(body.type);
-    const typeName = nameOfType(type);
-    const read = (from: Given): Json => {
-      origin = `the value from ${from.origin}`;
-      const isCollection = !['string', 'number', 'bool', 'any'].includes(typeName);
-      const looksLikeOne =
-        typeName === 'any' && /^\s*[[{]/.test(String(from.value)) && typeof body.default === 'object';
-      if (from.form === 'typed' && (isCollection || looksLikeOne)) return constantOf(`\${${from.value}\n}`);
-      const value = from.form === 'hcl' ? constantOf(from.value) : from.value;
-      // A map could once be written as a block.
-      return typeName === 'map' && Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value;
-    };
-    let value = given && read(given);
-    if (body.default !== undefined && (value === undefined || (value === null && booleanIn(body.nullable) === false))) {
-      value = read({ origin: 'its default', form: source.isJson ? 'plain' : 'hcl', value: body.default });
-    }
-    return { ...variable, type, value: value === undefined ? undefined : conform(value, type) };
-  } catch (error) {
-    if (!(error instanceof ExpressionError)) throw error;
-    return { ...variable, fault: issueAt(block, [], `${origin}: ${isSensitive ? 'does not fit' : error.message}`) };
-  }
+  if (faults.length > 0) throw new StackError(faults);
+  return {
+    value: Object.fromEntries(entries),
+    locate: (issue) => ({ ...issue, ...source.position(assigned.find(({ name }) => name === issue.path[0])?.at ?? 0) }),
+  };
 }
