@@ -121,7 +121,7 @@ function withSecretsConcealed(source: SourceText, document: Document): SourceTex
 }
 
 /** The parser makes an Error for each fault, and the traces of a large file's would fill the heap. */
-function withoutStackTraces<T>(work: () => T): T {
+export function withoutStackTraces<T>(work: () => T): T {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
@@ -132,7 +132,7 @@ function withoutStackTraces<T>(work: () => T): T {
 }
 
 /** The parser takes many seconds to refuse thousands of open brackets. */
-function isTooDeep(text: string): boolean {
+export function isTooDeep(text: string): boolean {
   let depth = 0;
   for (const token of new Lexer().lex(text)) {
     if (token === '[' || token === '{') depth++;
