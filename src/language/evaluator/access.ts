@@ -64,7 +64,8 @@ function select(container: Bare, key: Bare, dialect: Dialect): Value {
   const pastTheEnd = ({ length }: readonly unknown[]): never =>
     fail(`index ${step} is past the end of a list of ${length}`);
   if (container instanceof Sequence) {
-    if (container.is === 'set' && !container.isKnown) return new Unknown(element);
+    // Only a set whose items have a type is kept in the order of their values.
+    if (!container.hasKnownLength && element.is !== 'any') return new Unknown(element);
     return container.items[step.toNumber()] ?? pastTheEnd(container.items);
   }
   return new Unknown(type.is === 'tuple' ? (type.elements[step.toNumber()] ?? pastTheEnd(type.elements)) : element);

@@ -12,4 +12,4 @@ export const TERRAFORM: Dialect = {
   indexesSets: false,
 };
 
-export const STACK: Dialect = { ...TERRAFORM, normalise: (text) => text, unifiesBranches: false, indexesSets: true };
+export { STACK } from './stack-dialect.js';

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.js';
 import { type Accessor, type Expression, namesIn } from '../syntax/ast.js';
 import { parseTerraformTemplate } from '../syntax/parse.js';
 import { discreetly, mismatch } from '../values/convert.js';
-import { isNumber, Num, parseNumber } from '../values/numbers.js';
+import { isNumber, parseNumber } from '../values/numbers.js';
 import { typeFrom } from '../values/type-syntax.js';
 import { ANY, BOOL, NUMBER, STRING, type Type } from '../values/types.js';
 import {
@@ -12,12 +12,10 @@ import {
   checkLength,
   marksOf,
   NULL,
-  Null,
   objectOf,
   Sequence,
   sizeOf,
   tupleOf,
-  typeOf,
   Unknown,
   unmarked,
   type Value,
@@ -147,7 +145,6 @@ function follow(start: Value, path: Accessor[], frame: Frame): Value {
     }
     value =
       step.is === 'attribute' ? attribute(value, step.name, dialect) : index(value, compute(step.key, frame), dialect);
-    if (frame.seen && unmarked(value) instanceof Unknown) frame.seen.unknown = true;
   }
   return value;
 }

@@ -8,7 +8,6 @@ import {
   marksOf,
   NULL,
   objectOf,
-  Sequence,
   tupleOf,
   Unknown,
   unmarked,
@@ -62,10 +61,7 @@ function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
     });
   });
   marks |= marksIn(entries.map(([key]) => key));
-  // Two unknown items of a set may turn out to be one, and their order is not known either.
-  const isSettled =
-    !(collection instanceof Sequence) || collection.hasKnownLength || frame.scope.dialect.unifiesBranches;
-  return withMarks(isSettled ? gather(entries, loop, marks) : new Unknown(), marks);
+  return withMarks(gather(entries, loop, marks), marks);
 }
 
 function gather(entries: [key: Value, value: Value][], loop: ForExpression, marks: number): Value {

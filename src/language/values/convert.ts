@@ -136,7 +136,8 @@ function convertParts(
   }
   const element =
     isFixed && to.element.is === 'any' ? (elementFor(whole.type, to.is) ?? fail(NOT_ONE_TYPE)) : to.element;
-  const parts = entries.map(([key, part]) => convertPart(key, part, element));
+  const keepsNullMarks = to.is === 'map' || (to.is === 'list' && isFixed) || sameType(whole.type, to);
+  const parts = entries.map(([key, part]) => convertPart(key, keepsNullMarks ? part : plainIfNull(part), element));
   if (!hasAny(element)) return [decided(element, ANY), parts];
   const isUnified = to.is === 'map' ? element.is === 'object' || 'element' in element : to.is === 'list' && isFixed;
   const common = isUnified ? (unify(parts.map(typeOf)) ?? fail(NOT_ONE_TYPE)) : ANY;
@@ -151,7 +152,15 @@ export function ofOneType(parts: Value[]): [Type, Value[]] {
   return [element, parts.map((part) => (typeOf(part).is === 'any' ? convert(part, element) : part))];
 }
 
-function convertAttributes({ entries }: Mapping, { attributes, optional }: ObjectType): Value {
+/** Terraform drops the marks of a null as it converts a set's item or an attribute. */
+function plainIfNull(part: Value): Value {
+  const bare = unmarked(part);
+  return bare instanceof Null ? bare : part;
+}
+
+function convertAttributes(whole: Mapping, to: ObjectType): Value {
+  const [{ entries }, { attributes, optional }] = [whole, to];
+  const keepsNullMarks = whole.marks === 0 || sameType(whole.type, to);
   return objectOf(
     [...attributes].map(([name, type]) => {
       const given = entries.get(name);
@@ -162,7 +171,8 @@ function convertAttributes({ entries }: Mapping, { attributes, optional }: Objec
       const bare = unmarked(part);
       const isFilled =
         bare instanceof Unknown && bare.type.is !== 'any' && fallback !== undefined && !(fallback instanceof Null);
-      return [name, isFilled ? withMarks(new Unknown(bare.type, true), marksOf(part)) : part];
+      if (isFilled) return [name, withMarks(new Unknown(bare.type, true), marksOf(part))];
+      return [name, keepsNullMarks ? part : plainIfNull(part)];
     }),
   );
 }

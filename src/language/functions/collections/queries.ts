@@ -19,31 +19,11 @@ import {
   type Value,
 } from '../../values/value.js';
 import { anything, type Builtins, builtin, integer, number, type Parameter, sequence } from '../builtin.js';
+import { countCharacters } from '../scalars/characters.js';
 import { elementOf, ordered, partly, shallow, typeAmong } from './parameters.js';
-
-const GRAPHEMES = new Intl.Segmenter('en', { granularity: 'grapheme' });
-
-/** The segmenter takes time in proportion to the whole text for each step, so a long one goes through it in pieces. */
-const PIECE = 256;
 
 const bools = partly(sequence(listType(BOOL)));
 const candidate: Parameter<Value> = { ...anything, allowsNull: true, unknown: 'all' };
-
-function countCharacters(text: string, spend: (steps: number) => void): number {
-  if (/^[\n -~]*$/.test(text)) return text.length;
-  let [count, start, size] = [0, 0, PIECE];
-  for (;;) {
-    const piece = text.slice(start, start + size);
-    spend(10 * piece.length);
-    const segments = [...GRAPHEMES.segment(piece)];
-    if (start + size >= text.length) return count + segments.length;
-    // The last may be cut short, and if that is within a surrogate pair, so may the one before it.
-    const whole = Math.max(0, segments.length - 2);
-    count += whole;
-    start += segments[whole]?.index ?? 0;
-    size = whole === 0 ? 2 * size : PIECE;
-  }
-}
 
 function measure(value: Bare, spend: (steps: number) => void): Value {
   if (typeof value === 'string') return new Num(countCharacters(value, spend));
