@@ -40,7 +40,7 @@ function answerOf(directory: string, path: string, about: string | undefined): s
   // Terraform expands ~ for neither of these two.
   if (about === 'absolute') return resolve(directory, path).replaceAll(sep, '/');
   if (about?.startsWith(MATCHES)) {
-    const names = filesMatching(resolve(directory, path), about.slice(MATCHES.length));
+    const names = filesMatching(directory, path, about.slice(MATCHES.length));
     return names.map((name) => `${name}\0`).join('');
   }
   if (about === 'expanded') return expanded(path);

@@ -1,6 +1,6 @@
 // The patterns of `fileset`: *, ?, [a-z], [^a-z] and {a,b} within a name, and ** for any number of folders.
 import { readdirSync, type Stats, statSync } from 'node:fs';
-import { join, posix, relative, sep } from 'node:path';
+import { join, parse, posix, relative, resolve, sep } from 'node:path';
 import { RE2JS } from 're2js';
 import { compareText } from './language/plain.js';
 
@@ -13,9 +13,11 @@ const MOST_ENTRIES = 100_000;
  *
  * @throws RangeError at a limit.
  */
-export function filesMatching(folder: string, pattern: string): string[] {
+export function filesMatching(directory: string, folder: string, pattern: string): string[] {
+  const [{ root }, base] = [parse(folder), resolve(directory, folder)];
+  // As in Terraform, the folder's own name is a part of the pattern.
   const steps = posix
-    .normalize(`./${pattern}`)
+    .normalize(`./${folder.slice(root.length).replaceAll(sep, '/')}/${pattern}`)
     .split('/')
     .filter((step) => step !== '')
     .map((step) => (step === '**' || !/[*?[{\\]/.test(step) ? step : matcherOf(step)));
@@ -30,7 +32,7 @@ export function filesMatching(folder: string, pattern: string): string[] {
   const visit = (path: string, at: number): void => {
     const [step, stats] = [steps[at], statsOf(path)];
     if (step === undefined) {
-      if (stats?.isFile()) found.add(relative(folder, path).replaceAll(sep, '/'));
+      if (stats?.isFile()) found.add(relative(base, path).replaceAll(sep, '/'));
       if (found.size > MOST_FILES) throw new RangeError(`over the limit of ${MOST_FILES} files`);
     } else if (step === '**') {
       if (stats?.isDirectory()) {
@@ -46,7 +48,7 @@ export function filesMatching(folder: string, pattern: string): string[] {
       for (const name of names) visit(join(path, name), at + 1);
     }
   };
-  visit(folder, 0);
+  visit(resolve(directory, root), 0);
   return [...found].sort(compareText);
 }
 
@@ -71,6 +73,7 @@ function matcherOf(step: string): RE2JS {
     `\\x{${(token.replace(/^\\/, '').codePointAt(0) ?? malformed()).toString(16)}}`;
   let depth = 0;
   const source = step.replace(/\[(\^?)((?:\\.|[^\]\\])+)\]|\\.|./gsu, (token, not: string, members?: string) => {
+    if (members && /^-|(?<!\\)-$/.test(members)) malformed();
     if (members) return `[${not}${members.replace(/\\.|[^-]/gsu, literal)}]`;
     if (token === '*' || token === '?') return token === '*' ? '.*' : '.';
     if (token === '{' || (token === '}' && depth > 0)) {

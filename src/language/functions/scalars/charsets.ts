@@ -51,12 +51,20 @@ function hasUndefinedControls(given: string, charset: string): boolean {
   return /^iso-8859-(?!1$|9$)/.test(charset) && /[\x80-\x9f]/.test(given);
 }
 
+/** Pairs of characters, of which the library has one where Terraform has the other. */
+const REVISIONS: Readonly<Record<string, string>> = { 'koi8-u': '╝ў╬Ў', macintosh: '¤€' };
+
+function swapped(given: string, charset: string): string {
+  const pairs = REVISIONS[charset];
+  return pairs ? given.replace(new RegExp(`[${pairs}]`, 'g'), (one) => pairs.charAt(pairs.indexOf(one) ^ 1)) : given;
+}
+
 export function encodeText(given: string, encoding: string): Buffer {
   const charset = charsetNamed(encoding);
-  if (charset === 'utf-16') return iconv().encode(given && `\ufeff${given}`, 'utf-16be');
-  const bytes = iconv().encode(given, charset);
+  if (charset === 'utf-16') return iconv().encode(`\ufeff${given}`, 'utf-16be');
+  const bytes = iconv().encode(swapped(given, charset), charset);
   // The library writes a question mark for what it cannot encode.
-  const isKept = iconv().decode(bytes, charset, { stripBOM: false }) === given;
+  const isKept = iconv().decode(bytes, charset, { stripBOM: false }) === swapped(given, charset);
   return isKept && !hasUndefinedControls(given, charset)
     ? bytes
     : fail(`the text has characters that ${charset} lacks`);
@@ -68,5 +76,7 @@ export function decodeText(bytes: Buffer, encoding: string): string {
   const order = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-16be';
   const decoded = iconv().decode(bytes, charset === 'utf-16' ? order : charset, { stripBOM: charset === 'utf-16' });
   const isBroken = /[\ufffd\p{Cs}]/u.test(decoded) || (isWide && bytes.length % 2 === 1);
-  return isBroken || hasUndefinedControls(decoded, charset) ? fail(`the bytes are not ${charset} text`) : decoded;
+  return isBroken || hasUndefinedControls(decoded, charset)
+    ? fail(`the bytes are not ${charset} text`)
+    : swapped(decoded, charset);
 }

@@ -61,6 +61,12 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s[\]{},:"]+/g;
 
 const STEPS_A_TOKEN = 16;
 
+/** Escapes can spell half a character, or a letter and its accent apart, which Terraform joins. */
+function stringIn(token: string): string {
+  const decoded = String(JSON.parse(token));
+  return token.includes('\\u') ? decoded.replace(/\p{Cs}/gu, '\ufffd').normalize('NFC') : decoded;
+}
+
 /** JSON.parse judges the syntax, but would round the numbers, so the value is built from the tokens. */
 function decode(source: string, spend: Spend): Value {
   try {
@@ -70,7 +76,6 @@ function decode(source: string, spend: Spend): Value {
   }
   const tokens = source.matchAll(TOKEN);
   const next = (): string => tokens.next().value?.[0] ?? '';
-  const stringIn = (token: string): string => String(JSON.parse(token)).replace(/\p{Cs}/gu, '\ufffd');
   const read = (token: string, depth: number): Value => {
     spend(STEPS_A_TOKEN);
     if (token.startsWith('"')) return stringIn(token);

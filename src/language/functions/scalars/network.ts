@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { type Cidr, parseCidr } from '../../cidr.js';
-import { fail } from '../../faults.js';
+import { fail, UnsupportedError } from '../../faults.js';
 import { mismatch } from '../../values/convert.js';
 import { listType, NUMBER, STRING } from '../../values/types.js';
 import { describe, listOf } from '../../values/value.js';
@@ -23,7 +23,12 @@ function parseBlock(written: string): Cidr | undefined {
 
 const block: Parameter<Cidr> = {
   type: STRING,
-  read: (argument) => parseBlock(text.read(argument)) ?? fail(`${describe(argument)} is not a CIDR block`),
+  read(argument) {
+    const range = parseBlock(text.read(argument)) ?? fail(`${describe(argument)} is not a CIDR block`);
+    // Terraform mixes up the two lengths of address here, and gives one from another network.
+    if (isMapped(range)) throw new UnsupportedError(`write ${describe(argument)} as the IPv4 block that it stands for`);
+    return range;
+  },
 };
 
 const bigInteger: Parameter<bigint> = {
@@ -56,14 +61,16 @@ function sizeOf({ width, length }: Cidr): bigint {
 }
 
 function narrowed(range: Cidr, bits: number): Cidr {
-  if (bits < 0) fail('a subnet cannot have fewer bits than its network');
+  if (range.length + bits < 0) fail(`${blockText(range)} does not have ${-bits} bits to lose`);
   if (range.length + bits > range.width) fail(`${blockText(range)} has no room for ${bits} more bits`);
   return { ...range, length: range.length + bits };
 }
 
 function subnet(range: Cidr, bits: number, which: bigint): string {
   const part = narrowed(range, bits);
-  if (which < 0n || which >> BigInt(bits)) fail(`${bits} bits cannot number a subnet ${which}`);
+  // Terraform would give a block outside the network.
+  if (which < 0n) throw new UnsupportedError('the number of a subnet cannot be negative');
+  if (which >> BigInt(Math.max(bits, 0))) fail(`${bits} bits cannot number a subnet ${which}`);
   return blockText({ ...part, first: range.first + which * sizeOf(part) });
 }
 

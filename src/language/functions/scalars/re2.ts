@@ -51,7 +51,8 @@ export const compile = remembering(100, (source): RE2JS => {
 export function* matchesOf(pattern: RE2JS, given: string, spend: Spend): Generator<Matcher> {
   const [size, groups] = [pattern.programSize(), pattern.groupCount()];
   spend(20 * size);
-  onRead = () => spend(3 + size / 4);
+  // In a large program, which comes of counted repeats, most states can be live at once.
+  onRead = () => spend(size < 200 ? 4 + size / 4 : size);
   const matcher = pattern.matcher(given);
   for (let lastEnd = -1; matcher.find(); lastEnd = matcher.end()) {
     spend(STEPS_A_MATCH * (1 + groups));

@@ -1,9 +1,9 @@
-import { isAlias, isMap, isScalar, isSeq, Lexer, parseAllDocuments, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, Lexer, parseAllDocuments, type Scalar, type YAMLMap } from 'yaml';
 import { fail, LimitError } from '../../faults.js';
 import { LIMITS } from '../../limits.js';
 import { convert } from '../../values/convert.js';
 import { ANY, STRING } from '../../values/types.js';
-import { describe, Mapping, NULL, objectOf, Sequence, tupleOf, type Value } from '../../values/value.js';
+import { describe, Mapping, NULL, objectOf, tupleOf, type Value } from '../../values/value.js';
 import { isTooDeep, withoutStackTraces } from '../../yaml.js';
 import { type Builtins, builtin, text } from '../builtin.js';
 import type { Spend } from './characters.js';
@@ -25,7 +25,8 @@ function contentsOf(source: string, spend: Spend): unknown {
     parseAllDocuments(source, { schema: 'failsafe', resolveKnownTags: false, prettyErrors: false, uniqueKeys: false }),
   );
   if (!document) return fail('the text has no YAML document');
-  const [fault] = document.errors;
+  // Terraform needs no space between a quote or a bracket and a comment.
+  const fault = document.errors.find(({ message }) => !message.startsWith('Comments must be separated'));
   if (fault) fail(`line ${source.slice(0, fault.pos[0]).split('\n').length}: ${fault.message}`);
   return other ? fail('the text has more than one document') : document.contents;
 }
@@ -42,7 +43,7 @@ function decode(source: string, spend: Spend): Value {
     if (!isScalar(node) && node.tag && node.tag !== STANDARD_TAG + (isSeq(node) ? 'seq' : 'map'))
       fail(`the tag ${node.tag} is not supported`);
     const value = isScalar(node)
-      ? scalarOf(node.source ?? '', node.tag, node.type === 'QUOTE_DOUBLE' || node.type === 'QUOTE_SINGLE')
+      ? readScalar(node)
       : isSeq(node)
         ? tupleOf(node.items.map((item) => read(item, depth + 1)))
         : readMap(node, depth + 1);
@@ -65,12 +66,18 @@ function decode(source: string, spend: Spend): Value {
   return read(contentsOf(source, spend), 0);
 }
 
+function readScalar({ source = '', tag, type }: Scalar): Value {
+  // An escape can spell a letter and its accent apart, which Terraform joins.
+  if (type === 'QUOTE_DOUBLE') return scalarOf(source.normalize('NFC'), tag, true);
+  const value = scalarOf(source, tag, type === 'QUOTE_SINGLE');
+  // Terraform reads a block like a plain scalar and then makes text of it, so `|- 010` is "10".
+  return tag || type === 'PLAIN' || value === NULL ? value : convert(value, STRING);
+}
+
 function merged(value: Value, spend: Spend): [string, Value][] {
-  return (value instanceof Sequence ? value.items : [value]).flatMap((one) => {
-    if (!(one instanceof Mapping)) return fail(`<< cannot merge ${describe(one)}`);
-    spend(STEPS_A_MERGED_KEY * (1 + one.entries.size));
-    return [...one.entries];
-  });
+  if (!(value instanceof Mapping)) return fail(`<< merges one map, not ${describe(value)}`);
+  spend(STEPS_A_MERGED_KEY * value.entries.size);
+  return [...value.entries];
 }
 
 export const YAML_DECODING_FUNCTIONS: Builtins = {

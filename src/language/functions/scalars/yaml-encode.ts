@@ -12,7 +12,7 @@ const BREAK = /[\n\r\x85\u2028\u2029]/;
 const UNPRINTABLE = /[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
 
 const ESCAPES = new Map(
-  [...'\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029'].map((one, at) => [one, '0abtnvfre"\\NLP'[at]]),
+  [...'\0\x07\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029'].map((one, at) => [one, '0abtnvfre"\\N_LP'[at]]),
 );
 
 function escaped(character: string): string {
@@ -22,6 +22,8 @@ function escaped(character: string): string {
 }
 
 function quoted(given: string): string {
+  // After a leading BOM, Terraform escapes every character.
+  if (given.startsWith('\ufeff')) return `"${Array.from(given, escaped).join('')}"`;
   return `"${given.replace(new RegExp(`${UNPRINTABLE.source}|["\\\\\n\u2028\u2029]`, 'gu'), escaped)}"`;
 }
 
@@ -60,7 +62,7 @@ function write(value: Value, column: number, indent: number, spend: Spend): stri
     checkLength(parts.reduce((length, part) => length + part.length + indent, 0));
     return parts.join(' '.repeat(indent));
   };
-  spend(20);
+  spend(20 + (isNumber(value) ? 4 * Math.abs(value.e || 0) : 0));
   if (value instanceof Sequence)
     return lines(value.items.map((item) => `- ${write(item, indent + 2, indent + 2, spend)}`)) || '[]\n';
   if (value instanceof Mapping)
