@@ -72,6 +72,7 @@ export interface Activities {
     name: string,
     subjects: Packed<work.StepSubject>,
     until?: number,
+    secrets?: work.StepSecrets,
   ): Promise<Answer<Packed<work.StepResult>>>;
   deleteMembers(
     site: work.Site,
@@ -138,8 +139,8 @@ export function createActivities(kinds: Kinds, profile: Profile): Activities {
       ),
     checkPlaceIsFree: (site, args, until) =>
       onBlock(site, until, async (kind, calls) => kind.checkVacant?.(await calls.clientOf(kind), args) ?? {}),
-    takeStep: (site, name, subjects, until) =>
-      onBlock(site, until, async (kind, calls) => pack(await takeStep(kind, calls, name, unpack(subjects)))),
+    takeStep: (site, name, subjects, until, secrets) =>
+      onBlock(site, until, async (kind, calls) => pack(await takeStep(kind, calls, name, unpack(subjects), secrets))),
     deleteMembers: (site, subjects, until) =>
       onBlock(site, until, async (kind, calls) => pack(await remove(kind, calls, unpack(subjects)))),
     readPresence: (site, subjects, until) =>
@@ -160,6 +161,6 @@ function traitsOf(kind: Kind): work.Traits {
     endsWith,
     looseReferences,
     aliases,
-    steps: kind.steps.map(infoOf),
+    steps: kind.steps.map((step) => infoOf(kind, step)),
   };
 }

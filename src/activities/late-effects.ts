@@ -3,10 +3,12 @@
 import { uniq } from 'es-toolkit';
 import type { Action, Kind } from '../kinds/kind.js';
 import type { Observation } from '../kinds/schema.js';
+import { sendsSecrets } from '../kinds/steps.js';
 import { canonical, equal, isObject, type Json } from '../model/json.js';
 import { indexById } from '../model/lists.js';
 import { covers, overlay, valueAt } from '../model/paths.js';
 import type { Args } from '../model/record.js';
+import { IN_DOUBT } from '../model/steps.js';
 import type { LateEffect, Watched } from '../model/work.js';
 import { isKeptWhenUnset } from '../planner/refresh.js';
 
@@ -33,6 +35,7 @@ export async function findLateEffects(kind: Kind, client: unknown, recorded: Wat
       const paths = change.paths.filter(
         (path) =>
           !covers(kind.irreversible, path) &&
+          valueAt(args, path) !== IN_DOUBT &&
           // A read can show a value that the record does not expect as none.
           (shown(seen, path) === null || !equal(shown(seen, path), valueAt(args, path))) &&
           (showsChange(shown(seenLate, path), valueAt(args, path), valueAt(change.to, path)) ||
@@ -48,6 +51,9 @@ export async function findLateEffects(kind: Kind, client: unknown, recorded: Wat
     });
     if (!landed && contradicted.length === 0) return [];
     const paths = contradicted.length > 0 ? uniq(contradicted) : (landed?.paths ?? []);
+    // A secret cannot be put back, only marked for the next apply. The steps that lead up to it would be for nothing.
+    const needsAllSteps = contradicted.some((path) => !covers(kind.secret, path));
+    const secretStep = kind.steps.find((step) => sendsSecrets(kind, step));
     return [
       {
         id,
@@ -55,7 +61,7 @@ export async function findLateEffects(kind: Kind, client: unknown, recorded: Wat
         from: args,
         to: overlay(args, to, contradicted),
         observed: landed?.observed ?? {},
-        undoFrom: contradicted.length > 0 ? undefined : landed?.undoFrom,
+        undoFrom: needsAllSteps ? undefined : (landed?.undoFrom ?? secretStep?.name),
         landed: landed ? [landed.step] : [],
       },
     ];

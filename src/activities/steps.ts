@@ -2,9 +2,12 @@ import { forEachAsync } from 'es-toolkit';
 import type { Calls } from '../kinds/calls.js';
 import { NOT_VISIBLE } from '../kinds/errors.js';
 import type { Action, Kind, Step, Watch } from '../kinds/kind.js';
+import { sendsSecrets } from '../kinds/steps.js';
 import { indexById } from '../model/lists.js';
+import { overlay } from '../model/paths.js';
 import { takes } from '../model/steps.js';
-import type { Created, StepInfo, StepResult, StepSubject } from '../model/work.js';
+import type { Created, StepInfo, StepResult, StepSecrets, StepSubject } from '../model/work.js';
+import { boundArguments } from '../planner/bound.js';
 import { problemOf } from './problems.js';
 import { serviceOf } from './session.js';
 
@@ -26,7 +29,7 @@ export async function forOneSlice<T>(calls: Calls, items: T[], work: (item: T) =
   );
 }
 
-export function infoOf(step: Step): StepInfo {
+export function infoOf(kind: Kind, step: Step): StepInfo {
   const { name, on = [], onCreate = false, ifObserved } = step;
   return {
     name,
@@ -34,15 +37,33 @@ export function infoOf(step: Step): StepInfo {
     onCreate,
     ifObserved,
     mutates: 'act' in step,
-    mayFollowCreate: !('act' in step) || step.mayFollowCreate,
+    mayFollowCreate: !('act' in step) || (step.mayFollowCreate && !sendsSecrets(kind, step)),
+    sendsSecrets: sendsSecrets(kind, step) || undefined,
   };
 }
 
 /** Takes one step for the members of a block. Those that it did not get to have no result. */
-export function takeStep(kind: Kind, calls: Calls, name: string, subjects: StepSubject[]): Promise<StepResult[]> {
+export function takeStep(
+  kind: Kind,
+  calls: Calls,
+  name: string,
+  subjects: StepSubject[],
+  secrets?: StepSecrets,
+): Promise<StepResult[]> {
   const step = kind.steps.find((candidate) => candidate.name === name);
   if (!step) throw new Error(`This worker has no step "${name}" for ${kind.type}`);
-  return 'act' in step ? act(kind, calls, step, subjects) : watch(kind, calls, step, subjects);
+  if (!('act' in step)) return watch(kind, calls, step, subjects);
+  return act(kind, calls, step, sendsSecrets(kind, step) ? revealed(kind, subjects, secrets) : subjects);
+}
+
+function revealed(kind: Kind, subjects: StepSubject[], secrets: StepSecrets | undefined): StepSubject[] {
+  // The step would otherwise send a digest.
+  if (!secrets) throw new Error(`A step of ${kind.type} sends secrets, and was given none`);
+  const desiredFor = boundArguments(kind, secrets.block, true);
+  return subjects.map((subject, at) => {
+    const { args } = desiredFor(secrets.keys[at] ?? null);
+    return { ...subject, to: overlay(subject.to, args, kind.secret ?? []) };
+  });
 }
 
 /**
@@ -53,7 +74,7 @@ export async function takeQuickSteps(kind: Kind, calls: Calls, made: StepSubject
   const endsAt = Date.now() + calls.context.profile.sliceMs;
   const taken: Created['steps'] = [];
   let subject = made;
-  for (const step of kind.steps.map(infoOf)) {
+  for (const step of kind.steps.map((own) => infoOf(kind, own))) {
     const { name } = step;
     if (!takes(step, subject)) continue;
     if (Date.now() >= endsAt) break;

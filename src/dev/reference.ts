@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
-import type { BlockSchema, KindSchema } from '../kinds/schema.js';
+import { type BlockSchema, isIrreversible, type KindSchema } from '../kinds/schema.js';
 import { covers } from '../model/paths.js';
 import { layersOf, noted, type Schema } from '../schema/layers.js';
 
@@ -55,8 +55,10 @@ export function argumentsIn(schema: Schema, prefix = ''): Argument[] {
   ]);
 }
 
-function changeOf({ updatable, irreversible }: KindSchema, path: string): string {
-  if (covers(updatable, path)) return covers(irreversible, path) ? 'in place, cannot be undone' : 'in place';
+function changeOf(kind: KindSchema, path: string): string {
+  const { updatable, steering } = kind;
+  if (covers(steering, path)) return 'no change';
+  if (covers(updatable, path)) return isIrreversible(kind, path) ? 'in place, cannot be undone' : 'in place';
   return updatable?.some((inner) => covers([path], inner)) ? 'see its arguments' : 'replaces';
 }
 

@@ -8,6 +8,7 @@ import type { IfUnanswered } from '../model/work.js';
 import { isProblem, ProblemError } from './errors.js';
 import type { Existing, Kind } from './kind.js';
 import type { Observation } from './schema.js';
+import { sendsSecrets } from './steps.js';
 
 const METHODS = ['create', 'find', 'read', 'remove'] as const;
 const IF_UNANSWERED: IfUnanswered[] = ['resend', 'find-then-resend', 'find-then-new-key'];
@@ -43,7 +44,10 @@ function faultsOf(kind: Partial<Kind>): string[] {
     ),
     ...unless(new Set(steps.map(({ name }) => name)).size === steps.length, 'has two steps of one name'),
     ...secret.flatMap((name) =>
-      unless(!updatable.includes(name), `has ${name} as secret and updatable, but only a create is given a secret`),
+      unless(
+        !updatable.includes(name) || steps.some((step) => sendsSecrets(kind, step) && covers(step.on, name)),
+        `has ${name} as secret and updatable, and no step whose "on" has only secrets, which alone is given their text`,
+      ),
     ),
     ...updatable.flatMap((name) => unless(isSet(name), `has ${name} as updatable, and no step that sets it`)),
   ];

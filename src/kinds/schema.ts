@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Json, JsonObject } from '../model/json.js';
+import { covers } from '../model/paths.js';
 import type { Effect } from '../model/plan.js';
 import type { Args, Member } from '../model/record.js';
 import type { IfUnanswered, Traits } from '../model/work.js';
@@ -49,7 +50,10 @@ export interface KindSchema<A extends Args = Args>
   keptWhenUnset?: string[];
   /** The nested blocks that are an exception to that: leaving one out is a change. */
   clearedWhenUnset?: string[];
-  /** The arguments that plans and records hold only as a digest. */
+  /**
+   * The arguments that plans and records hold only as a digest. The create is given their text, and so is an action
+   * whose `on` has nothing else. An update of one cannot be undone.
+   */
   secret?: string[];
   /** The arguments that only say how others are changed. A difference in one of them is never a change. */
   steering?: string[];
@@ -133,6 +137,10 @@ export interface Observation<A extends Args = Args> {
   isCopy?: boolean;
   /** What it belongs to, where it carries that one's tags: a disk's instance, say. */
   partOf?: string;
+}
+
+export function isIrreversible({ irreversible, secret }: KindSchema, path: string): boolean {
+  return covers(irreversible, path) || covers(secret, path);
 }
 
 export function needs(condition: boolean, argument: string, message: string): Fault[] {

@@ -21,6 +21,8 @@ export type UpdateNote = {
   /** Its batch of the rollout, under the name that format 1 stored. An undo goes through the same batches, backwards. */
   wave: number;
   lasting: boolean;
+  /** It cannot be undone either once it is through. But where it is interrupted, all except its secrets is. */
+  commits?: boolean;
   /** The step at which its undo begins, where the earlier ones would only do harm. */
   undoFrom?: string;
   /** Why it could not be undone. */

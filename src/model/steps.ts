@@ -4,6 +4,9 @@ import { covers } from './paths.js';
 import type { Answer } from './problem.js';
 import type { RemovalResult, StepInfo, StepResult, Traits, Transition } from './work.js';
 
+/** Recorded in the place of a secret's digest where the member may hold either text, so that the next apply sets it. */
+export const IN_DOUBT = 'in doubt';
+
 /** The arguments of a transition that this step changes or waits for. */
 export function pathsAt(step: StepInfo, { paths }: Pick<Transition, 'paths'>): string[] {
   return paths.filter((path) => covers(step.on, path));

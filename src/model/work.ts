@@ -82,6 +82,8 @@ export type StepInfo = {
   mutates: boolean;
   /** The activity that makes a member may take it too. */
   mayFollowCreate?: boolean;
+  /** It is given the text of the secret arguments in `on`. An undo has no text to give, and passes it over. */
+  sendsSecrets?: boolean;
 };
 
 /** The way from one set of arguments to another. Finishing a create, an update and its undo are each one of these. */
@@ -95,6 +97,8 @@ export type Transition = {
   paths: string[];
   /** What its steps have seen and need again, such as the power state before a resize. */
   observed: JsonObject;
+  /** It changes a secret, whose old text is not kept, so its first call commits the apply. */
+  commits?: boolean;
 };
 
 /** Members that are worked on together. A rollout has several, one after another. */
@@ -122,7 +126,7 @@ export type BlockPlan = {
   skipped: Key[];
   /** The text that it has read from other blocks. */
   references: string[];
-  /** Set where the kind has secret arguments. Transitions hold those as digests, so a create evaluates them again. */
+  /** Set where the kind has secret arguments. Transitions hold those as digests, so what sends one evaluates it again. */
   secrets?: BoundBlock;
 };
 
@@ -153,6 +157,9 @@ export type Arrival = {
 
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
   Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
+
+/** For a step that sends secrets: the block, and the key of each of its subjects. */
+export type StepSecrets = { block: BoundBlock; keys: Key[] };
 
 /** What an action says where the answer shows whether the change had already been made. */
 export type Acted = { wasDone: boolean };

@@ -95,7 +95,8 @@ class BlockPlanner {
         .map(({ path }) => path)
         .filter((path) => orders.lasting || !covers(kind.irreversible, path));
       if (paths.length === 0 && !member.unfinished?.fresh) continue;
-      this.transitions.push(updateOf(member, desired.args, paths, kind.inherits && this.carried.get(member.key)));
+      const update = updateOf(member, desired.args, paths, kind.inherits && this.carried.get(member.key));
+      this.transitions.push(paths.some((path) => covers(kind.secret, path)) ? { ...update, commits: true } : update);
       const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
       (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
     }

@@ -1,7 +1,7 @@
 // One pass over the stack, deciding what happens to each member.
 
 import { uniq } from 'es-toolkit';
-import type { KindSchema, Observation } from '../kinds/schema.js';
+import { isIrreversible, type KindSchema, type Observation } from '../kinds/schema.js';
 import { type Desired, promisedValue, readableNames } from '../language/arguments.js';
 import type { Block } from '../language/blocks.js';
 import type { CompiledStack } from '../language/compile.js';
@@ -16,7 +16,6 @@ import { scopeOf } from '../language/scope.js';
 import { equal, type Json } from '../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
-import { covers } from '../model/paths.js';
 import type { Action, Difference, Effect } from '../model/plan.js';
 import { describeProblem } from '../model/problem.js';
 import {
@@ -265,7 +264,7 @@ function decide(kind: KindSchema, member: Member, desired: Desired, eviction: st
   }
   if (differences.length === 0 && !member.unfinished) return { differences, effects: [] };
   const paths = differences.map(({ path }) => path);
-  const lasting: Effect[] = paths.some((path) => covers(kind.irreversible, path)) ? ['cannot be undone'] : [];
+  const lasting: Effect[] = paths.some((path) => isIrreversible(kind, path)) ? ['cannot be undone'] : [];
   return {
     action: 'update',
     differences,

@@ -5,8 +5,9 @@ import { chunk } from 'es-toolkit';
 import type { Block } from '../language/blocks.js';
 import { LIMITS } from '../language/limits.js';
 import { namesUsed } from '../language/references.js';
+import { covers } from '../model/paths.js';
 import type { Resolved } from './collisions.js';
-import type { Draft } from './draft.js';
+import { type Draft, isSurelyReplaced } from './draft.js';
 
 /** The first step of each stage. Between two there is room for a batch for every member of a stack. */
 export const Stage = { reversible: 0, rolling: LIMITS.resources, afterClearing: 2 * LIMITS.resources } as const;
@@ -44,7 +45,11 @@ export function stepsOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>,
   const timings = new Map<string, Timing>();
   const latest = (drafts: Draft[]): number => Math.max(0, ...drafts.map((draft) => stepOf.get(draft) ?? 0));
   const stageOf = (draft: Draft): number =>
-    waiting.has(draft) ? Stage.afterClearing : inTurn.has(draft) || retiring.has(draft) ? Stage.rolling : 0;
+    waiting.has(draft)
+      ? Stage.afterClearing
+      : inTurn.has(draft) || retiring.has(draft) || updatesSecret(draft)
+        ? Stage.rolling
+        : 0;
 
   for (const { block, drafts, batches } of work) {
     const { address, kind, dependsOn, uses } = block;
@@ -79,6 +84,16 @@ export function stepsOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>,
     });
   }
   return { stepOf, retiring };
+}
+
+/**
+ * That cannot be undone. It still does not wait for the last phase, as it can change what other blocks read, and share
+ * its downtime with the member's other updates.
+ */
+function updatesSecret(draft: Draft): boolean {
+  const { kind, member, differences } = draft;
+  if (!member || isSurelyReplaced(draft)) return false;
+  return differences.some(({ path, forcesReplacement }) => !forcesReplacement && covers(kind.secret, path));
 }
 
 function batchesOf({ kind, capacity, rolloutSize }: Block, drafts: Draft[], { clear }: Resolved): Draft[][] {

@@ -89,7 +89,8 @@ export function surplusOf(record: WorkingRecord, { blocks }: Schedule): string[]
 /** Whether any block has begun something that cannot be undone. */
 export function isCommitted({ logs }: WorkingRecord): boolean {
   return Object.values(logs).some(
-    ({ committed, updates }) => committed || unpack(updates).some(({ lasting, paths }) => lasting && paths.length > 0),
+    ({ committed, updates }) =>
+      committed || unpack(updates).some(({ lasting, commits, paths }) => (lasting || commits) && paths.length > 0),
   );
 }
 

@@ -1,11 +1,12 @@
 // What the record says of a member while it is on its way from one set of arguments to another.
 
 import { uniq } from 'es-toolkit';
-import type { Ledger } from '../model/ledger.js';
+import type { Ledger, UpdateNote } from '../model/ledger.js';
 import { groupBy } from '../model/lists.js';
 import { unpack } from '../model/pack.js';
 import { covers, overlay } from '../model/paths.js';
-import type { Member } from '../model/record.js';
+import type { Args, Member } from '../model/record.js';
+import { IN_DOUBT, pathsAt } from '../model/steps.js';
 import type { Batch, StepInfo, Transition } from '../model/work.js';
 import { EMPTY_BATCH } from '../model/work.js';
 import type { WorkingBlock } from './working-block.js';
@@ -33,9 +34,9 @@ export function beginUpdates({ updates }: WorkingBlock, planned: Transition[], l
     const { key, id = '', to, observed } = transition;
     // An update that this one resumes may have got partway, so only its note knows what an undo goes back to.
     const note = interrupted.get(id) ?? updates.length;
-    const { from: original = {}, paths = [] } = updates[note] ?? {};
+    const { from: original = {}, paths = [], commits = transition.commits } = updates[note] ?? {};
     const from = overlay(transition.from, original, paths);
-    updates[note] = { key, id, from, to, observed, paths, result: 'unfinished', wave, lasting };
+    updates[note] = { key, id, from, to, observed, paths, result: 'unfinished', wave, lasting, commits };
     return { ...transition, id, step: 0, note };
   });
 }
@@ -51,13 +52,22 @@ export function undoBatches({ log }: Ledger, notes: number[]): Batch[] {
 export function beginUndo(block: WorkingBlock, at: number, steps: StepInfo[]): ActiveTransition[] {
   const note = block.updates[at];
   if (!note) return [];
-  const { key, id, paths, observed, from: to, undoFrom } = note;
-  const from = overlay(to, note.to, paths);
+  const { key, id, paths, observed, undoFrom } = note;
+  const doubts = secretsInDoubt(note, steps);
+  const to = { ...note.from, ...doubts };
+  const from = { ...overlay(to, note.to, paths), ...doubts };
   note.result = 'unfinished';
   markUnfinished(block, { id, fresh: block.members.get(id)?.unfinished?.fresh ?? false, to: from, observed }, paths);
   block.amend(id, { args: to });
   const step = undoFrom === undefined ? 0 : steps.findIndex(({ name }) => name === undoFrom);
   return [{ key, id, fresh: false, from, to, paths, observed, step, note: at, undo: 'back' }];
+}
+
+/** A secret cannot be put back. The undo of a late call that had nothing to do with one leaves it as recorded. */
+function secretsInDoubt(note: UpdateNote, steps: StepInfo[]): Args {
+  const secrets = steps.flatMap((step) => (step.sendsSecrets ? pathsAt(step, note) : []));
+  const touched = secrets.filter((name) => note.undoFrom === undefined || note.from[name] !== note.to[name]);
+  return Object.fromEntries(touched.map((name) => [name, IN_DOUBT]));
 }
 
 /** The member may hold either value at these paths, until its transition or the undo of that is through. */

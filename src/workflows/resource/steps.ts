@@ -62,7 +62,8 @@ export function noteQuickSteps(run: BlockRun, taken: Created['steps']): void {
 /** Finishes the transitions that have no step left. */
 function groupByStep({ active, block, state, traits }: BlockRun): { step: StepInfo; members: ActiveTransition[] }[] {
   for (const transition of [...active.values()]) {
-    transition.step = traits.steps.findIndex((step, at) => at >= transition.step && takes(step, transition));
+    const isDue = (step: StepInfo): boolean => takes(step, transition) && !(step.sendsSecrets && transition.undo);
+    transition.step = traits.steps.findIndex((step, at) => at >= transition.step && isDue(step));
     if (transition.step >= 0) continue;
     finishTransition(block, transition);
     active.delete(transition.id);
@@ -90,13 +91,15 @@ async function runActivity(
   members: ActiveTransition[],
   waiter: Waiter,
 ): Promise<StepResult[]> {
-  const { block, site, profile, state } = run;
+  const { block, job, site, profile, state } = run;
   const subjects = members.map(({ id, fresh, from, to, paths, observed }): StepSubject => {
     const { attributes = {}, notes } = block.members.get(id) ?? {};
     return { id, attributes, notes, fresh, from, to, paths, observed };
   });
   const summary = `${step.name} (${plural(members.length, 'member')})`;
-  const call: Call<Packed<StepResult>> = (a) => a.takeStep(site, step.name, pack(subjects), state.until);
+  const source = step.sendsSecrets && job.to === 'converge' ? job.secrets : undefined;
+  const secrets = source && { block: source, keys: members.map(({ key }) => key) };
+  const call: Call<Packed<StepResult>> = (a) => a.takeStep(site, step.name, pack(subjects), state.until, secrets);
   if (!step.mutates) {
     const answer = await waiter.read(summary, call);
     return answer ? resultsOf(answer, members) : [];

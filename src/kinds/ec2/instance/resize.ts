@@ -14,7 +14,7 @@ import type { Ec2 } from '../client/ec2.js';
 import { byIds } from '../client/filters.js';
 import type { Ec2Step } from '../kind.js';
 import { instancesById, observeInstance, visibleInstance } from './read.js';
-import { type InstanceArgs, NEED_A_STOP } from './schema.js';
+import { canStop, type InstanceArgs, NEED_A_STOP, RESIZING } from './schema.js';
 
 const on = NEED_A_STOP;
 
@@ -74,7 +74,7 @@ export const resizeSteps: Ec2Step<InstanceArgs>[] = [
   },
   {
     name: 'modify',
-    on,
+    on: RESIZING,
     async act(ec2, member) {
       try {
         await modify(ec2, member);
@@ -87,7 +87,7 @@ export const resizeSteps: Ec2Step<InstanceArgs>[] = [
   },
   {
     name: 'wait until modified',
-    on,
+    on: RESIZING,
     // A modify from before an undo can land after it.
     until: (seen, member) =>
       isModified(seen, member)
@@ -98,6 +98,16 @@ export const resizeSteps: Ec2Step<InstanceArgs>[] = [
             message: `it reads as ${seen.args.instance_type}`,
             backTo: 'modify',
           },
+  },
+  {
+    // After the resize, as this alone cannot be undone.
+    name: 'set user data',
+    on: ['user_data'],
+    async act(ec2, { id: InstanceId, to }) {
+      await ec2.send(
+        new ModifyInstanceAttributeCommand({ InstanceId, UserData: { Value: Buffer.from(to.user_data ?? '') } }),
+      );
+    },
   },
   {
     name: 'start',
@@ -120,10 +130,11 @@ export const resizeSteps: Ec2Step<InstanceArgs>[] = [
 /** EC2 would let some of these get as far as an instance that does not start. */
 export async function checkResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs>[]): Promise<string[]> {
   const resizes = updates.filter(({ paths }) => paths.includes('instance_type'));
+  const stops = updates.filter(({ paths }) => paths.includes('instance_type') || paths.includes('user_data'));
   const [instances, types] = await Promise.all([
     instancesById(
       ec2,
-      resizes.map(({ id }) => id),
+      stops.map(({ id }) => id),
     ),
     byIds(
       'instance-type',
@@ -136,19 +147,15 @@ export async function checkResizes(ec2: Ec2, updates: PlannedUpdate<InstanceArgs
     ),
   ]);
   const byId = new Map(instances.map((found) => [found.InstanceId, found]));
-  return resizes.flatMap(({ address, id, to: { instance_type: name } }) => {
+  return stops.flatMap(({ address, id, paths, to: { instance_type: name } }) => {
     const { Architecture, InstanceLifecycle, RootDeviceType } = byId.get(id) ?? {};
-    if (InstanceLifecycle === 'spot') return `${address} is a Spot Instance, whose type cannot be changed`;
     if (RootDeviceType === 'instance-store') return `${address} boots from an instance store, and cannot be stopped`;
+    if (!paths.includes('instance_type')) return [];
+    if (InstanceLifecycle === 'spot') return `${address} is a Spot Instance, whose type cannot be changed`;
     if (name === undefined) return [];
     const runs = types.find(({ InstanceType }) => InstanceType === name)?.ProcessorInfo?.SupportedArchitectures;
     if (!runs) return `${address} cannot become ${name}: ${ec2.target.region} has no such instance type`;
     if (!Architecture || runs.includes(Architecture)) return [];
     return `${address} cannot become ${name}: its architecture is ${Architecture}, and ${name} runs ${runs.join(' or ')}`;
   });
-}
-
-/** Of Spot Instances, EC2 stops only those with a persistent request. */
-function canStop({ instance_market_options: market }: InstanceArgs): boolean {
-  return market === undefined || market.spot_options.spot_instance_type === 'persistent';
 }

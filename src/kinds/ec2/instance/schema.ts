@@ -17,6 +17,7 @@ import {
 import { byteLength } from '../../../model/json.js';
 import type { Effect } from '../../../model/plan.js';
 import type { Member } from '../../../model/record.js';
+import { IN_DOUBT } from '../../../model/steps.js';
 import { claim, needs } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS, TERMINATION_ACTIONS } from '../shared/permissions.js';
@@ -72,6 +73,9 @@ export const launchFields = {
 
 const schema = z.object({
   ...launchFields,
+  user_data: launchFields.user_data.describe(
+    `${launchFields.user_data.description} A change replaces the instance, unless \`user_data_replace_on_change\` is false.`,
+  ),
   user_data_replace_on_change: flag()
     .optional()
     .describe(
@@ -124,8 +128,22 @@ export const ROOT_DISK_SHAPE = ['volume_size', 'volume_type', 'iops', 'throughpu
   (name) => `root_block_device.${name}`,
 );
 
+export const RESIZING = ['instance_type', 'ebs_optimized'];
+
 /** The arguments that EC2 changes only on a stopped instance. */
-export const NEED_A_STOP = ['instance_type', 'ebs_optimized'];
+export const NEED_A_STOP = [...RESIZING, 'user_data'];
+
+/** Of Spot Instances, EC2 stops only those with a persistent request. */
+export function canStop({ instance_market_options: market }: InstanceArgs): boolean {
+  return market === undefined || market.spot_options.spot_instance_type === 'persistent';
+}
+
+function takesUserDataInPlace(before: InstanceArgs, after: Partial<InstanceArgs>): boolean {
+  // Going back to the stack file from before an interrupted update must not cost the instance.
+  const isRepair =
+    before.user_data === IN_DOUBT || (before.user_data !== undefined && before.user_data === after.user_data);
+  return canStop(before) && !(after.user_data_replace_on_change ?? !isRepair);
+}
 
 function interruption(member: Member): Effect[] {
   if (member.attributes.instance_state === 'stopped') return [];
@@ -213,12 +231,15 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
       'a Spot Instance cannot have it',
     ),
   normalise: ({ ebs_block_device: disks }) => (disks?.length === 0 ? { ebs_block_device: undefined } : {}),
-  forcesReplacement: (path, before, after) =>
+  forcesReplacement(path, before, after) {
+    if (path === 'user_data') return !takesUserDataInPlace(before, after);
     // A Spot Instance keeps the type that its request names.
-    NEED_A_STOP.includes(path)
-      ? before.instance_market_options !== undefined
-      : path === 'root_block_device.volume_size' &&
-        (after.root_block_device?.volume_size ?? Infinity) < (before.root_block_device?.volume_size ?? 0),
+    if (RESIZING.includes(path)) return before.instance_market_options !== undefined;
+    return (
+      path === 'root_block_device.volume_size' &&
+      (after.root_block_device?.volume_size ?? Infinity) < (before.root_block_device?.volume_size ?? 0)
+    );
+  },
   updateEffects: (paths, member) =>
     paths.some((path) => NEED_A_STOP.includes(path))
       ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }
