@@ -217,3 +217,21 @@ test('a secret that a read gives back is neither shown nor taken for a change', 
   expect(await world.holdfast.plan(stack)).toMatchObject({ changes: [], drift: [] });
   expect(held()).toEqual(['web 192.0.2.1']);
 });
+
+test('a secret with a step of its own is updated in place', async ({ newWorld }) => {
+  const [world, { kinds, held }] = [await newWorld({ worker: false }), await dns()];
+  const [ready, update] = kinds[0].steps;
+  const secretive = [
+    { ...kinds[0], secret: ['address'], updatable: ['address'], steps: [ready, { ...update, on: ['address'] }] },
+  ];
+  await world.startWorker({ kinds: secretive });
+  const at = (address) => world.stack({ 'dns_record.web': { name: 'web', address } }, {}, { kinds: secretive });
+  await world.converge(at('192.0.2.1'));
+
+  expect((await world.holdfast.plan(at('192.0.2.2'))).changes).toMatchObject([
+    { action: 'update', effects: ['cannot be undone'] },
+  ]);
+  await world.converge(at('192.0.2.2'));
+
+  expect(held()).toEqual(['web 192.0.2.2']);
+});

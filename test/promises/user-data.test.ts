@@ -1,6 +1,6 @@
 import { StopInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
-import { failingAfter, nodes } from '../support/stacks.js';
+import { nodes } from '../support/stacks.js';
 import { eventually, idsOf, test, withFate } from '../support/world.js';
 
 const [OLD, NEW] = ['echo old-secret', 'echo new-secret'];
@@ -88,7 +88,10 @@ test('each member gets its own text, a batch at a time, and a later failure does
     return false;
   });
 
-  const account = await world.apply(fleet(NEW, failingAfter('aws_instance.node')));
+  world.sim.inject({ action: 'CreateVpc', kind: 'refuse', code: 'UnauthorizedOperation', times: 'always' });
+  const doomed = { 'aws_vpc.doomed': { cidr_block: '10.0.0.0/16', depends_on: ['aws_instance.node'] } };
+
+  const account = await world.apply(fleet(NEW, doomed));
 
   expect(account).toMatchObject({ outcome: 'failed', updates: [{ result: 'updated' }] });
   expect(states(world)).toEqual([0, 1, 2, 3].map((at) => `${NEW} ${at} running`));
