@@ -1,7 +1,7 @@
 // One pass over the stack, deciding what happens to each member.
 
 import { uniq } from 'es-toolkit';
-import type { KindSchema, Observation } from '../kinds/schema.js';
+import { isIrreversible, type KindSchema, type Observation } from '../kinds/schema.js';
 import { type Desired, promisedValue } from '../language/arguments.js';
 import type { CompiledStack } from '../language/compile.js';
 import { StackError } from '../language/issues.js';
@@ -11,7 +11,7 @@ import { type PlainMap, UNKNOWN } from '../language/plain.js';
 import { equal, type Json, type JsonObject } from '../model/json.js';
 import { type Count, type Key, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
-import { covers, valueAt } from '../model/paths.js';
+import { valueAt } from '../model/paths.js';
 import type { Action, Difference, Effect } from '../model/plan.js';
 import { describeProblem } from '../model/problem.js';
 import {
@@ -272,7 +272,7 @@ function decide(kind: KindSchema, member: Member, desired: Desired, eviction: st
   }
   if (differences.length === 0 && !member.unfinished) return { differences, effects: [] };
   const paths = differences.map(({ path }) => path);
-  const lasting: Effect[] = paths.some((path) => covers(kind.irreversible, path)) ? ['cannot be undone'] : [];
+  const lasting: Effect[] = paths.some((path) => isIrreversible(kind, path)) ? ['cannot be undone'] : [];
   return {
     action: 'update',
     differences,
