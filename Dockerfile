@@ -18,6 +18,8 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+# A new volume that is mounted here takes this owner and mode.
+RUN install --directory --owner node --group node --mode 700 /keys
 ENV NODE_ENV=production
 USER node
 # With no shell and no npm in between, SIGTERM reaches the worker.

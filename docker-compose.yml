@@ -7,6 +7,8 @@ x-worker: &worker
   restart: unless-stopped
   # Longer than the calls in flight can take. Docker's default of 10 s would kill a worker that awaits a reply.
   stop_grace_period: 75s
+  volumes:
+    - keys:/keys
   healthcheck:
     test: [CMD, node, -e, "fetch('http://127.0.0.1:8081/healthz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
     interval: 10s
@@ -18,6 +20,8 @@ x-worker-environment: &worker-environment
   TEMPORAL_ADDRESS: temporal:7233
   HOLDFAST_HEALTH_ADDRESS: 0.0.0.0:8081
   HOLDFAST_METRICS_ADDRESS: 0.0.0.0:9464
+  # The first worker to start makes this key, unless the next variable is set.
+  HOLDFAST_OWN_KEY: /keys/holdfast.key
   HOLDFAST_ENCRYPTION_KEYS:
   HOLDFAST_LOG_LEVEL:
   HOLDFAST_TASK_QUEUE:
@@ -90,6 +94,8 @@ services:
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      # The browser calls this, so it is the worker's port on the host.
+      TEMPORAL_CODEC_ENDPOINT: http://127.0.0.1:8234
       # The UI is served over plain HTTP, where Safari drops a secure cookie and every write action then fails.
       TEMPORAL_CSRF_COOKIE_INSECURE: "true"
       TEMPORAL_NOTIFY_ON_NEW_VERSION: "false"
@@ -110,6 +116,8 @@ services:
     <<: *worker
     environment:
       <<: *worker-environment
+      HOLDFAST_CODEC_ADDRESS: 0.0.0.0:8234
+      HOLDFAST_UI_URL: http://127.0.0.1:8233
       HOLDFAST_ALLOWED_ACCOUNTS:
       HOLDFAST_ALLOWED_REGIONS:
       AWS_ACCESS_KEY_ID:
@@ -118,6 +126,7 @@ services:
       AWS_REGION:
     ports:
       - 127.0.0.1:8081:8081
+      - 127.0.0.1:8234:8234
       - 127.0.0.1:9464:9464
     depends_on:
       temporal-namespaces: { condition: service_completed_successfully }
@@ -155,3 +164,5 @@ services:
 volumes:
   # Every stack's record. `docker compose down --volumes` deletes it, and leaves the resources running in EC2.
   postgres:
+  # The key without which those records cannot be read. Back up both.
+  keys:

@@ -33,6 +33,7 @@ export {
 } from './model/protocol.js';
 export type { Audit, AuditedStack, Leftover, Survey, Takeover } from './model/takeover.js';
 export { createDataConverter } from './secrets/codec.js';
+export { findKeys } from './secrets/find-keys.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
 export { type Conversion, type ConvertOptions, convertTerraform, loadTerraform } from './terraform/convert/index.js';
 export type { TerraformExport } from './terraform/export/index.js';

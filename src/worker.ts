@@ -13,7 +13,8 @@ import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
 import { DEFAULT_TASK_QUEUE, WorkflowType } from './model/protocol.js';
 import { formatEntry, type LogFormat, logPlace } from './monitoring/logs.js';
 import { createDataConverter } from './secrets/codec.js';
-import { type EncryptionKey, keysFromEnvironment } from './secrets/keys.js';
+import { findKeys } from './secrets/find-keys.js';
+import type { EncryptionKey } from './secrets/keys.js';
 import { supervise } from './supervisor.js';
 import { workflowBundle } from './workflow-code.js';
 
@@ -32,7 +33,7 @@ export interface WorkerOptions {
   /** A team's own kinds, which are served beside the built-in ones. Every worker of a task queue needs the same. */
   kinds?: readonly Kind[];
   profile?: Partial<Profile>;
-  /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`. */
+  /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`, or else that of `holdfast dev`. */
   keys?: readonly EncryptionKey[];
 }
 
@@ -61,7 +62,8 @@ export function installRuntime(level: LogLevel, options: RuntimeOptions = {}): v
 
 /** Creates a worker, which is the only part of Holdfast that needs AWS credentials. Call `run()` on it. */
 export async function createWorker(options: WorkerOptions): Promise<Worker> {
-  const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {}, keys = keysFromEnvironment() } = options;
+  const { connection, namespace, taskQueue = DEFAULT_TASK_QUEUE, aws = {} } = options;
+  const keys = options.keys ?? (await findKeys({ connection, namespace }));
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
   const builtIn = ec2Kinds(aws);
@@ -77,7 +79,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     namespace,
     taskQueue,
     identity,
-    activities: { ...createActivities(kinds, profile), ...migrationActivities, ...checkup },
+    activities: { ...createActivities(kinds, profile, keys.length > 0), ...migrationActivities, ...checkup },
     dataConverter: createDataConverter(keys, 'worker'),
     workflowBundle: await workflowBundle(),
     interceptors: { activity: [logPlace] },

@@ -81,7 +81,8 @@ export interface Activities {
   readPresence(site: work.Site, subjects: Packed<work.Subject>, until?: number): Promise<Answer<Packed<work.Presence>>>;
 }
 
-export function createActivities(kinds: Kinds, profile: Profile): Activities {
+/** @param _isEncrypting Whether this worker has a key, and so encrypts what it stores in Temporal. */
+export function createActivities(kinds: Kinds, profile: Profile, _isEncrypting: boolean): Activities {
   const isSearchable = searchAttributeCheck();
   const traits = Object.fromEntries(kinds.kinds.map((kind) => [kind.type, traitsOf(kind)]));
   const readSettings = async (): Promise<work.Settings> => ({ profile, traits, isSearchable: await isSearchable() });

@@ -99,6 +99,16 @@ command(
   async (c) => (await import('./commands/worker.js')).worker(c.opts()),
 );
 command(
+  'keygen',
+  'make an encryption key, for HOLDFAST_ENCRYPTION_KEYS',
+  'keygen --id k1 --out holdfast.key',
+  [
+    new Option('--id <id>', "the key's name, which is no secret; random by default"),
+    new Option('--out <file>', 'write it to a new file that only you can read, instead of printing it'),
+  ],
+  async (c) => (await import('./commands/keygen.js')).keygen(c.opts()),
+);
+command(
   'doctor',
   'check Temporal, a worker, the encryption keys and the AWS identity',
   'doctor --region eu-west-1',

@@ -19,4 +19,14 @@ export const SERVICE = [
     .env('HOLDFAST_LOG_FORMAT'),
   new Option('--health-address <[host:]port>', 'serve /healthz and /livez').env('HOLDFAST_HEALTH_ADDRESS'),
   new Option('--metrics-address <[host:]port>', 'serve /metrics for Prometheus').env('HOLDFAST_METRICS_ADDRESS'),
+  new Option('--own-key <file>', 'where no key is set, use the one in this file, and make it if need be').env(
+    'HOLDFAST_OWN_KEY',
+  ),
+  new Option(
+    '--codec-address <[host:]port>',
+    "decrypt for Temporal's web UI and CLI, and whoever else can connect",
+  ).env('HOLDFAST_CODEC_ADDRESS'),
+  new Option('--ui-url <url>', 'the web UI that may call the codec')
+    .default('http://127.0.0.1:8233')
+    .env('HOLDFAST_UI_URL'),
 ];

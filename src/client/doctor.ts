@@ -4,7 +4,7 @@ import { type AccessReport, CHECKUP_WORKFLOW, type Checkup } from '../model/chec
 import { describeProblem } from '../model/problem.js';
 import { formatDuration } from '../model/profile.js';
 import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
-import { KEYS_VARIABLE, KeyError, keysFromEnvironment } from '../secrets/keys.js';
+import { KEYS_VARIABLE, KeyError } from '../secrets/keys.js';
 import { CONNECT_MS, connectToTemporal, type TemporalOptions } from './connect.js';
 import { GrpcStatus, grpcStatusOf } from './errors.js';
 import { Link } from './link.js';
@@ -41,14 +41,14 @@ export async function diagnose(options: DoctorOptions = {}): Promise<Check[]> {
   const checks: Check[] = [];
   let client: Client | undefined;
   try {
-    const { keys = keysFromEnvironment() } = options;
-    client = await connectToTemporal({ ...options, keys });
+    client = await connectToTemporal(options);
     checks.push(await checkTemporal(client));
-    const checkup = await askWorker(new Link(client, taskQueue), region);
+    const link = new Link(client, taskQueue, options.keys === undefined);
+    const checkup = await askWorker(link, region);
     const { identity, keyIds } = checkup.worker;
     checks.push(
       { subject: 'worker', status: 'ok', message: `${identity} answers on the task queue "${taskQueue}"` },
-      checkEncryption(keys[0]?.id, keyIds),
+      checkEncryption(await link.keyId(), keyIds),
       checkClock(checkup.clockSkewMs),
       ...checkAws(checkup),
     );
@@ -99,7 +99,7 @@ async function askWorker(link: Link, region: string | undefined): Promise<Checku
 /** The round trip has shown that each side reads what the other writes. */
 function checkEncryption(clientKey: string | undefined, workerKeys: string[]): Check {
   if (clientKey === undefined) {
-    const message = `off, so variables and user data are readable in histories; set ${KEYS_VARIABLE}`;
+    const message = `off, so variables and user data are readable in histories; set ${KEYS_VARIABLE} to what holdfast keygen prints`;
     return { subject: 'encryption', status: 'warning', message };
   }
   const message = `this client encrypts with "${clientKey}", and the worker with "${workerKeys[0]}"`;

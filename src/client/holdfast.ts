@@ -67,11 +67,18 @@ export class Holdfast {
   private readonly link: Link;
 
   constructor(client: Client, { taskQueue = DEFAULT_TASK_QUEUE }: Pick<ConnectOptions, 'taskQueue'> = {}) {
-    this.link = new Link(client, taskQueue);
+    this.link = new Link(client, taskQueue, true);
   }
 
   static async connect(options: ConnectOptions = {}): Promise<Holdfast> {
-    return new Holdfast(await connectToTemporal(options), options);
+    const holdfast = new Holdfast(await connectToTemporal(options), options);
+    holdfast.link.seeksDevKey = options.keys === undefined;
+    return holdfast;
+  }
+
+  /** Whether what this client sends is encrypted. */
+  async isEncrypting(): Promise<boolean> {
+    return (await this.link.keyId()) !== undefined;
   }
 
   close(): Promise<void> {
@@ -199,9 +206,9 @@ export class Holdfast {
 
   /** Every stack that has, or may have, something in EC2. This needs no worker. */
   list(): Promise<StackSummary[]> {
-    const { workflow } = this.link.client;
     const query = stackRunsQuery();
     return this.link.within(30_000, async () => {
+      const { workflow } = this.link.client;
       const ids = new Set<string>();
       for await (const { workflowId } of workflow.list({ query })) ids.add(workflowId);
       const summaries: StackSummary[] = [];

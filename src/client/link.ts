@@ -12,7 +12,9 @@ import {
   WorkflowType,
   workflowIds,
 } from '../model/protocol.js';
+import { encryptingKeyId } from '../secrets/codec.js';
 import type { KeyError } from '../secrets/keys.js';
+import { withDevKey } from './connect.js';
 import {
   causesOf,
   GrpcStatus,
@@ -34,13 +36,24 @@ const MIGRATION_MS = 120_000;
 
 /** The calls to Temporal that the client is made of. Each ends within seconds, with an error that says what is missing. */
 export class Link {
+  /** @param seeksDevKey Whether the first call looks for the key of a `holdfast dev`, which replaces `client`. */
   constructor(
-    readonly client: Client,
+    public client: Client,
     readonly taskQueue: string,
+    public seeksDevKey = false,
   ) {}
+
+  /** The ID of the key with which this client encrypts, if it does. */
+  keyId(): Promise<string | undefined> {
+    return this.within(WORKER_WAIT_MS, async () => encryptingKeyId(this.client.options.dataConverter));
+  }
 
   async within<T>(ms: number, call: () => Promise<T>, taskQueue = this.taskQueue): Promise<T> {
     try {
+      if (this.seeksDevKey) {
+        this.client = await withDevKey(this.client);
+        this.seeksDevKey = false;
+      }
       return await this.client.withDeadline(Date.now() + ms, call);
     } catch (error) {
       throw keyErrorIn(error) ?? refusalIn(error) ?? (await this.explain(error, taskQueue));

@@ -66,7 +66,8 @@ installRuntime('ERROR');
 const stopped = shutdownRequested();
 const simulator = await startSimulator({ seed: 1, faults: FAULTS });
 const [port, uiPort] = [await freePort(7233), (await freePort(8233)) ?? (await freePort(0))];
-const environment = await startEnvironment({ simulator, port, uiPort });
+// It stores nothing and holds no secret, so it has no key.
+const environment = await startEnvironment({ simulator, port, uiPort, keys: [] });
 try {
   const { address } = environment;
   console.log(

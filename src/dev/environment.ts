@@ -1,13 +1,15 @@
-import type { Client } from '@temporalio/client';
+import type { Client, ConnectionLike } from '@temporalio/client';
 import type { Simulator } from '../simulator/index.js';
 import { type AwsOptions, createWorker, type WorkerOptions } from '../worker.js';
 import { startTemporalServer, type TemporalServerOptions } from './temporal-server.js';
 
 export interface EnvironmentOptions
   extends TemporalServerOptions,
-    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds'> {
+    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds' | 'keys'> {
   /** Without one, the worker talks to AWS. */
   simulator?: Simulator;
+  /** Runs once Temporal is up, before the worker starts. */
+  onListening?(connection: ConnectionLike): Promise<void>;
 }
 
 export interface Environment {
@@ -28,15 +30,19 @@ export async function startEnvironment({
   taskQueue,
   profile,
   kinds,
+  keys,
+  onListening,
   ...serverOptions
 }: EnvironmentOptions): Promise<Environment> {
   const server = await startTemporalServer(serverOptions);
   try {
+    await onListening?.(server.client.connection);
     const worker = await createWorker({
       connection: server.connection,
       taskQueue,
       profile,
       kinds,
+      keys,
       aws: simulator && simulatedAws(simulator),
     });
     const running = worker.run();

@@ -10,6 +10,8 @@ export interface TemporalServerOptions {
   port?: number;
   /** Without it there is no web UI. */
   uiPort?: number;
+  /** Where the web UI has payloads decoded. */
+  codecEndpoint?: string;
   /** Without it nothing outlives the server. */
   database?: string;
   dynamicConfig?: Record<string, string | number | boolean>;
@@ -53,6 +55,7 @@ export function dynamicConfigArguments(others: TemporalServerOptions['dynamicCon
 export async function startTemporalServer({
   port,
   uiPort,
+  codecEndpoint,
   database,
   dynamicConfig,
 }: TemporalServerOptions = {}): Promise<TemporalServer> {
@@ -67,7 +70,11 @@ export async function startTemporalServer({
       dbFilename: database,
       startupTimeout: '60s',
       log: { format: 'pretty', level: 'never' },
-      extraArgs: [...dynamicConfigArguments(dynamicConfig), ...(database ? SQLITE_ARGUMENTS : [])],
+      extraArgs: [
+        ...dynamicConfigArguments(dynamicConfig),
+        ...(database ? SQLITE_ARGUMENTS : []),
+        ...(codecEndpoint ? ['--ui-codec-endpoint', codecEndpoint] : []),
+      ],
     },
   });
   return {

@@ -27,6 +27,11 @@ export function createDataConverter(
   return { payloadCodecs: [new CompressionCodec(), new EncryptionCodec(keys, holder)] };
 }
 
+/** The ID of the key with which a converter encrypts, if it does. */
+export function encryptingKeyId({ payloadCodecs = [] }: DataConverter): string | undefined {
+  return payloadCodecs.find((codec) => codec instanceof EncryptionCodec)?.keyId;
+}
+
 /** Encrypts with the first key and decrypts with any. What was written before there was a key stays readable. */
 export class EncryptionCodec implements PayloadCodec {
   constructor(
@@ -34,6 +39,10 @@ export class EncryptionCodec implements PayloadCodec {
     private readonly holder: Holder,
   ) {
     checkKeys(keys);
+  }
+
+  get keyId(): string | undefined {
+    return this.keys[0]?.id;
   }
 
   async encode(payloads: Payload[]): Promise<Payload[]> {

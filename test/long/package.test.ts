@@ -56,8 +56,9 @@ test.for(Object.keys(SOURCES))('from %s, it applies stacks, and a program compil
   rmSync(clone, { recursive: true });
 
   const installed = { cli: join(project, 'node_modules/.bin/holdfast'), cwd: project };
-  const temporalCli = { HOLDFAST_TEMPORAL_CLI: await findTemporalCli() };
-  const dev = runCli(['dev', '--simulate', '--port', '0', '--ui-port', '0'], temporalCli, installed);
+  const state = { XDG_STATE_HOME: join(folder, 'state') };
+  const settings = { ...state, HOLDFAST_TEMPORAL_CLI: await findTemporalCli() };
+  const dev = runCli(['dev', '--simulate', '--port', '0', '--ui-port', '0'], settings, installed);
   onTestFinished(async () => {
     dev.kill('SIGINT');
     await dev.done;
@@ -66,6 +67,7 @@ test.for(Object.keys(SOURCES))('from %s, it applies stacks, and a program compil
   const env = {
     PATH: process.env.PATH,
     HOME: '/nonexistent',
+    ...state,
     TEMPORAL_ADDRESS: address,
     AWS_ENDPOINT_URL: endpoint,
     AWS_ACCESS_KEY_ID: 'simulated',

@@ -6,18 +6,21 @@ import { CreateVpcCommand, DescribeVpcsCommand, EC2Client } from '@aws-sdk/clien
 import { expect } from 'vitest';
 import { simulatedAws } from '../../src/dev/environment.js';
 import { findTemporalCli } from '../../src/dev/temporal-cli.js';
+import { folderWith } from '../support/folders.js';
 import { VPC } from '../support/stacks.js';
 import { test } from '../support/world.js';
 
 /** Runs `work` against a `dev` on free ports, and then stops it as a user would. */
 async function withDev(world, args, env, work) {
+  const state = { XDG_STATE_HOME: folderWith({}) };
   const dev = world.cli(['dev', '--port', '0', '--ui-port', '0', ...args], {
     HOLDFAST_TEMPORAL_CLI: await findTemporalCli(),
+    ...state,
     ...env,
   });
   try {
     const [, ui, address] = await dev.prints(/Web UI +(\S+)[\s\S]*TEMPORAL_ADDRESS=([\d.]+:\d+)/);
-    await work((...command) => world.cli(command, { TEMPORAL_ADDRESS: address }).done, ui);
+    await work((...command) => world.cli(command, { ...state, TEMPORAL_ADDRESS: address }).done, ui);
   } finally {
     dev.kill('SIGINT');
     expect((await dev.done).code).toBe(0);

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect } from 'vitest';
 import { freePort } from '../../src/dev/temporal-server.js';
 import { gpus, rooms } from '../support/capacity.js';
+import { startDev } from '../support/dev.js';
+import { folderWith } from '../support/folders.js';
 import { cluster, NETWORK } from '../support/stacks.js';
 import { eventually, test } from '../support/world.js';
 import { launchChromium } from './browser.js';
@@ -122,4 +124,25 @@ test("a failure is found by its attributes and shows its account, with users' te
   expect(await page.locator('iframe').first().contentFrame().locator('main').innerText()).toContain(
     `apply ${world.name}`,
   );
+});
+
+test("under dev, an operation's encrypted result and a stack's queries are readable", async () => {
+  const stack = 'name: lab\nregion: us-east-1\nresources: { aws_vpc.main: { cidr_block: 10.0.0.0/16 } }';
+  const folder = folderWith({ 'lab.yaml': stack });
+  const dev = await startDev(folder);
+  expect(await dev.cli(['apply', `${folder}/lab.yaml`, '--yes']).done).toMatchObject({ code: 0 });
+  const page = await browser.newPage({ viewport: { width: 1500, height: 860 } });
+  const shown = (text) =>
+    expect
+      .poll(() => page.locator('.cm-content').allInnerTexts(), { timeout: 60_000 })
+      .toContainEqual(expect.stringMatching(text));
+
+  await page.goto(`${dev.ui}/namespaces/default/workflows/${encodeURIComponent('holdfast/lab/operation')}`);
+  await shown(/"outcome": "succeeded"/);
+
+  await page.goto(`${dev.ui}/namespaces/default/workflows/${encodeURIComponent('holdfast/lab')}`);
+  await page.getByRole('tab', { name: 'Queries' }).click();
+  await page.getByLabel('Query Type').selectOption('request');
+  await page.getByRole('button', { name: /Run Query/i }).click();
+  await shown(/"state": "finished"/);
 });
