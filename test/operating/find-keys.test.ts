@@ -1,4 +1,4 @@
-// The shared server stands in for that of a `dev`. test/operating/dev.test.ts runs the command itself.
+// The shared server stands in for that of a `dev`. test/long/dev-keys.test.ts runs the command itself.
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, vi } from 'vitest';
 import { devKeys } from '../../src/dev/dev-keys.js';
