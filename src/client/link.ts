@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, Connection, TimeoutFailure, type WorkflowExecutionDescription } from '@temporalio/client';
+import {
+  type Client,
+  Connection,
+  TimeoutFailure,
+  type WorkflowExecutionDescription,
+  type WorkflowHandle,
+} from '@temporalio/client';
 import { upgradeState } from '../migration/state.js';
 import {
   FORMAT_MEMO,
@@ -48,6 +54,7 @@ export class Link {
     return this.within(WORKER_WAIT_MS, async () => encryptingKeyId(this.client.options.dataConverter));
   }
 
+  /** The first one can replace `client`, so `call` has to read that itself, and not use a handle taken before. */
   async within<T>(ms: number, call: () => Promise<T>, taskQueue = this.taskQueue): Promise<T> {
     try {
       if (this.seeksDevKey) {
@@ -92,8 +99,7 @@ export class Link {
   }
 
   describeStack(name: string): Promise<WorkflowExecutionDescription | undefined> {
-    const handle = this.client.workflow.getHandle(workflowIds.stack(name));
-    return this.within(WORKER_WAIT_MS, () => handle.describe()).catch(unlessNotFound);
+    return this.within(WORKER_WAIT_MS, () => this.stackHandle(name).describe()).catch(unlessNotFound);
   }
 
   /**
@@ -173,9 +179,14 @@ export class Link {
 
   /** Without a request ID, whatever the stack is running. A stack that has closed is running nothing. */
   async cancel(name: string, requestId?: string): Promise<void> {
-    const handle = this.client.workflow.getHandle(workflowIds.stack(name));
     const args = requestId === undefined ? [] : [requestId];
-    await this.within(WORKER_WAIT_MS, () => handle.signal(Message.cancel, ...args)).catch(unlessNotFound);
+    await this.within(WORKER_WAIT_MS, () => this.stackHandle(name).signal(Message.cancel, ...args)).catch(
+      unlessNotFound,
+    );
+  }
+
+  private stackHandle(name: string): WorkflowHandle {
+    return this.client.workflow.getHandle(workflowIds.stack(name));
   }
 
   /** A worker that cannot decrypt a workflow's input seems absent. It says why only in the history. */

@@ -40,7 +40,10 @@ test('dev makes a key, and commands, workers, the library and the temporal CLI a
 
   vi.stubEnv('XDG_STATE_HOME', state);
   onTestFinished(() => vi.unstubAllEnvs());
+  // Each is a new client's first call, which is the one that finds the key.
   expect(await new Holdfast(temporal).list()).toMatchObject([{ name: world.name }]);
+  expect((await new Holdfast(temporal).status(world.name)).inventory).toHaveLength(1);
+  expect(await new Holdfast(temporal).cancel(world.name)).toBeUndefined();
   const native = await NativeConnection.connect({ address });
   const own = await world.startWorker({ connection: native });
   const holdfast = await Holdfast.connect({ address, taskQueue: world.name });

@@ -50,7 +50,10 @@ test('dev keeps its records across a restart', async ({ newWorld }) => {
   await withDev(world, args, env, (run) => run('apply', world.file(world.document(VPC)), '--yes'));
   expect(world.sim.inventory().vpcs).toHaveLength(1);
 
-  await withDev(world, args, env, (run) => run('destroy', world.name, '--yes'));
+  await withDev(world, args, env, async (run) => {
+    const { code, stderr } = await run('destroy', world.name, '--yes');
+    expect(code, stderr).toBe(0);
+  });
 
   expect(world.sim.leftovers()).toEqual([]);
 });

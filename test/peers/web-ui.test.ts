@@ -142,7 +142,11 @@ test("under dev, an operation's encrypted result and a stack's queries are reada
 
   await page.goto(`${dev.ui}/namespaces/default/workflows/${encodeURIComponent('holdfast/lab')}`);
   await page.getByRole('tab', { name: 'Queries' }).click();
-  await page.getByLabel('Query Type').selectOption('request');
+  await page
+    .getByRole('button')
+    .filter({ has: page.getByTestId('query-select') })
+    .click();
+  await page.getByRole('option', { name: 'request' }).click();
   await page.getByRole('button', { name: /Run Query/i }).click();
   await shown(/"state": "finished"/);
 });
