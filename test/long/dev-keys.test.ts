@@ -6,7 +6,7 @@ import { Client, Connection } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import { expect, onTestFinished, vi } from 'vitest';
 import { findTemporalCli } from '../../src/dev/temporal-cli.js';
-import { Holdfast } from '../../src/index.js';
+import { diagnose, Holdfast } from '../../src/index.js';
 import { readKeys } from '../../src/secrets/keys.js';
 import { startDev } from '../support/dev.js';
 import { folderWith } from '../support/folders.js';
@@ -47,7 +47,10 @@ test('dev makes a key, and commands, workers, the library and the temporal CLI a
   const native = await NativeConnection.connect({ address });
   const own = await world.startWorker({ connection: native });
   const holdfast = await Holdfast.connect({ address, taskQueue: world.name });
-  expect((await holdfast.plan(world.stack(MARKED, { name: 'other' }))).changes).toHaveLength(1);
+  expect(await holdfast.outputs(world.name)).toEqual({});
+  expect(await diagnose({ address, taskQueue: world.name })).toContainEqual(
+    expect.objectContaining({ subject: 'encryption', message: expect.stringContaining(`worker with "${dev.keyId}"`) }),
+  );
   await own.stop();
   await Promise.all([holdfast.close(), connection.close(), native.close()]);
 
