@@ -1,7 +1,7 @@
 import { log } from '@temporalio/activity';
 import type { Calls } from '../kinds/calls.js';
 import { ProblemError } from '../kinds/errors.js';
-import type { Attempt, CreateRequest, Found, Kind } from '../kinds/kind.js';
+import type { Attempt, CreateRequest, Found, Kind, Made } from '../kinds/kind.js';
 import { pick } from '../model/json.js';
 import type { Problem } from '../model/problem.js';
 import type { Args, Intent } from '../model/record.js';
@@ -28,10 +28,13 @@ export async function create(kind: Kind, shared: Calls, address: string, input: 
   };
   const calls = shared.fork({ createBy });
   const client = await calls.clientOf(kind);
-  const made = await kind.create(client, request).catch(async (error: unknown) => {
+  let made: Made[];
+  try {
+    made = await kind.create(client, request);
+  } catch (error) {
     const { kind: met, code, message, ...more } = await explain(kind, shared, intent, problemOf(error));
     throw new ProblemError(calls.hasChanged ? 'unknown' : met, code, message, more);
-  });
+  }
   log.info('Created', { ids: made.map(({ id }) => id), attemptKey: intent.attempt });
 
   const arrivals = made.map(({ id, slot, attributes }, at) => ({ id, slot: slot ?? at, attributes }));
