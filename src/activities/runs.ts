@@ -7,6 +7,7 @@ import { WorkflowContinuedAsNewError, WorkflowFailedError, type WorkflowHandle }
 import type { temporal } from '@temporalio/proto';
 import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
+import { type History, readOpening } from '../migration/history.js';
 import type { Profile } from '../model/profile.js';
 import { Message, NOT_STARTED_BY_STACK } from '../model/protocol.js';
 import { leaseMs } from './lease.js';
@@ -92,25 +93,23 @@ export async function readLedger<T extends { ticket: string }>(
   return ledger?.ticket === ticket ? ledger : undefined;
 }
 
-/** Undefined for a run that has expired, that no worker ever ran, that a reset made or that was refused at its start. */
-export async function askClosed<T>(handle: WorkflowHandle): Promise<T | undefined> {
+/**
+ * Undefined for a run that has expired, that no worker ever ran, that a reset made or that was refused at its start.
+ *
+ * @param otherwise Reads the start of the history of a run that has no answer, unless a reset made it.
+ */
+export async function askClosed<T>(
+  handle: WorkflowHandle,
+  otherwise?: (opening: History) => Promise<T | undefined>,
+): Promise<T | undefined> {
   try {
-    const { historyLength, runId } = await handle.describe();
-    const { workflowService, options } = getClient();
-    const { history } = await workflowService.getWorkflowExecutionHistory({
-      namespace: options.namespace,
-      execution: { workflowId: handle.workflowId, runId },
-      maximumPageSize: SHORT_HISTORY,
-    });
-    const events = history?.events ?? [];
-    const isCopy = events[0]?.workflowExecutionStartedEventAttributes?.originalExecutionRunId !== runId;
-    const tasks = events.filter((event) => event.workflowTaskCompletedEventAttributes).length;
-    const isRefused =
-      tasks === 1 &&
-      events.at(-1)?.workflowExecutionFailedEventAttributes?.failure?.applicationFailureInfo?.type ===
-        NOT_STARTED_BY_STACK;
-    if (isCopy || isRefused || (tasks === 0 && historyLength <= SHORT_HISTORY)) return undefined;
-    return await query<T | undefined>(handle, Message.ledger);
+    const { historyLength, workflowId, runId } = await handle.describe();
+    const opening = await readOpening(getClient(), { workflowId, runId }, SHORT_HISTORY);
+    if (opening.isCopy) return undefined;
+    const isRefused = opening.tasks === 1 && opening.failedAs === NOT_STARTED_BY_STACK;
+    const wasNeverRun = opening.tasks === 0 && historyLength <= SHORT_HISTORY;
+    const answer = isRefused || wasNeverRun ? undefined : await query<T | undefined>(handle, Message.ledger);
+    return answer ?? (await otherwise?.(opening));
   } catch (error) {
     return unlessNotFound(error);
   }

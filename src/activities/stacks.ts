@@ -7,7 +7,7 @@ import { unlessNotFound } from '../client/errors.js';
 import { query } from '../client/query.js';
 import { stackName } from '../language/document.js';
 import { endOldRuns } from '../migration/activities.js';
-import { historiesIn } from '../migration/history.js';
+import { type History, historiesIn } from '../migration/history.js';
 import { readOldStack } from '../migration/read-stack.js';
 import { upgradeState } from '../migration/state.js';
 import { equal } from '../model/json.js';
@@ -89,17 +89,16 @@ async function firstHeld(
 
 async function heldBy(run: WorkflowHandle, described: WorkflowExecutionDescription): Promise<Inheritance | undefined> {
   const status = described.status.name;
-  if (status !== 'RUNNING' && status !== 'COMPLETED') return (await askClosed(run)) ?? carriedInto(described);
+  if (status !== 'RUNNING' && status !== 'COMPLETED') return askClosed(run, carriedInto);
   // A result needs no worker, and the run may have been on another task queue.
   const state: StackState | undefined = await (status === 'RUNNING' ? query(run, Message.state) : run.result());
   return state && { state, queue: [] };
 }
 
 /** For a run that was ended before any worker had run it. The run before it may be encrypted with a key that is gone. */
-async function carriedInto({ workflowId, runId }: WorkflowExecutionDescription): Promise<Inheritance | undefined> {
-  const history = await historiesIn(getClient())(workflowId, runId);
-  if (!history?.isContinuation || history.isCopy) return undefined;
-  const [state] = await history.input<[StackState]>();
+async function carriedInto({ isContinuation, input }: History): Promise<Inheritance | undefined> {
+  if (!isContinuation) return undefined;
+  const [state] = await input<[StackState]>();
   return { state: upgradeState(state), queue: [] };
 }
 

@@ -29,7 +29,7 @@ import { migrationStart, stackStart, wasEndedFromOutside } from './starts.js';
 /** Long enough for a live worker to take over from one that has just died. */
 const WORKER_WAIT_MS = 5000;
 
-/** A migration reads each history three times, and one can have 50 MiB. */
+/** A migration reads each history four times, and one can have 50 MiB. */
 const MIGRATION_MS = 120_000;
 
 /** The calls to Temporal that the client is made of. Each ends within seconds, with an error that says what is missing. */

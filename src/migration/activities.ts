@@ -23,10 +23,10 @@ export const migrationActivities: MigrationActivities = {
       const { runId, status, memo = {} } = (await handle.describe().catch(unlessNotFound)) ?? {};
       if (status?.name !== 'RUNNING' || FORMAT_MEMO in memo) return undefined;
       // Today's code takes up a run that no worker has begun, and marks it in its first task.
-      const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-      const hasBegun = events?.some((event) => event.workflowTaskCompletedEventAttributes);
-      if (!hasBegun || FORMAT_MEMO in ((await handle.describe()).memo ?? {})) return undefined;
-      await readOldStack(historiesIn(client), workflowId, runId);
+      const histories = historiesIn(client);
+      const run = await histories(workflowId, runId);
+      if (!run?.tasks || FORMAT_MEMO in ((await handle.describe()).memo ?? {})) return undefined;
+      await readOldStack(async (id, other) => (other === runId ? run : histories(id, other)), workflowId, runId);
       return runId;
     } catch (error) {
       const message = `${name} could not be migrated, and was left as it is: ${error instanceof Error ? error.message : error}`;

@@ -41,6 +41,8 @@ export interface History {
   isCopy: boolean;
   /** It was started with a memo of its format, and so is not of format 1. */
   isMarked: boolean;
+  /** How many of its workflow tasks were completed. */
+  tasks: number;
   /** A worker has run it, and has done so since it was last reset. */
   hasRun: boolean;
   /** In the order in which they ended, and then those that have not. */
@@ -49,6 +51,8 @@ export interface History {
   cancels: { place: number; input?: Values }[];
   /** The result, or the details of its failure. */
   end?: Values;
+  /** The type of the application failure that it ended with. */
+  failedAs?: string;
   nextRunId?: string;
   terminatedFor?: string;
   isOpen: boolean;
@@ -61,6 +65,17 @@ export function historiesIn(client: Client): Histories {
     const { events } = await client.workflow.getHandle(workflowId, described.runId).fetchHistory();
     return readHistory(workflowId, described.runId, events ?? [], client.options.loadedDataConverter);
   };
+}
+
+/** Reads only the first page of a run's history, so the result says nothing of what came later. */
+export async function readOpening(
+  { workflowService, options }: Client,
+  execution: { workflowId: string; runId: string },
+  maximumPageSize: number,
+): Promise<History> {
+  const { namespace, loadedDataConverter } = options;
+  const { history } = await workflowService.getWorkflowExecutionHistory({ namespace, execution, maximumPageSize });
+  return readHistory(execution.workflowId, execution.runId, history?.events ?? [], loadedDataConverter);
 }
 
 export function readHistory(
@@ -87,6 +102,7 @@ export function readHistory(
     isContinuation: Boolean(started?.continuedExecutionRunId),
     isCopy: started?.originalExecutionRunId !== runId,
     isMarked: FORMAT_MEMO in (started?.memo?.fields ?? {}),
+    tasks: events.filter((event) => event.workflowTaskCompletedEventAttributes).length,
     hasRun: false,
     calls: [],
     cancels: [],
@@ -150,7 +166,9 @@ export function readHistory(
     if (event.workflowTaskFailedEventAttributes?.cause === RESET) history.hasRun = false;
 
     on(event.workflowExecutionCompletedEventAttributes, ({ result }) => close({ end: values(result) }));
-    on(event.workflowExecutionFailedEventAttributes, ({ failure }) => close({ end: detailsOf(failure) }));
+    on(event.workflowExecutionFailedEventAttributes, ({ failure }) =>
+      close({ end: detailsOf(failure), failedAs: failure?.applicationFailureInfo?.type ?? undefined }),
+    );
     on(event.workflowExecutionTimedOutEventAttributes, () => close({ terminatedFor: 'it timed out' }));
     on(event.workflowExecutionTerminatedEventAttributes, ({ reason }) => close({ terminatedFor: reason ?? '' }));
     on(event.workflowExecutionContinuedAsNewEventAttributes, (it) =>

@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { unlessNotFound } from '../client/errors.js';
 import { FORMAT_MEMO, Message, placeOf, workflowIds } from '../model/protocol.js';
+import { readOpening } from './history.js';
 
 /**
  * Ends a running operation or resource workflow of format 1 if a reset has made it. Other copies stop by
@@ -9,11 +10,9 @@ import { FORMAT_MEMO, Message, placeOf, workflowIds } from '../model/protocol.js
  * @returns Whether the run needs no further look. Before its stack is migrated, a copy may be doing its work.
  */
 export async function endIfResetCopy(client: Client, workflowId: string, runId: string): Promise<boolean> {
-  const { workflow, workflowService, options } = client;
-  const request = { namespace: options.namespace, execution: { workflowId, runId }, maximumPageSize: 1 };
-  const { history } = await workflowService.getWorkflowExecutionHistory(request);
-  if (history?.events?.[0]?.workflowExecutionStartedEventAttributes?.originalExecutionRunId === runId) return true;
+  if (!(await readOpening(client, { workflowId, runId }, 1)).isCopy) return true;
 
+  const { workflow } = client;
   const { stack = '' } = placeOf(workflowId);
   const described = await workflow.getHandle(workflowIds.stack(stack)).describe().catch(unlessNotFound);
   if (described?.status.name === 'RUNNING' && !(FORMAT_MEMO in (described.memo ?? {}))) return false;
