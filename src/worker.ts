@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { checkAccess } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
 import { Catalog } from './kinds/catalog.js';
-import { checkAccess } from './kinds/ec2/checkup.js';
+import { ec2Probe } from './kinds/ec2/checkup.js';
 import type { AwsOptions } from './kinds/ec2/client/connections.js';
 import { ec2Kinds } from './kinds/ec2/index.js';
 import type { Kind } from './kinds/kind.js';
@@ -70,7 +71,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const keyIds = keys.map(({ id }) => id);
   const checkup: CheckupActivities = {
     describeWorker: async () => ({ identity, keyIds, allowedAccounts, allowedRegions, now: Date.now() }),
-    checkAccess: ({ region }) => checkAccess(aws, region),
+    checkAccess: ({ region }) => checkAccess(kinds, profile, ec2Probe(aws, region)),
   };
   const worker = await Worker.create({
     connection,

@@ -43,6 +43,14 @@ test('doctor names credentials that AWS has stopped accepting, a denied read and
   expect(await findings(world, { namespace: 'prod' })).toMatch(/^failed temporal: .* has no namespace "prod"/);
 });
 
+test('doctor tries a read again that went astray, as a plan would', async ({ newWorld }) => {
+  const world = await newWorld();
+  world.sim.inject({ action: 'DescribeVpcs', kind: 'drop-reply' });
+
+  expect(await findings(world)).toMatch(/ok ec2/);
+  expect(world.callsTo('DescribeVpcs')).toHaveLength(2);
+});
+
 test('doctor exits 4 without a worker, and without Temporal', async ({ newWorld }) => {
   const world = await newWorld({ worker: false });
 
