@@ -7,7 +7,7 @@ import type { Problem } from '../model/problem.js';
 import type { Args, Intent } from '../model/record.js';
 import { ownerTags } from '../model/tags.js';
 import type { Arrival, Created, CreateInput } from '../model/work.js';
-import { boundArguments } from '../planner/bound.js';
+import type { Reveal } from '../planner/bound.js';
 import { naming, problemOf } from './problems.js';
 import { takeQuickSteps } from './steps.js';
 
@@ -16,9 +16,15 @@ function attemptOf(address: string, { attempt, args, notes = {} }: Intent): Atte
 }
 
 /** Sends one create. It fails as `unknown` exactly when that call may have taken effect. */
-export async function create(kind: Kind, shared: Calls, address: string, input: CreateInput): Promise<Created> {
-  const { owner, intent, secrets, createBy, transition } = input;
-  const revealed = secrets && boundArguments(kind, secrets, true)(intent.keys[0] ?? null).args;
+export async function create(
+  kind: Kind,
+  shared: Calls,
+  address: string,
+  input: CreateInput,
+  reveal?: Reveal,
+): Promise<Created> {
+  const { owner, intent, createBy, transition } = input;
+  const revealed = reveal?.(intent.keys[0] ?? null);
   const request: CreateRequest<Args> = {
     ...attemptOf(address, intent),
     args: { ...intent.args, ...pick(revealed ?? {}, kind.secret ?? []) },

@@ -1,25 +1,26 @@
 import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
 import { evaluateOutputs } from '../language/outputs.js';
-import { readDeferred } from './lookups.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import type { Inheritance } from '../model/order.js';
 import { type Packed, pack, unpack } from '../model/pack.js';
 import type { Taken } from '../model/plan.js';
-import type { Bound, DeferredLookup, OpenCondition, Source } from '../model/source.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { StackState, Submission } from '../model/protocol.js';
 import type { Args, Intent, StackRecord } from '../model/record.js';
 import type { Outputs } from '../model/references.js';
+import type { Bound, DeferredLookup, OpenCondition, Source } from '../model/source.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type * as work from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
+import { revealer } from '../planner/bound.js';
 import { gangRequests } from '../planner/gangs.js';
 import { callOff, create, find } from './create.js';
 import { findLateEffects } from './late-effects.js';
+import { readDeferred } from './lookups.js';
 import { checkCondition, plan, planBlocks, planDestroy } from './plan.js';
 import { checkPresence, remove } from './remove.js';
 import { awaitVacancy, readLedger } from './runs.js';
@@ -87,8 +88,8 @@ export interface Activities {
   readPresence(site: work.Site, subjects: Packed<work.Subject>, until?: number): Promise<Answer<Packed<work.Presence>>>;
 }
 
-/** @param _isEncrypting Whether this worker has a key, and so encrypts what it stores in Temporal. */
-export function createActivities(kinds: Kinds, profile: Profile, _isEncrypting: boolean): Activities {
+/** @param isEncrypting Whether this worker has a key, and so encrypts what it stores in Temporal. */
+export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: boolean): Activities {
   const isSearchable = searchAttributeCheck();
   const traits = Object.fromEntries(kinds.kinds.map((kind) => [kind.type, traitsOf(kind)]));
   const readSettings = async (): Promise<work.Settings> => ({ profile, traits, isSearchable: await isSearchable() });
@@ -106,7 +107,7 @@ export function createActivities(kinds: Kinds, profile: Profile, _isEncrypting: 
   return {
     readWorkerSettings: readSettings,
     checkSubmission: async (name, submission, takeover) => ({
-      ...admit(kinds, profile, name, submission, takeover),
+      ...admit({ kinds, profile, isEncrypting }, name, submission, takeover),
       settings: await readSettings(),
     }),
     measureRecord: async (record) => storedBytes(record),
@@ -137,7 +138,10 @@ export function createActivities(kinds: Kinds, profile: Profile, _isEncrypting: 
       answering(kinds, site, (session) => tagMembers(session, site.address, owner, attempt, members)),
     removeOwnerTags: (site, untagging) => answering(kinds, site, (session) => untag(session, untagging)),
 
-    sendCreate: (site, input) => onBlock(site, undefined, (kind, calls) => create(kind, calls, site.address, input)),
+    sendCreate: (site, input) =>
+      onBlock(site, undefined, (kind, calls) =>
+        create(kind, calls, site.address, input, input.secrets && revealer(kinds, input.secrets)),
+      ),
     findCreated: (site, intent) => onBlock(site, undefined, (kind, calls) => find(kind, calls, site.address, intent)),
     sweepIntent: (site, intent) =>
       onBlock(site, undefined, (kind, calls) => callOff(kind, calls, site.address, intent)),
@@ -148,7 +152,10 @@ export function createActivities(kinds: Kinds, profile: Profile, _isEncrypting: 
     checkPlaceIsFree: (site, args, until) =>
       onBlock(site, until, async (kind, calls) => kind.checkVacant?.(await calls.clientOf(kind), args) ?? {}),
     takeStep: (site, name, subjects, until, secrets) =>
-      onBlock(site, until, async (kind, calls) => pack(await takeStep(kind, calls, name, unpack(subjects), secrets))),
+      onBlock(site, until, async (kind, calls) => {
+        const revealing = secrets && { reveal: revealer(kinds, secrets.block), keys: secrets.keys };
+        return pack(await takeStep(kind, calls, name, unpack(subjects), revealing));
+      }),
     deleteMembers: (site, subjects, until) =>
       onBlock(site, until, async (kind, calls) => pack(await remove(kind, calls, unpack(subjects)))),
     readPresence: (site, subjects, until) =>

@@ -10,11 +10,11 @@ import { isKnown } from '../language/plain.js';
 import { evaluationOf } from '../language/sources.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
-import { draftChanges, type PlanInput } from '../planner/draft.js';
-import { redactedError } from './problems.js';
 import type { Args, StackRecord } from '../model/record.js';
 import { sensitiveTexts } from '../model/sensitive.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
+import { draftChanges, type PlanInput } from '../planner/draft.js';
+import { redactedError } from './problems.js';
 import type { Session } from './session.js';
 
 const LANES = 8;

@@ -1,6 +1,9 @@
 import { ProblemError } from '../kinds/errors.js';
 import type { Observation } from '../kinds/schema.js';
 import type { CompiledStack } from '../language/compile.js';
+import { decide } from '../language/conditions.js';
+import { formatIssue } from '../language/issues.js';
+import { evaluationOf } from '../language/sources.js';
 import { equal } from '../model/json.js';
 import { memberAddress, typeOfAddress } from '../model/keys.js';
 import { groupBy, indexById } from '../model/lists.js';
@@ -8,6 +11,7 @@ import type { Answer } from '../model/problem.js';
 import { mayPass } from '../model/problem.js';
 import type { Target } from '../model/record.js';
 import { hasMembers, idClashIn, membersOf, type StackRecord } from '../model/record.js';
+import type { Bound, OpenCondition } from '../model/source.js';
 import type { BlockPlan, BlockPlanRequest, DestroyPlanRequest, PlanRequest, PlanResult } from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
 import { planBlock } from '../planner/batches.js';
@@ -16,15 +20,11 @@ import type { Draft } from '../planner/draft.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
 import { sparedMembers } from '../planner/spared.js';
 import { learn, learnByDrafting, startLearning } from './lookups.js';
-import { transfer } from './takeover/transfers.js';
-import { decide } from '../language/conditions.js';
-import { formatIssue } from '../language/issues.js';
-import { evaluationOf } from '../language/sources.js';
-import type { Bound, OpenCondition } from '../model/source.js';
 import { naming, problemOf, redactedError, withoutSecrets } from './problems.js';
 import type { Kinds, Session } from './session.js';
 import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
 import { scan } from './takeover/scan.js';
+import { transfer } from './takeover/transfers.js';
 
 /** Reads all that a plan depends on, and works it out. It changes nothing. */
 export async function plan(session: Session, compiled: CompiledStack, request: PlanRequest): Promise<PlanResult> {

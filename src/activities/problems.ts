@@ -3,8 +3,8 @@ import type { Catalog } from '../kinds/catalog.js';
 import { ProblemError } from '../kinds/errors.js';
 import { StackError } from '../language/issues.js';
 import { counter } from '../model/monitoring.js';
-import { redacted } from '../model/sensitive.js';
 import type { Problem } from '../model/problem.js';
+import { redacted } from '../model/sensitive.js';
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof ProblemError) return error.problem;

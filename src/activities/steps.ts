@@ -3,11 +3,12 @@ import type { Calls } from '../kinds/calls.js';
 import { NOT_VISIBLE } from '../kinds/errors.js';
 import type { Action, Kind, Step, Watch } from '../kinds/kind.js';
 import { sendsSecrets } from '../kinds/steps.js';
+import type { Key } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
 import { overlay } from '../model/paths.js';
 import { takes } from '../model/steps.js';
-import type { Created, StepInfo, StepResult, StepSecrets, StepSubject } from '../model/work.js';
-import { boundArguments } from '../planner/bound.js';
+import type { Created, StepInfo, StepResult, StepSubject } from '../model/work.js';
+import type { Reveal } from '../planner/bound.js';
 import { problemOf } from './problems.js';
 import { serviceOf } from './session.js';
 
@@ -43,12 +44,15 @@ export function infoOf(kind: Kind, step: Step): StepInfo {
 }
 
 /** Takes one step for the members of a block. Those that it did not get to have no result. */
+/** `keys` has the key of each subject. */
+type Secrets = { reveal: Reveal; keys: Key[] };
+
 export function takeStep(
   kind: Kind,
   calls: Calls,
   name: string,
   subjects: StepSubject[],
-  secrets?: StepSecrets,
+  secrets?: Secrets,
 ): Promise<StepResult[]> {
   const step = kind.steps.find((candidate) => candidate.name === name);
   if (!step) throw new Error(`This worker has no step "${name}" for ${kind.type}`);
@@ -56,12 +60,11 @@ export function takeStep(
   return act(kind, calls, step, sendsSecrets(kind, step) ? revealed(kind, subjects, secrets) : subjects);
 }
 
-function revealed(kind: Kind, subjects: StepSubject[], secrets: StepSecrets | undefined): StepSubject[] {
+function revealed(kind: Kind, subjects: StepSubject[], secrets: Secrets | undefined): StepSubject[] {
   // The step would otherwise send a digest.
   if (!secrets) throw new Error(`A step of ${kind.type} sends secrets, and was given none`);
-  const desiredFor = boundArguments(kind, secrets.block, true);
   return subjects.map((subject, at) => {
-    const { args } = desiredFor(secrets.keys[at] ?? null);
+    const args = secrets.reveal(secrets.keys[at] ?? null);
     return { ...subject, to: overlay(subject.to, args, kind.secret ?? []) };
   });
 }

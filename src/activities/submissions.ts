@@ -8,6 +8,7 @@ import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { Submission } from '../model/protocol.js';
 import { Refusal } from '../model/protocol.js';
+import { noKeyFor } from '../model/sensitive.js';
 import type { Takeover } from '../model/takeover.js';
 import type { Admission, PlanRequest } from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
@@ -17,8 +18,7 @@ import { answering, NO_ACCOUNT, providersOf } from './session.js';
 
 /** Validates what a client has sent. A refusal is thrown as the failure that the client is to see. */
 export function admit(
-  kinds: Kinds,
-  profile: Profile,
+  { kinds, profile, isEncrypting }: { kinds: Kinds; profile: Profile; isEncrypting: boolean },
   name: string,
   submission: Submission,
   takeover?: Takeover,
@@ -27,6 +27,7 @@ export function admit(
     const stack = compileStack(kinds, { ...submission });
     if (stack.name !== name)
       throw StackError.at(['name'], `is ${stack.name}, but it was submitted to the stack ${name}`);
+    if (stack.holdsSecrets && !isEncrypting) throw ApplicationFailure.nonRetryable(noKeyFor(name, 'worker'), Refusal.noKey);
     const [refusal] = providersOf(kinds.kinds).flatMap((provider) => provider.checkRegion?.(stack.region) ?? []);
     if (refusal) throw StackError.at(['region'], refusal.message);
     return {

@@ -1,9 +1,9 @@
 // The flags that say where a worker may act, and where it listens.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { regionName } from '../language/settings.js';
 import { matching } from '../language/fields.js';
 import { parseField } from '../language/parse-fields.js';
+import { regionName } from '../language/settings.js';
 import { UsageError } from './exit.js';
 
 export function parseRegion(text: string, flag: string): string {

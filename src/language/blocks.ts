@@ -3,7 +3,7 @@ import { uniq } from 'es-toolkit';
 import type { z } from 'zod';
 import type { Catalog } from '../kinds/catalog.js';
 import type { BlockSchema, KindSchema } from '../kinds/schema.js';
-import { type JsonObject, pick } from '../model/json.js';
+import { definedEntries, type JsonObject, pick } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import { compileCapacity } from './capacity.js';
 import type { Context, Written } from './context.js';
@@ -115,7 +115,7 @@ export class BlockCompiler {
       allWritten(key).flatMap(
         (one) => issues.attempt(() => one.context.setting(schema, one.written, [...one.path, key])) ?? [],
       );
-    const timeouts = settings('timeouts', metaFields.timeouts).reduce((all, one) => ({ ...all, ...one }), {});
+    const timeouts = Object.fromEntries(settings('timeouts', metaFields.timeouts).flatMap((one) => definedEntries(one)));
     const [written] = allWritten('capacity').slice(-1);
     const capacity = written && issues.attempt(() => compileCapacity(kind, body, timeouts, written));
     const fallbacks = (capacity?.fallbacks ?? []).flatMap(

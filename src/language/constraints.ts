@@ -6,7 +6,7 @@ import { parseExpression } from './syntax/parse.js';
 import { fromPlain } from './values/plain.js';
 import { typeFrom } from './values/type-syntax.js';
 import { ANY, type Type } from './values/types.js';
-import { Mark, Null, Unknown, unmarked, marksOf, type Value, withMarks } from './values/value.js';
+import { Mark, marksOf, Null, Unknown, unmarked, type Value, withMarks } from './values/value.js';
 
 /** @throws ExpressionError */
 export function constrained(given: Value, { type, ifNull, sensitive, ephemeral }: Constraint, dialect: Dialect): Value {

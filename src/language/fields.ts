@@ -7,8 +7,8 @@ import { canonical, isObject } from '../model/json.js';
 import { groupBy } from '../model/lists.js';
 import { MAX_TAG_VALUE_LENGTH, MAX_USER_TAGS } from '../model/tags.js';
 import { formatCidr, parseCidr } from './cidr.js';
-import { booleanIn, describePlain, numberIn } from './plain.js';
 import { MOST_ISSUES } from './issues.js';
+import { booleanIn, describePlain, numberIn } from './plain.js';
 import { didYouMean } from './suggest.js';
 
 export type Field<T> = z.ZodType<T>;

@@ -32,14 +32,14 @@ type Counted = Pick<Common, 'path' | 'origin' | 'count' | 'templates'>;
 
 /** @throws StackError */
 export function countOf({ path, origin, count, templates }: Counted, evaluation: Evaluation): Count | typeof UNKNOWN {
-  const valueOf = (source: Json, key: string): Value =>
+  const evaluated = (source: Json, key: string): Value =>
     compileTemplate(source, [...path, key]).evaluate(evaluation.scopes(origin));
   if (templates.for_each !== undefined) {
-    const collection = valueOf(templates.for_each, 'for_each');
+    const collection = evaluated(templates.for_each, 'for_each');
     return locate([...path, 'for_each'], () => keysIn(collection, origin));
   }
   if (count === undefined) return null;
-  const value = valueOf(count, 'count');
+  const value = evaluated(count, 'count');
   if (marksOf(value) & Mark.ephemeral) throw StackError.at([...path, 'count'], 'cannot be ephemeral');
   if (marksOf(value) !== 0 && !countField.safeParse(toPlain(value)).success && !(unmarked(value) instanceof Unknown))
     throw StackError.at([...path, 'count'], 'a sensitive value does not fit here');

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { own } from '../model/json.js';
-import { isKnown, isMap, UNKNOWN, type Plain } from './plain.js';
 import { type Path, StackError } from './issues.js';
+import { isKnown, isMap, type Plain, UNKNOWN } from './plain.js';
 
 /** @throws StackError */
 export function parseField<T>(schema: z.ZodType<T>, value: unknown, path: Path): T {

@@ -28,7 +28,7 @@ export function sourceOf(
     [...reach.reads.keys()].filter(isBlock),
     [...reach.reads.keys()].filter((name) => !isBlock(name)),
   ];
-  const valueOf = (name: string): JsonObject[string] => {
+  const knownValue = (name: string): JsonObject[string] => {
     const value = pass.values.get(name);
     return isKnown(value) ? value : undefined;
   };
@@ -36,7 +36,7 @@ export function sourceOf(
   return {
     ...origin,
     templates,
-    values: among([...reach.named, ...others, MOMENT], valueOf),
+    values: among([...reach.named, ...others, MOMENT], knownValue),
     definitions: unlessEmpty(definitions),
     constraints: unlessEmpty(among(reach.named, (name) => tree.constraints.get(name))),
     calls: unlessEmpty(

@@ -1,8 +1,8 @@
 // Works out what a format 1 stack holds, and what it was doing, from its histories alone. It changes nothing.
 
 import { randomUUID } from 'node:crypto';
-import { requestDigest } from '../language/request-digest.js';
 import { outputsOf } from '../language/outputs.js';
+import { requestDigest } from '../language/request-digest.js';
 import type { Account } from '../model/account.js';
 import { equal } from '../model/json.js';
 import type { Inheritance, Order, QueuedRequest } from '../model/order.js';

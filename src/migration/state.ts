@@ -1,7 +1,7 @@
 import { definedEntries, type Json } from '../model/json.js';
-import type { Source } from '../model/source.js';
 import type { RequestNote, StackState } from '../model/protocol.js';
 import { RECORD_FORMAT, type StackRecord } from '../model/record.js';
+import type { Source } from '../model/source.js';
 import type { OldRecord, OldState } from './format-1.js';
 
 export function upgradeRecord(record: OldRecord): StackRecord {

@@ -1,8 +1,8 @@
 // A block's `capacity`: the options that it can be launched on, and how few members will do.
 import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
-import type { Origin } from './source.js';
 import { overlay } from './paths.js';
+import type { Origin } from './source.js';
 
 export type Capacity = {
   minCount?: number;

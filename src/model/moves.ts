@@ -1,8 +1,8 @@
 // Gives members other addresses. Only the record changes.
 import { uniq } from 'es-toolkit';
+import type { JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import { type Packed, pack, unpack } from './pack.js';
-import type { JsonObject } from './json.js';
 import { type BlockRecord, emptyBlock, type Member } from './record.js';
 
 export type Move = { from: string; to: string; members: { id: string; key: Key; fromKey: Key }[] };

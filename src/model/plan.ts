@@ -2,9 +2,9 @@ import type { Capacity, Hold } from './capacity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 import type { Move } from './moves.js';
-import type { DeferredLookup, Ignored, OpenCondition, Source } from './source.js';
 import type { Packed } from './pack.js';
 import type { BlockRecord, Member, PastLookups, Target, Timeouts } from './record.js';
+import type { DeferredLookup, Ignored, OpenCondition, Source } from './source.js';
 
 export type Action = 'create' | 'update' | 'replace' | 'delete';
 

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from './json.js';
 import { mapValues } from './json.js';
-import type { Source } from './source.js';
 import type { BlockRecord } from './record.js';
 import { currentMembers, membersOf, memberValue } from './record.js';
+import type { Source } from './source.js';
 
 /** What a source reads of the recorded members. A missing one is left out or, below others in a list, all nulls. */
 export function resourceValues({ reads }: Source, blocks: Readonly<Record<string, BlockRecord>>): JsonObject {

@@ -44,3 +44,10 @@ export function sensitiveTexts(all: readonly JsonObject[], sensitive: readonly s
 export function redacted(text: string, secrets: readonly string[] = []): string {
   return secrets.reduce((result, secret) => result.replaceAll(secret, MASK), text);
 }
+
+export function noKeyFor(stack: string, holder: 'client' | 'worker'): string {
+  return (
+    `${stack} holds a sensitive value, and this ${holder} has no key to encrypt it with. ` +
+    'Make one with "holdfast keygen", and give it to the client and the workers in HOLDFAST_ENCRYPTION_KEYS'
+  );
+}

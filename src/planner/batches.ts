@@ -2,11 +2,10 @@
 
 import { chunk, uniq } from 'es-toolkit';
 import type { Catalog } from '../kinds/catalog.js';
-import { askedOf } from './ignoring.js';
-import { pathOf } from '../language/names.js';
 import type { KindSchema } from '../kinds/schema.js';
 import type { Desired } from '../language/arguments.js';
 import { StackError } from '../language/issues.js';
+import { pathOf } from '../language/names.js';
 import { allOptions, checkGang } from '../language/options.js';
 import type { Choice, Hold, LaunchOption } from '../model/capacity.js';
 import { canonical, type JsonObject, stringsIn } from '../model/json.js';
@@ -20,6 +19,7 @@ import type { Batch, BlockPlan, BlockPlanRequest, BoundBlock, Transition } from 
 import { EMPTY_BATCH } from '../model/work.js';
 import { boundArguments } from './bound.js';
 import { compare } from './compare.js';
+import { askedOf } from './ignoring.js';
 import { planLaunches } from './launches.js';
 import { type Candidate, candidatesOf, zoneOf } from './making.js';
 import { refresh } from './refresh.js';

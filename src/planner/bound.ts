@@ -6,6 +6,7 @@ import { pathOf } from '../language/names.js';
 import { offersOf } from '../language/options.js';
 import { evaluationOf } from '../language/sources.js';
 import type { Key } from '../model/keys.js';
+import type { Args } from '../model/record.js';
 import type { BoundBlock } from '../model/work.js';
 
 /** An argument is unknown only where it refers to a member that is missing. */
@@ -22,4 +23,12 @@ export function boundArguments(catalog: Catalog, block: BoundBlock, revealSecret
     ignored,
     revealSecrets,
   });
+}
+
+/** Gives a member's arguments with the secret ones as they are, for the call that sends them. */
+export type Reveal = (key: Key) => Args;
+
+export function revealer(catalog: Catalog, block: BoundBlock): Reveal {
+  const desiredFor = boundArguments(catalog, block, true);
+  return (key) => desiredFor(key).args;
 }

@@ -25,10 +25,10 @@ import {
 } from '../model/record.js';
 import { compare } from './compare.js';
 import { askedOf } from './ignoring.js';
-import { triggersOf } from './triggers.js';
 import { asMade, gangHold, type ReasonedHold, zoneOf } from './making.js';
 import { placeMember } from './placement.js';
 import { refresh } from './refresh.js';
+import { triggersOf } from './triggers.js';
 
 export interface PlanInput {
   stack: CompiledStack;

@@ -5,8 +5,9 @@ import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
 import type { BlockSchema, KindSchema } from '../kinds/schema.js';
 import { metaNamesOf } from '../language/blocks.js';
-import { capacityFields, countField, documentSchema, metaFields, settingFields } from '../language/settings.js';
-import { repeated } from '../language/fields.js';
+import { rootFields } from '../language/document.js';
+import { block, repeated } from '../language/fields.js';
+import { capacityFields, countField, lookupLifecycleFields, metaFields, settingFields } from '../language/settings.js';
 import { pick } from '../model/json.js';
 import { layersOf, noted, type Schema } from './layers.js';
 
@@ -40,14 +41,21 @@ export interface KindOutline {
 
 type Shape = Record<string, Schema | undefined>;
 
+const SHARED_META: Shape = {
+  count: countField.optional().describe('Makes a list of this many members.'),
+  for_each: z.unknown().describe('Makes a member for each key of a map, or each item of a set.'),
+  depends_on: metaFields.depends_on,
+};
+
 /** The top-level keys of a stack. */
 export function stackOutline(): FieldOutline[] {
   const sections: Record<string, KindOutline[]> = {
-    data: LOOKUP_SCHEMAS.map((kind) => kindOutline(kind, 'data_')),
+    data: LOOKUP_SCHEMAS.map((kind) =>
+      kindOutline(kind, 'data_', { ...SHARED_META, lifecycle: block(lookupLifecycleFields).optional() }),
+    ),
     resources: EC2_SCHEMAS.map((kind) => kindOutline(kind, '', metaShapeOf(kind))),
   };
-  const document = layersOf(documentSchema).at(-1);
-  return fieldsOf({ ...(document instanceof z.ZodObject && document.shape), ...settingFields }).map((field) => {
+  return fieldsOf({ ...rootFields, ...settingFields }).map((field) => {
     const kinds = sections[field.name];
     return kinds ? { ...field, value: { is: 'section', kinds } } : field;
   });
@@ -61,8 +69,7 @@ function metaShapeOf(kind: KindSchema): Shape {
     .describe("Options to try in order. Each overrides some of the block's arguments.");
   const schemas: Shape = {
     ...metaFields,
-    count: countField.optional().describe('Makes a list of this many members.'),
-    for_each: z.unknown().describe('Makes a member for each key of a map, or each item of a set.'),
+    ...SHARED_META,
     capacity: z
       .object({ ...capacityFields, fallbacks })
       .optional()

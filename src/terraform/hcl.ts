@@ -1,6 +1,6 @@
 // Writes blocks in the layout of `terraform fmt`.
-import type { Expression } from '../language/expression/syntax.js';
-import { assignments, indented, printExpression, printValue } from './print.js';
+import type { Expression } from '../language/syntax/ast.js';
+import { assignments, indented, printExpression, printValue } from '../language/syntax/print.js';
 
 export interface Body {
   attributes?: [name: string, value: Expression][];

@@ -1,13 +1,13 @@
 import { ProblemError } from '../../kinds/errors.js';
 import type { Desired } from '../../language/arguments.js';
-import type { Learned } from '../lookups.js';
 import { Refactorings } from '../../language/refactoring.js';
-import { addressTag } from '../../model/tags.js';
-import { placeAt, stepsOfMember } from '../../planner/refactoring.js';
 import { stringsIn } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
+import { addressTag } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
+import { placeAt, stepsOfMember } from '../../planner/refactoring.js';
+import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
 import { type Adopted, examine, type Findings, findByArguments, isKnownByArguments, walk } from './walk.js';

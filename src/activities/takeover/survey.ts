@@ -1,21 +1,11 @@
-import { uniq } from 'es-toolkit';
 import type { Observation } from '../../kinds/schema.js';
 import { digestOf } from '../../language/arguments.js';
 import type { CompiledStack } from '../../language/compile.js';
 import { StackError } from '../../language/issues.js';
 import { canonical, type JsonObject } from '../../model/json.js';
-import { pack } from '../../model/pack.js';
 import type { Schedule } from '../../model/plan.js';
 import { formatDuration } from '../../model/profile.js';
-import {
-  type BlockRecord,
-  emptyBlock,
-  identifiersOf,
-  revisionOf,
-  type StackRecord,
-  textHeldBy,
-  ttlAfter,
-} from '../../model/record.js';
+import { revisionOf, type StackRecord, ttlAfter } from '../../model/record.js';
 import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
 import { scheduleApply } from '../../planner/schedule.js';

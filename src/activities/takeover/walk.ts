@@ -9,7 +9,6 @@ import { readableNames } from '../../language/member-view.js';
 import type { Pass } from '../../language/pass.js';
 import type { PlainMap } from '../../language/plain.js';
 import type { JsonObject } from '../../model/json.js';
-import { type Learned, learn } from '../lookups.js';
 import type { Key } from '../../model/keys.js';
 import { groupBy, indexById } from '../../model/lists.js';
 import {
@@ -22,6 +21,7 @@ import {
 } from '../../model/record.js';
 import type { Leftover } from '../../model/takeover.js';
 import { type Adoption, adopt, withObserved } from '../../planner/adoption.js';
+import { type Learned, learn } from '../lookups.js';
 import type { Session } from '../session.js';
 
 const LANES = 8;

@@ -1,6 +1,6 @@
 import { chunk } from 'es-toolkit';
 import { membersAddress } from '../../model/keys.js';
-import type { Action, Change, Drift, Plan } from '../../model/plan.js';
+import type { Action, Change, Drift, Plan, Transfer } from '../../model/plan.js';
 import type { Line, Tone } from '../terminal.js';
 import { renderDifference } from './difference.js';
 import { placeName } from './text.js';
@@ -15,9 +15,11 @@ const LOOKS: Record<Action, { mark: string; tone: Tone }> = {
   delete: { mark: '-', tone: 'red' },
 };
 
-export function renderPlan({ stack, target, changes, drift, settings, warnings }: Plan): Line[] {
-  const totals = Object.keys(LOOKS).flatMap((action) => {
-    const count = changes.reduce((sum, change) => sum + (change.action === action ? change.members.length : 0), 0);
+const TRANSFERS: Record<Transfer['action'], string> = { import: '←', move: '→', forget: '·' };
+
+export function renderPlan({ stack, target, changes, transfers, drift, settings, warnings }: Plan): Line[] {
+  const totals = [...Object.keys(TRANSFERS), ...Object.keys(LOOKS)].flatMap((action) => {
+    const count = [...transfers, ...changes].reduce((sum, change) => sum + (change.action === action ? change.members.length : 0), 0);
     return count > 0 ? [`${count} to ${action}`] : [];
   });
   return [
@@ -28,6 +30,7 @@ export function renderPlan({ stack, target, changes, drift, settings, warnings }
       text: `Plan for ${stack} in ${placeName(target)}: ${totals.join(', ') || (settings.length > 0 ? 'only settings change' : 'no changes')}`,
       tone: 'bold',
     },
+    ...transfers.map(renderTransfer),
     ...changes.flatMap(renderChange),
     ...(settings.length > 0 ? [{ text: '  ~ settings', tone: 'yellow' as const }] : []),
     ...settings.flatMap((setting) => renderDifference(setting, [], false)),
@@ -35,7 +38,13 @@ export function renderPlan({ stack, target, changes, drift, settings, warnings }
   ];
 }
 
-function subjectOf({ address, members }: Change | Drift): string {
+function renderTransfer(transfer: Transfer): Line {
+  const { action, from } = transfer;
+  const remark = action === 'forget' ? ': it leaves the stack, and goes on running' : '';
+  return `  ${TRANSFERS[action]} ${action} ${from ? `${from} to ` : ''}${subjectOf(transfer)}${remark}`;
+}
+
+function subjectOf({ address, members }: Change | Drift | Transfer): string {
   const ids = members.flatMap(({ id }) => id ?? []);
   const keys = members.map(({ key }) => key);
   return `${membersAddress(address, keys)}${ids.length > 0 && ids.length <= IDS_IN_HEADING ? ` (${ids.join(', ')})` : ''}`;

@@ -1,6 +1,6 @@
 import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { REQUIRED } from '../../language/document.js';
 import { type Issue, StackError } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
 import { textOf } from '../../language/syntax/ast.js';
 import { checked, type LoadedStack, type LoadOptions } from '../../load.js';
 import { definedEntries, type JsonObject, mapValues, own } from '../../model/json.js';

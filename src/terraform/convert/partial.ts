@@ -1,7 +1,7 @@
 // Takes what is not supported out of a document. What refers to it then reads a variable, which the user has to give.
 import { uniq } from 'es-toolkit';
+import { REQUIRED } from '../../language/document.js';
 import type { Issue, Path } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
 import { type Accessor, accessed, type Expression, mapChildren, reference } from '../../language/syntax/ast.js';
 import { toStackValue } from '../../language/syntax/print.js';
 import { definedEntries, isObject, type Json, type JsonObject, mapValues, own } from '../../model/json.js';

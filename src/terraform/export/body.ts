@@ -1,7 +1,7 @@
 // Writes the arguments of all of a block's members as one body.
 
-import { accessed, type Expression, literal, objectOf, reference } from '../../language/expression/syntax.js';
 import type { Shape, Shapes } from '../../language/shapes.js';
+import { accessed, type Expression, literal, objectOf, reference } from '../../language/syntax/ast.js';
 import { definedEntries, equal, isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';

@@ -1,7 +1,7 @@
 // What Terraform has to be told to leave alone, for its first plan to change nothing.
 
 import { uniq } from 'es-toolkit';
-import { accessed, type Expression, literal, reference } from '../../language/expression/syntax.js';
+import { accessed, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { unreadArguments } from './dialects.js';
 import type { Resource } from './resources.js';
 

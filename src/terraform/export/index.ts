@@ -1,5 +1,5 @@
-import { callOf, type Expression, literal, reference } from '../../language/expression/syntax.js';
 import { type Shapes, shapesOf } from '../../language/shapes.js';
+import { callOf, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
 import { currentMembers, isUnresolved, membersOf, type StackRecord } from '../../model/record.js';
 import { type HclBlock, writeBlocks } from '../hcl.js';

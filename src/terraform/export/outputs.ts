@@ -1,51 +1,55 @@
 // An output keeps its references to resources. What else it reads is written out, as an export has no variables.
 
-import { evaluate } from '../../language/expression/evaluate.js';
-import { FUNCTIONS } from '../../language/expression/functions.js';
-import { parseTemplate } from '../../language/expression/parse.js';
-import {
-  callOf,
-  childrenOf,
-  type Expression,
-  ExpressionError,
-  literal,
-  mapChildren,
-  objectOf,
-} from '../../language/expression/syntax.js';
-import { isKnown, isSet, UNKNOWN } from '../../language/expression/value.js';
+import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { functionNamed } from '../../language/evaluator/calls.js';
+import { TERRAFORM } from '../../language/evaluator/dialects.js';
+import { evaluate } from '../../language/evaluator/evaluate.js';
+import { ExpressionError } from '../../language/faults.js';
 import { StackError } from '../../language/issues.js';
-import { outputsOf, scopeOf } from '../../language/scope.js';
-import { definedEntries, isObject, type Json, own } from '../../model/json.js';
+import { outputsOf } from '../../language/outputs.js';
+import { isKnown } from '../../language/plain.js';
+import { evaluationOf } from '../../language/sources.js';
+import { callOf, childrenOf, type Expression, literal, mapChildren, objectOf } from '../../language/syntax/ast.js';
+import { parseTemplate } from '../../language/syntax/parse.js';
+import { toPlain } from '../../language/values/plain.js';
+import { typeOf } from '../../language/values/value.js';
+import { definedEntries, isObject, type Json, mapValues, own } from '../../model/json.js';
 import type { StackRecord } from '../../model/record.js';
 import type { HclBlock } from '../hcl.js';
 import type { Resource } from './resources.js';
 
+/** A sensitive output is left out. */
 export function outputBlocks(record: StackRecord, resources: Resource[]): HclBlock[] {
-  if (!record.outputs) return [];
-  const { templates, values, files, reads } = record.outputs;
-  const unknowns = Object.keys(reads).map((address): [string, typeof UNKNOWN] => [address, UNKNOWN]);
-  const scope = scopeOf({ ...values, ...Object.fromEntries(unknowns) }, files);
+  const source = record.outputs;
+  if (!source) return [];
+  const catalog = catalogWith();
+  const missing = mapValues(source.reads, () => [null]);
+  const scope = evaluationOf({ source, resources: {}, missing }, catalog).scopes(source)([]);
   const fold = (expression: Expression): Expression => {
     try {
       const value = evaluate(expression, scope);
-      if (isKnown(value)) return isSet(value) ? callOf('toset', literal(value)) : literal(value);
+      const plain = toPlain(value);
+      if (isKnown(plain))
+        return typeOf(value).is === 'set' ? callOf('toset', literal(plain ?? null)) : literal(plain ?? null);
     } catch (error) {
       // It is in a branch that is not taken, or inside a `try`.
       if (!(error instanceof ExpressionError || error instanceof StackError)) throw error;
     }
-    const local = expression.is === 'reference' && expression.name.startsWith('local.') && own(values, expression.name);
-    return local ? fold(expressionOf(local)) : mapChildren(expression, fold);
+    const local = expression.is === 'reference' && own(source.definitions ?? {}, expression.name);
+    return local ? fold(expressionOf(local.template)) : mapChildren(expression, fold);
   };
 
   const intact = new Set(resources.filter(({ isReshaped }) => !isReshaped).map(({ address }) => address));
   const carriesOver = (expression: Expression): boolean => {
     if (expression.is === 'reference') return intact.has(expression.name);
-    const readsFile = expression.is === 'call' && own(FUNCTIONS, expression.name)?.readsFile;
-    return !readsFile && childrenOf(expression).every(carriesOver);
+    const readsDisk = expression.is === 'call' && functionNamed(expression.name, TERRAFORM)?.readsDisk;
+    return !readsDisk && childrenOf(expression).every(carriesOver);
   };
-  return Object.entries(outputsOf(record).values).map(([name, today]) => {
-    const value = fold(expressionOf(own(templates, name) ?? null));
-    return { type: 'output', labels: [name], attributes: [['value', carriesOver(value) ? value : literal(today)]] };
+  const { values, sensitive } = outputsOf(record, { catalog });
+  return Object.entries(values).flatMap(([name, today]): HclBlock[] => {
+    if (sensitive.includes(name)) return [];
+    const value = fold(expressionOf(own(source.templates, name) ?? null));
+    return [{ type: 'output', labels: [name], attributes: [['value', carriesOver(value) ? value : literal(today)]] }];
   });
 }
 

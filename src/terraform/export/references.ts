@@ -1,6 +1,6 @@
 // Turns the IDs in a record back into references.
 
-import { type Accessor, accessed, type Expression, literal, reference } from '../../language/expression/syntax.js';
+import { type Accessor, accessed, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { own } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { type Member, memberValue } from '../../model/record.js';

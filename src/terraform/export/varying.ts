@@ -8,7 +8,7 @@ import {
   mapChildren,
   reference,
   textOf,
-} from '../../language/expression/syntax.js';
+} from '../../language/syntax/ast.js';
 import { canonical, equal } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 

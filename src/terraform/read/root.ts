@@ -1,9 +1,9 @@
 // From a Terraform file or folder to all that a submission holds of it. Nothing is evaluated but constants.
 import { dirname } from 'node:path';
 import type { Catalog } from '../../kinds/catalog.js';
+import { REQUIRED } from '../../language/document.js';
 import { ExpressionError } from '../../language/faults.js';
 import { type Issue, StackError } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
 import { callOf, literal } from '../../language/syntax/ast.js';
 import { toStackValue } from '../../language/syntax/print.js';
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';

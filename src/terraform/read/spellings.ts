@@ -1,6 +1,7 @@
 // Rewrites what Terraform took before 0.12, and what its providers have since withdrawn, as it is written today.
 import { chunk, partition } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
+import { type Shapes, shapesOf } from '../../language/shapes.js';
 import {
   accessed,
   callOf,
@@ -12,7 +13,6 @@ import {
   reference,
 } from '../../language/syntax/ast.js';
 import { own } from '../../model/json.js';
-import { type Shapes, shapesOf } from '../shapes.js';
 import { type Argument, addressOf, argumentOf, bareText, type SourceBlock } from './blocks.js';
 import { schemaOf } from './draft.js';
 

@@ -1,14 +1,13 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 import type { ApplyOrder, OperationInput, OperationResult } from '../../model/order.js';
 import type { Schedule } from '../../model/plan.js';
-import type { Source } from '../../model/source.js';
 import { ttlAfter } from '../../model/record.js';
+import type { Source } from '../../model/source.js';
 import { completeRecord, prepareRecord, restoreRecord, surplusOf } from '../../record/operations.js';
 import { asChild } from '../authority.js';
 import { checkLateCalls } from '../late-calls.js';
 import { sweep } from '../teardown.js';
 import { Binder } from './binding.js';
-import { letGo, noteMoves, takeIn } from './transfers.js';
 import { destroy } from './destroy.js';
 import { commitAndRemove, converge, plan, undo } from './phases.js';
 import { publishOperation } from './progress.js';
@@ -16,6 +15,7 @@ import { release } from './release.js';
 import { adoptUnanswered } from './resume.js';
 import { Operation } from './state.js';
 import { takeOver } from './takeover.js';
+import { letGo, noteMoves, takeIn } from './transfers.js';
 
 /**
  * One apply, destroy, recovery, import or release. Its result is its account and the stack's new record. Unless it

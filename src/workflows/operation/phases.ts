@@ -11,13 +11,13 @@ import { Refusal } from '../../model/protocol.js';
 import type { Member } from '../../model/record.js';
 import { currentMembers, idClashIn, membersOf } from '../../model/record.js';
 import type { Bound } from '../../model/source.js';
-import type { Binder } from './binding.js';
 import { attemptPrefix } from '../../model/tags.js';
 import type { BlockPlan, BlockPlanRequest } from '../../model/work.js';
 import { isCommitted } from '../../record/operations.js';
 import type { WorkingBlock } from '../../record/working-block.js';
 import { makeSchedule } from '../planning.js';
 import { checkOwnership, sweepDuring, tearDown } from '../teardown.js';
+import type { Binder } from './binding.js';
 import type { Operation } from './state.js';
 
 /** The blocks that one activity plans have to fit its payload. */
