@@ -2,7 +2,7 @@ import { formatIssue, type Issue } from '../language/issues.js';
 import { parseYaml } from '../language/yaml.js';
 import { type LoadedStack, loadStackFile } from '../load.js';
 import { type Json, mapValues } from '../model/json.js';
-import { type ConvertOptions, loadTerraform } from '../terraform/convert/index.js';
+import type { ConvertOptions } from '../terraform/convert/index.js';
 import { isFolder } from '../terraform/read/files.js';
 import { readVariableFile } from '../terraform/read/variables.js';
 import { UsageError } from './exit.js';
@@ -19,7 +19,10 @@ export async function loadFromFlags(path: string, options: StackOptions): Promis
 
 async function load(path: string, options: StackOptions): Promise<LoadedStack> {
   const settings = { deadline: options.deadline, onFailure: options.onFailure, startNew: options.new };
-  if (isTerraform(path)) return loadTerraform(path, { ...(await terraformOptions(options)), ...settings });
+  if (isTerraform(path)) {
+    const { loadTerraform } = await import('../terraform/convert/index.js');
+    return loadTerraform(path, { ...(await terraformOptions(options)), ...settings });
+  }
   if (options.name !== undefined || options.region !== undefined) {
     throw new UsageError('--name and --region are for a Terraform file or folder. A stack file states its own.');
   }

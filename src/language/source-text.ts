@@ -1,7 +1,8 @@
 import type { Issue } from './issues.js';
 
 /** What marks a line, or the argument that it names, as one that could hold a secret. */
-export const SECRET_WORDS = /sensitive\s*\(|user_data|passw|secret|token|private_key|access_key|external_id|:\/\/\S*@/i;
+export const SECRET_WORDS =
+  /sensitive\s*\(|user_data|passw|secret|token|private_key|access_key|external_id|:\/\/\S{0,200}@/i;
 
 const LONGEST_QUOTE = 200;
 

@@ -3,7 +3,7 @@ import { isWorkerOrEc2, modulesLoadedBy } from '../support/modules.js';
 import { VPC } from '../support/stacks.js';
 import { test } from '../support/world.js';
 
-test('validate, status and --help load no worker, EC2 or Terraform code', async ({ newWorld }) => {
+test('validate, status and --help load no code of the worker, EC2, convert or export', async ({ newWorld }) => {
   const world = await newWorld();
   await world.converge(world.stack(VPC));
   const env = { TEMPORAL_ADDRESS: inject('temporalAddress'), HOLDFAST_TASK_QUEUE: world.name };
@@ -18,7 +18,7 @@ test('validate, status and --help load no worker, EC2 or Terraform code', async 
     expect(modules).toContainEqual(expect.stringContaining(uses));
     expect(modules.filter(isWorkerOrEc2), args[0]).toEqual([]);
     expect(
-      modules.filter((url) => /hcl2json|\/dist\/terraform\//.test(url)),
+      modules.filter((url) => /\/dist\/terraform\/(convert|export)\//.test(url)),
       args[0],
     ).toEqual([]);
   }

@@ -23,7 +23,7 @@ export async function get(path: string): Promise<number> {
     const module = mapValues(isObject(value) && isObject(value.modules) ? value.modules : {}, (call, name) => {
       if (!isObject(call) || typeof call.source !== 'string') throw new UsageError(`The module ${name} has no source.`);
       const local = `./${relative(realpathSync(scratch), resolve(dirname(path), call.source)).replaceAll(sep, '/')}`;
-      const version = call.version === undefined ? undefined : String(call.version);
+      const version = call.version?.toString();
       return { source: /^\.\.?([/\\]|$)/.test(call.source) ? local : call.source, version };
     });
     if (Object.keys(module).length === 0) return Exit.done;

@@ -2,7 +2,7 @@ import { ExpressionError } from '../faults.js';
 
 export const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 
-/** Brackets, blocks and the operators of a chain each count as one. Whatever walks an expression recurses this deep. */
+/** Brackets and the operators of a chain each count as one. Whatever walks an expression recurses this deep. */
 export const MOST_LEVELS = 256;
 
 export class ParseError extends ExpressionError {

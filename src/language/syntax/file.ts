@@ -1,4 +1,5 @@
 // Whole files in HCL's native syntax. Every `at` and `end` is an offset in the file's text.
+import { LIMITS } from '../limits.js';
 import { type Expression, textOf } from './ast.js';
 import { NAME, ParseError } from './cursor.js';
 import { ExpressionParser } from './expressions.js';
@@ -78,7 +79,8 @@ class FileParser extends ExpressionParser {
     const labels: string[] = [];
     while (!this.take('{')) labels.push(this.label(labels.length === 0 ? '"=" or "{"' : '"{"'));
     const body: Body = { attributes: [], blocks: [], at: this.at - 1 };
-    this.descend();
+    if (++this.depth > LIMITS.nesting)
+      throw this.fault(`blocks are over the limit of ${LIMITS.nesting} levels of nesting`);
     if (this.take('\n')) this.fill(body, '}');
     else if (this.peek() !== '}') {
       // A block on one line holds a single argument.

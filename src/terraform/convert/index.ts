@@ -1,6 +1,6 @@
 import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { REQUIRED } from '../../language/document.js';
 import { type Issue, StackError } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
 import { textOf } from '../../language/syntax/ast.js';
 import { checked, type LoadedStack, type LoadOptions } from '../../load.js';
 import { definedEntries, type JsonObject, mapValues, own } from '../../model/json.js';
@@ -9,7 +9,7 @@ import { isSecret, sectionOf } from '../read/credentials.js';
 import { refusal } from '../read/files.js';
 import { inFileOrder } from '../read/findings.js';
 import { type ReadOptions, type Root, readRoot } from '../read/root.js';
-import { guarded, Trimmer } from './partial.js';
+import { canGo, Trimmer } from './partial.js';
 import { writeStackFile } from './yaml.js';
 
 export interface ConvertOptions extends ReadOptions, Pick<LoadOptions, 'kinds'> {
@@ -96,14 +96,13 @@ function outcomeOf(check: () => LoadedStack): LoadedStack | Issue[] {
   try {
     return check();
   } catch (error) {
-    if (error instanceof StackError) return error.issues.map(guarded);
+    if (error instanceof StackError) return error.issues;
     throw error;
   }
 }
 
 /** Leaves out what is not supported until the rest passes. One thing can hide the next, so that takes rounds. */
 function trimmed(faults: Issue[], trimmer: Trimmer, unsupported: Issue[], check: () => LoadedStack): LoadedStack {
-  const canGo = ({ isUnsupported, path }: Issue): boolean => isUnsupported === true || path.at(-1) === 'source';
   if (!faults.every(canGo)) throw new StackError(faults);
   for (const fault of faults) trimmer.leaveOut(fault);
   unsupported.push(...faults);
@@ -111,7 +110,7 @@ function trimmed(faults: Issue[], trimmer: Trimmer, unsupported: Issue[], check:
     trimmer.mend();
     const result = outcomeOf(check);
     if (!Array.isArray(result)) return result;
-    const gone = result.filter((issue) => issue.isUnsupported && trimmer.leaveOut(issue));
+    const gone = result.filter((issue) => canGo(issue) && trimmer.leaveOut(issue));
     if (gone.length === 0) throw new StackError(result);
     unsupported.push(...gone);
   }

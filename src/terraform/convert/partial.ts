@@ -1,8 +1,8 @@
 // Takes what is not supported out of a document. What refers to it then reads a variable, which the user has to give.
 import { uniq } from 'es-toolkit';
+import { REQUIRED } from '../../language/document.js';
 import type { Issue, Path } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
-import { type Accessor, accessed, type Expression, mapChildren, reference } from '../../language/syntax/ast.js';
+import { type Accessor, accessed, type Expression, mapChildren, reference, textOf } from '../../language/syntax/ast.js';
 import { toStackValue } from '../../language/syntax/print.js';
 import { definedEntries, isObject, type Json, type JsonObject, mapValues, own } from '../../model/json.js';
 import { referencesIn, sectionOf, withhold } from '../read/credentials.js';
@@ -10,14 +10,14 @@ import { splitPath } from '../read/locate.js';
 import { expressionOf } from '../read/settings.js';
 import { withoutKeys } from '../removed.js';
 
-/** Arguments that Holdfast lacks, with what would happen without them. */
-const KEEPING_ARGUMENTS: Record<string, string> = {
-  disable_api_stop: 'the instance could be stopped',
-  disable_api_termination: 'the instance could be terminated',
-  final_snapshot: 'the volume would be deleted with no snapshot',
-  skip_destroy: 'it would be removed all the same',
-  stop_instance_before_detaching: 'the volume would be detached from a running instance',
-};
+/** Arguments that are there to keep something. Where Holdfast lacks one, it is refused and not left out. */
+const KEEPING = [
+  'disable_api_stop',
+  'disable_api_termination',
+  'final_snapshot',
+  'skip_destroy',
+  'stop_instance_before_detaching',
+];
 
 /** By section, how references to its entries start. */
 const PREFIXES: Record<string, string> = {
@@ -32,15 +32,9 @@ const PREFIXES: Record<string, string> = {
 /** A block means something else without these, so it goes as a whole. */
 const DEFINING = ['provider', 'providers', 'source', 'count', 'for_each', 'lifecycle'];
 
-/** An argument that is there to keep something is refused, and not left out. */
-export function guarded(issue: Issue): Issue {
-  const consequence = issue.isUnsupported && own(KEEPING_ARGUMENTS, String(issue.path.at(-1)));
-  if (!consequence) return issue;
-  return {
-    ...issue,
-    isUnsupported: false,
-    message: `is not supported, so ${consequence}. Take it out to do without it`,
-  };
+/** A module that cannot be read can be left out too. */
+export function canGo({ isUnsupported, path }: Issue): boolean {
+  return isUnsupported ? !KEEPING.includes(String(path.at(-1))) : path.length === 2 && path[1] === 'source';
 }
 
 export class Trimmer {
@@ -65,7 +59,11 @@ export class Trimmer {
     const entries = sectionOf(this.document, section);
     const entry = own(entries, key);
     const isBlock = section === 'resources' || section === 'data';
-    if (isBlock && rest[0] !== undefined && !DEFINING.includes(rest[0])) return this.remove(entry, path.slice(2));
+    if (isBlock && rest[0] !== undefined && !DEFINING.includes(rest[0])) {
+      // The rest of a nested block can be keeping something, such as a disk.
+      const inner = /^its (\w+) /.exec(issue.message)?.slice(1) ?? [];
+      return this.remove(entry, [...path.slice(2), ...inner]);
+    }
     if (this.leftOut.has(prefix + key)) return false;
     this.leftOut.set(
       prefix + key,
@@ -107,7 +105,6 @@ export class Trimmer {
     return [2, 3].some((length) => this.leftOut.has(steps.slice(0, length).join('.')));
   }
 
-  /** Removes as little as it can: where a path leads into an expression, all of that. */
   private remove(holder: Json | undefined, [step, ...rest]: Path): boolean {
     if (step === undefined) return false;
     if (Array.isArray(holder)) {
@@ -116,7 +113,16 @@ export class Trimmer {
     }
     const value = isObject(holder) ? own(holder, String(step)) : undefined;
     if (!isObject(holder) || value === undefined) return false;
-    if (typeof value === 'object' && rest.some((next) => typeof next === 'string')) return this.remove(value, rest);
+    if (rest.some((next) => typeof next === 'string')) {
+      if (typeof value === 'object') return this.remove(value, rest);
+      // Within a `dynamic` block or any other expression, the argument goes from each map that is written there.
+      const without = (part: Expression): Expression =>
+        part.is === 'object'
+          ? { ...part, entries: part.entries.filter(([name]) => textOf(name) !== rest.at(-1)) }
+          : mapChildren(part, without);
+      holder[step] = toStackValue(without(expressionOf(value)));
+      return holder[step] !== value;
+    }
     this.removed.push(value);
     return delete holder[step];
   }

@@ -1,5 +1,5 @@
 // From the blocks of one folder to the sections of its document.
-import { REQUIRED } from '../../language/outline.js';
+import { REQUIRED } from '../../language/document.js';
 import { toStackValue } from '../../language/syntax/print.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import {

@@ -71,9 +71,9 @@ export function parseJsonConfiguration(source: SourceText, kindsBlocks: Readonly
         type === 'file' ||
         (own(NESTED, type)?.includes(name) ??
           ((NESTED_ANYWHERE.includes(name) || kindsBlocks.has(name)) && holdsObjects(member.node)));
-      const isPlain = (type === 'variable' && name === 'default') || (name === 'description' && type in NESTED);
-      if (isBlock) block.blocks = block.blocks.concat(blocksIn(name, member.node, member.at));
-      else block.attributes.push(argumentFrom(member, isPlain && type !== 'locals' && type !== 'module'));
+      const isPlain = (type === 'variable' || type === 'output') && (name === 'default' || name === 'description');
+      if (isBlock) for (const nested of blocksIn(name, member.node, member.at)) block.blocks.push(nested);
+      else block.attributes.push(argumentFrom(member, isPlain));
     }
     return [block];
   };

@@ -33,10 +33,7 @@ export function splitPath(written: Path): { calls: string[]; path: Path } {
   const calls: string[] = [];
   while (steps[0] === 'module' && steps.length > 1) calls.push(steps.splice(0, 2)[1] ?? '');
   const [head, ...names] = steps;
-  if (head === undefined)
-    return calls.length > 0 && rest.length > 0 && String(rest[0]).includes('.')
-      ? { ...splitPath(rest), calls }
-      : { calls, path: rest };
+  if (head === undefined) return { calls, path: rest };
   const section = own(SECTIONS, head);
   return { calls, path: section ? [section, names.join('.'), ...rest] : ['resources', steps.join('.'), ...rest] };
 }

@@ -97,12 +97,7 @@ export class ModuleTree {
       if (excess)
         throw new StackError([{ ...issue(`over the limit of ${excess}`), ...place?.source.position(place.at) }]);
 
-      const found = this.folderOf(
-        call.source,
-        call.version === undefined ? undefined : String(call.version),
-        folder,
-        calls,
-      );
+      const found = this.folderOf(call.source, call.version?.toString(), folder, calls);
       if (typeof found !== 'string') return refuse(found.fault);
       const real = realpathSync(resolve(this.around.root, found));
       if (ancestors.includes(real)) return refuse('a cycle: this module is among those that call it');
@@ -150,7 +145,7 @@ export class ModuleTree {
         readConfiguration(isAbsolute(folder) ? folder : join(root, folder), catalog),
       );
       const draft = new Draft(catalog, findings, address);
-      const current = respelled(blocks ?? [], catalog);
+      const current = respelled(blocks ?? []);
       addBlocks(current, draft);
       chooseProvider(current, draft);
       this.read.set(folder, blocks && { draft, document: { dialect: 'terraform', ...draft.document } });

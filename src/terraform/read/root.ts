@@ -1,9 +1,9 @@
 // From a Terraform file or folder to all that a submission holds of it. Nothing is evaluated but constants.
 import { dirname } from 'node:path';
 import type { Catalog } from '../../kinds/catalog.js';
+import { REQUIRED } from '../../language/document.js';
 import { ExpressionError } from '../../language/faults.js';
 import { type Issue, StackError } from '../../language/issues.js';
-import { REQUIRED } from '../../language/outline.js';
 import { callOf, literal } from '../../language/syntax/ast.js';
 import { toStackValue } from '../../language/syntax/print.js';
 import { definedEntries, isObject, type Json, type JsonObject, own } from '../../model/json.js';
@@ -46,7 +46,7 @@ export interface Root {
 /** @throws StackError where the root's own files cannot be read */
 export function readRoot(path: string, options: ReadOptions, catalog: Catalog): Root {
   const folder = isFolder(path) ? path : dirname(path);
-  const blocks = respelled(readConfiguration(path, catalog), catalog);
+  const blocks = respelled(readConfiguration(path, catalog));
   if (blocks.length === 0) throw refusal(path, 'is empty');
   const { environment = {} } = options;
   const findings = new Findings();

@@ -1,6 +1,5 @@
 // Rewrites what Terraform took before 0.12, and what its providers have since withdrawn, as it is written today.
 import { chunk, partition } from 'es-toolkit';
-import type { Catalog } from '../../kinds/catalog.js';
 import {
   accessed,
   callOf,
@@ -12,88 +11,55 @@ import {
   reference,
 } from '../../language/syntax/ast.js';
 import { own } from '../../model/json.js';
-import { type Shapes, shapesOf } from '../shapes.js';
 import { type Argument, addressOf, argumentOf, bareText, type SourceBlock } from './blocks.js';
-import { schemaOf } from './draft.js';
 
-const LIST_FUNCTIONS = [
-  'compact',
-  'concat',
-  'distinct',
-  'flatten',
-  'formatlist',
-  'keys',
-  'slice',
-  'sort',
-  'split',
-  'tolist',
-  'toset',
-  'values',
-];
+/** By type of block, the map that could be written as a block. A kind's own are its provider view's to take. */
+const MAPS: Record<string, string> = { variable: 'default', default_tags: 'tags' };
 
-/** By type of block, the maps that no kind's schema knows of. */
-const MAPS: Record<string, string> = { variable: 'default', default_tags: 'tags', data: 'vars' };
-
-export function respelled(written: SourceBlock[], catalog: Catalog): SourceBlock[] {
+export function respelled(written: SourceBlock[]): SourceBlock[] {
   const taken = new Set(written.map(addressOf));
   const renamed = new Map<string, string>();
   const blocks = written.map((block) => {
-    const replacement = block.type === 'data' ? successorOf(withMaps(block), taken) : undefined;
-    if (replacement) renamed.set(addressOf(block), addressOf(replacement));
-    return replacement ?? block;
+    const successor =
+      block.type === 'data'
+        ? successorOf(
+            withMaps(block, (type) => type === 'vars'),
+            taken,
+          )
+        : undefined;
+    if (successor) renamed.set(addressOf(block), addressOf(successor));
+    return successor ?? block;
   });
-  const named = new Map(blocks.map((block) => [addressOf(block), block]));
-  const shapes = new Map<string | undefined, Shapes>();
-
-  const respell = (block: SourceBlock, known: Shapes): SourceBlock => {
-    const { attributes, blocks: nested } = withMaps(block, known);
-    const respellArgument = (argument: Argument): Argument => {
-      const { name } = argument;
-      if (block.type === 'variable' && name === 'type') return argument;
-      if (name === 'depends_on') return { ...argument, value: dependencies(argument.value, renamed) };
-      const value = modernised(argument.value, renamed);
-      // `["${var.list}"]` was the way to pass a list. Today a list in a list of strings is an error.
-      const isNested =
-        own(known, name)?.is === 'list' && value.is === 'list' && value.items.some((item) => givesList(item, named));
-      return { ...argument, value: isNested ? callOf('flatten', value) : value };
-    };
-    const shapesIn = ({ type, labels }: SourceBlock): Shapes => {
-      const shape = own(known, type === 'dynamic' ? labels.join() : type);
-      return shape && 'fields' in shape ? shape.fields : type === 'content' ? known : {};
+  const respell = (block: SourceBlock): SourceBlock => {
+    // Any input of a module could be a map.
+    const isMap = (type: string): boolean =>
+      block.type === 'module' ? type !== 'lifecycle' : type === own(MAPS, block.type);
+    const { attributes, blocks: nested } = withMaps(block, isMap);
+    const respellValue = ({ name, value }: Argument): Expression => {
+      if (name === 'type' && (block.type === 'variable' || block.type === 'output')) return value;
+      return name === 'depends_on' ? dependencies(value, renamed) : modernised(value, renamed);
     };
     return {
       ...block,
-      attributes: attributes.map(respellArgument),
-      blocks: nested.map((one) => respell(one, shapesIn(one))),
+      attributes: attributes.map((argument) => ({ ...argument, value: respellValue(argument) })),
+      blocks: nested.map(respell),
     };
   };
-  return blocks.map((block) => {
-    const schema = schemaOf(block, catalog);
-    const key = schema && `${block.type} ${schema.type}`;
-    if (!shapes.has(key)) shapes.set(key, schema ? shapesOf(schema) : {});
-    return respell(block, shapes.get(key) ?? {});
-  });
+  return blocks.map(respell);
 }
 
-/** `tags { … }` was a way to write a map. */
-function withMaps(block: SourceBlock, shapes: Shapes = {}): SourceBlock {
-  const [maps, blocks] = partition(
-    block.blocks,
-    ({ type, labels, blocks: inner }) =>
-      (block.type === 'module' || own(shapes, type)?.is === 'map' || own(MAPS, block.type) === type) &&
-      labels.length + inner.length === 0 &&
-      type !== 'lifecycle' &&
-      !argumentOf(block, type),
-  );
-  const attributes = [...new Set(maps.map(({ type }) => type))].flatMap((name) => {
-    const parts = maps.filter(({ type }) => type === name);
-    return parts.slice(0, 1).map(({ source, at, end }) => ({ source, at, end, name, value: mapFrom(parts) }));
+function withMaps(block: SourceBlock, isMap: (type: string) => boolean): SourceBlock {
+  const taken = new Set(block.attributes.map(({ name }) => name));
+  const [maps, blocks] = partition(block.blocks, ({ type, labels, blocks: inner }) => {
+    const isFirst = !taken.has(type);
+    taken.add(type);
+    return isFirst && isMap(type) && labels.length + inner.length === 0;
   });
-  return { ...block, attributes: [...block.attributes, ...attributes], blocks };
+  return { ...block, attributes: [...block.attributes, ...maps.map(asMap)], blocks };
 }
 
-export function mapFrom(blocks: SourceBlock[]): Expression {
-  return objectOf(blocks.flatMap(({ attributes }) => attributes.map(({ name, value }) => [name, value])));
+export function asMap({ type, attributes, source, at, end }: SourceBlock): Argument {
+  return { name: type, value: objectOf(attributes.map(({ name, value }) => [name, value])), source, at, end };
 }
 
 /** What takes the place of a lookup that is no more. */
@@ -152,15 +118,4 @@ function dependencies(list: Expression, renamed: ReadonlyMap<string, string>): E
     return successor === undefined ? [item] : successor.startsWith('local.') ? [] : [reference(successor)];
   });
   return { ...list, items };
-}
-
-function givesList(item: Expression, named: ReadonlyMap<string, SourceBlock>, steps = 10): boolean {
-  if (item.is === 'call') return item.name === 'list' || LIST_FUNCTIONS.includes(item.name);
-  if (item.is === 'access') return item.path.some((step) => step.is === 'splat');
-  const block = item.is === 'reference' && steps > 0 ? named.get(item.name) : undefined;
-  if (block?.type !== 'variable' && block?.type !== 'local') return item.is === 'list';
-  const type = argumentOf(block, 'type');
-  if (type) return /^(list|set)\b/.test(bareText(type.value));
-  const value = argumentOf(block, block.type === 'local' ? 'value' : 'default')?.value;
-  return value !== undefined && givesList(value, named, steps - 1);
 }

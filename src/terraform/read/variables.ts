@@ -14,7 +14,7 @@ import { filesIn, parseHcl, refusal } from './files.js';
 import type { Findings } from './findings.js';
 import type { Environment } from './installed.js';
 import { parseJsonValues } from './json.js';
-import { mapFrom } from './spellings.js';
+import { asMap } from './spellings.js';
 
 export type VariableFile = Pick<ParsedFile, 'value' | 'locate'>;
 
@@ -128,9 +128,7 @@ export function readVariableFile(file: string): VariableFile {
   };
   // A map could once be written as a block.
   const maps = blocks.flatMap((block) =>
-    block.labels.length + block.blocks.length > 0
-      ? refuse(block.type, block.at)
-      : [{ ...block, name: block.type, value: mapFrom([block]) }],
+    block.labels.length + block.blocks.length > 0 ? refuse(block.type, block.at) : [asMap(block)],
   );
   const assigned = [...attributes, ...maps];
   const entries = assigned.flatMap(({ name, value, at }) => {
