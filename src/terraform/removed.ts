@@ -1,9 +1,5 @@
 import { uniq } from 'es-toolkit';
-
-/** The address of the block that a member comes from: `module.a.aws_vpc.b` for `module.a["x"].aws_vpc.b[0]`. */
-export function withoutKeys(address: string): string {
-  return address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]"])*\]/g, '');
-}
+import { withoutKeys } from '../model/address.js';
 
 /** The blocks that make Terraform forget these members without deleting them. It can forget only whole blocks. */
 export function removedBlocks(members: string[]): string {

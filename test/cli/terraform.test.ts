@@ -17,11 +17,11 @@ test('convert lists what is not supported and exits 2, unless it may leave that 
     runCli(['convert', MIXED, '--name', 'lab']).done,
     runCli(['convert', MIXED, '--name', 'lab', '--partial', '--json']).done,
   ]);
-  expect(whole).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('main.tf:5: module.network') });
+  expect(whole).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('main.tf:6: module.network') });
   expect(partial.code).toBe(0);
   const { stack, unsupported } = JSON.parse(partial.stdout);
   expect(Object.keys(stack.resources)).toEqual(['aws_instance.web']);
-  expect(unsupported).toHaveLength(5);
+  expect(unsupported).toHaveLength(4);
 });
 
 test.for(['validate', 'plan', 'apply', 'import', 'recover', 'policy', 'convert'])(

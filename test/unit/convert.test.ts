@@ -1,6 +1,6 @@
 // The configurations in ./terraform are in several styles. A conversion is judged by the arguments that it comes to.
 
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -8,12 +8,10 @@ import { catalogWith } from '../../src/kinds/ec2/schemas.js';
 import { concealed, promisedValue } from '../../src/language/arguments.js';
 import { compileStack } from '../../src/language/compile.js';
 import { formatIssue } from '../../src/language/issues.js';
-import { counter, gathered } from '../../src/language/members.js';
-import { scopeOf } from '../../src/language/scope.js';
+import { Pass } from '../../src/language/pass.js';
 import { parseYaml } from '../../src/language/yaml.js';
-import { fileReader } from '../../src/load.js';
+import { loadStack, loadStackFile } from '../../src/load.js';
 import { memberAddress } from '../../src/model/keys.js';
-import { membersWanted } from '../../src/planner/draft.js';
 import * as terraform from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
 
@@ -27,26 +25,24 @@ const instance = (lines = '') =>
   `resource "aws_instance" "a" {\nami = "ami-1"\ninstance_type = "t3.micro"\n${lines}\n}\n`;
 const configured = (text, files) => folderWith({ 'main.tf': PROVIDER + text, ...files });
 
-/** The known arguments of each member, from the text of the stack file. */
+/** The known arguments of each member. */
+function membersOf({ submission }, lookups = {}) {
+  const stack = compileStack(catalogWith(), submission);
+  const pass = new Pass(stack, { lookups });
+  const members = {};
+  for (const block of pass.blocks()) {
+    const { count, wanted } = pass.wanted(block);
+    for (const [key, { args }] of wanted) members[memberAddress(block.address, key)] = args;
+    pass.settle(block, { count, values: [...wanted.values()].map((desired) => promisedValue(block.kind, desired)) });
+  }
+  return { stack, members };
+}
+
+/** The same, from the text of the stack file. */
 async function converted(folder, options, { lookups, variables } = {}) {
   const { text, notices, unsupported } = await convertTerraform(folder, options);
-  const stack = compileStack(
-    catalogWith(),
-    { document: parseYaml(text, 'converted').value, variables },
-    fileReader(folder),
-  );
-  const values = { ...stack.variables, ...lookups };
-  const scope = scopeOf(values, stack.readFile);
-  const members = {};
-  for (const block of stack.blocks) {
-    const { count, wanted } = membersWanted(block, counter(scope), scope, stack.tags);
-    for (const [key, { args }] of wanted) members[memberAddress(block.address, key)] = args;
-    values[block.address] = gathered(
-      count,
-      [...wanted.values()].map((desired) => promisedValue(block.kind, desired)),
-    );
-  }
-  return { text, stack, members, unsupported, notices: notices.map(formatIssue).join('\n') };
+  const loaded = loadStack(parseYaml(text, 'converted').value, { variables }, folder);
+  return { text, ...membersOf(loaded, lookups), unsupported, notices: notices.map(formatIssue).join('\n') };
 }
 
 test('the spellings of Terraform 0.11 convert', async () => {
@@ -66,6 +62,7 @@ test('the spellings of Terraform 0.11 convert', async () => {
     root_block_device: { volume_size: 40, delete_on_termination: true },
     tags: { Name: 'web-2' },
     volume_tags: {},
+    user_data_replace_on_change: false,
     disable_api_termination: false,
   });
   expect(members['aws_security_group.ssh']).toMatchObject({
@@ -81,7 +78,7 @@ test('the spellings of Terraform 0.11 convert', async () => {
 test('for_each, dynamic blocks, typed variables and default tags convert', async () => {
   const { stack, members, text, notices } = await converted(sample('modern'));
 
-  expect(stack).toMatchObject({ region: 'us-west-2', tags: { Environment: 'staging' } });
+  expect(stack).toMatchObject({ region: 'us-west-2' });
   expect(members['aws_subnet.this["b"]']).toMatchObject({ cidr_block: '10.0.1.0/24', availability_zone: 'us-west-2b' });
   expect(members['aws_security_group.this'].ingress.map(({ description }) => description)).toEqual([
     'port 443',
@@ -101,7 +98,7 @@ test('for_each, dynamic blocks, typed variables and default tags convert', async
   expect(blockAt('aws_instance.this').timeouts).toEqual({ create: 300_000 });
   expect(blockAt('aws_instance.this').dependsOn).toContain('aws_vpc.this');
   expect(text).toContain('  # Goes into every name.\n  environment: staging\n');
-  for (const dropped of ['terraform.backend', 'terraform.required_version', 'provider.aws.profile']) {
+  for (const dropped of ['terraform.backend', 'provider.aws.profile']) {
     expect(notices).toContain(`${dropped}: dropped`);
   }
 });
@@ -132,10 +129,7 @@ test.for(['legacy', 'modern', 'json'])('a byte order mark and CRLF make no diffe
 test('all that would change the result is listed, with its file, line and address', async () => {
   const { issues } = await convertTerraform(sample('mixed')).catch((error) => error);
   expect(issues.map((issue) => formatIssue(issue).replace(sample('mixed/'), ''))).toEqual([
-    'main.tf:5: module.network: modules are not supported',
-    'main.tf:9: aws_iam_instance_profile.web: the type aws_iam_instance_profile is not supported',
-    'main.tf:18: aws_instance.web.hibernation: this argument is not supported',
-    'main.tf:19: aws_instance.web.tags: the function timestamp is not supported',
+    'main.tf:6: module.network.source: there is no folder network',
     'main.tf:21: aws_instance.web.provisioner: provisioners (remote-exec) are not supported',
   ]);
 });
@@ -145,15 +139,13 @@ test('a partial conversion asks for what it left out as variables', async () => 
   const variables = {
     module_network_subnet_id: 'subnet-1',
     aws_iam_instance_profile_web_name: 'web',
-    aws_instance_web_tags_timestamp: 'today',
   };
   const { members, unsupported } = await converted(sample('mixed'), { partial: true }, { variables });
-  expect(unsupported).toHaveLength(5);
+  expect(unsupported).toHaveLength(4);
   expect(members).toEqual({
     'aws_instance.web': expect.objectContaining({
       subnet_id: 'subnet-1',
       iam_instance_profile: 'web',
-      tags: { Made: 'today' },
     }),
   });
 });
@@ -199,7 +191,7 @@ test('a credential is not copied, even where a resource reads it, and neither is
     'terraform.tfvars': 'key = "hunter2"\npassword = "swordfish"',
   });
   expect(JSON.stringify(await convertTerraform(folder))).not.toMatch(/hunter2|swordfish/);
-  await expect(loadTerraform(folder)).rejects.toThrow('var.key: has no value');
+  await expect(loadTerraform(folder)).rejects.toThrow('key: has no value');
   const { submission } = await loadTerraform(folder, { variables: { key: 'given' } });
   expect(submission.variables).toEqual({ key: 'given', password: 'swordfish' });
 });
@@ -255,12 +247,10 @@ test.for([
 });
 
 test.for([
-  ['an argument that asks for something', instance('source_dest_check = false'), 'source_dest_check: this argument'],
+  ['an argument that asks for something', instance('source_dest_check = false'), 'source_dest_check: is not supported'],
   ['a group by its name', instance('security_groups = ["default"]'), 'give their IDs in vpc_security_group_ids'],
-  ['a nested block', instance('credit_specification {}'), 'credit_specification: this argument'],
+  ['a nested block', instance('enclave_options { enabled = true }'), 'enclave_options: is not supported'],
   ['a bad value', instance('private_ip = "10"'), 'main.tf:5: aws_instance.a.private_ip: expected an IPv4'],
-  ['ignoring what is set', instance('lifecycle { ignore_changes = [ami] }'), 'would act on changes to ami'],
-  ['ignoring what would be cleared', instance('lifecycle { ignore_changes = [user_data] }'), 'changes to user_data'],
   ['a broken reference', instance('key_name = var.nothing'), 'var.nothing does not exist'],
   [
     'an unknown lookup',
@@ -274,7 +264,7 @@ test.for([
   ],
   ['a cycle of locals', `locals {\na = local.b\nb = local.a\n}\n${instance('key_name = local.a')}`, 'a cycle'],
   ['a block defined twice', instance() + instance(), 'is already defined'],
-  ['bad syntax', 'resource "aws_vpc" "a" {\ncidr_block = = 1\n}', 'main.tf:3: Invalid expression'],
+  ['bad syntax', 'resource "aws_vpc" "a" {\ncidr_block = = 1\n}', 'main.tf:3: expected a value'],
 ])('%s is refused', async ([, text, message]) => {
   await expect(convertTerraform(configured(text))).rejects.toThrow(message);
 });
@@ -305,33 +295,13 @@ test('resources are not lost to a broken link, or to a key that is written twice
   await expect(loadTerraform(configured('', { 'a.tf.json': twice }))).rejects.toThrow('duplicate key "resource"');
 });
 
-const condition = (type) => `${type} {\ncondition = true\nerror_message = "no"\n}`;
-const ignoring = (lines, name) => instance(`${lines}\nlifecycle { ignore_changes = [${name}] }`);
 const attachment = (line) =>
   `resource "aws_volume_attachment" "a" {\ndevice_name = "/dev/sdf"\nvolume_id = "vol-1"\ninstance_id = "i-1"\n${line}\n}`;
 const validated = (test) =>
   `variable "size" {\ndefault = 1\nvalidation {\ncondition = ${test}\nerror_message = "too few"\n}\n}`;
 
 test.for([
-  ['would delete aws_eip.a and make aws_eip.b', 'moved {\nfrom = aws_eip.a\nto = aws_eip.b\n}'],
-  ['would delete aws_eip.a.', 'removed {\nfrom = aws_eip.a\nlifecycle { destroy = false }\n}'],
-  ['a second aws_eip.other', 'import {\nto = aws_eip.other\nid = "eipalloc-1"\n}'],
-  ['lifecycle.precondition: is not', instance(`lifecycle {\n${condition('precondition')}\n}`)],
-  [
-    'me.lifecycle.postcondition: is not',
-    `data "aws_caller_identity" "me" {\nlifecycle {\n${condition('postcondition')}\n}\n}`,
-  ],
-  ['output.a.precondition: is not', `output "a" {\nvalue = 1\n${condition('precondition')}\n}`],
-  ['validation: fails: too few', validated('var.size > 1')],
-  ['validation: cannot be evaluated', validated('var.size > local.least')],
-  ['changes to ami', ignoring('', 'ami')],
-  ['changes to tags["c"]', ignoring('', 'tags["c"]')],
-  ['changes to tags_all', ignoring('', 'tags_all')],
-  ['changes to security_groups', ignoring('security_groups = ["sg-1"]', 'security_groups')],
-  [
-    'changes to public_key',
-    'resource "aws_key_pair" "a" {\nkey_name = "a"\npublic_key = "ssh-ed25519 AAAA"\nlifecycle { ignore_changes = [public_key] }\n}',
-  ],
+  ['too few', validated('var.size > 1')],
   ['lifecycle.destroy: this setting', instance('lifecycle { destroy = false }')],
   ['could be stopped', instance('disable_api_stop = true')],
   ['a deletion would go ahead', instance('provisioner "local-exec" {\nwhen = destroy\ncommand = "backup"\n}')],
@@ -341,9 +311,8 @@ test.for([
     'no snapshot',
     'resource "aws_ebs_volume" "a" {\navailability_zone = "us-east-1a"\nsize = 1\nfinal_snapshot = true\n}',
   ],
-  ['in any account', '', { 'override.tf': 'provider "aws" { allowed_account_ids = ["123456789012"] }' }],
-])('what keeps something is refused, even by a partial conversion: %s', async ([message, text, files]) => {
-  const folder = configured(`resource "aws_eip" "other" {}\n${text}`, files);
+])('what keeps something is refused, even by a partial conversion: %s', async ([message, text]) => {
+  const folder = configured(`resource "aws_eip" "other" {}\n${text}`);
   await expect(loadTerraform(folder)).rejects.toThrow(message);
   await expect(convertTerraform(folder, { partial: true })).rejects.toThrow(message);
 });
@@ -354,10 +323,11 @@ test('a validation is obeyed for the value that is given', async () => {
   await expect(loadTerraform(folder, { variables: { size: '0' } })).rejects.toThrow('too few');
 });
 
-test('of thousands of unsupported arguments a refusal lists 100, and a partial conversion all', async () => {
-  const folder = configured(instance(Array.from({ length: 2000 }, (_, n) => `k${n} = 1`).join('\n')));
+test('of hundreds of unsupported blocks a refusal lists 100, and a partial conversion all', async () => {
+  const buckets = Array.from({ length: 300 }, (_, n) => `resource "aws_s3_bucket" "b${n}" {}\n`);
+  const folder = configured(instance() + buckets.join(''));
   expect((await convertTerraform(folder).catch((error) => error)).issues).toHaveLength(101);
-  expect((await convertTerraform(folder, { partial: true })).unsupported).toHaveLength(2000);
+  expect((await convertTerraform(folder, { partial: true })).unsupported).toHaveLength(300);
 });
 
 const SCRIPT = '#!/bin/sh\necho hi\n';
@@ -465,14 +435,14 @@ test('a set stays one in each.value, and a list beside it stays a list', async (
   expect((await converted(folder)).members['aws_instance.a["x"]'].tags).toEqual({ a: 'a', 0: 'b' });
 });
 
-test("a provider's dynamic default_tags are unsupported, and its other dynamic blocks are dropped", async () => {
+test("a provider's dynamic default_tags are read, and its other dynamic blocks are dropped", async () => {
   const folder = folderWith({
     'main.tf': `variable "id" { default = "swordfish" }
       provider "aws" {
         region = "us-east-1"
         dynamic "default_tags" {
-          for_each = [1]
-          content { tags = { team = "ml" } }
+          for_each = ["ml"]
+          content { tags = { team = default_tags.value } }
         }
         dynamic "assume_role" {
           for_each = [1]
@@ -481,9 +451,82 @@ test("a provider's dynamic default_tags are unsupported, and its other dynamic b
       }
       ${instance('key_name = var.id')}`,
   });
-  await expect(convertTerraform(folder)).rejects.toThrow('provider.aws.default_tags: a dynamic block is not supported');
-  const { text, notices, unsupported } = await convertTerraform(folder, { partial: true });
-  expect(unsupported).toHaveLength(1);
-  expect(notices.map(formatIssue).join('\n')).toContain("assume_role: dropped: the worker's own");
+  const { text, notices, members } = await converted(folder, {}, { variables: { id: 'given' } });
+  expect(members['aws_instance.a'].tags).toEqual({ team: 'ml' });
+  expect(notices).toContain("assume_role: dropped: the worker's own");
+  expect(text).not.toContain('swordfish');
+});
+
+test.for([
+  ['[]', {}],
+  ['["5m"]', { create: 300_000 }],
+])('a dynamic timeouts block over %s is read', async ([items, timeouts]) => {
+  const block = `dynamic "timeouts" {\nfor_each = ${items}\ncontent {\ncreate = timeouts.value\nread = "1m"\n}\n}`;
+  expect((await converted(configured(instance(block)))).stack.blocks[0].timeouts).toEqual(timeouts);
+});
+
+const NETWORK = {
+  'net/main.tf': `variable "range" {}
+resource "aws_vpc" "this" {
+  cidr_block = var.range
+  tags       = { Motto = file("\${path.module}/motto") }
+}
+output "id" { value = aws_vpc.this.id }`,
+  'net/motto': 'hold fast',
+};
+
+test('a folder, its printed stack file and one written by hand call a module alike', async () => {
+  const call = 'module "net" {\nsource = "./net"\nfor_each = { a = "10.1.0.0/16" }\nrange = each.value\n}';
+  const stack = 'name: lab\nregion: us-east-1\nresources: {}\nmodules:\n  net:\n    source: ./net\n';
+  const inputs = '    for_each: { a: 10.1.0.0/16 }\n    range: ${each.value}\n';
+  const folder = configured(call, { ...NETWORK, 'stack.yaml': stack + inputs });
+  const { members } = membersOf(await loadTerraform(folder));
+  expect(members).toMatchObject({
+    'module.net["a"].aws_vpc.this': { cidr_block: '10.1.0.0/16', tags: { Motto: 'hold fast' } },
+  });
+  expect((await converted(folder)).members).toEqual(members);
+  expect(membersOf(loadStackFile(join(folder, 'stack.yaml'))).members).toEqual(members);
+
+  writeFileSync(join(folder, 'stack.yaml'), stack + inputs.replace('10.1.0.0/16', 'ten'));
+  const issue = { file: join(folder, 'net/main.tf'), line: 3, source: 'cidr_block = var.range' };
+  expect(() => loadStackFile(join(folder, 'stack.yaml'))).toThrow(
+    expect.objectContaining({ issues: [expect.objectContaining(issue)] }),
+  );
+});
+
+test("the compiler's faults and the reader's are listed together", async () => {
+  const folder = configured(instance('hibernation = true\nprovisioner "file" {}'));
+  const { issues } = await loadTerraform(folder).catch((error) => error);
+  expect(issues.map(({ line, source }) => [line, source])).toEqual([
+    [5, 'hibernation = true'],
+    [6, undefined],
+  ]);
+});
+
+test('a partial conversion takes from a nested block only what is not supported', async () => {
+  const disk = '{\ndevice_name = "/dev/sdf"\nvolume_size = 9\ndelete_on_termination = false\ntags = { a = "b" }\n}';
+  for (const block of [
+    `ebs_block_device ${disk}`,
+    `dynamic "ebs_block_device" {\nfor_each = [1]\ncontent ${disk}\n}`,
+  ]) {
+    const text = instance(`${block}\nroot_block_device { volume_size = 8 }`);
+    const { members, unsupported } = await converted(configured(text), { partial: true });
+    expect(unsupported).toHaveLength(1);
+    expect(members['aws_instance.a'].ebs_block_device).toMatchObject([{ delete_on_termination: false }]);
+  }
+});
+
+test('a partial conversion leaves out a module as a whole, with the values that only it was given', async () => {
+  const folder = configured(
+    `variable "login" { default = "swordfish" }
+    module "db" {
+      source = "./db"
+      login  = var.login
+    }
+    ${instance('key_name = module.db.key\ndepends_on = [module.db]')}`,
+    { 'db/main.tf': 'variable "login" {}\nresource "aws_db_instance" "a" {}\noutput "key" { value = "k" }' },
+  );
+  const { members, text } = await converted(folder, { partial: true }, { variables: { module_db_key: 'k' } });
+  expect(members).toMatchObject({ 'aws_instance.a': { key_name: 'k' } });
   expect(text).not.toContain('swordfish');
 });

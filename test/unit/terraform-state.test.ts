@@ -36,6 +36,16 @@ test('a state gives an ID for each member, and lookups and empty blocks give non
   });
 });
 
+test('resources in modules keep the keys of their modules', () => {
+  const modules = ['module.a["x"]', 'module.b[0].module.c'];
+  const state = stateWith(...modules.map((module, at) => resource('aws_vpc.this', [made(`vpc-${at}`)], { module })));
+  const addresses = ['module.a["x"].aws_vpc.this', 'module.b.module.c.aws_vpc.this'];
+  expect(readTerraformState(join(folderWith({ state }), 'state'), { addresses }).ids).toEqual({
+    'module.a["x"].aws_vpc.this': 'vpc-0',
+    'module.b[0].module.c.aws_vpc.this': 'vpc-1',
+  });
+});
+
 test('what the stack lacks is listed in full, or left with Terraform on request', () => {
   const state = stateWith(
     VPC,
@@ -44,7 +54,7 @@ test('what the stack lacks is listed in full, or left with Terraform on request'
     resource('aws_instance.nodes', [made('i-1')]),
   );
   const lines =
-    /module.network.aws_vpc.main: .*modules.*\n.*the type aws_s3_bucket.*\n.*did you mean "aws_instance.node"/;
+    /module.network.aws_vpc.main: .*no such block.*\n.*the type aws_s3_bucket.*\n.*did you mean "aws_instance.node"/;
   expect(() => read(state)).toThrow(lines);
   const { ids, notices } = read(state, { partial: true });
   expect(ids).toEqual({ 'aws_vpc.main': 'vpc-1' });

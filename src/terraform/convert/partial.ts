@@ -4,11 +4,11 @@ import { REQUIRED } from '../../language/document.js';
 import type { Issue, Path } from '../../language/issues.js';
 import { type Accessor, accessed, type Expression, mapChildren, reference, textOf } from '../../language/syntax/ast.js';
 import { toStackValue } from '../../language/syntax/print.js';
+import { withoutKeys } from '../../model/address.js';
 import { definedEntries, isObject, type Json, type JsonObject, mapValues, own } from '../../model/json.js';
 import { referencesIn, sectionOf, withhold } from '../read/credentials.js';
 import { splitPath } from '../read/locate.js';
 import { expressionOf } from '../read/settings.js';
-import { withoutKeys } from '../removed.js';
 
 /** Arguments that are there to keep something. Where Holdfast lacks one, it is refused and not left out. */
 const KEEPING = [

@@ -1,8 +1,8 @@
 // From the path of an issue in a document to its line in a file.
 import type { Issue, Path } from '../../language/issues.js';
 import { type Expression, textOf } from '../../language/syntax/ast.js';
+import { withoutKeys } from '../../model/address.js';
 import { own } from '../../model/json.js';
-import { withoutKeys } from '../removed.js';
 import {
   type Argument,
   argumentOf,

@@ -4,10 +4,10 @@ import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
 import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
 import { didYouMean } from '../../language/suggest.js';
 import type { LoadedStack } from '../../load.js';
+import { withoutKeys } from '../../model/address.js';
 import { isObject, own } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import { readTextFile } from '../../text-files.js';
-import { withoutKeys } from '../removed.js';
 import { parseJson, refusal } from './files.js';
 
 const FORMAT = 4;
