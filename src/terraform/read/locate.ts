@@ -1,8 +1,8 @@
 // From the path of an issue in a document to its line in a file.
 import type { Issue, Path } from '../../language/issues.js';
 import { type Expression, textOf } from '../../language/syntax/ast.js';
+import { withoutKeys } from '../../model/address.js';
 import { own } from '../../model/json.js';
-import { withoutKeys } from '../removed.js';
 import {
   type Argument,
   argumentOf,
@@ -33,10 +33,7 @@ export function splitPath(written: Path): { calls: string[]; path: Path } {
   const calls: string[] = [];
   while (steps[0] === 'module' && steps.length > 1) calls.push(steps.splice(0, 2)[1] ?? '');
   const [head, ...names] = steps;
-  if (head === undefined)
-    return calls.length > 0 && rest.length > 0 && String(rest[0]).includes('.')
-      ? { ...splitPath(rest), calls }
-      : { calls, path: rest };
+  if (head === undefined) return { calls, path: rest };
   const section = own(SECTIONS, head);
   return { calls, path: section ? [section, names.join('.'), ...rest] : ['resources', steps.join('.'), ...rest] };
 }

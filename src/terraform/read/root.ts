@@ -46,7 +46,7 @@ export interface Root {
 /** @throws StackError where the root's own files cannot be read */
 export function readRoot(path: string, options: ReadOptions, catalog: Catalog): Root {
   const folder = isFolder(path) ? path : dirname(path);
-  const blocks = respelled(readConfiguration(path, catalog), catalog);
+  const blocks = respelled(readConfiguration(path, catalog));
   if (blocks.length === 0) throw refusal(path, 'is empty');
   const { environment = {} } = options;
   const findings = new Findings();
