@@ -60,7 +60,7 @@ test('base64gzip gives the same bytes on every machine, and they unpack to the t
   const script = '#!/bin/sh\necho é\n'.repeat(50);
   const packed = String(evaluated('base64gzip(var.x)', script));
   expect(gunzipSync(Buffer.from(packed, 'base64')).toString()).toBe(script);
-  expect(packed).toMatchInlineSnapshot();
+  expect(packed).toMatchInlineSnapshot(`"H4sIAAAAAAAAA1NW1E/KzNMvzuBKTc7IVzi8kmtUZFRkVISeIgBYCChEhAMAAA=="`);
 });
 
 describe('rsadecrypt', () => {

@@ -27,6 +27,7 @@ function contentsOf(source: string, spend: Spend): unknown {
   if (!document) return fail('the text has no YAML document');
   // Terraform needs no space between a quote or a bracket and a comment.
   const fault = document.errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+  if (fault?.code === 'RESOURCE_EXHAUSTION') throw tooDeep();
   if (fault) fail(`line ${source.slice(0, fault.pos[0]).split('\n').length}: ${fault.message}`);
   return other ? fail('the text has more than one document') : document.contents;
 }

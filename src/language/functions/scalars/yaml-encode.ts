@@ -62,7 +62,7 @@ function write(value: Value, column: number, indent: number, spend: Spend): stri
     checkLength(parts.reduce((length, part) => length + part.length + indent, 0));
     return parts.join(' '.repeat(indent));
   };
-  spend(20 + (isNumber(value) ? 4 * Math.abs(value.e || 0) : 0));
+  spend(20 + (isNumber(value) ? 10 * Math.abs(value.e || 0) : 0));
   if (value instanceof Sequence)
     return lines(value.items.map((item) => `- ${write(item, indent + 2, indent + 2, spend)}`)) || '[]\n';
   if (value instanceof Mapping)
