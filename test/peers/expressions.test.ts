@@ -46,6 +46,7 @@ const FILES: Record<string, string> = {
 
 const CONFIGURATION = {
   ...FILES,
+  'main.tf': '',
   'variables.tf.json': JSON.stringify({
     variable: {
       ...Object.fromEntries(Object.entries(VARIABLES).map(([name, value]) => [name, { default: value }])),

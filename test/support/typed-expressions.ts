@@ -34,7 +34,7 @@ const FORMS: Record<string, string[]> = {
     trim(<S>, <S>); trimprefix(<S>, <S>); trimsuffix(<S>, <S>); substr(<S>, <i>, <i>); replace(<S>, <S>, <S>); indent(2, <S>)
     join(<S>, <LS>); join(",", <ES>); join("", <LN>); format("%s-%d", <S>, <N>); format("%v", <V>); jsonencode(<V>); yamlencode(<V>)
     base64encode(<S>); base64decode(base64encode(<S>)); urlencode(<S>); md5(<S>); sha1(<S>); sha256(<S>); regex("[a-z]", <S>)
-    cidrsubnet("10.0.0.0/16", 8, <N>); cidrhost("10.0.0.0/24", <N>); basename(<S>); dirname(<S>); <R>.a`,
+    cidrsubnet("10.0.0.0/16", 8, abs(<N>)); cidrhost("10.0.0.0/24", <N>); basename(<S>); dirname(<S>); <R>.a`,
   number: `(<N> + <N>); (<N> - <N>); (<N> * <N>); (<N> / 4); (<N> % 3); (<N> % <N>); (-<N>); length(<LU>); length(<EU>); length(<MU>)
     length(<S>); length(<V>); index(<LU>, <U>); sum(<LN>); sum(<EN>); tonumber(<S>); tonumber(<N>); abs(<N>); ceil(<N>); floor(<N>)
     max(<N>, <N>); min(<LN>...); signum(<i>); parseint(<S>, 16); <R>.b`,
