@@ -27,6 +27,7 @@ export async function consoleWith(files: Record<string, string>) {
   async function entries(question: string): Promise<string[]> {
     const printed = (await terraform.console(question)).replace(/\n\}\)?\s*$/, '');
     const [, ...pieces] = printed.split(/\n(?: {2}"case_(?=\d+" = )| {4}case_(?=\d+: ))/);
+    if (pieces.length === 0) throw new Error(printed.slice(0, 3000));
     const found: string[] = [];
     for (const piece of pieces) found[Number.parseInt(piece, 10)] = piece.replace(/^\d+(" =|:) /, '');
     return found;

@@ -1,17 +1,44 @@
 // Terraform and Holdfast are given the same expressions. They have to agree on each one's value and type, on which of
 // its parts are unknown or marked, and on which have a fault. EXPRESSIONS_SEED and EXPRESSIONS_COUNT set the random ones.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fail } from '../../src/language/faults.js';
 import { FUNCTIONS } from '../../src/language/functions/index.js';
+import { convert } from '../../src/language/values/convert.js';
 import { fromPlain } from '../../src/language/values/plain.js';
 import { Mark, Unknown, withMarks } from '../../src/language/values/value.js';
 import { evaluateText, scopeOver, typeIn, valueOrFault } from '../support/evaluating.js';
-import { typedExpressions, UNKNOWNS } from '../support/typed-expressions.js';
+import { typedDefaults, typedExpressions, UNKNOWNS } from '../support/typed-expressions.js';
 import { consoleWith, outcomeOfProbed, probed, REFUSED } from './console.js';
 
 const SEED = Number(process.env.EXPRESSIONS_SEED ?? 1);
 const COUNT = Number(process.env.EXPRESSIONS_COUNT ?? 1500);
+
+/** Where Holdfast differs on purpose. `spoils` finds the random expressions that it can show in. */
+const DIFFERENCES: { name: string; example: string; spoils?: RegExp }[] = [
+  { name: 'numbers have 154 decimal digits, not 512 bits', example: '1 / 3 * 3 == 1' },
+  {
+    name: 'what a sensitive key picks from an object is sensitive, as it is from a map',
+    example: '{ a = 1, b = 2 }[sensitive("a")]',
+    spoils: /\[(sensitive\(|\(var\.ephemeral)[^[\]]*\](?<=\)\[[^[\]]*\])/,
+  },
+  {
+    name: 'an unknown result of yamlencode or strcontains is sure not to be null',
+    example: 'yamlencode(var.unknown_string) == null',
+    spoils: /(yamlencode|strcontains)\(.*var\.unknown/,
+  },
+  {
+    name: 'jsondecode does not tell a type from the start of an unknown text',
+    example: 'jsondecode(jsonencode("a${var.unknown_string}"))',
+    spoils: /jsondecode\(.*var\.unknown/,
+  },
+  { name: 'matchkeys waits for the keys to search for', example: 'matchkeys(["a"], ["k"], [var.unknown_string])', spoils: /matchkeys\(.*var\.unknown/ },
+  { name: 'flatten waits for a sensitive value of unknown type', example: 'flatten([sensitive(var.unknown_any)])' },
+  { name: 'types that can still turn out the same are not yet unequal', example: '[var.unknown_any, 1] == [1, var.unknown_any]' },
+  { name: 'a set with unknown items converts to the list that was asked for', example: 'convert(toset([var.unknown_number, 1]), list(string))' },
+  { name: 'a branch becomes the type that both branches can become', example: 'false ? tomap({}) : { a = { b = 1 }, c = tomap({ b = 2 }) }' },
+];
 
 const HERE = new URL('.', import.meta.url);
 const TABLE = readdirSync(HERE)
@@ -68,10 +95,10 @@ function holdfastsOutcome(text: string): string {
   return value instanceof Error ? REFUSED : outcomeOfProbed(value);
 }
 
-async function compare(expressions: string[]) {
+async function compare(expressions: string[], isExcused = (_text: string) => false) {
   const expected = await (await consoleWith(CONFIGURATION)).outcomes(expressions);
   const all = expressions.map((text, at) => ({ text, terraform: expected[at], holdfast: holdfastsOutcome(text) }));
-  const differences = all.filter(({ terraform, holdfast }) => terraform !== holdfast);
+  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast && !isExcused(text));
   if (process.env.DUMP) (await import('node:fs')).appendFileSync(process.env.DUMP, `#### ${differences.length} of ${all.length}; refused ${all.filter((c) => c.terraform === REFUSED).length}\n` + differences.sort((a, b) => a.text.length - b.text.length).slice(0, Number(process.env.TOP ?? 30)).map((d) => { let at = 0; while (d.terraform[at] === d.holdfast[at]) at++; at = Math.max(0, at - 70); return `${d.text.replaceAll('unknown_', '?').slice(0, 400)}\n  T ${d.terraform.slice(at, at + 200)}\n  H ${d.holdfast.slice(at, at + 200)}\n`.replaceAll('(known after apply)', '?'); }).join('')); // DUMP
   return { all, differences: differences.sort((a, b) => a.text.length - b.text.length).slice(0, 10) };
 }
@@ -98,7 +125,43 @@ test.for([
   ['marked', { unknown: 0, marked: 10 }],
   ['unknown and marked', { unknown: 8, marked: 8 }],
 ] as const)(`they agree on random expressions with %s parts, from seed ${SEED}`, async ([, oddities]) => {
-  const { all, differences } = await compare(typedExpressions(SEED, COUNT, oddities));
+  const { all, differences } = await compare(typedExpressions(SEED, COUNT, oddities), (text) =>
+ DIFFERENCES.some(({ spoils }) => spoils?.test(text)));
   expect(differences).toEqual([]);
   expect(all.filter(({ terraform }) => terraform !== REFUSED).length).toBeGreaterThan(COUNT / 2);
+});
+
+test('they differ where they are meant to', async () => {
+  const { all } = await compare(DIFFERENCES.map(({ example }) => example));
+  expect(DIFFERENCES.filter((_, at) => all[at].terraform === all[at].holdfast).map(({ name }) => name)).toEqual([]);
+});
+
+test("they agree on what a variable's type makes of a value, with the defaults of optional attributes", async () => {
+  const cases = typedDefaults(SEED, Math.ceil(COUNT / 3));
+  const { terraform, outcomes } = await consoleWith({});
+  const refused = new Set<number>();
+  const write = (name: string, line: (at: number) => string): void =>
+    writeFileSync(join(terraform.folder, name), cases.map((_, at) => (refused.has(at) ? '\n' : `${line(at)}\n`)).join(''));
+  const writeBoth = (): void => {
+    write('variables.tf', (at) => `variable "case_${at}" { type = ${cases[at].type} }`);
+    write('terraform.tfvars', (at) => `case_${at} = ${cases[at].value}`);
+  };
+  // The first finds the faults in the types, and the second those in the values.
+  for (const command of ['validate', 'plan']) {
+    writeBoth();
+    const report: string = await terraform(command, '-json').catch(({ message }) => message);
+    for (const [, line] of report.matchAll(/"start":\s*\{\s*"line":\s*(\d+)/g)) refused.add(Number(line) - 1);
+  }
+  writeBoth();
+  const expected = await outcomes(cases.map((_, at) => (refused.has(at) ? '[][0]' : `var.case_${at}`)));
+
+  const all = cases.map(({ type, value }, at) => {
+    const converted = valueOrFault(() => convert(evaluateText(value), typeIn(type)));
+    const shown = converted instanceof Error ? converted : evaluateText(probed('var.one'), scopeOver({ 'var.one': converted }));
+    return { type, value, terraform: expected[at], holdfast: shown instanceof Error ? REFUSED : outcomeOfProbed(shown) };
+  });
+  if (process.env.DUMP) (await import('node:fs')).appendFileSync(process.env.DUMP, `#### variables ${all.filter((c) => c.terraform !== c.holdfast).length} of ${all.length}, refused ${refused.size}\n` + all.filter((c) => c.terraform !== c.holdfast).sort((a, b) => (a.type + a.value).length - (b.type + b.value).length).slice(0, 10).map((d) => `${d.type} <- ${d.value}\n  T ${d.terraform.slice(0, 400)}\n  H ${d.holdfast.slice(0, 400)}\n`).join('')); // DUMP
+  expect(all.filter(({ terraform, holdfast }) => terraform !== holdfast).slice(0, 10)).toEqual([]);
+  expect(refused.size).toBeGreaterThan(0);
+  expect(refused.size).toBeLessThan(cases.length / 2);
 });

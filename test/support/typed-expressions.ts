@@ -59,12 +59,17 @@ const FORMS: Record<string, string[]> = {
 
 const formsOf = (name: string): string[] => FORMS[name]?.split(/;|\n/).map((form) => form.trim()) ?? [];
 
-/** @param oddities How often in a hundred a part is unknown, and how often it is marked. */
-export function typedExpressions(seed: number, count: number, oddities = { unknown: 0, marked: 0 }): string[] {
-  const chances = fc.sample(fc.noBias(fc.infiniteStream(fc.noBias(fc.nat(999_999)))), { seed, numRuns: 1 })[0];
+function dice(seed: number) {
+  const [chances] = fc.sample(fc.noBias(fc.infiniteStream(fc.noBias(fc.nat(999_999)))), { seed, numRuns: 1 });
   const below = (limit: number): number => chances.next().value % limit;
   const pick = <T>(items: readonly T[]): T => items[below(items.length)];
   const some = (make: (at: number) => string): string => Array.from({ length: below(4) }, (_, at) => make(at)).join(', ');
+  return { below, pick, some };
+}
+
+/** @param oddities How often in a hundred a part is unknown, and how often it is marked. */
+export function typedExpressions(seed: number, count: number, oddities = { unknown: 0, marked: 0 }): string[] {
+  const { below, pick, some } = dice(seed);
 
   function literal(type: string, depth: number, bound?: string): string {
     const [, kind, item] = /^(list|set|map)\((.*)\)$/.exec(type) ?? [];
@@ -104,4 +109,34 @@ export function typedExpressions(seed: number, count: number, oddities = { unkno
     });
   }
   return Array.from({ length: count }, () => expression(below(3) === 0 ? pick(SCALARS) : pick(TYPES), 1 + below(3)));
+}
+
+/** Types as a variable's are written, each with a plain value that mostly fits it. */
+export function typedDefaults(seed: number, count: number): { type: string; value: string }[] {
+  const { below, pick, some } = dice(seed);
+  type Shape = { type: string; value(): string };
+
+  function shape(depth: number): Shape {
+    const { type, value } = exactShape(depth);
+    return { type, value: () => (below(10) === 0 ? 'null' : below(30) === 0 ? shape(1).value() : value()) };
+  }
+
+  function exactShape(depth: number): Shape {
+    const kind = pick(depth === 0 ? [...SCALARS, 'any'] : ['list', 'set', 'map', 'tuple', 'object', 'object', 'object', 'any']);
+    if (SCALARS.includes(kind)) return { type: kind, value: () => pick(LITERALS[kind]) };
+    if (kind === 'any') return { type: kind, value: exactShape(below(2)).value };
+    const [first, second] = [shape(below(depth)), shape(depth - 1)];
+    if (kind === 'tuple') return { type: `tuple([${first.type}, ${second.type}])`, value: () => `[${first.value()}, ${second.value()}]` };
+    if (kind === 'map') return { type: `map(${second.type})`, value: () => `{ ${some((at) => `${'abc'[at]} = ${second.value()}`)} }` };
+    if (kind !== 'object') return { type: `${kind}(${second.type})`, value: () => `[${some(second.value)}]` };
+    const attributes = Object.entries({ a: first, b: second }).map(([name, { type, value }]) => {
+      const written = pick([type, `optional(${type})`, `optional(${type}, ${value()})`]);
+      return { type: `${name} = ${written}`, value: () => (below(written === type ? 30 : 2) === 0 ? '' : `${name} = ${value()}, `) };
+    });
+    return {
+      type: `object({ ${attributes.map(({ type }) => type).join(', ')} })`,
+      value: () => `{ ${attributes.map(({ value }) => value()).join('')}${pick(['', '', 'c = 1 '])}}`,
+    };
+  }
+  return Array.from({ length: count }, () => shape(1 + below(3))).map(({ type, value }) => ({ type, value: value() }));
 }

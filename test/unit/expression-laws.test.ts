@@ -1,79 +1,100 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { evaluate } from '../../src/language/expression/evaluate.js';
-import { FUNCTIONS } from '../../src/language/expression/functions.js';
-import { ExpressionError } from '../../src/language/expression/syntax.js';
-import { compileTemplate } from '../../src/language/expression/template.js';
-import { UNKNOWN } from '../../src/language/expression/value.js';
-import { scopeOf } from '../../src/language/scope.js';
-import { expressions, outcomeOf, texts, values } from '../support/expressions.js';
+import { describe, expect, test } from 'vitest';
+import { STACK, TERRAFORM } from '../../src/language/evaluator/dialects.js';
+import type { Dialect } from '../../src/language/evaluator/scope.js';
+import { ExpressionError, fail } from '../../src/language/faults.js';
+import { isKnown, type Plain } from '../../src/language/plain.js';
+import { fromPlain, toPlain } from '../../src/language/values/plain.js';
+import { Mark, objectOf, tupleOf, type Value, withMarks } from '../../src/language/values/value.js';
+import { agrees, blurred, evaluateText, scopeOver, valueOrFault } from '../support/evaluating.js';
+import { type Arities, expressionsOver, plainCalls, texts, values } from '../support/loose-expressions.js';
 
-const scopeWith = (a, b = null, c = null) => scopeOf({ 'var.a': a, 'var.b': b, 'var.c': c }, { a: '${a}' });
-const valueOfText = (text, ...given) => compileTemplate(`\${${text}}`, []).evaluate(scopeWith(...given));
+const RUNS = Number(process.env.EXPRESSIONS_COUNT ?? 4000);
 
-test('any function, given anything, gives plain data or a fault, and changes none of its arguments', () => {
-  for (const [name, { arity }] of Object.entries(FUNCTIONS)) {
-    const [least, most = least] = arity;
-    const property = fc.property(fc.array(values, { minLength: least, maxLength: Math.min(most, 4) }), (given) => {
-      const before = JSON.stringify(given);
-      const args = given.map((value) => ({ is: 'literal', value }));
-      const { value = null } = outcomeOf(() => evaluate({ is: 'call', name, args }, scopeWith(null)));
-      expect(JSON.parse(JSON.stringify(value)), name).toEqual(value);
-      expect(JSON.stringify(given), name).toBe(before);
-    });
-    fc.assert(property, { numRuns: 150 });
-  }
-});
+const ARITIES: Arities = Object.fromEntries(
+  Object.entries(TERRAFORM.functions)
+    .filter(([name, { isImpure }]) => !isImpure && name !== 'nonsensitive')
+    .map(([name, { parameters, rest }]) => [name, [parameters.length, rest ? Infinity : parameters.length]]),
+);
 
-/** Whether `partial` says nothing that `whole` contradicts. */
-function agrees(partial, whole) {
-  if (partial === UNKNOWN) return true;
-  if (typeof partial !== 'object' || partial === null || typeof whole !== 'object' || whole === null) {
-    // An unknown text among numbers turns them into texts, which serve wherever the numbers would.
-    return String(partial) === String(whole);
-  }
-  const keys = Object.keys(partial);
-  return keys.join() === Object.keys(whole).join() && keys.every((key) => agrees(partial[key], whole[key]));
-}
+const FAMILIES: [string, fc.Arbitrary<string>][] = [
+  ['any expression', expressionsOver(ARITIES)],
+  ['any function', fc.noBias(fc.constantFrom(...plainCalls(ARITIES)))],
+];
 
-function blurred(value, choices) {
-  if (choices.next().value) return UNKNOWN;
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => blurred(item, choices));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, blurred(item, choices)]));
-}
-
-const variables = ['a', 'b', 'c'].map((name) => ({ is: 'reference', name: `var.${name}` }));
-const plainCalls = Object.entries(FUNCTIONS)
-  .filter(([, { takes }]) => takes !== undefined)
-  .flatMap(([name, { arity }]) =>
-    [1, 2, 3]
-      .filter((length) => length >= arity[0] && length <= (arity[1] ?? arity[0]))
-      .map((length) => ({ is: 'call', name, args: variables.slice(0, length) })),
-  );
-
-test.for([
-  ['any expression', expressions],
-  ['the functions that take unknown values', fc.constantFrom(...plainCalls)],
-])('what a plan takes as known is what the apply finds, in %s', ([, candidates]) => {
-  const choices = fc.array(fc.constantFrom(false, false, true), { minLength: 12, maxLength: 12 });
-  let compared = 0;
-  const property = fc.property(candidates, fc.tuple(values, values, values), choices, (expression, given, hide) => {
-    const whole = outcomeOf(() => evaluate(expression, scopeWith(...given)));
-    const hidden = hide.values();
-    const partial = outcomeOf(() => evaluate(expression, scopeWith(...given.map((value) => blurred(value, hidden)))));
-    if (whole.fault || partial.fault) return true;
-    compared++;
-    return agrees(partial.value, whole.value);
-  });
-  fc.assert(property, { numRuns: 10_000 });
-  expect(compared).toBeGreaterThan(1000);
-});
-
+const variables = fc.noBias(fc.tuple(values, values, values));
 const lists = fc.array(texts);
 const maps = fc.dictionary(texts, values, { noNullPrototype: true });
 
-test.for([
+describe.for<[string, Dialect]>([
+  ['a stack file', STACK],
+  ['Terraform', TERRAFORM],
+])('in the dialect of %s', ([, dialect]) => {
+  function evaluateOver(text: string, [a, b, c]: Value[], template = '${a}'): Value {
+    const disk = (path: string, about?: string): string => (path === 'a' && !about ? template : fail(`file("${path}"): no such file`));
+    return evaluateText(text, scopeOver({ 'var.a': a, 'var.b': b, 'var.c': c }, { dialect, disk }));
+  }
+  const plainValueOf = (text: string, ...given: Plain[]): Plain => toPlain(evaluateOver(text, given.map(fromPlain)));
+
+  test.for(FAMILIES)('%s, given anything, gives plain data or a fault', ([, expressions]) => {
+    const property = fc.property(expressions, variables, (text, given) => {
+      const value = valueOrFault(() => plainValueOf(text, ...given));
+      if (!(value instanceof Error)) expect(JSON.parse(JSON.stringify(value))).toEqual(value);
+    });
+    fc.assert(property, { numRuns: RUNS });
+  });
+
+  test.for(FAMILIES)('what a plan takes as known of %s is what the apply finds', ([, expressions]) => {
+    let compared = 0;
+    // An unknown text among numbers turns them into texts, which serve wherever the numbers would.
+    const isSame = (a: unknown, b: unknown): boolean => a === b || (typeof b === 'string' && (String(a) === b || a === Number(b)));
+    const property = fc.property(expressions, variables, fc.infiniteStream(fc.nat(3)), (text, given, choices) => {
+      const partly = given.map((value) => blurred(value, choices));
+      const [partial, whole] = [partly, given].map((one) => valueOrFault(() => plainValueOf(text, ...one)));
+      if (partial instanceof Error || whole instanceof Error) return true;
+      compared++;
+      // In Terraform a set's unknown items can turn out equal, and `try` can pass a part that turns out to have a fault.
+      const isUnsound = dialect === TERRAFORM && !partly.every(isKnown) && /set|try/.test(text);
+      return isUnsound || agrees(partial, whole, isSame);
+    });
+    fc.assert(property, { numRuns: RUNS });
+    expect(compared).toBeGreaterThan(RUNS / 20);
+  });
+
+  test.for(FAMILIES)('no fault in %s tells of a sensitive value', ([, expressions]) => {
+    const SECRETS = /hunter|73519|147038/i;
+    const secrets = fc.constantFrom<Plain>('hunter', '%hunter', '${hunter}', '(hunter', '73519', 73519, -73519.5, ['hunter', 'hunter'], [73519], { hunter: 1 }, [{ hunter: [] }], '10.0.0.0/73519');
+    const holders = fc.constantFrom<(secret: Value) => Value>((secret) => secret, (secret) => tupleOf([secret, secret]), (secret) => objectOf([['a', secret]]));
+    const hidden = fc.tuple(secrets, holders).map(([secret, hold]) => hold(withMarks(fromPlain(secret), Mark.sensitive)));
+    const given = fc.oneof(hidden, values.map(fromPlain));
+    let faults = 0;
+    const property = fc.property(expressions, fc.noBias(fc.tuple(hidden, given, given)), (text, all) => {
+      const fault = valueOrFault(() => evaluateOver(text, all));
+      if (!(fault instanceof Error)) return;
+      faults++;
+      expect(`${fault.message} ${fault.near}`).not.toMatch(SECRETS);
+    });
+    fc.assert(property, { numRuns: RUNS });
+    expect(faults).toBeGreaterThan(RUNS / 4);
+  });
+
+  test.for(FAMILIES)('the message of a fault in %s does not depend on a sensitive text', ([, expressions]) => {
+    let compared = 0;
+    const property = fc.property(expressions, fc.noBias(fc.tuple(texts, texts, values, values)), (text, [one, other, ...rest]) => {
+      const [first, second] = [one, other].map((secret) =>
+        valueOrFault(() => evaluateOver(text, [withMarks(secret, Mark.sensitive), ...rest.map(fromPlain)])),
+      );
+      if (!(first instanceof Error && second instanceof Error) || /try/.test(text)) return;
+      // Whether the secret itself fits cannot be hidden, so one can meet a later fault that the other does not reach.
+      if (/sensitive/.test(first.message + second.message)) return;
+      compared++;
+      expect(second.message).toBe(first.message);
+    });
+    fc.assert(property, { numRuns: RUNS });
+    expect(compared).toBeGreaterThan(RUNS / 100);
+  });
+
+  test.for<[string, string, fc.Arbitrary<Plain>[]]>([
   ['join(var.b, split(var.b, var.a))', 'var.a', [texts, texts]],
   ['base64decode(base64encode(var.a))', 'var.a', [texts]],
   ['jsondecode(jsonencode(var.a))', 'var.a', [values]],
@@ -89,7 +110,9 @@ test.for([
 ])('%s is always %s', ([left, right, given]) => {
   fc.assert(
     fc.property(fc.tuple(...given), (args) => {
-      expect(valueOfText(left, ...args)).toEqual(valueOfText(right, ...args));
+      // Terraform holds text in its composed form.
+      fc.pre(JSON.stringify(args).normalize() === JSON.stringify(args));
+      expect(plainValueOf(left, ...args)).toEqual(plainValueOf(right, ...args));
     }),
   );
 });
@@ -103,18 +126,19 @@ test.for([
   ['replace(var.a, "/a/", var.a)', 'expands past the limit'],
   ['join(var.a, split("", var.a))', 'expands past the limit'],
   ['[for a in range(999) : var.a]', 'expands past the limit'],
-  ['jsondecode(replace(var.a, "a", "["))', 'levels of nesting'],
   ['regex("(a+)+b", var.a)', 'does not match'],
 ])('%s is stopped', ([text, cause]) => {
-  expect(() => valueOfText(text, 'a'.repeat(50_000))).toThrow(cause);
+  expect(() => plainValueOf(text, 'a'.repeat(50_000))).toThrow(cause);
 });
 
-test('a template file can neither see the stack nor include itself', () => {
-  const render = (text) => () =>
-    evaluate(
-      { is: 'call', name: 'templatefile', args: ['t', {}].map((value) => ({ is: 'literal', value })) },
-      scopeOf({ 'var.a': 1 }, { t: text }),
-    );
-  expect(render('${var.a}')).toThrow(new ExpressionError('templatefile("t"): var.a has no value here'));
-  expect(render('${templatefile("t", {})}')).toThrow('cannot call templatefile');
+  test('a text that is nested too deeply is refused', () => {
+    expect(() => plainValueOf('jsondecode(var.a)', '['.repeat(40) + ']'.repeat(40))).toThrow('levels of nesting');
+    expect(() => plainValueOf('jsondecode(var.a)', '['.repeat(50_000) + ']'.repeat(50_000))).toThrow(ExpressionError);
+  });
+
+  test('a template file can neither see the stack nor include itself for ever', () => {
+    const render = (template: string) => () => evaluateOver('templatefile("a", {})', [], template);
+    expect(render('${var.a}')).toThrow('templatefile("a"): the template reads var.a, which it was not given');
+    expect(render('${templatefile("a", {})}')).toThrow('templates that each render the next');
+  });
 });

@@ -1,28 +1,32 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileTemplate } from '../../src/language/expression/template.js';
-import { UNKNOWN } from '../../src/language/expression/value.js';
-import { StackError } from '../../src/language/issues.js';
-import { scopeOf } from '../../src/language/scope.js';
+import { STACK } from '../../src/language/evaluator/dialects.js';
+import { evaluate } from '../../src/language/evaluator/evaluate.js';
+import { ExpressionError, fail } from '../../src/language/faults.js';
+import { UNKNOWN_PATH } from '../../src/language/functions/scalars/files.js';
+import { type Plain, UNKNOWN } from '../../src/language/plain.js';
+import { parseTemplate } from '../../src/language/syntax/parse.js';
+import { fromPlain, toPlain } from '../../src/language/values/plain.js';
+import { evaluateText, scopeOver } from '../support/evaluating.js';
 
-const scope = scopeOf(
-  {
-    'var.n': 3,
-    'var.quoted': '10',
-    'var.off': 'false',
-    'var.zones': ['a', 'b'],
-    'var.map': { 'a-b': 1 },
-    'aws_instance.x': [
-      { id: 'i-1', ip: UNKNOWN },
-      { id: 'i-2', ip: UNKNOWN },
-    ],
-  },
-  { 'boot.sh': 'echo ${HOME}' },
-);
+const VALUES = {
+  'var.n': fromPlain(3),
+  'var.quoted': '10',
+  'var.off': 'false',
+  'var.zones': fromPlain(['a', 'b']),
+  'var.map': fromPlain({ 'a-b': 1 }),
+  'aws_instance.x': fromPlain([
+    { id: 'i-1', ip: UNKNOWN },
+    { id: 'i-2', ip: UNKNOWN },
+  ]),
+};
 
-const evaluate = (text) => compileTemplate(text, []).evaluate(scope);
+const disk = (_path: string, about?: string): string =>
+  about === UNKNOWN_PATH ? fail('its path cannot depend on a resource') : 'echo ${HOME}';
 
-test.for([
+const inStack = (text: string): Plain => toPlain(evaluate(parseTemplate(text), scopeOver(VALUES, { dialect: STACK, disk })));
+
+test.for<[string, Plain]>([
   ['plain $text \\n', 'plain $text \\n'],
   ['$${var.n} ${var.n}', '${var.n} 3'],
   ['${var.n}', 3],
@@ -50,11 +54,10 @@ test.for([
   ['${file("boot.sh")}', 'echo ${HOME}'],
   ['${aws_instance.x[0].ip}/32', UNKNOWN],
 ])('%s', ([text, value]) => {
-  expect(evaluate(text)).toEqual(value);
+  expect(inStack(text)).toEqual(value);
 });
 
 test.for([
-  ['${HOME}', 'write $${…}'],
   ['${var.n', 'expected "}"'],
   ['${var.zones[2]}', 'past the end of a list of 2'],
   ['${aws_instance.x.id}', '[*].id'],
@@ -67,17 +70,17 @@ test.for([
   ['${file(aws_instance.x[0].ip)}', 'cannot depend on a resource'],
   [`\${${'('.repeat(40)}1${')'.repeat(40)}}`, 'levels of nesting'],
 ])('%s is refused', ([text, cause]) => {
-  expect(() => evaluate(text)).toThrow(cause);
+  expect(() => inStack(text)).toThrow(cause);
 });
 
 test('any text survives once its ${ are escaped', () => {
   const text = fc.string({ unit: fc.constantFrom('$', '{', '}', '\\', '"', 'a', '\n', '%') });
   fc.assert(
-    fc.property(text, (plain) => expect(evaluate(plain.replaceAll('${', () => '$${'))).toBe(plain) && undefined),
+    fc.property(text, (plain) => expect(inStack(plain.replaceAll('${', () => '$${'))).toBe(plain) && undefined),
   );
 });
 
-test('any expression gives a value or an issue, and never a crash', () => {
+test('any expression gives a value or a fault, and never a crash', () => {
   const token = fc.constantFrom(
     ...'var.n var.zones aws_instance.x .id [*] [ ] ( ) { } " ${ , ? : = == + - ! && 1 null length( element( .'.split(
       ' ',
@@ -86,11 +89,47 @@ test('any expression gives a value or an issue, and never a crash', () => {
   fc.assert(
     fc.property(fc.array(token, { maxLength: 9 }), (tokens) => {
       try {
-        evaluate(`\${${tokens.join('')}}`);
+        inStack(`\${${tokens.join('')}}`);
       } catch (error) {
-        expect(error).toBeInstanceOf(StackError);
+        expect(error).toBeInstanceOf(ExpressionError);
       }
     }),
     { numRuns: 5000 },
   );
+});
+
+test.for<[string, Plain]>([
+  ['holdfast::blocks([{ a = 1 }], [], [{ a = "x", b = true }])', [{ a: 1 }, { a: 'x', b: true }]],
+  ['holdfast::blocks([], [])', null],
+  ['holdfast::blocks([{ a = aws_instance.x[0].ip }])', [{ a: UNKNOWN }]],
+  ['holdfast::blocks([{ a = 1 }], aws_instance.x[0].ip)', UNKNOWN],
+  ['[for block in holdfast::blocks([{ a = sensitive(1) }], [{ a = 2 }]) : issensitive(block.a)]', [true, false]],
+])("in Terraform's dialect, %s", ([text, value]) => {
+  expect(toPlain(evaluateText(text, scopeOver(VALUES)))).toEqual(value);
+});
+
+test.for([
+  ['list(1)', 'write tolist('],
+  ['map("a", 1)', 'write tomap('],
+  ['convert([1], list)', 'expected a type'],
+  ['convert(1, "string")', 'expected a type'],
+  ['convert({}, object({ a = optional(number, var.n) }))', 'cannot refer to var.n'],
+  ['convert({ a = [1, "x"] }, map(list(number)))', '["a"][1]: expected a number, found "x"'],
+])("in Terraform's dialect, %s is refused", ([text, cause]) => {
+  expect(() => evaluateText(text, scopeOver(VALUES))).toThrow(cause);
+});
+
+test.for([
+  'aws_instance.x[0].ip ? file("a") : file("b")',
+  'aws_instance.x[0].ip || file("a") == file("b")',
+  'try(aws_instance.x[0].ip, file("a"), file("b"))',
+  '[for item in aws_instance.x[0].ip : file("b") if item == file("a")]',
+  '{ for item in [1] : file("a") => file("b") if aws_instance.x[0].ip }',
+])('%s reads the files that it may need once more is known', (text) => {
+  for (const settings of [{}, { dialect: STACK }]) {
+    const read = new Set<string>();
+    const recording = (path: string): string => read.add(path) && path;
+    evaluateText(text, scopeOver(VALUES, { ...settings, disk: recording }));
+    expect([...read].sort()).toEqual(['a', 'b']);
+  }
 });

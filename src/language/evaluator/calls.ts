@@ -56,13 +56,14 @@ function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings:
     if (unmarked(value) instanceof Null && !parameter.allowsNull) fail(`argument ${at + 1} cannot be null`);
     isReady &&=
       parameter.unknown === 'all' || (parameter.unknown ? !(unmarked(value) instanceof Unknown) : isWhollyKnown(value));
-    isUntyped ||= parameter.unknown !== 'all' && unmarked(value) instanceof Unknown && typeOf(value).is === 'any';
+    const needsType = parameter.needsType || parameter.unknown !== 'all';
+    isUntyped ||= needsType && unmarked(value) instanceof Unknown && typeOf(value).is === 'any';
     if (parameter.marked === 'all') return value;
     marks |= parameter.marked ? marksOf(value) : allMarksOf(value);
     allMarks |= parameter.marked ? 0 : allMarksOf(value);
     return parameter.marked ? unmarked(value) : whollyUnmarked(value);
   });
-  if (!isReady) {
+  if (!isReady || isUntyped) {
     const type = isUntyped ? ANY : typeof builtin.returns === 'function' ? builtin.returns(args) : builtin.returns;
     return withMarks(new Unknown(type, !builtin.mayGiveNull && type.is !== 'any'), allMarks);
   }

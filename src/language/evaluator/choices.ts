@@ -1,5 +1,6 @@
 // The expressions in which a fault in one part may not count: `? :`, `&&`, `||`, `try` and `can`.
-import { type ExpressionError, fail } from '../faults.js';
+import { type ExpressionError, fail, isCatchable } from '../faults.js';
+import type { Expression } from '../syntax/ast.js';
 import { convert, discreetly } from '../values/convert.js';
 import { Num } from '../values/numbers.js';
 import { rangeOf, within } from '../values/ranges.js';
@@ -51,7 +52,7 @@ export function decide({ operator, left, right }: NodeOf<'binary'>, frame: Frame
 
 export function choose({ condition, ifTrue, ifFalse }: NodeOf<'conditional'>, frame: Frame): Value {
   const { unifiesBranches } = frame.scope.dialect;
-  const test = operand(condition, BOOL, frame);
+  const test = conditionOf(condition, frame);
   const holds = unmarked(test);
   if (typeof holds !== 'boolean') {
     const [a, b] = [aside(ifTrue, frame), aside(ifFalse, frame)];
@@ -66,6 +67,17 @@ export function choose({ condition, ifTrue, ifFalse }: NodeOf<'conditional'>, fr
     const branches = holds ? [taken, other] : [other, taken];
     return withMarks(convert(taken, typeOfBoth(branches)), marksIn([test, ...branches]));
   });
+}
+
+/** Among parts whose faults are only gathered, the branches give the result a type whatever the condition is. */
+function conditionOf(condition: Expression, frame: Frame): Value {
+  try {
+    return operand(condition, BOOL, frame);
+  } catch (error) {
+    if (!frame.faults || !isCatchable(error)) throw error;
+    frame.faults.push(error);
+    return new Unknown(BOOL);
+  }
 }
 
 /** All that is sure of a value that will be one of these two. */

@@ -20,6 +20,7 @@ import type { Dialect } from './scope.js';
 import { STACK_COLLECTION_FUNCTIONS } from './stack/collections.js';
 import { STACK_FORMAT_FUNCTIONS } from './stack/format.js';
 import { asFloat, convertLoosely, fromFloat, sameValue, withoutNoise } from './stack/loose.js';
+import { STACK_NETWORK_FUNCTIONS } from './stack/network.js';
 import { STACK_SCALAR_FUNCTIONS } from './stack/scalars.js';
 
 const ON_FLOATS: Partial<Record<BinaryOperator, (a: number, b: number) => number | boolean>> = {
@@ -53,7 +54,7 @@ function untyped(shared: Builtin): Builtin {
   return { ...shared, returns: ANY, call: (args, surroundings) => shared.call(args.map(loosened), surroundings) };
 }
 
-const REARRANGING = ['concat', 'element', 'flatten', 'lookup', 'merge', 'one', 'reverse', 'slice', 'zipmap'];
+const REARRANGING = ['concat', 'flatten', 'lookup', 'merge', 'one', 'reverse', 'slice', 'zipmap'];
 
 export const STACK: Dialect = {
   functions: {
@@ -61,6 +62,7 @@ export const STACK: Dialect = {
     ...mapValues(pick(FUNCTIONS, REARRANGING), untyped),
     ...STACK_COLLECTION_FUNCTIONS,
     ...STACK_FORMAT_FUNCTIONS,
+    ...STACK_NETWORK_FUNCTIONS,
     ...STACK_SCALAR_FUNCTIONS,
   },
   convert: convertLoosely,

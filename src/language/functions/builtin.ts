@@ -36,6 +36,8 @@ export interface Parameter<T = unknown> {
    * With `parts`, a collection can hold unknown values. With `all`, the argument itself can be one.
    */
   unknown?: 'parts' | 'all';
+  /** Even with `all`, the function is not called while the argument's very type is unknown. */
+  needsType?: boolean;
   /**
    * By default every mark in the argument passes to the whole result. With `parts`, only its own do, and its parts keep
    * theirs. With `all`, the function deals with them.

@@ -30,7 +30,7 @@ import {
   unmarked,
   type Value,
 } from '../../values/value.js';
-import { asBoolean, convertLoosely, sameValue } from './loose.js';
+import { asBoolean, asInteger, convertLoosely, sameValue } from './loose.js';
 
 const list = sequence();
 const orNull: Parameter<Value> = { ...anything, allowsNull: true };
@@ -103,6 +103,10 @@ export const STACK_COLLECTION_FUNCTIONS: Builtins = {
     return items.some((item) => sameValue(item, sought));
   }),
   distinct: builtin({ parameters: [list], returns: ANY }, ([{ items }]) => tupleOf(distinct(items))),
+  element: builtin(
+    { parameters: [shallow(list), anything], returns: ANY },
+    ([{ items }, at]) => items.at(asInteger(at) % items.length) ?? fail('the list is empty'),
+  ),
   index: builtin({ parameters: [list, orNull], returns: NUMBER }, ([{ items }, sought]) => {
     const at = items.findIndex((item) => sameValue(item, sought));
     return at >= 0 ? new Num(at) : fail(`the list does not hold ${describe(sought)}`);

@@ -11,7 +11,6 @@ import {
   checkLength,
   isWhollyKnown,
   listOf,
-  Marked,
   marksOf,
   NULL,
   Null,
@@ -23,7 +22,7 @@ import {
   type Value,
   withMarks,
 } from '../../values/value.js';
-import { anything, type Builtins, builtin, integer, number, sequence, text } from '../builtin.js';
+import { type Builtins, builtin, integer, number, sequence, text } from '../builtin.js';
 import { anyList, elementOf, ordered, partly, shallow, typeAmong, typeOfFirst } from './parameters.js';
 
 /** Terraform's own limit. */
@@ -144,11 +143,9 @@ export const LIST_FUNCTIONS: Builtins = {
   distinct: builtin({ parameters: [anyList], returns: typeOfFirst }, ([{ items, element }]) =>
     listOf(element, uniqBy(items, digestOf)),
   ),
-  flatten: builtin({ parameters: [shallow(anything)], returns: ANY }, ([list], _, { spend }) => {
-    const flat = flatten(sequence().read(list));
-    const bare = flat instanceof Marked ? flat.value : flat;
-    spend(bare instanceof Sequence ? bare.items.length : 0);
-    return flat;
+  flatten: builtin({ parameters: [shallow(sequence())], returns: ANY }, ([list], _, { spend }) => {
+    spend(list.size);
+    return flatten(list);
   }),
   matchkeys: builtin(
     {
@@ -169,13 +166,7 @@ export const LIST_FUNCTIONS: Builtins = {
         return type.is === 'tuple' ? tupleType(type.elements.toReversed()) : listType(elementOf(type));
       },
     },
-    ([{ is, items, element, isKnown }]) => {
-      if (is === 'tuple') return tupleOf(items.toReversed());
-      // The order of a set is not known until all of its items are.
-      return is === 'set' && !isKnown && items.length > 1
-        ? new Unknown(listType(element), true)
-        : listOf(element, items.toReversed());
-    },
+    ([{ is, items, element }]) => new Sequence(is === 'tuple' ? is : 'list', items.toReversed(), element),
   ),
   slice: builtin({ parameters: [shallow(ordered), integer, integer], returns: slicedType }, ([list, start, end]) => {
     checkSlice(list.items.length, start, end);

@@ -36,19 +36,17 @@ import { elementOf, ordered, shallow, typeAmong, untouched } from './parameters.
 const TEXTS = listType(STRING);
 
 /** It can be unknown, as an object's type alone tells its keys. */
-const mapOrUnknown: Parameter<Value> = { ...anything, unknown: 'all', marked: 'parts' };
+const mapOrUnknown: Parameter<Value> = { ...anything, unknown: 'all', needsType: true, marked: 'parts' };
 
 function keysOf(map: Value): Value {
   if (map instanceof Mapping)
     return new Sequence(map.is === 'map' ? 'list' : 'tuple', [...map.entries.keys()], map.is === 'map' ? STRING : ANY);
-  const type = typeAmong(['map', 'object', 'any'], map);
-  if (type.is === 'object') return tupleOf([...type.attributes.keys()]);
-  return type.is === 'map' ? new Unknown(TEXTS, true) : new Unknown();
+  const type = typeAmong(['map', 'object'], map);
+  return type.is === 'object' ? tupleOf([...type.attributes.keys()]) : new Unknown(TEXTS, true);
 }
 
 function lookup(map: Value, key: Value, [given, ...extra]: Value[]): Value {
-  const kind = map instanceof Mapping ? map.is : typeAmong(['map', 'object', 'any'], map).is;
-  if (kind === 'any') return new Unknown();
+  const kind = map instanceof Mapping ? map.is : typeAmong(['map', 'object'], map).is;
   if (extra.length > 0) fail('it takes a map, a key and perhaps a default');
   const fallback = kind === 'map' && given !== undefined ? convert(given, elementOf(typeOf(map))) : given;
   if (typeof key !== 'string') return new Unknown(elementOf(typeOf(map)));

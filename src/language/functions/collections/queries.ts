@@ -1,5 +1,5 @@
 // Functions that pick a value from a collection, or tell something about it.
-import { fail } from '../../faults.js';
+import { fail, isCatchable } from '../../faults.js';
 import { convert } from '../../values/convert.js';
 import { equals } from '../../values/equality.js';
 import { inRange, isNumber, Num } from '../../values/numbers.js';
@@ -59,10 +59,20 @@ function onlyType([list]: readonly Value[]): Type {
   return others.length === 0 ? only : fail('the list has more than one item');
 }
 
+/** Terraform passes over an argument that turns out not to fit the type that all of them seemed to share. */
+function convertOrNull(value: Value, type: Type): Value {
+  try {
+    return convert(value, type);
+  } catch (error) {
+    if (isCatchable(error)) return NULL;
+    throw error;
+  }
+}
+
 function coalesce(values: Value[]): Value {
   const type = unify(values.map(typeOf)) ?? fail('its arguments have to be of one type');
   for (const value of values) {
-    const converted = convert(value, type);
+    const converted = convertOrNull(value, type);
     if (converted instanceof Unknown) return new Unknown(type, type.is !== 'any');
     if (!(converted instanceof Null) && !(converted === '' && type.is === 'string')) return converted;
   }

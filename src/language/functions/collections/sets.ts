@@ -1,9 +1,11 @@
 import { fail } from '../../faults.js';
 import { convert } from '../../values/convert.js';
+import { Num } from '../../values/numbers.js';
+import { rangeOf, within } from '../../values/ranges.js';
 import { digestOf, setOf } from '../../values/sets.js';
 import { ANY, type CollectionType, listType, partsOf, setType, type Type, tupleType } from '../../values/types.js';
 import { unify } from '../../values/unify.js';
-import { checkLength, listOf, Sequence, tupleOf, typeOf, Unknown, type Value } from '../../values/value.js';
+import { checkLength, listOf, Sequence, tupleOf, typeOf, Unknown, unmarked, type Value } from '../../values/value.js';
 import { anything, type Builtin, type Builtins, builtin, sequence } from '../builtin.js';
 import { elementOf, partly, typeAmong } from './parameters.js';
 
@@ -47,14 +49,21 @@ function productType(factors: readonly Value[]): CollectionType {
   return (types.some(({ is }) => is === 'set') ? setType : listType)(tupleType(columns));
 }
 
+/** Terraform works out how long it can be only where that is short. */
+function unknownProduct(factors: readonly Value[], type: CollectionType): Value {
+  const ranges = factors.map((factor) => rangeOf(unmarked(factor)));
+  const most = ranges.reduce((product, [, longest]) => product.times(longest), new Num(1));
+  if (!most.lte(2048) || ranges.some(([, longest]) => longest.gt(1024))) return new Unknown(type, true);
+  return within(type, true, [new Num(ranges.some(([least]) => least.isZero()) ? 0 : 1), most]);
+}
+
 const setproduct: Builtin = builtin(
-  { parameters: [], rest: { ...anything, unknown: 'all', marked: 'parts' }, returns: ANY },
+  { parameters: [], rest: { ...anything, unknown: 'all', needsType: true, marked: 'parts' }, returns: ANY },
   (_, factors, { spend }) => {
-    if (factors.some((factor) => typeOf(factor).is === 'any')) return new Unknown();
     const type = productType(factors);
     const lists = factors.filter((factor) => factor instanceof Sequence && factor.hasKnownLength).map(sequence().read);
     const isEmpty = lists.some(({ items }) => items.length === 0);
-    if (lists.length < factors.length) return new Unknown(type, true);
+    if (lists.length < factors.length) return unknownProduct(factors, type);
     if (isEmpty) return new Sequence(type.is === 'set' ? 'set' : 'list', [], type.element);
 
     const count = lists.reduce((product, { items }) => product * items.length, 1);
