@@ -10,6 +10,7 @@ import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
 import type { Args, Intent, Member, StackRecord, Target, UnansweredCall } from './record.js';
+import type { Bound } from './source.js';
 import type { Survey, Takeover } from './takeover.js';
 
 /**
@@ -59,16 +60,14 @@ export type Site = {
   address: string;
   /** The run that asks, by the ID that it was started under. A reset gives its copy another, and that may not act. */
   runId: string;
+  /** The sensitive texts that its calls may hold, and that no message may repeat. */
+  secrets?: string[];
 };
 
 export type Owner = { stack: string; stackId: string };
 
 /** A block with the values of the resources that it refers to. */
-export type BoundBlock = Pick<ScheduledBlock, 'address' | 'source' | 'stackTags' | 'capacity'> & {
-  resources: JsonObject;
-  /** By address, the members of those resources that were not made. */
-  missing?: Record<string, Key[]>;
-};
+export type BoundBlock = Bound & Pick<ScheduledBlock, 'address' | 'stackTags' | 'capacity' | 'ignored'>;
 
 /** One checkpointed activity of a transition. */
 export type StepInfo = {
@@ -82,6 +81,8 @@ export type StepInfo = {
   mutates: boolean;
   /** The activity that makes a member may take it too. */
   mayFollowCreate?: boolean;
+  /** It is given the text of the secret arguments in `on`. An undo has no text to give, and passes it over. */
+  sendsSecrets?: boolean;
 };
 
 /** The way from one set of arguments to another. Finishing a create, an update and its undo are each one of these. */
@@ -95,6 +96,8 @@ export type Transition = {
   paths: string[];
   /** What its steps have seen and need again, such as the power state before a resize. */
   observed: JsonObject;
+  /** It changes a secret, whose old text is not kept, so its first call commits the apply. */
+  commits?: boolean;
 };
 
 /** Members that are worked on together. A rollout has several, one after another. */
@@ -118,11 +121,12 @@ export type BlockPlan = {
   batches: Batch[];
   transitions: Packed<Transition>;
   choices: Choice[];
+  sensitive?: string[];
   /** The members that refer to a missing one, and are left as they are. */
   skipped: Key[];
   /** The text that it has read from other blocks. */
   references: string[];
-  /** Set where the kind has secret arguments. Transitions hold those as digests, so a create evaluates them again. */
+  /** Set where the kind has secret arguments. Transitions hold those as digests, so what sends one evaluates it again. */
   secrets?: BoundBlock;
 };
 
@@ -153,6 +157,9 @@ export type Arrival = {
 
 export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
   Pick<Transition, 'fresh' | 'from' | 'to' | 'paths' | 'observed'>;
+
+/** For a step that sends secrets: the block, and the key of each of its subjects. */
+export type StepSecrets = { block: BoundBlock; keys: Key[] };
 
 /** What an action says where the answer shows whether the change had already been made. */
 export type Acted = { wasDone: boolean };
@@ -219,7 +226,7 @@ export type SurveyRequest = Omit<PlanRequest, 'lookups' | 'provenGone'> & { take
 /** `record` is the stack's as it would be afterwards. */
 export type SurveyResult = { survey: Survey; record: StackRecord };
 
-/** Everything with one of these values of the tag loses all of Holdfast's. So do these members, unless another owns them. */
+/** Everything with one of these values of the tag loses all of Holdfast's. So do these members, unless another owns them. With no values, only they do. */
 export type Untagging = { tag: string; values: string[]; known: Survey['taken']; holder: Holder };
 
 /** What tells one record's resources from those of any other. */
