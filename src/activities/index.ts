@@ -55,8 +55,7 @@ export interface Activities {
   planDestroy(request: work.DestroyPlanRequest): Promise<Answer<Record<string, string>>>;
   planTakeover(request: work.SurveyRequest): Promise<Answer<work.SurveyResult>>;
   planBlocks(requests: work.BlockPlanRequest[]): Promise<Answer<Answer<work.BlockPlan>[]>>;
-  /** Answers with its fault, or with empty text where it holds. */
-  checkCondition(condition: Omit<OpenCondition, 'source'>, bound: Bound): Promise<Answer<string>>;
+  checkCondition(condition: Omit<OpenCondition, 'source'>, bound: Bound): Promise<Answer<true>>;
   readLookup(site: work.Site, lookup: Omit<DeferredLookup, 'source'>, bound: Bound): Promise<Answer<Json>>;
   auditRegion(region: string): Promise<Answer<Audit>>;
 
@@ -123,7 +122,7 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
     planDestroy: (request) => answering(kinds, request, (session) => planDestroy(session, request)),
     planTakeover: (request) => onStack(kinds, request, surveyStack),
     planBlocks: async (requests) => planBlocks(kinds, requests),
-    checkCondition: async (condition, bound) => ({ ok: true, value: checkCondition(kinds, condition, bound) }),
+    checkCondition: async (condition, bound) => checkCondition(kinds, condition, bound),
     readLookup: (site, lookup, bound) => answering(kinds, site, (session) => readDeferred(session, lookup, bound)),
     auditRegion: (region) => {
       const identify = (): Promise<string> => accountOf(kinds.kinds, region, profile);

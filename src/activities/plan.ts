@@ -188,9 +188,13 @@ export function planBlocks(kinds: Kinds, requests: BlockPlanRequest[]): Answer<A
   return passing ?? { ok: true, value: answers };
 }
 
-/** Returns its fault, or empty text. One that a missing member leaves open passes, as what reads that member is skipped. */
-export function checkCondition(kinds: Kinds, condition: Omit<OpenCondition, 'source'>, bound: Bound): string {
+/** One that a missing member leaves open passes, as what reads that member is skipped. */
+export function checkCondition(kinds: Kinds, condition: Omit<OpenCondition, 'source'>, bound: Bound): Answer<true> {
   const { source } = bound;
   const outcome = decide({ ...condition, origin: source, templates: source.templates }, evaluationOf(bound, kinds));
-  return outcome === undefined || outcome === 'open' ? '' : formatIssue(outcome);
+  if (outcome === undefined || outcome === 'open') return { ok: true, value: true };
+  return {
+    ok: false,
+    problem: { kind: 'invalid', code: 'ConditionFailed', message: formatIssue(outcome), issues: [outcome] },
+  };
 }

@@ -8,7 +8,8 @@ import { redacted } from '../model/sensitive.js';
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof ProblemError) return error.problem;
-  if (error instanceof StackError) return { kind: 'invalid', code: 'InvalidStack', message: error.message };
+  if (error instanceof StackError)
+    return { kind: 'invalid', code: 'InvalidStack', message: error.message, issues: error.issues };
   log.error('An activity failed unexpectedly', { error });
   return { kind: 'invalid', code: 'InternalFault', message: error instanceof Error ? error.message : String(error) };
 }

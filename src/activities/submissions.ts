@@ -27,7 +27,8 @@ export function admit(
     const stack = compileStack(kinds, { ...submission });
     if (stack.name !== name)
       throw StackError.at(['name'], `is ${stack.name}, but it was submitted to the stack ${name}`);
-    if (stack.holdsSecrets && !isEncrypting) throw ApplicationFailure.nonRetryable(noKeyFor(name, 'worker'), Refusal.noKey);
+    if (stack.holdsSecrets && !isEncrypting)
+      throw ApplicationFailure.nonRetryable(noKeyFor(name, 'worker'), Refusal.noKey);
     const [refusal] = providersOf(kinds.kinds).flatMap((provider) => provider.checkRegion?.(stack.region) ?? []);
     if (refusal) throw StackError.at(['region'], refusal.message);
     return {

@@ -193,7 +193,7 @@ command(
   'output <stack> [name]',
   "show a stack's outputs, or one of them",
   'output gpu-lab addresses',
-  CLIENT,
+  [new Option('--raw', 'print it even if it is sensitive'), ...CLIENT],
   async (c) => (await import('./commands/inspect.js')).output(first(c), c.args[1], c.opts()),
 );
 command('list', 'show every stack', 'list', CLIENT, async (c) =>

@@ -43,7 +43,7 @@ export type RefusalType = (typeof Refusal)[keyof typeof Refusal];
 /** The request was turned down, and nothing was started. */
 export class RefusedError extends HoldfastError {
   override name = 'RefusedError';
-  /** For `InvalidStack`, the faults that the worker found in the stack. */
+  /** For `InvalidStack`, and a `PlanFailed` with that code, the faults that the worker found in the stack. */
   readonly issues?: Issue[];
   /** For `StackBusy`, the request that is in the way. */
   readonly running?: ActiveRequest;
@@ -55,9 +55,10 @@ export class RefusedError extends HoldfastError {
     readonly type: RefusalType,
     message: string,
     detail?: unknown,
+    issues: unknown = detail,
   ) {
     super(message);
-    if (type === Refusal.invalid && Array.isArray(detail)) this.issues = detail;
+    if ((type === Refusal.invalid || type === Refusal.planFailed) && Array.isArray(issues)) this.issues = issues;
     if (type === Refusal.busy && isRequest(detail)) this.running = detail;
     if (type === Refusal.planFailed && typeof detail === 'string') this.code = detail;
   }
@@ -78,7 +79,7 @@ export function causesOf(error: unknown): unknown[] {
 export function refusalIn(error: unknown): RefusedError | undefined {
   const failure = causesOf(error).find((cause) => cause instanceof ApplicationFailure);
   const type = Object.values(Refusal).find((candidate) => candidate === failure?.type);
-  return failure && type && new RefusedError(type, failure.message, failure.details?.[0]);
+  return failure && type && new RefusedError(type, failure.message, failure.details?.[0], failure.details?.at(-1));
 }
 
 export const GrpcStatus = {

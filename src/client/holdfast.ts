@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { forEachAsync } from 'es-toolkit';
+import { StackError } from '../language/issues.js';
 import type { LoadedStack } from '../load.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Approval, Plan } from '../model/plan.js';
@@ -20,6 +21,7 @@ import {
   stackRunsQuery,
 } from '../model/protocol.js';
 import { REGION } from '../model/record.js';
+import { noKeyFor } from '../model/sensitive.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { TerraformExport } from '../terraform/export/index.js';
 import { connectToTemporal, type TemporalOptions } from './connect.js';
@@ -27,7 +29,7 @@ import { RefusedError } from './errors.js';
 import { Link } from './link.js';
 import { OperationHandle } from './operation-handle.js';
 import { type ReadOptions, runRead, sendRequest } from './requests.js';
-import { type StackStatus, statusOf } from './status.js';
+import { outputsIn, type StackStatus, statusOf } from './status.js';
 
 export interface ConnectOptions extends TemporalOptions {
   taskQueue?: string;
@@ -86,17 +88,17 @@ export class Holdfast {
   }
 
   /** Reads EC2 and says what an apply would do. It changes nothing. */
-  async plan({ name, submission }: LoadedStack, options: PlanOptions = {}): Promise<Plan> {
-    await this.link.reachOwnStack(name);
-    return runRead(this.link, 'plan', [name, submission], options);
+  async plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Plan> {
+    const { name, submission } = await this.readyFor(stack);
+    return runRead<Plan>(this.link, 'plan', [name, submission], options).catch(located(stack));
   }
 
   /** Returns as soon as the stack has accepted it. */
   async apply(
-    { name, submission }: LoadedStack,
+    stack: LoadedStack,
     { approval: plan, requestId, onlyIfNew }: ApplyOptions = {},
   ): Promise<OperationHandle> {
-    await this.link.reachOwnStack(name);
+    const { name, submission } = await this.readyFor(stack);
     const approval = plan && { revision: plan.revision, lookups: plan.lookups, digest: plan.digest };
     return this.submit<ApplyRequest>(name, Message.apply, requestId, { submission, approval, onlyIfNew });
   }
@@ -111,17 +113,17 @@ export class Holdfast {
   }
 
   /** Reads EC2 and says what a recovery or an import would take over. It changes nothing. */
-  async survey({ name, submission }: LoadedStack, takeover: Takeover, options: ReadOptions = {}): Promise<Survey> {
-    await this.link.reachOwnStack(name);
-    return runRead(this.link, 'survey', [name, submission, takeover], options);
+  async survey(stack: LoadedStack, takeover: Takeover, options: ReadOptions = {}): Promise<Survey> {
+    const { name, submission } = await this.readyFor(stack);
+    return runRead<Survey>(this.link, 'survey', [name, submission, takeover], options).catch(located(stack));
   }
 
   /** Rebuilds a lost record from EC2's tags. `stackId` picks one life of the stack, where there are several. */
   async recover(
-    { name, submission }: LoadedStack,
+    stack: LoadedStack,
     { approval, requestId, stackId }: TakeoverOptions & { stackId?: string } = {},
   ): Promise<OperationHandle> {
-    await this.link.reachOwnStack(name);
+    const { name, submission } = await this.readyFor(stack);
     return this.submit<RecoverRequest>(name, Message.recover, requestId, {
       submission,
       stackId,
@@ -131,11 +133,11 @@ export class Holdfast {
 
   /** Takes over resources that exist, given EC2's ID for each member's address. */
   async import(
-    { name, submission }: LoadedStack,
+    stack: LoadedStack,
     ids: Record<string, string>,
     { approval, requestId }: TakeoverOptions = {},
   ): Promise<OperationHandle> {
-    await this.link.reachOwnStack(name);
+    const { name, submission } = await this.readyFor(stack);
     return this.submit<ImportRequest>(name, Message.import, requestId, { submission, ids, approval: sealOf(approval) });
   }
 
@@ -197,11 +199,14 @@ export class Holdfast {
   async status(name: string): Promise<StackStatus> {
     const state = await this.link.stackState(name);
     if (state.record.revision === 0) throw RefusedError.noStack(name);
-    return statusOf(state);
+    return statusOf(state, await outputsIn(state.record));
   }
 
-  async outputs(name: string): Promise<Record<string, Json>> {
-    return (await this.status(name)).outputs;
+  /** A sensitive one is given as `(sensitive)`, unless `reveal` is set. */
+  async outputs(name: string, { reveal = false } = {}): Promise<Record<string, Json>> {
+    const { record } = await this.link.stackState(name);
+    if (record.revision === 0) throw RefusedError.noStack(name);
+    return (await outputsIn(record, reveal)).values;
   }
 
   /** Every stack that has, or may have, something in EC2. This needs no worker. */
@@ -223,6 +228,14 @@ export class Holdfast {
       );
       return summaries.sort((a, b) => a.name.localeCompare(b.name));
     });
+  }
+
+  /** The submission itself is stored, so one that holds a secret is not even sent without a key. */
+  private async readyFor(stack: LoadedStack): Promise<LoadedStack> {
+    await this.link.reachOwnStack(stack.name);
+    if (stack.holdsSecrets && !(await this.isEncrypting()))
+      throw new RefusedError(Refusal.noKey, noKeyFor(stack.name, 'client'));
+    return stack;
   }
 
   private async reachExisting(name: string): Promise<void> {
@@ -248,4 +261,18 @@ function sealOf(survey: TakeoverOptions['approval']): TakeoverOptions['approval'
 export function summaryIn(memo: Record<string, unknown> | undefined): StackSummary | undefined {
   const isSummary = (value: unknown): value is StackSummary => isObject(value) && typeof value.status === 'string';
   return isSummary(memo?.holdfast) ? memo.holdfast : undefined;
+}
+
+/** Adds the files and lines, which only the client has, to the faults that a worker finds. */
+function located({ locate }: LoadedStack): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof RefusedError) || !error.issues || !locate) throw error;
+    const { message, issues } = new StackError(error.issues.map(locate));
+    throw new RefusedError(
+      error.type,
+      error.code ? `${error.code}: ${message}` : message,
+      error.code ?? issues,
+      issues,
+    );
+  };
 }

@@ -1,10 +1,18 @@
 import { describeInstance } from '../kinds/ec2/instance/label.js';
-import { outputsOf } from '../language/outputs.js';
 import type { Account, AccountEntry } from '../model/account.js';
-import type { Json, JsonObject } from '../model/json.js';
+import { type Json, type JsonObject, mapValues } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';
 import type { ActiveRequest, StackState, StackSummary } from '../model/protocol.js';
-import { currentMembers, isUnresolved, type Member, membersOf, memberValue } from '../model/record.js';
+import {
+  currentMembers,
+  isUnresolved,
+  type Member,
+  membersOf,
+  memberValue,
+  type StackRecord,
+} from '../model/record.js';
+import type { Outputs } from '../model/references.js';
+import { masked, redacted, sensitiveTexts } from '../model/sensitive.js';
 import { summarise } from '../model/stack-state.js';
 
 export interface ResourceStatus {
@@ -30,13 +38,23 @@ export interface StackStatus extends StackSummary {
   /** What they have found and could not put right. */
   attention: string[];
   outputs: Record<string, Json>;
+  /** The names of those that are given as `(sensitive)`. */
+  sensitiveOutputs: string[];
   last?: Pick<
     Account,
     'requestId' | 'operation' | 'outcome' | 'failure' | 'attention' | 'options' | 'shortfalls' | 'skipped' | 'endedAt'
   >;
 }
 
-export function statusOf(state: StackState): StackStatus {
+/** The language is imported only for a stack that has outputs, and the kinds only for one that is Terraform's. */
+export async function outputsIn(record: StackRecord, reveal = false): Promise<Outputs> {
+  const { templates = {}, region } = record.outputs ?? {};
+  if (Object.keys(templates).length === 0) return { values: {}, missing: [], sensitive: [] };
+  const catalog = region === undefined ? undefined : (await import('../kinds/ec2/schemas.js')).catalogWith();
+  return (await import('../language/outputs.js')).outputsOf(record, { catalog, reveal });
+}
+
+export function statusOf(state: StackState, { values, sensitive }: Outputs): StackStatus {
   const { record, running, swept, attention, accounts } = state;
   const [last] = accounts;
   const blocks = Object.entries(record.blocks);
@@ -45,7 +63,7 @@ export function statusOf(state: StackState): StackStatus {
     stackId: record.stackId,
     account: record.target?.account,
     running: running && { requestId: running.requestId, operation: running.operation, acceptedAt: running.acceptedAt },
-    inventory: blocks.flatMap(([address, block]) => inventoryOf(address, membersOf(block))),
+    inventory: blocks.flatMap(([address, block]) => inventoryOf(address, membersOf(block), block.sensitive)),
     openIntents: blocks.flatMap(([address, { intents }]) =>
       intents
         .filter(isUnresolved)
@@ -53,7 +71,8 @@ export function statusOf(state: StackState): StackStatus {
     ),
     swept,
     attention,
-    outputs: outputsOf(record).values,
+    outputs: values,
+    sensitiveOutputs: sensitive,
     last: last && {
       requestId: last.requestId,
       operation: last.operation,
@@ -68,7 +87,13 @@ export function statusOf(state: StackState): StackStatus {
   };
 }
 
-function inventoryOf(address: string, members: Member[]): ResourceStatus[] {
+function inventoryOf(address: string, members: Member[], sensitive: string[] = []): ResourceStatus[] {
+  const secrets = sensitiveTexts(
+    members.map(({ args }) => args),
+    sensitive,
+  );
+  const shown = (value: Json | undefined, name: string): Json | undefined =>
+    masked(typeof value === 'string' ? redacted(value, secrets) : value, name, sensitive);
   const current = new Set(currentMembers(members));
   return members
     .toSorted((a, b) => compareKeys(a.key, b.key))
@@ -76,7 +101,7 @@ function inventoryOf(address: string, members: Member[]): ResourceStatus[] {
       address: memberAddress(address, member.key),
       id: member.id,
       state: member.stray ? 'stray' : !current.has(member) ? 'replaced' : member.unfinished ? 'unfinished' : 'ready',
-      attributes: member.attributes,
+      attributes: mapValues(member.attributes, shown),
       option: member.option ? { number: member.option, label: describeInstance(memberValue(member)) } : undefined,
     }));
 }

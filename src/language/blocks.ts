@@ -115,7 +115,9 @@ export class BlockCompiler {
       allWritten(key).flatMap(
         (one) => issues.attempt(() => one.context.setting(schema, one.written, [...one.path, key])) ?? [],
       );
-    const timeouts = Object.fromEntries(settings('timeouts', metaFields.timeouts).flatMap((one) => definedEntries(one)));
+    const timeouts = Object.fromEntries(
+      settings('timeouts', metaFields.timeouts).flatMap((one) => definedEntries(one)),
+    );
     const [written] = allWritten('capacity').slice(-1);
     const capacity = written && issues.attempt(() => compileCapacity(kind, body, timeouts, written));
     const fallbacks = (capacity?.fallbacks ?? []).flatMap(

@@ -1,22 +1,8 @@
 import { withoutKeys } from '../model/address.js';
 import { HoldfastError } from '../model/error.js';
+import type { Issue, Path } from '../model/issue.js';
 
-export type Path = (string | number)[];
-
-export type Issue = {
-  /** Where in the document the fault is. In a module's, the first step is that module's address. */
-  path: Path;
-  message: string;
-  /** Set where the document was read from a file. */
-  file?: string;
-  line?: number;
-  /** The text of that line, unless it could hold a secret. */
-  source?: string;
-  /** The reference or the function at fault, by which the line is found in an expression of several. */
-  near?: string;
-  /** Terraform would take it, and Holdfast lacks the type, the argument or the attribute. */
-  isUnsupported?: boolean;
-};
+export type { Issue, Path };
 
 /** Each takes a search for its line and for the nearest name, and nobody reads more. */
 export const MOST_ISSUES = 100;

@@ -1,3 +1,4 @@
+import type { Issue } from './issue.js';
 import type { JsonObject } from './json.js';
 import { textHeldBy } from './record.js';
 
@@ -31,6 +32,8 @@ export type Problem = {
   gist?: string;
   /** Set where the worker knows when its pacing would let the call through. */
   retryAfterMs?: number;
+  /** Set where the stack is at fault, to the places in it. */
+  issues?: Issue[];
 };
 
 /** Activities answer with values, so that what follows a refusal is workflow code and shows in the history. */
@@ -52,6 +55,7 @@ export type Failure = {
   /** The code that ended it or, at a timeout, the one that it was waiting on. */
   code?: string;
   message: string;
+  issues?: Issue[];
 };
 
 export const CANCELLED: Failure = { kind: 'cancelled', message: 'it was cancelled' };
@@ -63,7 +67,7 @@ export const TERMINATED: Failure = {
 };
 
 /** What best explains a wait or a timeout. */
-export type Obstacle = Pick<Problem, 'code' | 'message' | 'gist'> & Partial<Pick<Problem, 'kind'>>;
+export type Obstacle = Pick<Problem, 'code' | 'message' | 'gist'> & Partial<Pick<Problem, 'kind' | 'issues'>>;
 
 /**
  * Whether "not found" may be lag behind something that the stack has made. It is not, if it names a value that the

@@ -75,7 +75,12 @@ function reading<T>(
     });
     if (answer?.ok) return answer.value;
     const problem = answer?.problem ?? waiter?.wait ?? { code: 'Stopped', message: 'it was not finished' };
-    throw ApplicationFailure.nonRetryable(describeProblem(problem), Refusal.planFailed, problem.code);
+    throw ApplicationFailure.nonRetryable(
+      describeProblem(problem),
+      Refusal.planFailed,
+      problem.code,
+      ...(answer?.problem.issues ? [answer.problem.issues] : []),
+    );
   });
 }
 

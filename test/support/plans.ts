@@ -2,10 +2,9 @@
 
 import fc from 'fast-check';
 import { catalogWith } from '../../src/kinds/ec2/schemas.js';
-import { argumentsOf, digestOf } from '../../src/language/arguments.js';
+import { digestOf } from '../../src/language/arguments.js';
 import { compileStack } from '../../src/language/compile.js';
-import { gathered } from '../../src/language/members.js';
-import { scopeOf } from '../../src/language/scope.js';
+import { Pass } from '../../src/language/pass.js';
 import { pick } from '../../src/model/json.js';
 import { keysOf } from '../../src/model/keys.js';
 import { pack } from '../../src/model/pack.js';
@@ -105,16 +104,16 @@ export function membersIn({ blocks }) {
 
 /** The record after doing what the plan shows, and nothing else. `picked` is the zone of what names none. */
 export function carriedOut({ stack, plan, blocks: scheduled }, record, picked = 'us-east-1c') {
-  const values = {};
+  const pass = new Pass(stack);
   const blocks = {};
   const revision = record.revision + 1;
-  for (const block of stack.blocks) {
+  for (const block of pass.blocks()) {
     const { address, kind } = block;
     const { count, dependsOn } = scheduled.find((other) => other.address === address);
     const changes = plan.changes.filter((change) => change.address === address);
     const deleted = changes.flatMap(({ action, members }) => (action === 'delete' ? members.map(({ id }) => id) : []));
     const staying = membersOf(record.blocks[address]).filter(({ id }) => !deleted.includes(id));
-    const desiredFor = argumentsOf({ ...block, scope: scopeOf(values, {}) });
+    const desiredFor = pass.offers(block);
     const members = keysOf(count).map((key) => {
       const { args } = desiredFor(key);
       const change = changes.find(({ action, members }) => action !== 'delete' && members.some((it) => it.key === key));
@@ -134,7 +133,7 @@ export function carriedOut({ stack, plan, blocks: scheduled }, record, picked = 
       const paths = (change?.differences ?? []).map(({ path }) => path);
       return { ...old, key, args: overlay(old.args, args, paths) };
     });
-    values[address] = gathered(count, members.map(memberValue));
+    pass.settle(block, { count, values: members.map(memberValue) });
     blocks[address] = { ...emptyBlock(), members: pack(members), dependsOn };
   }
   return { ...record, revision, blocks };

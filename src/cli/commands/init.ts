@@ -70,6 +70,8 @@ resources:
     subnet_id: \${aws_subnet.main.id}
     tags: { Name: "node-\${count.index}" }
     timeouts: { create: 10m }
+    # Without this, each newly published image would replace the instances.
+    lifecycle: { ignore_changes: [ami] }
 
 outputs:
   addresses: \${aws_instance.node[*].private_ip}

@@ -11,8 +11,17 @@ export async function status(name: string, options: ClientOptions): Promise<numb
   return Exit.done;
 }
 
-export async function output(name: string, key: string | undefined, options: ClientOptions): Promise<number> {
-  const outputs = await withClient(options, (holdfast) => holdfast.outputs(name));
+export async function output(
+  name: string,
+  key: string | undefined,
+  options: ClientOptions & { raw?: boolean },
+): Promise<number> {
+  if (key === undefined && options.raw) throw new UsageError('--raw needs the name of an output');
+  const { outputs, sensitiveOutputs } = await withClient(options, async (holdfast) =>
+    options.raw
+      ? { outputs: await holdfast.outputs(name, { reveal: true }), sensitiveOutputs: [] }
+      : holdfast.status(name),
+  );
   if (key === undefined) {
     report(options.json, outputs, renderOutputs);
     return Exit.done;
@@ -20,6 +29,8 @@ export async function output(name: string, key: string | undefined, options: Cli
   const value = own(outputs, key);
   if (value === undefined)
     throw new UsageError(`${name} has no output "${key}". It has: ${Object.keys(outputs).join(', ') || 'none'}`);
+  if (sensitiveOutputs.some((other) => other === key))
+    throw new UsageError(`${key} is sensitive. To print it, add --raw`);
   if (options.json) printJson(value);
   else printData(typeof value === 'string' ? value : JSON.stringify(value));
   return Exit.done;

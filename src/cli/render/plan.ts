@@ -19,7 +19,10 @@ const TRANSFERS: Record<Transfer['action'], string> = { import: 'â†', move: 'â†
 
 export function renderPlan({ stack, target, changes, transfers, drift, settings, warnings }: Plan): Line[] {
   const totals = [...Object.keys(TRANSFERS), ...Object.keys(LOOKS)].flatMap((action) => {
-    const count = [...transfers, ...changes].reduce((sum, change) => sum + (change.action === action ? change.members.length : 0), 0);
+    const count = [...transfers, ...changes].reduce(
+      (sum, change) => sum + (change.action === action ? change.members.length : 0),
+      0,
+    );
     return count > 0 ? [`${count} to ${action}`] : [];
   });
   return [

@@ -35,11 +35,9 @@ export class Binder {
       const bound = operation.shouldStop() ? undefined : await this.bind(condition.source);
       if (!bound) return operation.fail(operation.interruption);
       const { source: _, ...rest } = condition;
-      const fault = operation.require(
-        await operation.waiter.persist('check a condition', (a) => a.checkCondition(rest, bound)),
-      );
-      if (fault && condition.onlyWarns) operation.warnings.push(fault);
-      else if (fault) operation.failOn({ code: 'ConditionFailed', message: fault });
+      const answer = await operation.waiter.persist('check a condition', (a) => a.checkCondition(rest, bound));
+      if (answer?.ok === false && condition.onlyWarns) operation.warnings.push(answer.problem.message);
+      else operation.require(answer);
     }
   }
 

@@ -108,7 +108,13 @@ export class Operation {
   }
 
   failOn(problem: Obstacle, address?: string): void {
-    this.fail({ kind: 'failed', address, code: problem.code, message: describeProblem(problem) });
+    this.fail({
+      kind: 'failed',
+      address,
+      code: problem.code,
+      message: describeProblem(problem),
+      issues: problem.issues,
+    });
   }
 
   /** The value of a read that it cannot go on without. Where there is none, it fails. */
