@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { uniq } from 'es-toolkit';
-import type { BlockSchema, KindSchema } from '../kinds/schema.js';
+import { uniq, without } from 'es-toolkit';
+import type { BlockSchema, Fault, KindSchema } from '../kinds/schema.js';
 import { definedEntries, type Json, type JsonObject } from '../model/json.js';
 import type { Key } from '../model/keys.js';
 import { isTagMap } from '../model/paths.js';
@@ -100,8 +100,7 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
     }
     issues.throwIfAny();
     const args = Object.fromEntries(known);
-    const isSet = (name: string): boolean => name in args || unknown.includes(name);
-    for (const [name, message] of kind.check?.(args, isSet) ?? [])
+    for (const [name, message] of faultsIn(options, args, unknown))
       issues.add(pathOf(name), isSensitive(name) ? UNFIT : message);
     issues.throwIfAny();
     return {
@@ -111,6 +110,15 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
       ...(ignored?.length && { ignored }),
     };
   };
+}
+
+/** Modules choose between arguments by setting all but one to null, so there an unknown one may turn out to be unset. */
+function faultsIn({ kind, origin }: ArgumentOptions, args: Args, unknown: string[]): Fault[] {
+  const given = (set: string[]): Fault[] => kind.check?.(args, (name) => name in args || set.includes(name)) ?? [];
+  const faults = given(unknown);
+  if (faults.length === 0 || origin.dialect !== 'terraform') return faults;
+  const others = [[], ...unknown.flatMap((name) => [[name], without(unknown, name)])];
+  return others.some((set) => given(set).length === 0) ? [] : faults;
 }
 
 const UNFIT = 'a sensitive value does not fit here';
