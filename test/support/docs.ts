@@ -14,7 +14,11 @@ export function filesIn(folder, pattern) {
 /** The fenced blocks of the README and the docs whose fence names exactly one of these languages. */
 export function samples(...languages) {
   const readme = { path: 'README.md', text: readFileSync(join(ROOT, 'README.md'), 'utf8') };
-  return [readme, ...filesIn('docs', /\.md$/)].flatMap(({ path, text }) =>
+  return samplesIn([readme, ...filesIn('docs', /\.md$/)], ...languages);
+}
+
+export function samplesIn(pages, ...languages) {
+  return pages.flatMap(({ path, text }) =>
     [...text.matchAll(/^( *)```(.*)\r?\n([\s\S]*?)^\1```/gm)]
       .filter(([, , language]) => languages.includes(language.trim()))
       .map(({ 1: indent, 3: body, index }) => ({

@@ -25,12 +25,24 @@ export async function releasedBuild(): Promise<string> {
   return built;
 }
 
-/** The folder appears whole or not at all, so processes that ask at once need no lock: the first to finish wins. */
-async function buildInto(folder: string): Promise<string> {
+/** The text of each of its files whose path matches. */
+export async function releasedFiles(pattern: RegExp): Promise<{ path: string; text: string }[]> {
+  await requireCommit();
+  const git = async (...args: string[]): Promise<string> => (await run('git', args, { cwd: PROJECT })).stdout;
+  const paths = (await git('ls-tree', '-r', '--name-only', COMMIT)).split('\n').filter((path) => pattern.test(path));
+  return Promise.all(paths.map(async (path) => ({ path, text: await git('show', `${COMMIT}:${path}`) })));
+}
+
+async function requireCommit(): Promise<void> {
   await run('git', ['cat-file', '-e', `${COMMIT}^{commit}`], { cwd: PROJECT }).catch((cause) => {
     const advice = 'If this is a shallow clone, run `git fetch --unshallow`.';
     throw new Error(`Release 0.1.0 is built from commit ${COMMIT}, which git cannot find here. ${advice}`, { cause });
   });
+}
+
+/** The folder appears whole or not at all, so processes that ask at once need no lock: the first to finish wins. */
+async function buildInto(folder: string): Promise<string> {
+  await requireCommit();
   await mkdir(RELEASES, { recursive: true });
   const draft = await mkdtemp(join(RELEASES, 'draft-'));
   try {
