@@ -27,6 +27,9 @@ async function activitiesOf({ temporal, name }, suffix) {
 /** A slow machine must not end a slice of time. */
 const profile = { sliceMs: 20_000 };
 
+/** A VPC that is still pending at its first read would leave its other steps to the workflow. */
+const simulator = { timing: { settleMs: 0 } };
+
 test('a block that is ready at once takes one activity, and blocks that are due together are planned in one', async ({
   newWorld,
 }) => {
@@ -44,7 +47,7 @@ test('a block that is ready at once takes one activity, and blocks that are due 
 });
 
 test('a call that fails after the create shows under the name of its step', async ({ newWorld }) => {
-  const world = await newWorld({ profile });
+  const world = await newWorld({ profile, simulator });
   world.sim.inject({ action: 'ModifyVpcAttribute', kind: 'refuse', code: 'UnauthorizedOperation', times: 'always' });
   const vpc = { 'aws_vpc.main': { ...VPC['aws_vpc.main'], enable_dns_hostnames: true } };
 
@@ -58,13 +61,14 @@ test('a call that fails after the create shows under the name of its step', asyn
 test('a step that a dead worker may have sent along with its create is put back if it lands late', async ({
   newWorld,
 }) => {
-  const world = await newWorld({ worker: false, profile: { ...profile, heartbeatMs: 2000 } });
+  const world = await newWorld({ worker: false, profile: { ...profile, heartbeatMs: 2000 }, simulator });
   const vpc = (enable_dns_hostnames) =>
     world.stack({ 'aws_vpc.main': { ...VPC['aws_vpc.main'], enable_dns_hostnames } });
   const first = await world.spawnWorker();
   const late = world.sim.inject({ action: 'ModifyVpcAttribute', kind: 'stall' });
   const operation = await world.holdfast.apply(vpc(true));
   await late.fired;
+  expect(await activitiesOf(world, 'resource/aws_vpc.main')).toEqual(['create aws_vpc.main']);
   first.kill('SIGKILL');
   await world.startWorker();
   expect((await operation.result()).outcome).toBe('succeeded');
