@@ -206,6 +206,16 @@ test('a region is needed, and --region supplies only a missing one', async () =>
   );
 });
 
+test('a region can wait for the value of a variable', async () => {
+  const text = `variable "region" {}\nlocals { region = var.region }\nprovider "aws" { region = local.region }\n`;
+  const { stack } = await converted(
+    folderWith({ 'main.tf': text + instance() }),
+    {},
+    { variables: { region: 'eu-west-2' } },
+  );
+  expect(stack.region).toBe('eu-west-2');
+});
+
 test('an override file replaces arguments', async () => {
   const override = 'resource "aws_instance" "a" { instance_type = "m5.large" }';
   const { members } = await converted(configured(instance(), { 'a_override.tf': override }));

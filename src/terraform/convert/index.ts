@@ -3,9 +3,9 @@ import { REQUIRED } from '../../language/document.js';
 import { type Issue, StackError } from '../../language/issues.js';
 import { textOf } from '../../language/syntax/ast.js';
 import { checked, type LoadedStack, type LoadOptions } from '../../load.js';
-import { definedEntries, type JsonObject, mapValues, own } from '../../model/json.js';
+import { definedEntries, type Json, type JsonObject, mapValues, own } from '../../model/json.js';
 import { argumentOf } from '../read/blocks.js';
-import { isSecret, sectionOf } from '../read/credentials.js';
+import { closure, isSecret, referencesIn, sectionOf } from '../read/credentials.js';
 import { refusal } from '../read/files.js';
 import { inFileOrder } from '../read/findings.js';
 import { type ReadOptions, type Root, readRoot } from '../read/root.js';
@@ -57,7 +57,11 @@ export async function convertTerraform(path: string, options: ConvertOptions = {
   const { document, modules, folder, locate } = root;
   checkHoldsSomething(path, root);
   document.variables = presentValues(root);
-  const check = (): LoadedStack => checked({ document, modules }, { catalog, folder, locate, isOutline: true });
+  const check = (): LoadedStack => {
+    // Any region serves to check the rest, while the real one waits for a variable's value.
+    const region = waitsForValue(document, document.region) ? (options.region ?? 'us-east-1') : document.region;
+    return checked({ document: { ...document, region }, modules }, { catalog, folder, locate, isOutline: true });
+  };
 
   const trimmer = new Trimmer(document);
   const unsupported: Issue[] = [];
@@ -127,6 +131,14 @@ function checkHoldsSomething(path: string, { document, faults }: Root): void {
 function checkRegion(found: string, { region }: ReadOptions): void {
   if (region !== undefined && found !== region)
     throw StackError.at([], `--region supplies a missing region, but the provider's is ${found}`);
+}
+
+function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {
+  const [variables, locals] = [sectionOf(document, 'variables'), sectionOf(document, 'locals')];
+  const names = closure(referencesIn(setting), (name) =>
+    name.startsWith('local.') ? referencesIn(own(locals, name.slice(6))) : [],
+  );
+  return [...names].some((name) => name.startsWith('var.') && own(variables, name.slice(4)) === REQUIRED);
 }
 
 function presentValues({ document, variables }: Root): JsonObject {

@@ -29,7 +29,8 @@ export function referencesIn(value: unknown): string[] {
   });
 }
 
-function closure(start: string[], next: (name: string) => string[]): Set<string> {
+/** These names, and all that they lead to. */
+export function closure(start: string[], next: (name: string) => string[]): Set<string> {
   const names = new Set(start);
   for (const name of names) for (const other of next(name)) names.add(other);
   return names;

@@ -45,7 +45,9 @@ export class Draft {
       ...MAPS.map((name): [string, Json] => [name, Object.fromEntries(this.sections.get(name) ?? [])]),
       ...LISTS.map((name): [string, Json] => [name, (this.sections.get(name) ?? []).map(([, value]) => value)]),
     ];
-    return Object.fromEntries(sections.filter(([name]) => this.sections.has(name) || name === 'resources'));
+    return Object.fromEntries(
+      sections.filter(([name]) => this.sections.has(name) || name === 'variables' || name === 'resources'),
+    );
   }
 
   set(section: (typeof MAPS | typeof LISTS)[number], key: string, value: Json, origin: SourceBlock): void {
