@@ -5,7 +5,17 @@ import { onTestFinished } from 'vitest';
 import { isNumber, Num, numberText } from '../../src/language/values/numbers.js';
 import { goQuoted } from '../../src/language/values/sets.js';
 import type { Type } from '../../src/language/values/types.js';
-import { Mapping, Mark, marksOf, Null, Sequence, typeOf, Unknown, unmarked, type Value } from '../../src/language/values/value.js';
+import {
+  Mapping,
+  Mark,
+  marksOf,
+  Null,
+  Sequence,
+  typeOf,
+  Unknown,
+  unmarked,
+  type Value,
+} from '../../src/language/values/value.js';
 import { folderWith } from '../support/folders.js';
 import { terraformIn } from './terraform.js';
 
@@ -51,7 +61,7 @@ export function outcomeOfProbed(value: Value): string {
 
 function outcome(value: string, type: string): string {
   // Terraform works to 512 bits and Holdfast to 154 digits, so their last few digits differ.
-  const rounded = value.replace(/\d*\.\d{140,}|\d{151,}/g, (digits) => new Num(digits).toSignificantDigits(150).toFixed());
+  const rounded = value.replace(/\d[\d.]{140,}/g, (digits) => new Num(digits).toSignificantDigits(150).toFixed());
   return `${rounded.replace(/\n */g, ' ')} of ${type.replace(/\s|,(?=\s*[\]})]|$)/g, '')}`;
 }
 
@@ -60,7 +70,8 @@ function valueText(value: Value): string {
   if (bare instanceof Unknown) return '(known after apply)';
   if (marksOf(value) !== 0) return marksOf(value) & Mark.sensitive ? '(sensitive value)' : '(ephemeral value)';
   if (bare instanceof Null) return nullText(bare.type);
-  if (typeof bare === 'string') return bare.includes('\n') ? `<<-EOT\n${bare.replaceAll(/^ +/gm, '')}\nEOT` : goQuoted(bare);
+  if (typeof bare === 'string')
+    return bare.includes('\n') ? `<<-EOT\n${bare.replaceAll(/^ +/gm, '')}\nEOT` : goQuoted(bare);
   if (!(bare instanceof Sequence || bare instanceof Mapping)) return isNumber(bare) ? numberText(bare) : String(bare);
   const parts =
     bare instanceof Sequence

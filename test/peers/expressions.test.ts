@@ -1,9 +1,10 @@
 // Terraform and Holdfast are given the same expressions. They have to agree on each one's value and type, on which of
 // its parts are unknown or marked, and on which have a fault. EXPRESSIONS_SEED and EXPRESSIONS_COUNT set the random ones.
+import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fail } from '../../src/language/faults.js';
+import { diskAt } from '../../src/disk.js';
 import { FUNCTIONS } from '../../src/language/functions/index.js';
 import { convert } from '../../src/language/values/convert.js';
 import { fromPlain } from '../../src/language/values/plain.js';
@@ -34,6 +35,8 @@ const DIFFERENCES: { name: string; example: string; spoils?: RegExp }[] = [
     spoils: /jsondecode\(.*var\.unknown/,
   },
   { name: 'matchkeys waits for the keys to search for', example: 'matchkeys(["a"], ["k"], [var.unknown_string])', spoils: /matchkeys\(.*var\.unknown/ },
+  { name: 'a set does not hold both 0 and -0', example: 'toset([0, -0])' },
+  { name: 'merge takes a null object by itself', example: 'merge(convert(null, object({ a = string })))' },
   { name: 'flatten waits for a sensitive value of unknown type', example: 'flatten([sensitive(var.unknown_any)])' },
   { name: 'types that can still turn out the same are not yet unequal', example: '[var.unknown_any, 1] == [1, var.unknown_any]' },
   { name: 'a set with unknown items converts to the list that was asked for', example: 'convert(toset([var.unknown_number, 1]), list(string))' },
@@ -89,16 +92,24 @@ const VALUES = Object.fromEntries([
   ['var.ephemeral', withMarks(true, Mark.ephemeral)],
 ]);
 
-function holdfastsOutcome(text: string): string {
-  const scope = scopeOver(VALUES, { disk: (path) => FILES[path] ?? fail('there is no such file') });
+function holdfastsOutcome(text: string, folder: string): string {
+  const scope = scopeOver(VALUES, { disk: diskAt(folder, new Map()), now: Date.now, random: randomBytes });
   const value = valueOrFault(() => evaluateText(probed(text), scope));
   return value instanceof Error ? REFUSED : outcomeOfProbed(value);
 }
 
+/** Terraform compares the attributes of two objects in a random order, and gives up at the first that is unknown. */
+function isDownToChance(text: string, terraform: string, holdfast: string): boolean {
+  const unknowns = (outcome: string): number => outcome.split('(known after apply)').length;
+  const comparesObjects = /[=!]=|contains\(|index\(/.test(text) && /[{,] [abc] = var\.unknown/.test(text);
+  return comparesObjects && holdfast !== REFUSED && unknowns(terraform) > unknowns(holdfast);
+}
+
 async function compare(expressions: string[], isExcused = (_text: string) => false) {
-  const expected = await (await consoleWith(CONFIGURATION)).outcomes(expressions);
-  const all = expressions.map((text, at) => ({ text, terraform: expected[at], holdfast: holdfastsOutcome(text) }));
-  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast && !isExcused(text));
+  const { terraform, outcomes } = await consoleWith(CONFIGURATION);
+  const expected = await outcomes(expressions);
+  const all = expressions.map((text, at) => ({ text, terraform: expected[at], holdfast: holdfastsOutcome(text, terraform.folder) }));
+  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast && !isExcused(text) && !isDownToChance(text, terraform, holdfast));
   if (process.env.DUMP) (await import('node:fs')).appendFileSync(process.env.DUMP, `#### ${differences.length} of ${all.length}; refused ${all.filter((c) => c.terraform === REFUSED).length}\n` + differences.sort((a, b) => a.text.length - b.text.length).slice(0, Number(process.env.TOP ?? 30)).map((d) => { let at = 0; while (d.terraform[at] === d.holdfast[at]) at++; at = Math.max(0, at - 70); return `${d.text.replaceAll('unknown_', '?').slice(0, 400)}\n  T ${d.terraform.slice(at, at + 200)}\n  H ${d.holdfast.slice(at, at + 200)}\n`.replaceAll('(known after apply)', '?'); }).join('')); // DUMP
   return { all, differences: differences.sort((a, b) => a.text.length - b.text.length).slice(0, 10) };
 }

@@ -52,7 +52,11 @@ export function blurred(value: Plain | undefined, choices: Iterator<number>): Pl
 /** Whether `partial` says nothing that `whole` contradicts. */
 export function agrees(partial: Plain | undefined, whole: Plain | undefined, isSame = Object.is): boolean {
   if (partial === UNKNOWN) return true;
-  if (typeof partial !== 'object' || partial === null || typeof whole !== 'object' || whole === null) return isSame(partial, whole);
+  if (typeof partial !== 'object' || partial === null || typeof whole !== 'object' || whole === null)
+    return isSame(partial, whole);
   const keys = Object.keys(partial);
-  return keys.sort().join() === Object.keys(whole).sort().join() && keys.every((key) => agrees(partial[key], whole[key], isSame));
+  return (
+    keys.sort().join() === Object.keys(whole).sort().join() &&
+    keys.every((key) => agrees(partial[key], whole[key], isSame))
+  );
 }

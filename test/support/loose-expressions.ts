@@ -34,13 +34,26 @@ const VARIABLES = ['var.a', 'var.b', 'var.c'];
 /** Each function, given as many of the variables as it can take. */
 export function plainCalls(arities: Arities): string[] {
   return Object.entries(arities).flatMap(([name, [least, most]]) =>
-    [1, 2, 3].filter((count) => count >= least && count <= most).map((count) => `${name}(${VARIABLES.slice(0, count)})`),
+    [1, 2, 3]
+      .filter((count) => count >= least && count <= most)
+      .map((count) => `${name}(${VARIABLES.slice(0, count)})`),
   );
 }
 
 const FORMS = [
   ...'|| && == != < <= > >= + - * / %'.split(' ').map((operator) => `(_ ${operator} _)`),
-  ...['(-_)', '(!_)', '(_ ? _ : _)', '(_ == _ ? _ : _)', '[]', '[_]', '[_, _, _]', '{ a = _, (_) = _ }', '"${_}"', '"a${_}${_}"'],
+  ...[
+    '(-_)',
+    '(!_)',
+    '(_ ? _ : _)',
+    '(_ == _ ? _ : _)',
+    '[]',
+    '[_]',
+    '[_, _, _]',
+    '{ a = _, (_) = _ }',
+    '"${_}"',
+    '"a${_}${_}"',
+  ],
   ...['(_)[_]', '(_)[0]', '(_).a', '(_)[*]', '(_)[*].a', 'try(_, _)', 'toset([_, _])', 'max(_...)', 'concat(_...)'],
   ...['[for item in _ : _]', '[for key, item in _ : [key, item] if _]', '{ for item in _ : item => _ }'],
   ...['{ for key, item in _ : item => key... }', '"%{ for item in _ }${item}%{ endfor }"', '"%{ if _ }${_}%{ endif }"'],

@@ -4,7 +4,9 @@ import fc from 'fast-check';
 const SCALARS = ['string', 'number', 'bool'];
 const RECORD = 'object({ a = string, b = number })';
 const ITEMS = [...SCALARS, 'string', 'string', RECORD, 'list(string)', 'map(number)'];
-const TYPES = [...new Set([...ITEMS, ...ITEMS.flatMap((item) => ['list', 'set', 'map'].map((is) => `${is}(${item})`))])];
+const TYPES = [
+  ...new Set([...ITEMS, ...ITEMS.flatMap((item) => ['list', 'set', 'map'].map((is) => `${is}(${item})`))]),
+];
 
 const nameOf = (type: string): string => `unknown_${type.replace(/\W+/g, '_')}`;
 
@@ -14,7 +16,23 @@ export const UNKNOWNS: Record<string, string> = Object.fromEntries(
 );
 
 const LITERALS = {
-  string: ['""', '"a"', '"b"', '"c"', '"a"', '"1"', '"10"', '"2.5"', '"true"', '"A b"', '"é"', '"e\\u0301"', '"😀"', '"a,b"', '" x\\n"'],
+  string: [
+    '""',
+    '"a"',
+    '"b"',
+    '"c"',
+    '"a"',
+    '"1"',
+    '"10"',
+    '"2.5"',
+    '"true"',
+    '"A b"',
+    '"é"',
+    '"e\\u0301"',
+    '"😀"',
+    '"a,b"',
+    '" x\\n"',
+  ],
   number: ['0', '1', '1', '2', '2', '3', '-1', '10', '0.5', '-2.25', '255', '1e3', '12345678901234567890'],
   bool: ['true', 'false'],
 };
@@ -63,7 +81,8 @@ function dice(seed: number) {
   const [chances] = fc.sample(fc.noBias(fc.infiniteStream(fc.noBias(fc.nat(999_999)))), { seed, numRuns: 1 });
   const below = (limit: number): number => chances.next().value % limit;
   const pick = <T>(items: readonly T[]): T => items[below(items.length)];
-  const some = (make: (at: number) => string): string => Array.from({ length: below(4) }, (_, at) => make(at)).join(', ');
+  const some = (make: (at: number) => string): string =>
+    Array.from({ length: below(4) }, (_, at) => make(at)).join(', ');
   return { below, pick, some };
 }
 
@@ -76,8 +95,14 @@ export function typedExpressions(seed: number, count: number, oddities = { unkno
     const part = (wanted: string): string => expression(wanted, depth - 1, bound);
     if (type === RECORD) return `{ a = ${part('string')}, b = ${part('number')} }`;
     if (!kind) return pick(LITERALS[type]);
-    const written = kind === 'map' ? `{ ${some((at) => `${'abc'[at]} = ${part(item)}`)} }` : `[${some(() => part(item))}]`;
-    return pick([kind === 'set' ? `toset(${written})` : written, `to${kind}(${written})`, `convert(${written}, ${type})`, written]);
+    const written =
+      kind === 'map' ? `{ ${some((at) => `${'abc'[at]} = ${part(item)}`)} }` : `[${some(() => part(item))}]`;
+    return pick([
+      kind === 'set' ? `toset(${written})` : written,
+      `to${kind}(${written})`,
+      `convert(${written}, ${type})`,
+      written,
+    ]);
   }
 
   function expression(type: string, depth: number, bound?: string): string {
@@ -85,7 +110,8 @@ export function typedExpressions(seed: number, count: number, oddities = { unkno
       const inner = expression(type, depth, bound);
       return below(4) > 0 ? `sensitive(${inner})` : `(var.ephemeral ? ${inner} : null)`;
     }
-    if (below(100) < oddities.unknown) return `var.${nameOf(below(8) === 0 || !TYPES.includes(type) ? pick(['any', 'any', 'tuple([string, number])']) : type)}`;
+    if (below(100) < oddities.unknown)
+      return `var.${nameOf(below(8) === 0 || !TYPES.includes(type) ? pick(['any', 'any', 'tuple([string, number])']) : type)}`;
     const odd = below(100);
     if (odd < 2) return pick(['null', `convert(null, ${type})`]);
     if (odd < 4) return expression(pick(TYPES), depth - 1, bound);
@@ -122,16 +148,23 @@ export function typedDefaults(seed: number, count: number): { type: string; valu
   }
 
   function exactShape(depth: number): Shape {
-    const kind = pick(depth === 0 ? [...SCALARS, 'any'] : ['list', 'set', 'map', 'tuple', 'object', 'object', 'object', 'any']);
+    const kind = pick(
+      depth === 0 ? [...SCALARS, 'any'] : ['list', 'set', 'map', 'tuple', 'object', 'object', 'object', 'any'],
+    );
     if (SCALARS.includes(kind)) return { type: kind, value: () => pick(LITERALS[kind]) };
     if (kind === 'any') return { type: kind, value: exactShape(below(2)).value };
     const [first, second] = [shape(below(depth)), shape(depth - 1)];
-    if (kind === 'tuple') return { type: `tuple([${first.type}, ${second.type}])`, value: () => `[${first.value()}, ${second.value()}]` };
-    if (kind === 'map') return { type: `map(${second.type})`, value: () => `{ ${some((at) => `${'abc'[at]} = ${second.value()}`)} }` };
+    if (kind === 'tuple')
+      return { type: `tuple([${first.type}, ${second.type}])`, value: () => `[${first.value()}, ${second.value()}]` };
+    if (kind === 'map')
+      return { type: `map(${second.type})`, value: () => `{ ${some((at) => `${'abc'[at]} = ${second.value()}`)} }` };
     if (kind !== 'object') return { type: `${kind}(${second.type})`, value: () => `[${some(second.value)}]` };
     const attributes = Object.entries({ a: first, b: second }).map(([name, { type, value }]) => {
       const written = pick([type, `optional(${type})`, `optional(${type}, ${value()})`]);
-      return { type: `${name} = ${written}`, value: () => (below(written === type ? 30 : 2) === 0 ? '' : `${name} = ${value()}, `) };
+      return {
+        type: `${name} = ${written}`,
+        value: () => (below(written === type ? 30 : 2) === 0 ? '' : `${name} = ${value()}, `),
+      };
     });
     return {
       type: `object({ ${attributes.map(({ type }) => type).join(', ')} })`,

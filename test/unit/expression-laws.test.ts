@@ -31,7 +31,8 @@ describe.for<[string, Dialect]>([
   ['Terraform', TERRAFORM],
 ])('in the dialect of %s', ([, dialect]) => {
   function evaluateOver(text: string, [a, b, c]: Value[], template = '${a}'): Value {
-    const disk = (path: string, about?: string): string => (path === 'a' && !about ? template : fail(`file("${path}"): no such file`));
+    const disk = (path: string, about?: string): string =>
+      path === 'a' && !about ? template : fail(`file("${path}"): no such file`);
     return evaluateText(text, scopeOver({ 'var.a': a, 'var.b': b, 'var.c': c }, { dialect, disk }));
   }
   const plainValueOf = (text: string, ...given: Plain[]): Plain => toPlain(evaluateOver(text, given.map(fromPlain)));
@@ -47,7 +48,8 @@ describe.for<[string, Dialect]>([
   test.for(FAMILIES)('what a plan takes as known of %s is what the apply finds', ([, expressions]) => {
     let compared = 0;
     // An unknown text among numbers turns them into texts, which serve wherever the numbers would.
-    const isSame = (a: unknown, b: unknown): boolean => a === b || (typeof b === 'string' && (String(a) === b || a === Number(b)));
+    const isSame = (a: unknown, b: unknown): boolean =>
+      a === b || (typeof b === 'string' && (String(a) === b || a === Number(b)));
     const property = fc.property(expressions, variables, fc.infiniteStream(fc.nat(3)), (text, given, choices) => {
       const partly = given.map((value) => blurred(value, choices));
       const [partial, whole] = [partly, given].map((one) => valueOrFault(() => plainValueOf(text, ...one)));
@@ -63,9 +65,28 @@ describe.for<[string, Dialect]>([
 
   test.for(FAMILIES)('no fault in %s tells of a sensitive value', ([, expressions]) => {
     const SECRETS = /hunter|73519|147038/i;
-    const secrets = fc.constantFrom<Plain>('hunter', '%hunter', '${hunter}', '(hunter', '73519', 73519, -73519.5, ['hunter', 'hunter'], [73519], { hunter: 1 }, [{ hunter: [] }], '10.0.0.0/73519');
-    const holders = fc.constantFrom<(secret: Value) => Value>((secret) => secret, (secret) => tupleOf([secret, secret]), (secret) => objectOf([['a', secret]]));
-    const hidden = fc.tuple(secrets, holders).map(([secret, hold]) => hold(withMarks(fromPlain(secret), Mark.sensitive)));
+    const secrets = fc.constantFrom<Plain>(
+      'hunter',
+      '%hunter',
+      '${hunter}',
+      '(hunter',
+      '73519',
+      73519,
+      -73519.5,
+      ['hunter', 'hunter'],
+      [73519],
+      { hunter: 1 },
+      [{ hunter: [] }],
+      '10.0.0.0/73519',
+    );
+    const holders = fc.constantFrom<(secret: Value) => Value>(
+      (secret) => secret,
+      (secret) => tupleOf([secret, secret]),
+      (secret) => objectOf([['a', secret]]),
+    );
+    const hidden = fc
+      .tuple(secrets, holders)
+      .map(([secret, hold]) => hold(withMarks(fromPlain(secret), Mark.sensitive)));
     const given = fc.oneof(hidden, values.map(fromPlain));
     let faults = 0;
     const property = fc.property(expressions, fc.noBias(fc.tuple(hidden, given, given)), (text, all) => {
@@ -78,58 +99,62 @@ describe.for<[string, Dialect]>([
     expect(faults).toBeGreaterThan(RUNS / 4);
   });
 
-  test.for(FAMILIES)('the message of a fault in %s does not depend on a sensitive text', ([, expressions]) => {
+  test('the message of a fault does not depend on a sensitive text', () => {
     let compared = 0;
-    const property = fc.property(expressions, fc.noBias(fc.tuple(texts, texts, values, values)), (text, [one, other, ...rest]) => {
-      const [first, second] = [one, other].map((secret) =>
-        valueOrFault(() => evaluateOver(text, [withMarks(secret, Mark.sensitive), ...rest.map(fromPlain)])),
-      );
-      if (!(first instanceof Error && second instanceof Error) || /try/.test(text)) return;
-      // Whether the secret itself fits cannot be hidden, so one can meet a later fault that the other does not reach.
-      if (/sensitive/.test(first.message + second.message)) return;
-      compared++;
-      expect(second.message).toBe(first.message);
-    });
+    const property = fc.property(
+      expressionsOver(ARITIES),
+      fc.noBias(fc.tuple(texts, texts, values, values)),
+      (text, [one, other, ...rest]) => {
+        const [first, second] = [one, other].map((secret) =>
+          valueOrFault(() => evaluateOver(text, [withMarks(secret, Mark.sensitive), ...rest.map(fromPlain)])),
+        );
+        if (!(first instanceof Error && second instanceof Error) || /try/.test(text)) return;
+        // Whether the secret itself fits cannot be hidden, so one can meet a later fault that the other does not reach.
+        if (/sensitive/.test(first.message + second.message)) return;
+        compared++;
+        expect(second.message).toBe(first.message);
+      },
+    );
     fc.assert(property, { numRuns: RUNS });
     expect(compared).toBeGreaterThan(RUNS / 100);
   });
 
   test.for<[string, string, fc.Arbitrary<Plain>[]]>([
-  ['join(var.b, split(var.b, var.a))', 'var.a', [texts, texts]],
-  ['base64decode(base64encode(var.a))', 'var.a', [texts]],
-  ['jsondecode(jsonencode(var.a))', 'var.a', [values]],
-  ['zipmap(keys(var.a), values(var.a))', 'var.a', [maps]],
-  ['{ for key, value in var.a : key => value }', 'merge(var.a)', [maps]],
-  ['[for item in var.a : item.id]', 'var.a[*].id', [fc.array(fc.record({ id: values }))]],
-  ['flatten(chunklist(var.a, var.b))', 'var.a', [lists, fc.nat(5)]],
-  ['tolist(toset(reverse(var.a)))', 'sort(distinct(var.a))', [lists]],
-  ['setunion(setsubtract(var.a, var.b), setintersection(var.a, var.b))', 'toset(var.a)', [lists, lists]],
-  ['parseint(format("%x", var.a), 16)', 'var.a', [fc.integer()]],
-  ['cidrsubnets("10.0.0.0/8", 8, 8, 8)[var.a]', 'cidrsubnet("10.0.0.0/8", 8, var.a)', [fc.nat(2)]],
-  ['tostring(var.a) * 2 + tostring(var.b)', 'var.a * 2 + var.b', [fc.integer(), fc.integer()]],
-])('%s is always %s', ([left, right, given]) => {
-  fc.assert(
-    fc.property(fc.tuple(...given), (args) => {
-      // Terraform holds text in its composed form.
-      fc.pre(JSON.stringify(args).normalize() === JSON.stringify(args));
-      expect(plainValueOf(left, ...args)).toEqual(plainValueOf(right, ...args));
-    }),
-  );
-});
+    ['join(var.b, split(var.b, var.a))', 'var.a', [texts, texts]],
+    ['base64decode(base64encode(var.a))', 'var.a', [texts]],
+    ['jsondecode(jsonencode(var.a))', 'var.a', [values]],
+    ['zipmap(keys(var.a), values(var.a))', 'var.a', [maps]],
+    ['{ for key, value in var.a : key => value }', 'merge(var.a)', [maps]],
+    ['[for item in var.a : item.id]', 'var.a[*].id', [fc.array(fc.record({ id: values }))]],
+    ['flatten(chunklist(var.a, var.b))', 'var.a', [lists, fc.nat(5)]],
+    ['tolist(toset(reverse(var.a)))', 'sort(distinct(var.a))', [lists]],
+    ['setunion(setsubtract(var.a, var.b), setintersection(var.a, var.b))', 'toset(var.a)', [lists, lists]],
+    ['parseint(format("%x", var.a), 16)', 'var.a', [fc.integer()]],
+    ['cidrsubnets("10.0.0.0/8", 8, 8, 8)[var.a]', 'cidrsubnet("10.0.0.0/8", 8, var.a)', [fc.nat(2)]],
+    ['tostring(var.a) * 2 + tostring(var.b)', 'var.a * 2 + var.b', [fc.integer(), fc.integer()]],
+  ])('%s is always %s', ([left, right, given]) => {
+    fc.assert(
+      fc.property(fc.tuple(...given), (args) => {
+        // Terraform holds text in its composed form.
+        fc.pre(JSON.stringify(args).normalize() === JSON.stringify(args));
+        expect(plainValueOf(left, ...args)).toEqual(plainValueOf(right, ...args));
+      }),
+    );
+  });
 
-test.for([
-  ['[for a in range(999) : [for b in range(999) : [for c in range(999) : 0 if false]]]', 'too many steps'],
-  ['try([for a in range(999) : [for b in range(999) : [for c in range(999) : 0 if false]]], 1)', 'too many steps'],
-  ['setproduct(range(999), range(999), range(999))', 'expands past the limit'],
-  ['format("%999999999s", "a")', 'expands past the limit'],
-  ['replace(var.a, "a", var.a)', 'expands past the limit'],
-  ['replace(var.a, "/a/", var.a)', 'expands past the limit'],
-  ['join(var.a, split("", var.a))', 'expands past the limit'],
-  ['[for a in range(999) : var.a]', 'expands past the limit'],
-  ['regex("(a+)+b", var.a)', 'does not match'],
-])('%s is stopped', ([text, cause]) => {
-  expect(() => plainValueOf(text, 'a'.repeat(50_000))).toThrow(cause);
-});
+  test.for([
+    ['[for a in range(999) : [for b in range(999) : [for c in range(999) : 0 if false]]]', 'too many steps'],
+    ['try([for a in range(999) : [for b in range(999) : [for c in range(999) : 0 if false]]], 1)', 'too many steps'],
+    ['setproduct(range(999), range(999), range(999))', 'expands past the limit'],
+    ['format("%999999999s", "a")', 'expands past the limit'],
+    ['replace(var.a, "a", var.a)', 'expands past the limit'],
+    ['replace(var.a, "/a/", var.a)', 'expands past the limit'],
+    ['join(var.a, split("", var.a))', 'expands past the limit'],
+    ['[for a in range(999) : var.a]', 'expands past the limit'],
+    ['regex("(a+)+b", var.a)', 'does not match'],
+  ])('%s is stopped', ([text, cause]) => {
+    expect(() => plainValueOf(text, 'a'.repeat(50_000))).toThrow(cause);
+  });
 
   test('a text that is nested too deeply is refused', () => {
     expect(() => plainValueOf('jsondecode(var.a)', '['.repeat(40) + ']'.repeat(40))).toThrow('levels of nesting');

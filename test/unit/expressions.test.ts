@@ -24,7 +24,8 @@ const VALUES = {
 const disk = (_path: string, about?: string): string =>
   about === UNKNOWN_PATH ? fail('its path cannot depend on a resource') : 'echo ${HOME}';
 
-const inStack = (text: string): Plain => toPlain(evaluate(parseTemplate(text), scopeOver(VALUES, { dialect: STACK, disk })));
+const inStack = (text: string): Plain =>
+  toPlain(evaluate(parseTemplate(text), scopeOver(VALUES, { dialect: STACK, disk })));
 
 test.for<[string, Plain]>([
   ['plain $text \\n', 'plain $text \\n'],
@@ -68,9 +69,12 @@ test.for([
   ['${cidrsubnet("10.0.0.0/16", 2, 4)}', 'cannot number a subnet 4'],
   ['${element([], 0)}', 'the list is empty'],
   ['${file(aws_instance.x[0].ip)}', 'cannot depend on a resource'],
-  [`\${${'('.repeat(40)}1${')'.repeat(40)}}`, 'levels of nesting'],
 ])('%s is refused', ([text, cause]) => {
   expect(() => inStack(text)).toThrow(cause);
+});
+
+test('an expression that is nested too deeply is refused', () => {
+  expect(() => inStack(`\${${'('.repeat(1000)}1${')'.repeat(1000)}}`)).toThrow('levels of nesting');
 });
 
 test('any text survives once its ${ are escaped', () => {

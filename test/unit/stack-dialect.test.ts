@@ -17,7 +17,9 @@ const RUNS = Number(process.env.EXPRESSIONS_COUNT ?? 6000);
 
 const folder = join(await releasedBuild(), 'dist/stack/expression');
 const [{ FUNCTIONS }, parser, evaluator, bounds, syntax, released] = await Promise.all(
-  ['functions', 'parse', 'evaluate', 'bounds', 'syntax', 'value'].map((name) => import(pathToFileURL(join(folder, `${name}.js`)).href)),
+  ['functions', 'parse', 'evaluate', 'bounds', 'syntax', 'value'].map(
+    (name) => import(pathToFileURL(join(folder, `${name}.js`)).href),
+  ),
 );
 
 const ARITIES: Arities = Object.fromEntries(

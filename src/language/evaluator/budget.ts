@@ -1,5 +1,8 @@
 import { LimitError } from '../faults.js';
 
+/** What it costs to convert or to compare one part of a collection. */
+export const STEPS_A_PART = 6;
+
 /** Counts work in steps of about 50 ns, so that what is refused does not depend on the machine. */
 export class Budget {
   private spent = 0;

@@ -8,8 +8,10 @@ import {
   allMarksOf,
   checkLength,
   isWhollyKnown,
+  Mapping,
   marksOf,
   Null,
+  partsIn,
   Sequence,
   sizeOf,
   typeOf,
@@ -19,6 +21,7 @@ import {
   whollyUnmarked,
   withMarks,
 } from '../values/value.js';
+import { STEPS_A_PART } from './budget.js';
 import type { Dialect } from './scope.js';
 
 export function functionNamed(name: string, { functions }: Dialect): Builtin | undefined {
@@ -53,7 +56,8 @@ function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings:
     if (!parameter) return argument;
     surroundings.spend(costOf(argument, parameter));
     const value = dialect.convert(argument, parameter.type);
-    if (unmarked(value) instanceof Null && !parameter.allowsNull) fail(`argument ${at + 1} cannot be null`);
+    if (unmarked(value) instanceof Null && !parameter.allowsNull && !isUntyped)
+      fail(`argument ${at + 1} cannot be null`);
     isReady &&=
       parameter.unknown === 'all' || (parameter.unknown ? !(unmarked(value) instanceof Unknown) : isWhollyKnown(value));
     const needsType = parameter.needsType || parameter.unknown !== 'all';
@@ -73,8 +77,11 @@ function apply(builtin: Builtin, given: Value[], dialect: Dialect, surroundings:
   return withMarks(dialect.normalise(result), marks);
 }
 
-/** A function that takes unknown parts only moves them about. */
-function costOf(argument: Value, { unknown }: Parameter): number {
+/** A function that takes an argument as it comes only moves its parts about, and pays itself for anything more. */
+function costOf(argument: Value, { type, unknown, marked }: Parameter): number {
   const bare = unmarked(argument);
-  return unknown && bare instanceof Sequence ? bare.items.length : sizeOf(bare);
+  if (type.is !== 'any' || !unknown) return sizeOf(bare) + STEPS_A_PART * partsIn(bare);
+  if (!marked && allMarksOf(bare) !== 0) return STEPS_A_PART * partsIn(bare);
+  if (unknown === 'all' && partsIn(bare) > 0) return 1;
+  return bare instanceof Sequence ? bare.items.length : bare instanceof Mapping ? bare.entries.size : sizeOf(bare);
 }

@@ -1,6 +1,5 @@
 // The expressions in which a fault in one part may not count: `? :`, `&&`, `||`, `try` and `can`.
-import { type ExpressionError, fail, isCatchable } from '../faults.js';
-import type { Expression } from '../syntax/ast.js';
+import { type ExpressionError, fail } from '../faults.js';
 import { convert, discreetly } from '../values/convert.js';
 import { Num } from '../values/numbers.js';
 import { rangeOf, within } from '../values/ranges.js';
@@ -12,13 +11,15 @@ import {
   isWhollyKnown,
   marksOf,
   Null,
+  partsIn,
   typeOf,
   Unknown,
   unmarked,
   type Value,
   withMarks,
 } from '../values/value.js';
-import { aside, attempt, compute, marksIn, type NodeOf, operand } from './frame.js';
+import { STEPS_A_PART } from './budget.js';
+import { aside, attempt, compute, marksIn, type NodeOf, operand, operandPastFault } from './frame.js';
 import type { Frame } from './scope.js';
 
 /** Where one side decides, a fault in the other does not count, though its type does. */
@@ -52,11 +53,11 @@ export function decide({ operator, left, right }: NodeOf<'binary'>, frame: Frame
 
 export function choose({ condition, ifTrue, ifFalse }: NodeOf<'conditional'>, frame: Frame): Value {
   const { unifiesBranches } = frame.scope.dialect;
-  const test = conditionOf(condition, frame);
+  const test = operandPastFault(condition, BOOL, frame);
   const holds = unmarked(test);
   if (typeof holds !== 'boolean') {
     const [a, b] = [aside(ifTrue, frame), aside(ifFalse, frame)];
-    const result = unifiesBranches ? either(unmarked(a), unmarked(b), typeOfBoth([a, b])) : new Unknown();
+    const result = unifiesBranches ? either(unmarked(a), unmarked(b), typeOfBoth([a, b], frame)) : new Unknown();
     return withMarks(result, marksIn([test, a, b]));
   }
   // Which branch has the fault tells of the condition.
@@ -65,19 +66,8 @@ export function choose({ condition, ifTrue, ifFalse }: NodeOf<'conditional'>, fr
     if (!unifiesBranches) return withMarks(taken, marksOf(test));
     const other = aside(holds ? ifFalse : ifTrue, frame);
     const branches = holds ? [taken, other] : [other, taken];
-    return withMarks(convert(taken, typeOfBoth(branches)), marksIn([test, ...branches]));
+    return withMarks(convert(taken, typeOfBoth(branches, frame)), marksIn([test, ...branches]));
   });
-}
-
-/** Among parts whose faults are only gathered, the branches give the result a type whatever the condition is. */
-function conditionOf(condition: Expression, frame: Frame): Value {
-  try {
-    return operand(condition, BOOL, frame);
-  } catch (error) {
-    if (!frame.faults || !isCatchable(error)) throw error;
-    frame.faults.push(error);
-    return new Unknown(BOOL);
-  }
 }
 
 /** All that is sure of a value that will be one of these two. */
@@ -89,7 +79,8 @@ function either(a: Bare, b: Bare, type: Type): Value {
   return within(type, isNotNull, [Num.min(ours[0], theirs[0]), Num.max(ours[1], theirs[1])]);
 }
 
-function typeOfBoth(branches: Value[]): Type {
+function typeOfBoth(branches: Value[], { budget }: Frame): Type {
+  for (const branch of branches) budget.spend(STEPS_A_PART * partsIn(branch));
   const types = branches.filter((value) => !(value instanceof Null && value.type.is === 'any')).map(typeOf);
   if (types.length === 0 || types.some(({ is }) => is === 'any')) return ANY;
   const isSecret = branches.some((value) => allMarksOf(value) !== 0);

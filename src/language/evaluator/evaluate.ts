@@ -13,6 +13,7 @@ import {
   marksOf,
   NULL,
   objectOf,
+  partsIn,
   Sequence,
   sizeOf,
   tupleOf,
@@ -23,10 +24,18 @@ import {
   withMarks,
 } from '../values/value.js';
 import { attribute, index, splat } from './access.js';
-import { Budget } from './budget.js';
+import { Budget, STEPS_A_PART } from './budget.js';
 import { callFunction, functionNamed } from './calls.js';
 import { choose, decide, firstSuccess } from './choices.js';
-import { CHARACTERS_A_STEP_IN_ALL, marksIn, type NodeOf, operand, paidFor } from './frame.js';
+import {
+  CHARACTERS_A_STEP_IN_ALL,
+  marksIn,
+  type NodeOf,
+  operand,
+  operandPastFault,
+  paidFor,
+  STEPS_A_FAULT,
+} from './frame.js';
 import { repeat } from './loops.js';
 import type { Frame, Scope } from './scope.js';
 
@@ -51,13 +60,13 @@ function computePastFaults(expression: Expression, frame: Frame, faults: Express
     return computeNode(expression, isStrict ? { ...frame, faults: undefined } : frame);
   } catch (error) {
     if (!(error instanceof ExpressionError) || error instanceof LimitError) throw error;
+    frame.budget.spend(STEPS_A_FAULT);
     faults.push(error);
-    return new Unknown(typeDespiteFault(expression), expression.is === 'template');
+    return new Unknown(typeDespiteFault(expression));
   }
 }
 
 function typeDespiteFault(expression: Expression): Type {
-  if (expression.is === 'template') return STRING;
   if (expression.is !== 'unary' && expression.is !== 'binary') return ANY;
   return ['+', '-', '*', '/', '%'].includes(expression.operator) ? NUMBER : BOOL;
 }
@@ -105,7 +114,7 @@ function computeNode(expression: Expression, frame: Frame): Value {
 }
 
 function concatenate(parts: Expression[], frame: Frame): Value {
-  const values = parts.map((part) => operand(part, STRING, frame));
+  const values = parts.map((part) => operandPastFault(part, STRING, frame));
   const texts: string[] = [];
   for (const bare of values.map(unmarked)) {
     if (typeof bare !== 'string') break;
@@ -138,7 +147,7 @@ function follow(start: Value, path: Accessor[], frame: Frame): Value {
     if (step.is === 'splat') {
       const rest = path.slice(at + 1);
       const each = (item: Value): Value => {
-        frame.budget.spend(1);
+        frame.budget.spend(STEPS_A_PART * (1 + rest.length));
         return follow(item, rest, frame);
       };
       return splat(value, each, dialect);
@@ -160,8 +169,11 @@ function negate({ operator, operand: inner }: NodeOf<'unary'>, frame: Frame): Va
 
 function combine({ operator, left, right }: NodeOf<'binary'>, frame: Frame): Value {
   const [a, b] = [compute(left, frame), compute(right, frame)];
-  frame.budget.spend(Math.min(sizeOf(a), sizeOf(b)));
   const marks = allMarksOf(a) | allMarksOf(b);
+  frame.budget.spend(
+    Math.min(sizeOf(a), sizeOf(b)) +
+      STEPS_A_PART * (marks === 0 ? Math.min(partsIn(a), partsIn(b)) : partsIn(a) + partsIn(b)),
+  );
   return withMarks(
     discreetly(marks, () => frame.scope.dialect.operate(operator, whollyUnmarked(a), whollyUnmarked(b))),
     marks,
@@ -207,6 +219,7 @@ function convertTo({ args: [written, type, extra], spreads }: NodeOf<'call'>, fr
   const plain: Scope = { ...frame.scope, dialect: { ...dialect, functions: {} }, resolve };
   const wanted = typeFrom(type, (fallback) => evaluate(fallback, plain), false);
   const value = compute(written, frame);
+  frame.budget.spend(STEPS_A_PART * partsIn(value));
   const [bare, marks] = [whollyUnmarked(value), allMarksOf(value)];
   const converted = bare instanceof Unknown ? new Unknown() : bare;
   return paidFor(

@@ -3,13 +3,16 @@ import { type ExpressionError, isCatchable } from '../faults.js';
 import type { Expression } from '../syntax/ast.js';
 import { mismatch } from '../values/convert.js';
 import type { Type } from '../values/types.js';
-import { marksOf, Null, sizeOf, Unknown, unmarked, type Value } from '../values/value.js';
+import { marksOf, Null, partsIn, sizeOf, Unknown, unmarked, type Value } from '../values/value.js';
 import type { Frame } from './scope.js';
 
 export type NodeOf<Is extends Expression['is']> = Expression & { is: Is };
 
 /** Text is cheap to build, and a stack may well render a long template for each member. */
 export const CHARACTERS_A_STEP_IN_ALL = 4;
+
+/** Making an error and its stack trace is slow. */
+export const STEPS_A_FAULT = 400;
 
 export function compute(expression: Expression, frame: Frame): Value {
   return frame.compute(expression, frame);
@@ -23,13 +26,26 @@ export function operand(expression: Expression, type: Type, frame: Frame): Value
   return unmarked(value) instanceof Null ? mismatch(type, value) : value;
 }
 
+/** Where faults are only gathered, one that does not fit is unknown, so the parts beside it keep their say. */
+export function operandPastFault(expression: Expression, type: Type, frame: Frame): Value {
+  try {
+    return operand(expression, type, frame);
+  } catch (error) {
+    if (!frame.faults || !isCatchable(error)) throw error;
+    frame.budget.spend(STEPS_A_FAULT);
+    frame.faults.push(error);
+    return new Unknown(type);
+  }
+}
+
 /** Gives a fault that can be passed over, and does not throw it. */
 export function attempt(expression: Expression, frame: Frame): Value | ExpressionError {
   try {
     return compute(expression, { ...frame, faults: undefined });
   } catch (error) {
-    if (isCatchable(error)) return error;
-    throw error;
+    if (!isCatchable(error)) throw error;
+    frame.budget.spend(STEPS_A_FAULT);
+    return error;
   }
 }
 
@@ -39,7 +55,7 @@ export function aside(expression: Expression, frame: Frame, faults: ExpressionEr
 }
 
 export function paidFor(built: Value, { budget, scope }: Frame): Value {
-  budget.spend(sizeOf(built));
+  budget.spend(sizeOf(built) + 2 * partsIn(built));
   scope.budget.spend(sizeOf(built) / CHARACTERS_A_STEP_IN_ALL);
   return built;
 }

@@ -1,5 +1,5 @@
 // `for` expressions.
-import { fail } from '../faults.js';
+import { ExpressionError } from '../faults.js';
 import type { ForExpression } from '../syntax/ast.js';
 import { discreetly, mismatch } from '../values/convert.js';
 import { BOOL, isPrimitive, STRING } from '../values/types.js';
@@ -53,6 +53,7 @@ function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
     // Which item has the fault tells of those that a sensitive condition left out before it.
     const test = discreetly(marks, () => (loop.condition ? operand(loop.condition, BOOL, inner) : true));
     marks |= marksOf(test);
+    if (loop.key) frame.scope.dialect.convert(test, BOOL);
     if (unmarked(test) instanceof Unknown) return [[undecided(inner), NULL]];
     if (!unmarked(test)) return [];
     return discreetly(marks, () => {
@@ -61,10 +62,10 @@ function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
     });
   });
   marks |= marksIn(entries.map(([key]) => key));
-  return withMarks(gather(entries, loop, marks), marks);
+  return withMarks(gather(entries, loop, marks, frame), marks);
 }
 
-function gather(entries: [key: Value, value: Value][], loop: ForExpression, marks: number): Value {
+function gather(entries: [key: Value, value: Value][], loop: ForExpression, marks: number, { faults }: Frame): Value {
   const groups = new Map<string, Value[]>();
   let isKnown = true;
   for (const [marked, value] of entries) {
@@ -72,7 +73,12 @@ function gather(entries: [key: Value, value: Value][], loop: ForExpression, mark
     if (typeof key !== 'string') isKnown = false;
     else if (!groups.has(key)) groups.set(key, [value]);
     else if (loop.groups || !loop.key) groups.get(key)?.push(value);
-    else fail(`two items give the key ${describe(withMarks(key, marks))}; to group them, put ... after the value`);
+    else if (!faults?.length) {
+      const shown = describe(withMarks(key, marks));
+      const fault = new ExpressionError(`two items give the key ${shown}; to group them, put ... after the value`);
+      if (!faults) throw fault;
+      faults.push(fault);
+    }
   }
   if (!isKnown) return new Unknown();
   if (!loop.key) return tupleOf(groups.get('') ?? []);

@@ -54,7 +54,7 @@ function untyped(shared: Builtin): Builtin {
   return { ...shared, returns: ANY, call: (args, surroundings) => shared.call(args.map(loosened), surroundings) };
 }
 
-const REARRANGING = ['concat', 'flatten', 'lookup', 'merge', 'one', 'reverse', 'slice', 'zipmap'];
+const REARRANGING = ['concat', 'flatten', 'lookup', 'one', 'reverse', 'slice', 'zipmap'];
 
 export const STACK: Dialect = {
   functions: {

@@ -1,4 +1,5 @@
 // Which types convert to which, and the one type that several can all become.
+import { uniqBy } from 'es-toolkit';
 import {
   ANY,
   type CollectionType,
@@ -64,8 +65,14 @@ export function unify(all: readonly Type[]): Type | undefined {
       ? unifyMixed(all, 'tuple', listType)
       : kinds === 'map,object' && unifyMixed(all, 'object', mapType);
   if (mixed && mixed.is !== 'any') return mixed;
-  const candidates = [...new Set(all)].sort(comparePreference);
+  const candidates = uniqBy(all, keyOf).sort(comparePreference);
   return candidates.find((wanted) => candidates.every((type) => canConvert(type, wanted)));
+}
+
+/** Equal for equal types. */
+function keyOf(type: Type): string {
+  const names = type.is === 'object' ? JSON.stringify([...type.attributes.keys()]) : '';
+  return isPrimitive(type) ? type.is : `${type.is}${names}(${partsOf(type).map(keyOf)})`;
 }
 
 function collectionOf(all: readonly Type[], make: (element: Type) => CollectionType): Type | undefined {

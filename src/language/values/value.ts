@@ -49,6 +49,8 @@ const MOST_SIZE = 4 * LIMITS.bytes;
 /** What is worked out once about all the parts of a collection, as a short expression can ask for a huge one. */
 abstract class Collection {
   readonly size: number;
+  /** How many values it holds, at any depth. */
+  readonly parts: number = 0;
   readonly depth: number = 1;
   readonly isKnown: boolean = true;
   readonly marks: number = 0;
@@ -58,6 +60,7 @@ abstract class Collection {
     for (const part of parts) {
       const bare = unmarked(part);
       this.size += sizeOf(bare);
+      this.parts += 1 + partsIn(bare);
       this.marks |= allMarksOf(part);
       this.isKnown &&= isWhollyKnown(bare);
       if (bare instanceof Collection) this.depth = Math.max(this.depth, bare.depth + 1);
@@ -145,6 +148,11 @@ export function isWhollyKnown(value: Value): boolean {
 export function sizeOf(value: Value): number {
   const bare = unmarked(value);
   return typeof bare === 'string' ? bare.length + 1 : bare instanceof Collection ? bare.size : 1;
+}
+
+export function partsIn(value: Value): number {
+  const bare = unmarked(value);
+  return bare instanceof Collection ? bare.parts : 0;
 }
 
 /** For a text or a list whose length is known before it is built. */

@@ -111,6 +111,9 @@ export const STACK_COLLECTION_FUNCTIONS: Builtins = {
     const at = items.findIndex((item) => sameValue(item, sought));
     return at >= 0 ? new Num(at) : fail(`the list does not hold ${describe(sought)}`);
   }),
+  merge: builtin({ parameters: [], rest: shallow(orNull), returns: ANY }, (_, maps) =>
+    objectOf(maps.flatMap((map) => (map instanceof Null ? [] : [...mapping().read(map).entries]))),
+  ),
   setintersection: builtin({ parameters: [list], rest: list, returns: ANY }, ([first], others) =>
     filtered(first, others, true),
   ),

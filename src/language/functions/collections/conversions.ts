@@ -8,6 +8,7 @@ import {
   Mark,
   marksOf,
   Null,
+  partsIn,
   Sequence,
   typeOf,
   Unknown,
@@ -18,12 +19,16 @@ import {
 import { type Builtin, type Builtins, builtin } from '../builtin.js';
 import { untouched } from './parameters.js';
 
+/** Finding the one type that many objects can become takes several passes over them. */
+const STEPS_A_CONVERTED_PART = 30;
+
 function ofAnyValue(body: (value: Value) => Value): Builtin {
   return builtin({ parameters: [untouched], returns: ANY, mayGiveNull: true }, ([value]) => body(value));
 }
 
 function conversionTo(type: Type): Builtin {
-  return ofAnyValue((value) => {
+  return builtin({ parameters: [untouched], returns: ANY }, ([value], _, { spend }) => {
+    spend(STEPS_A_CONVERTED_PART * partsIn(value));
     const converted = convert(value, type);
     return unmarked(value) instanceof Unknown ? withMarks(new Unknown(type), marksOf(value)) : converted;
   });

@@ -78,7 +78,12 @@ function mergedType(maps: readonly Value[]): Type {
 
 function merge(given: Value[]): Value {
   const present = given.filter((map) => !(unmarked(map) instanceof Null));
-  const maps = present.map(mapping().read);
+  // Terraform checks no type after a null that has none, so there an empty list passes for an empty map.
+  const unchecked = given.findIndex((map) => map instanceof Null && map.type.is === 'any');
+  const isEmptyList = (map: Value): boolean => map instanceof Sequence && map.items.length === 0;
+  const maps = given
+    .filter((map, at) => !(unmarked(map) instanceof Null) && !(unchecked >= 0 && at > unchecked && isEmptyList(map)))
+    .map(mapping().read);
   checkLength(maps.reduce((length, { entries }) => length + entries.size, 0));
   const entries = maps.flatMap((map) => [...map.entries]);
   const isPlain = present.length === given.length && maps.some(({ is }) => is === 'object');

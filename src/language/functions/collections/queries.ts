@@ -131,7 +131,8 @@ export const QUERY_FUNCTIONS: Builtins = {
     if (!list.hasKnownLength) return new Unknown(list.element);
     return list.items.length > 1 ? fail('the list has more than one item') : (list.items[0] ?? new Null(list.element));
   }),
-  sum: builtin({ parameters: [partly(sequence())], returns: NUMBER }, ([{ items, isKnown }]) => {
+  sum: builtin({ parameters: [partly(sequence())], returns: NUMBER }, ([{ items, isKnown }], _, { spend }) => {
+    spend(10 * items.length);
     if (items.length === 0) fail('the list is empty');
     if (!isKnown) return new Unknown(NUMBER, true);
     const total = items.map((item) => number.read(convert(item, NUMBER))).reduce((sum, next) => sum.plus(next));

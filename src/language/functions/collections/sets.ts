@@ -3,11 +3,22 @@ import { convert } from '../../values/convert.js';
 import { Num } from '../../values/numbers.js';
 import { rangeOf, within } from '../../values/ranges.js';
 import { digestOf, setOf } from '../../values/sets.js';
-import { ANY, type CollectionType, listType, partsOf, setType, type Type, tupleType } from '../../values/types.js';
+import {
+  ANY,
+  type CollectionType,
+  listType,
+  partsOf,
+  sameType,
+  setType,
+  type Type,
+  tupleType,
+} from '../../values/types.js';
 import { unify } from '../../values/unify.js';
 import { checkLength, listOf, Sequence, tupleOf, typeOf, Unknown, unmarked, type Value } from '../../values/value.js';
 import { anything, type Builtin, type Builtins, builtin, sequence } from '../builtin.js';
 import { elementOf, partly, typeAmong } from './parameters.js';
+
+const NOT_ONE_TYPE = 'the sets have to hold items of one type';
 
 const set = partly(sequence(setType(ANY)));
 
@@ -15,12 +26,15 @@ const set = partly(sequence(setType(ANY)));
 function commonType(sets: readonly Value[]): CollectionType {
   const typed = sets.filter((one) => !(one instanceof Sequence && one.items.length === 0 && one.element.is === 'any'));
   if (typed.length === 0) return setType(ANY);
-  return setType(unify(typed.map((one) => elementOf(typeOf(one)))) ?? fail('the sets have to hold items of one type'));
+  return setType(unify(typed.map((one) => elementOf(typeOf(one)))) ?? fail(NOT_ONE_TYPE));
 }
 
 function ofOneType(sets: readonly Sequence[]): { element: Type; lists: (readonly Value[])[] } {
   const type = commonType(sets);
-  return { element: type.element, lists: sets.map((one) => set.read(convert(one, type)).items) };
+  const converted = sets.map((one) => set.read(convert(one, type)));
+  const element = converted[0]?.element ?? ANY;
+  if (!converted.every((one) => sameType(one.element, element))) fail(NOT_ONE_TYPE);
+  return { element, lists: converted.map(({ items }) => items) };
 }
 
 /** Keeps those items of the first set that are in all of the others, or in none. */

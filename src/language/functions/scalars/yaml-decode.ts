@@ -72,7 +72,7 @@ function readScalar({ source = '', tag, type }: Scalar): Value {
   if (type === 'QUOTE_DOUBLE') return scalarOf(source.normalize('NFC'), tag, true);
   const value = scalarOf(source, tag, type === 'QUOTE_SINGLE');
   // Terraform reads a block like a plain scalar and then makes text of it, so `|- 010` is "10".
-  return tag || type === 'PLAIN' || value === NULL ? value : convert(value, STRING);
+  return tag || type === 'PLAIN' ? value : convert(value, STRING);
 }
 
 function merged(value: Value, spend: Spend): [string, Value][] {
