@@ -34,13 +34,46 @@ const DIFFERENCES: { name: string; example: string; spoils?: RegExp }[] = [
     example: 'jsondecode(jsonencode("a${var.unknown_string}"))',
     spoils: /jsondecode\(.*var\.unknown/,
   },
-  { name: 'matchkeys waits for the keys to search for', example: 'matchkeys(["a"], ["k"], [var.unknown_string])', spoils: /matchkeys\(.*var\.unknown/ },
+  {
+    name: 'matchkeys waits for the keys to search for',
+    example: 'matchkeys(["a"], ["k"], [var.unknown_string])',
+    spoils: /matchkeys\(.*var\.unknown/,
+  },
   { name: 'a set does not hold both 0 and -0', example: 'toset([0, -0])' },
   { name: 'merge takes a null object by itself', example: 'merge(convert(null, object({ a = string })))' },
-  { name: 'flatten waits for a sensitive value of unknown type', example: 'flatten([sensitive(var.unknown_any)])' },
-  { name: 'types that can still turn out the same are not yet unequal', example: '[var.unknown_any, 1] == [1, var.unknown_any]' },
-  { name: 'a set with unknown items converts to the list that was asked for', example: 'convert(toset([var.unknown_number, 1]), list(string))' },
-  { name: 'a branch becomes the type that both branches can become', example: 'false ? tomap({}) : { a = { b = 1 }, c = tomap({ b = 2 }) }' },
+  {
+    name: 'flatten waits for a sensitive value of unknown type',
+    example: 'flatten([sensitive(var.unknown_any)])',
+    spoils: /flatten\(.*sensitive\(.*var\.unknown/,
+  },
+  {
+    name: 'a for directive over a sensitive list is sensitive before the list is known',
+    example: '"%{ for x in sensitive(var.unknown_list_string_) }a%{ endfor }"',
+    spoils: /%\{ for (?=.*var\.unknown).*(sensitive|ephemeral)/,
+  },
+  {
+    name: 'abs keeps the mark of an unknown number',
+    example: 'abs(sensitive(var.unknown_number))',
+    spoils: /abs\((?=.*var\.unknown).*(sensitive|ephemeral)/,
+  },
+  {
+    name: 'a fault that the apply is sure to meet can be found in the plan',
+    example: '{ for x in [var.unknown_string, null] : x => 1 }',
+  },
+  { name: 'or be left for the apply to find', example: 'parseint([var.unknown_number], 16)' },
+  {
+    name: 'types that can still turn out the same are not yet unequal',
+    example: '[var.unknown_any, 1] == [1, var.unknown_any]',
+  },
+  {
+    name: 'a set with unknown items converts to the list that was asked for',
+    example: 'convert(toset([var.unknown_number, 1]), list(string))',
+  },
+  {
+    name: 'a branch becomes the type that both branches can become',
+    example: 'false ? tomap({}) : { a = { b = 1 }, c = tomap({ b = 2 }) }',
+    spoils: /[?:] \(to(map\(\{ +\}|list\(\[\])\)\)/,
+  },
 ];
 
 const HERE = new URL('.', import.meta.url);
@@ -48,7 +81,10 @@ const TABLE = readdirSync(HERE)
   .filter((name) => /^expressions.*\.txt$/.test(name))
   .flatMap((name) => readFileSync(new URL(name, HERE), 'utf8').split(/\n(?! )/))
   .filter((text) => text !== '' && !text.startsWith('#'))
-  .map((text) => ({ text: text.replaceAll('\n ', '\n').replace(/^refused: /, ''), isRefused: text.startsWith('refused: ') }));
+  .map((text) => ({
+    text: text.replaceAll('\n ', '\n').replace(/^refused: /, ''),
+    isRefused: text.startsWith('refused: '),
+  }));
 
 const VARIABLES = {
   zones: ['a', 'b', 'c'],
@@ -98,20 +134,27 @@ function holdfastsOutcome(text: string, folder: string): string {
   return value instanceof Error ? REFUSED : outcomeOfProbed(value);
 }
 
-/** Terraform compares the attributes of two objects in a random order, and gives up at the first that is unknown. */
-function isDownToChance(text: string, terraform: string, holdfast: string): boolean {
-  const unknowns = (outcome: string): number => outcome.split('(known after apply)').length;
-  const comparesObjects = /[=!]=|contains\(|index\(/.test(text) && /[{,] [abc] = var\.unknown/.test(text);
-  return comparesObjects && holdfast !== REFUSED && unknowns(terraform) > unknowns(holdfast);
+type Case = { text: string; terraform: string; holdfast: string };
+
+function isAllowed({ text, terraform, holdfast }: Case): boolean {
+  // Terraform compares the attributes of two objects in a random order, and gives up at the first that is unknown.
+  const isDownToChance = /[=!]=|contains\(|index\(/.test(text) && /[{,] [abc] = (sensitive\()?var\.unknown/.test(text);
+  const isFaultDeferred =
+    [terraform, holdfast].includes(REFUSED) &&
+    [terraform, holdfast].some((one) => one.startsWith('[ (known after apply)'));
+  return isDownToChance || isFaultDeferred || DIFFERENCES.some(({ spoils }) => spoils?.test(text));
 }
 
-async function compare(expressions: string[], isExcused = (_text: string) => false) {
+async function compare(expressions: string[]) {
   const { terraform, outcomes } = await consoleWith(CONFIGURATION);
   const expected = await outcomes(expressions);
-  const all = expressions.map((text, at) => ({ text, terraform: expected[at], holdfast: holdfastsOutcome(text, terraform.folder) }));
-  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast && !isExcused(text) && !isDownToChance(text, terraform, holdfast));
-  if (process.env.DUMP) (await import('node:fs')).appendFileSync(process.env.DUMP, `#### ${differences.length} of ${all.length}; refused ${all.filter((c) => c.terraform === REFUSED).length}\n` + differences.sort((a, b) => a.text.length - b.text.length).slice(0, Number(process.env.TOP ?? 30)).map((d) => { let at = 0; while (d.terraform[at] === d.holdfast[at]) at++; at = Math.max(0, at - 70); return `${d.text.replaceAll('unknown_', '?').slice(0, 400)}\n  T ${d.terraform.slice(at, at + 200)}\n  H ${d.holdfast.slice(at, at + 200)}\n`.replaceAll('(known after apply)', '?'); }).join('')); // DUMP
-  return { all, differences: differences.sort((a, b) => a.text.length - b.text.length).slice(0, 10) };
+  const all = expressions.map((text, at) => ({
+    text,
+    terraform: expected[at],
+    holdfast: holdfastsOutcome(text, terraform.folder),
+  }));
+  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast);
+  return { all, differences: differences.sort((a, b) => a.text.length - b.text.length) };
 }
 
 test('Holdfast has the functions that Terraform lists, and the table calls each', async () => {
@@ -136,9 +179,9 @@ test.for([
   ['marked', { unknown: 0, marked: 10 }],
   ['unknown and marked', { unknown: 8, marked: 8 }],
 ] as const)(`they agree on random expressions with %s parts, from seed ${SEED}`, async ([, oddities]) => {
-  const { all, differences } = await compare(typedExpressions(SEED, COUNT, oddities), (text) =>
- DIFFERENCES.some(({ spoils }) => spoils?.test(text)));
-  expect(differences).toEqual([]);
+  const { all, differences } = await compare(typedExpressions(SEED, COUNT, oddities));
+  expect(differences.filter((one) => !isAllowed(one))).toEqual([]);
+  expect(differences.length).toBeLessThan(COUNT / 100);
   expect(all.filter(({ terraform }) => terraform !== REFUSED).length).toBeGreaterThan(COUNT / 2);
 });
 
@@ -152,7 +195,10 @@ test("they agree on what a variable's type makes of a value, with the defaults o
   const { terraform, outcomes } = await consoleWith({});
   const refused = new Set<number>();
   const write = (name: string, line: (at: number) => string): void =>
-    writeFileSync(join(terraform.folder, name), cases.map((_, at) => (refused.has(at) ? '\n' : `${line(at)}\n`)).join(''));
+    writeFileSync(
+      join(terraform.folder, name),
+      cases.map((_, at) => (refused.has(at) ? '\n' : `${line(at)}\n`)).join(''),
+    );
   const writeBoth = (): void => {
     write('variables.tf', (at) => `variable "case_${at}" { type = ${cases[at].type} }`);
     write('terraform.tfvars', (at) => `case_${at} = ${cases[at].value}`);
@@ -168,10 +214,15 @@ test("they agree on what a variable's type makes of a value, with the defaults o
 
   const all = cases.map(({ type, value }, at) => {
     const converted = valueOrFault(() => convert(evaluateText(value), typeIn(type)));
-    const shown = converted instanceof Error ? converted : evaluateText(probed('var.one'), scopeOver({ 'var.one': converted }));
-    return { type, value, terraform: expected[at], holdfast: shown instanceof Error ? REFUSED : outcomeOfProbed(shown) };
+    const shown =
+      converted instanceof Error ? converted : evaluateText(probed('var.one'), scopeOver({ 'var.one': converted }));
+    return {
+      type,
+      value,
+      terraform: expected[at],
+      holdfast: shown instanceof Error ? REFUSED : outcomeOfProbed(shown),
+    };
   });
-  if (process.env.DUMP) (await import('node:fs')).appendFileSync(process.env.DUMP, `#### variables ${all.filter((c) => c.terraform !== c.holdfast).length} of ${all.length}, refused ${refused.size}\n` + all.filter((c) => c.terraform !== c.holdfast).sort((a, b) => (a.type + a.value).length - (b.type + b.value).length).slice(0, 10).map((d) => `${d.type} <- ${d.value}\n  T ${d.terraform.slice(0, 400)}\n  H ${d.holdfast.slice(0, 400)}\n`).join('')); // DUMP
   expect(all.filter(({ terraform, holdfast }) => terraform !== holdfast).slice(0, 10)).toEqual([]);
   expect(refused.size).toBeGreaterThan(0);
   expect(refused.size).toBeLessThan(cases.length / 2);

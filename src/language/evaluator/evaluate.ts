@@ -86,7 +86,10 @@ function computeNode(expression: Expression, frame: Frame): Value {
       return tupleOf(expression.items.map((item) => compute(item, frame)));
     case 'object':
       return buildObject(
-        expression.entries.map(([key, value]) => [operand(key, STRING, frame), compute(value, frame)]),
+        expression.entries.map(([key, value]) => [
+          dialect.convert(operand(key, STRING, frame), STRING),
+          compute(value, frame),
+        ]),
       );
     case 'bound':
       return frame.bound.get(expression.name) ?? frame.scope.resolve(expression.name, []);

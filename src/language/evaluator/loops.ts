@@ -36,7 +36,9 @@ function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
   const anyItem = frameFor(new Unknown(), new Unknown());
   /** Terraform finds a fault in the condition even where there is no item to put to it. */
   const checkCondition = (): Value =>
-    loop.condition && frame.scope.dialect.unifiesBranches ? operand(loop.condition, BOOL, anyItem) : true;
+    loop.condition && frame.scope.dialect.unifiesBranches
+      ? frame.scope.dialect.convert(operand(loop.condition, BOOL, anyItem), BOOL)
+      : true;
 
   if (collection instanceof Unknown) {
     if (isPrimitive(collection.type)) mismatch('a list or a map', collection);
@@ -53,7 +55,7 @@ function repeatOver(source: Value, loop: ForExpression, frame: Frame): Value {
     // Which item has the fault tells of those that a sensitive condition left out before it.
     const test = discreetly(marks, () => (loop.condition ? operand(loop.condition, BOOL, inner) : true));
     marks |= marksOf(test);
-    if (loop.key) frame.scope.dialect.convert(test, BOOL);
+    if (unmarked(test) instanceof Unknown) frame.scope.dialect.convert(test, BOOL);
     if (unmarked(test) instanceof Unknown) return [[undecided(inner), NULL]];
     if (!unmarked(test)) return [];
     return discreetly(marks, () => {

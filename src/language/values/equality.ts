@@ -1,6 +1,6 @@
 import { isNumber } from './numbers.js';
 import { isBelow, rangeOf } from './ranges.js';
-import { partsOf, sameType, type Type } from './types.js';
+import { hasAny, partsOf, sameType, type Type } from './types.js';
 import { type Bare, Mapping, Null, Sequence, typeOf, Unknown, unmarked, type Value } from './value.js';
 
 /** Terraform's `==`, which converts nothing. Undefined where that is not known yet. */
@@ -52,7 +52,8 @@ function cannotBe(unknown: Unknown, other: Bare): boolean {
   if (other instanceof Unknown) return false;
   if (other instanceof Null) return unknown.isNotNull;
   if (typeof other === 'string' && !other.startsWith(unknown.prefix)) return true;
-  if (!mayMatch(unknown.type, typeOf(other))) return true;
+  const isSettled = !hasAny(unknown.type) && !hasUntypedPart(other);
+  if (!(isSettled ? sameType : mayMatch)(unknown.type, typeOf(other))) return true;
   return (
     unknown.range !== undefined && (isBelow(unknown.range, rangeOf(other)) || isBelow(rangeOf(other), unknown.range))
   );

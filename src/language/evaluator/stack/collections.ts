@@ -7,7 +7,6 @@ import {
   type Builtin,
   type Builtins,
   builtin,
-  integer,
   mapping,
   type Parameter,
   sequence,
@@ -30,7 +29,7 @@ import {
   unmarked,
   type Value,
 } from '../../values/value.js';
-import { asBoolean, asInteger, convertLoosely, sameValue } from './loose.js';
+import { asBoolean, convertLoosely, integer, sameValue } from './loose.js';
 
 const list = sequence();
 const orNull: Parameter<Value> = { ...anything, allowsNull: true };
@@ -104,8 +103,8 @@ export const STACK_COLLECTION_FUNCTIONS: Builtins = {
   }),
   distinct: builtin({ parameters: [list], returns: ANY }, ([{ items }]) => tupleOf(distinct(items))),
   element: builtin(
-    { parameters: [shallow(list), anything], returns: ANY },
-    ([{ items }, at]) => items.at(asInteger(at) % items.length) ?? fail('the list is empty'),
+    { parameters: [shallow(list), integer], returns: ANY },
+    ([{ items }, at]) => items.at(at % items.length) ?? fail('the list is empty'),
   ),
   index: builtin({ parameters: [list, orNull], returns: NUMBER }, ([{ items }, sought]) => {
     const at = items.findIndex((item) => sameValue(item, sought));

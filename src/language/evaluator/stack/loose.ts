@@ -1,6 +1,7 @@
 // How a stack file takes a value of one type for one of another.
 import { equal } from '../../../model/json.js';
 import { fail } from '../../faults.js';
+import type { Parameter } from '../../functions/builtin.js';
 import { booleanIn, numberIn } from '../../plain.js';
 import { convert, discreetly, mismatch } from '../../values/convert.js';
 import { isNumber, Num } from '../../values/numbers.js';
@@ -49,6 +50,8 @@ export function asInteger(value: Value): number {
   const float = asFloat(value);
   return Number.isSafeInteger(float) ? float : mismatch('a whole number', value);
 }
+
+export const integer: Parameter<number> = { type: NUMBER, read: asInteger };
 
 export function fromFloat(float: number): Num {
   // Adding zero turns -0, which JSON cannot hold, into 0.

@@ -5,7 +5,7 @@ import { type Builtins, builtin, type Parameter, text } from '../../functions/bu
 import { mismatch } from '../../values/convert.js';
 import { ANY, NUMBER, STRING } from '../../values/types.js';
 import { describe, tupleOf } from '../../values/value.js';
-import { asInteger } from './loose.js';
+import { asInteger, integer } from './loose.js';
 
 const block: Parameter<Cidr> = {
   type: STRING,
@@ -26,7 +26,7 @@ function narrowed(range: Cidr, bits: number): Cidr {
 }
 
 export const STACK_NETWORK_FUNCTIONS: Builtins = {
-  cidrhost: builtin({ parameters: [block, { type: NUMBER, read: asInteger }], returns: STRING }, ([range, which]) => {
+  cidrhost: builtin({ parameters: [block, integer], returns: STRING }, ([range, which]) => {
     const offset = BigInt(which) + (which < 0 ? sizeOf(range) : 0n);
     if (offset < 0n || offset >= sizeOf(range)) fail(`${formatCidr(range)} has no host ${which}`);
     return addressText(range, range.first + offset);

@@ -5,7 +5,6 @@ import {
   type Builtin,
   type Builtins,
   builtin,
-  integer,
   type Parameter,
   sequence,
   text,
@@ -17,7 +16,7 @@ import { onText, textOrUnknown } from '../../functions/scalars/text.js';
 import { fromPlain } from '../../values/plain.js';
 import { ANY, NUMBER, STRING } from '../../values/types.js';
 import { describe, Mapping, tupleOf, Unknown, type Value } from '../../values/value.js';
-import { asFloat, fromFloat, withoutNoise } from './loose.js';
+import { asFloat, fromFloat, integer, withoutNoise } from './loose.js';
 
 const LONGEST_RANGE = 1024;
 

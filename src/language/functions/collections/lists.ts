@@ -2,7 +2,7 @@
 import { chunk, uniqBy } from 'es-toolkit';
 import { fail } from '../../faults.js';
 import { compareText } from '../../plain.js';
-import { convert, mismatch } from '../../values/convert.js';
+import { convert, mismatch, ofOneType } from '../../values/convert.js';
 import { isNumber, Num } from '../../values/numbers.js';
 import { digestOf } from '../../values/sets.js';
 import { ANY, listType, NUMBER, partsOf, STRING, type Type, tupleType } from '../../values/types.js';
@@ -138,7 +138,8 @@ export const LIST_FUNCTIONS: Builtins = {
     const type = lists.some(({ is }) => is === 'tuple') ? ANY : concatenatedType(lists);
     if (type.is !== 'list') return tupleOf(itemsOfAll(lists));
     const converted = lists.map((list) => anyList.read(convert(list, type)));
-    return convert(tupleOf(itemsOfAll(converted)), type);
+    const items = itemsOfAll(converted);
+    return items.length === 0 ? listOf(type.element, []) : listOf(...ofOneType(items));
   }),
   distinct: builtin({ parameters: [anyList], returns: typeOfFirst }, ([{ items, element }]) =>
     listOf(element, uniqBy(items, digestOf)),

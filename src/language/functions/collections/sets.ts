@@ -1,5 +1,5 @@
 import { fail } from '../../faults.js';
-import { convert } from '../../values/convert.js';
+import { convert, ofOneType } from '../../values/convert.js';
 import { Num } from '../../values/numbers.js';
 import { rangeOf, within } from '../../values/ranges.js';
 import { digestOf, setOf } from '../../values/sets.js';
@@ -29,7 +29,7 @@ function commonType(sets: readonly Value[]): CollectionType {
   return setType(unify(typed.map((one) => elementOf(typeOf(one)))) ?? fail(NOT_ONE_TYPE));
 }
 
-function ofOneType(sets: readonly Sequence[]): { element: Type; lists: (readonly Value[])[] } {
+function unifySets(sets: readonly Sequence[]): { element: Type; lists: (readonly Value[])[] } {
   const type = commonType(sets);
   const converted = sets.map((one) => set.read(convert(one, type)));
   const element = converted[0]?.element ?? ANY;
@@ -39,7 +39,7 @@ function ofOneType(sets: readonly Sequence[]): { element: Type; lists: (readonly
 
 /** Keeps those items of the first set that are in all of the others, or in none. */
 function filtered(sets: readonly Sequence[], isShared: boolean): Value {
-  const { element, lists } = ofOneType(sets);
+  const { element, lists } = unifySets(sets);
   if (!sets.every(({ isKnown }) => isKnown)) return new Unknown(setType(element), true);
   const [first = [], ...others] = lists;
   const digests = others.map((items) => new Set(items.map(digestOf)));
@@ -89,7 +89,7 @@ const setproduct: Builtin = builtin(
       const items = list.items.map((item) => convert(item, columns[at] ?? ANY));
       rows = rows.flatMap((row) => items.map((item) => [...row, item]));
     }
-    return (type.is === 'set' ? setOf : listOf)(type.element, rows.map(tupleOf));
+    return (type.is === 'set' ? setOf : listOf)(...ofOneType(rows.map(tupleOf)));
   },
 );
 
@@ -100,7 +100,7 @@ export const SET_FUNCTIONS: Builtins = {
   setproduct,
   setsubtract: builtin({ parameters: [set, set], returns: commonType }, (sets) => filtered(sets, false)),
   setunion: builtin({ parameters: [set], rest: set, returns: commonType }, ([first], others) => {
-    const { element, lists } = ofOneType([first, ...others]);
+    const { element, lists } = unifySets([first, ...others]);
     return setOf(element, lists.flat());
   }),
 };
