@@ -153,7 +153,7 @@ async function compare(expressions: string[]) {
     terraform: expected[at],
     holdfast: holdfastsOutcome(text, terraform.folder),
   }));
-  const differences = all.filter(({ text, terraform, holdfast }) => terraform !== holdfast);
+  const differences = all.filter(({ terraform, holdfast }) => terraform !== holdfast);
   return { all, differences: differences.sort((a, b) => a.text.length - b.text.length) };
 }
 
