@@ -1,7 +1,7 @@
 // The keys of a document, which is a stack file or what a folder of Terraform files comes to. What may hold an
 // expression is checked later, once it has been evaluated.
 import { z } from 'zod';
-import { isObject, type Json } from '../model/json.js';
+import type { Json } from '../model/json.js';
 import { block, duration, type Field, flag, listOf, mapOf, matching, oneOf, repeated, text } from './fields.js';
 
 /** A document has already been through JSON or YAML, so whatever it holds is JSON. */
@@ -19,14 +19,12 @@ const bodies = mapOf(
 );
 
 /** A file that is cut off still parses, and an apply deletes what it leaves out. So "nothing" has to be written. */
-function refuseCutOff(document: unknown, context: z.RefinementCtx): unknown {
+const rootResources = z.preprocess((value, context) => {
   const message =
     'is missing or has no value, as if the file were cut off; for a stack that holds nothing, write "resources: {}"';
-  const isCutOff =
-    isObject(document) && (document.resources === null || (document.resources === undefined && !document.modules));
-  if (isCutOff) context.addIssue({ code: 'custom', path: ['resources'], message });
-  return document;
-}
+  if (value === undefined || value === null) context.addIssue({ code: 'custom', message });
+  return value ?? {};
+}, bodies);
 
 export const conditionsField = repeated(
   block({
@@ -58,7 +56,7 @@ const moduleFields = {
     .describe('Types, validations and secrecy, keyed `var.NAME` or `output.NAME`.'),
   locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
   data: bodies.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
-  resources: bodies.default({}).describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
+  resources: bodies.default({}),
   modules: bodies.default({}).describe('Terraform modules, keyed by name, each with its `source` and its inputs.'),
   outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
   checks: mapOf(identifier, conditionsField).default({}).describe('Conditions that only warn.'),
@@ -84,6 +82,7 @@ export const rootFields = {
   forbidden_account_ids: anything.optional(),
   workspace: anything.optional(),
   ...moduleFields,
+  resources: rootResources.describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
   imports: listOf(block({ to: text(), id: anything, for_each: anything.optional() }))
     .default([])
     .describe('Resources that exist, which an apply takes over in place of making them.'),
@@ -92,7 +91,7 @@ export const rootFields = {
     .describe("`capacity`, `rollout`, `timeouts` and `lifecycle` for blocks in modules, keyed by the block's address."),
 };
 
-export const rootSchema = z.preprocess(refuseCutOff, block(rootFields));
+export const rootSchema = block(rootFields);
 
 /** A submission can come from any Temporal client, so the worker takes nothing about it on trust. */
 export const submissionSchema = block({

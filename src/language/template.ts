@@ -85,7 +85,9 @@ function mentionsIn(expression: Expression, bound: string[]): Mention[] {
   if (is === 'call') {
     const [first] = expression.args;
     const text = textOf(first?.is === 'template' ? first.parts.at(-1) : first);
-    return [{ is: 'call', name: expression.name, text }, ...nested(expression.args)];
+    // The second argument of `convert` is a type.
+    const values = /^(core::)?convert$/.test(expression.name) ? expression.args.slice(0, 1) : expression.args;
+    return [{ is: 'call', name: expression.name, text }, ...nested(values)];
   }
   const children = childrenOf(expression);
   if (is === 'access' && expression.target.is === 'reference')

@@ -14,6 +14,7 @@ import type { WorkingRecord } from './working-record.js';
 /** Brings the record in line with what the plan read. It has to hold even if the apply never gets to its end. */
 export function prepareRecord(record: WorkingRecord, schedule: Schedule, ttlMs: number | undefined): void {
   const { plan, refreshed, gone, blocks } = schedule;
+  const changing = new Set(plan.changes.map(({ address }) => address));
   const unseen = new Set(schedule.unseen);
   // Until the apply ends, what holds data may rest on the old lookups or on the new.
   const lookups = schedule.lookups && { ...record.header.lookups, ...schedule.lookups };
@@ -29,8 +30,10 @@ export function prepareRecord(record: WorkingRecord, schedule: Schedule, ttlMs: 
       }
     });
   }
-  for (const { address, dependsOn, timeouts, preventDestroy, sensitive } of blocks) {
-    record.addSensitive(address, sensitive);
+  for (const { address, dependsOn, timeouts, preventDestroy, sensitive, ignored } of blocks) {
+    // Members that stay as they are hold just what the block says now, but for what it ignores.
+    if (!changing.has(address) && !ignored) record.configure(address, { sensitive });
+    else record.addSensitive(address, sensitive);
     const was = record.ledger(address).block;
     record.configure(address, {
       timeouts,

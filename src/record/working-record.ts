@@ -88,7 +88,7 @@ export class WorkingRecord {
     this.set(address, { block: { ...block, ...settings }, log });
   }
 
-  /** What has been sensitive stays so, as the record may still hold that value. */
+  /** What was sensitive before stays so, as the record may still hold that value. */
   addSensitive(address: string, paths: readonly string[] = []): void {
     if (paths.length > 0)
       this.configure(address, { sensitive: [...new Set([...(this.ledger(address).block.sensitive ?? []), ...paths])] });

@@ -29,6 +29,8 @@ test.for(samples('yaml', 'yml'))("the YAML at $place is a stack, part of one, or
     value,
     { resources: value },
     { data: value },
+    // A holdfast.yaml
+    { ...value, resources: {}, overrides: value.resources ?? 0 },
     ...TYPES.map((type) => ({ resources: { [`${type}.it`]: value } })),
   ];
   const isKnown = readings.some((reading) => fitsAsExcerpt(reading)) || simulatorOptionsSchema.safeParse(value).success;

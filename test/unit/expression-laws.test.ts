@@ -121,7 +121,8 @@ describe.for<[string, Dialect]>([
 
   test.for<[string, string, fc.Arbitrary<Plain>[]]>([
     ['join(var.b, split(var.b, var.a))', 'var.a', [texts, texts]],
-    ['base64decode(base64encode(var.a))', 'var.a', [texts]],
+    // A stack file's drops a byte order mark, as `file` does.
+    ['base64decode(base64encode(var.a))', 'var.a', [texts.filter((text) => !text.startsWith('\ufeff'))]],
     ['jsondecode(jsonencode(var.a))', 'var.a', [values]],
     ['zipmap(keys(var.a), values(var.a))', 'var.a', [maps]],
     ['{ for key, value in var.a : key => value }', 'merge(var.a)', [maps]],

@@ -35,10 +35,10 @@ test.for([
     'a cycle: aws_instance.node → aws_instance.node',
   ],
   [
-    'a count that reaches a resource through two locals',
-    { count: '${local.a}' },
+    'a setting that reaches a resource through two locals',
+    { rollout: { batch_size: '${local.a}' } },
     { locals: { a: '${local.b}', b: '${length(aws_vpc.each)}' } },
-    'count: cannot depend on a resource (aws_vpc.each)',
+    'rollout: cannot depend on a resource (aws_vpc.each)',
   ],
   ['locals that keep doubling', {}, { locals: chain(30, (last) => [last, last]) }, 'expands past the limit'],
   ['a long chain of locals', {}, { locals: chain(400, (last) => last) }, 'locals that each refer to the next'],

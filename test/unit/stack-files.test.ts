@@ -290,14 +290,9 @@ test.for([
   ['a bad value for one member', node('count: 300', 'private_ip: 10.0.0.${count.index}'), 'found "10.0.0.256"'],
   ['count.index without a count', node('key_name: k${count.index}'), 'only in the arguments of a block with a count'],
   [
-    'a count that depends on a resource',
-    `${node('count: ${length(aws_vpc.v0.id)}')}${vpcs(1).slice(11)}`,
-    'count: cannot depend on a resource (aws_vpc.v0)',
-  ],
-  [
-    'a lookup that depends on a resource',
-    `${vpcs(1)}data:\n  aws_vpc.x: { id: "\${aws_vpc.v0.id}" }`,
-    'cannot depend on a resource',
+    'a setting that depends on a resource',
+    `${node('timeouts: { create: "${aws_vpc.v0.id}" }')}${vpcs(1).slice(11)}`,
+    'timeouts: cannot depend on a resource (aws_vpc.v0)',
   ],
   [
     'the newest image of any owner',
@@ -318,7 +313,7 @@ test.for([
   ],
   ['a file that is not there', node('user_data: ${file("nowhere.sh")}'), 'file("nowhere.sh"): no such file'],
   ['too many resources', node('count: 2501'), 'limit of 2500 resources'],
-  ['too many blocks', vpcs(501), 'limit of 500 blocks'],
+  ['too many blocks', vpcs(2501), 'limit of 2500 blocks'],
   ['too large a file', `# ${'x'.repeat(1024 * 1024)}`, 'limit of 1 MiB'],
   ['aliases that expand too far', `variables:\n  l0: &l0 x\n${laughs}`, 'aliases expand past the limit of 1 MiB'],
   [
@@ -339,7 +334,7 @@ test('a stack can say that it holds nothing', () => {
 
 test('of thousands of unknown keys, only the first 100 are looked for in the file', () => {
   const text = HEAD + node() + Array.from({ length: 2000 }, (_, n) => `k${n}: 1\n`).join('');
-  expect(() => load(text)).toThrow(/^(.*\n){100}.*there are more faults than these$/);
+  expect(() => load(text)).toThrow(/^(.*unknown key.*\n +\d+ \| k\d+: 1\n){100}.*there are more faults than these$/);
 });
 
 test('a file in UTF-16 is refused with the cause', () => {
@@ -348,6 +343,6 @@ test('a file in UTF-16 is refused with the cause', () => {
 
 test('every fault of a file is reported at once', () => {
   expect(() => load(`${HEAD}ttl: soon\n${node('key_nam: k', 'subnet_id: ${aws_subnet.x.id}')}`)).toThrow(
-    /key_nam.*\n.*aws_subnet\.x.*\n.*ttl/,
+    /key_nam: unknown.*aws_subnet\.x does not.*ttl: expected/s,
   );
 });

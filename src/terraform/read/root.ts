@@ -70,7 +70,15 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
   const top = { name, region, dialect: 'terraform', ...stated, workspace: workspaceOf(folder, environment), ...chosen };
   const tags = tagsOf(stated.tags, settings);
   const document = Object.fromEntries(
-    definedEntries<Json>({ ...top, name, region, tags, ...draft.document, overrides }),
+    definedEntries<Json>({
+      ...top,
+      name,
+      region,
+      tags,
+      ...draft.document,
+      resources: draft.document.resources ?? {},
+      overrides,
+    }),
   );
 
   const tree = new ModuleTree({ root: folder, path: folder, catalog, environment, findings });

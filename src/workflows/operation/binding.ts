@@ -21,8 +21,13 @@ export class Binder {
     const read = await Promise.all((source.awaits ?? []).map(async (name) => [name, await this.lookUp(name)] as const));
     if (read.some(([, value]) => value === undefined)) return undefined;
     const reads = Object.keys(source.reads);
+    // A value that was unknown in the plan may have turned out to be sensitive.
+    const marked = reads.flatMap((name) =>
+      record.ledger(name).block.sensitive ? [[name, record.ledger(name).block.sensitive]] : [],
+    );
+    const sensitive = marked.length > 0 ? { ...source.sensitive, ...Object.fromEntries(marked) } : source.sensitive;
     return {
-      source: { ...source, values: { ...source.values, ...Object.fromEntries(read) }, awaits: undefined },
+      source: { ...source, values: { ...source.values, ...Object.fromEntries(read) }, sensitive, awaits: undefined },
       resources: resourceValues(source, Object.fromEntries(reads.map((name) => [name, record.ledger(name).block]))),
       missing: Object.fromEntries([...unmade].filter(([name]) => reads.includes(name))),
     };
