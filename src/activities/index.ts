@@ -2,7 +2,7 @@ import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
 import { evaluateOutputs } from '../language/outputs.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
-import type { Json, JsonObject } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import type { Inheritance } from '../model/order.js';
 import { type Packed, pack, unpack } from '../model/pack.js';
@@ -56,7 +56,12 @@ export interface Activities {
   planTakeover(request: work.SurveyRequest): Promise<Answer<work.SurveyResult>>;
   planBlocks(requests: work.BlockPlanRequest[]): Promise<Answer<Answer<work.BlockPlan>[]>>;
   checkCondition(condition: Omit<OpenCondition, 'source'>, bound: Bound): Promise<Answer<true>>;
-  readLookup(site: work.Site, lookup: Omit<DeferredLookup, 'source'>, bound: Bound): Promise<Answer<Json>>;
+  readLookup(
+    site: work.Site,
+    lookup: Omit<DeferredLookup, 'source'>,
+    bound: Bound,
+    leaving: string[],
+  ): Promise<Answer<work.LookedUp>>;
   auditRegion(region: string): Promise<Answer<Audit>>;
 
   findRivals(site: work.Site, name: string, ids: string[]): Promise<Answer<work.Rival[]>>;
@@ -123,7 +128,8 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
     planTakeover: (request) => onStack(kinds, request, surveyStack),
     planBlocks: async (requests) => planBlocks(kinds, requests),
     checkCondition: async (condition, bound) => checkCondition(kinds, condition, bound),
-    readLookup: (site, lookup, bound) => answering(kinds, site, (session) => readDeferred(session, lookup, bound)),
+    readLookup: (site, lookup, bound, leaving) =>
+      answering(kinds, site, (session) => readDeferred(session, lookup, bound, leaving)),
     auditRegion: (region) => {
       const identify = (): Promise<string> => accountOf(kinds.kinds, region, profile);
       return answering(kinds, { target: { region }, identify, profile }, audit);

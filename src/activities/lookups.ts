@@ -5,15 +5,16 @@ import { argumentsOf } from '../language/arguments.js';
 import type { CompiledStack } from '../language/compile.js';
 import { gathered } from '../language/members.js';
 import { MOMENT, pathOf } from '../language/names.js';
-import { Pass } from '../language/pass.js';
+import { Pass, queryDigest } from '../language/pass.js';
 import { isKnown } from '../language/plain.js';
 import { evaluationOf } from '../language/sources.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
-import type { Args, StackRecord } from '../model/record.js';
+import type { Args, PastLookups, StackRecord } from '../model/record.js';
 import { sensitiveTexts } from '../model/sensitive.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
-import { draftChanges, type PlanInput } from '../planner/draft.js';
+import type { LookedUp } from '../model/work.js';
+import { draftInPass, type PlanInput } from '../planner/draft.js';
 import { redactedError } from './problems.js';
 import type { Session } from './session.js';
 
@@ -68,17 +69,16 @@ export async function learnByDrafting(
 ): Promise<Learned> {
   if (!learned.stack.nodes.some(({ is, dependsOn }) => is !== 'block' && is !== 'lacking' && dependsOn.length > 0))
     return learned;
-  return learn(session, learned, (pass, known) =>
-    draftChanges({ ...known, record, observations }, new Map(), new Map(), pass),
-  );
+  return learn(session, learned, (pass, known) => draftInPass({ ...known, record, observations }, pass));
 }
 
-/** Reads a lookup that has waited for a resource. Gives what a reference to it sees. */
+/** Reads a lookup that has waited for a resource. */
 export async function readDeferred(
   session: Session,
   { name, count, isOptional }: Omit<DeferredLookup, 'source'>,
   bound: Bound,
-): Promise<Json> {
+  leaving: string[],
+): Promise<LookedUp> {
   const kind = kindOf(session, name);
   const { source } = bound;
   const desiredFor = argumentsOf({
@@ -89,15 +89,18 @@ export async function readDeferred(
     evaluation: evaluationOf(bound, session.kinds),
   });
   const results: JsonObject[] = [];
+  const past: PastLookups = {};
   for (const key of keysOf(count)) {
     const { args, unknown, sensitive } = desiredFor(key);
     const address = memberAddress(name, key);
     if (unknown.length > 0)
       throw new ProblemError('invalid', 'CannotLookUp', `${address} needs a member that was not made`);
-    results.push(await read(session, { address: name, isOptional }, address, args, sensitive));
+    const result = await read(session, { address: name, isOptional }, address, args, sensitive, new Set(leaving));
+    results.push(result);
+    past[queryDigest(kind, args)] = result;
   }
   const value = gathered(count, results);
-  return isKnown(value) ? (value ?? null) : null;
+  return { value: isKnown(value) ? (value ?? null) : null, past };
 }
 
 function kindOf({ kinds }: Session, address: string): Session['kinds']['lookups'][number] {
@@ -107,17 +110,19 @@ function kindOf({ kinds }: Session, address: string): Session['kinds']['lookups'
   return kind;
 }
 
+/** @param leaving The IDs of what the apply is about to delete, which it passes over as if that were done. */
 async function read(
   session: Session,
   lookup: { address: string; isOptional?: boolean },
   address: string,
   args: Args,
   sensitive?: string[],
+  leaving: ReadonlySet<Json | undefined> = new Set(),
 ): Promise<JsonObject> {
   const kind = kindOf(session, lookup.address);
   let matches: JsonObject[];
   try {
-    matches = await kind.matches(await session.calls.clientOf(kind), args);
+    matches = (await kind.matches(await session.calls.clientOf(kind), args)).filter(({ id }) => !leaving.has(id));
   } catch (error) {
     throw redactedError(error, sensitiveTexts([args], sensitive));
   }
@@ -130,5 +135,7 @@ async function read(
       'SeveralMatches',
       `${matches.length} things match ${address}, which needs exactly one`,
     );
-  return Object.fromEntries(Object.keys(kind.attributes).map((key) => [key, match[key] ?? null]));
+  const staying = (value: Json = null): Json =>
+    Array.isArray(value) ? value.filter((item) => !leaving.has(item)) : value;
+  return Object.fromEntries(Object.keys(kind.attributes).map((key) => [key, staying(match[key])]));
 }

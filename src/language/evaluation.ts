@@ -14,8 +14,9 @@ import type { Disk } from './functions/builtin.js';
 import { type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
 import { memberView } from './member-view.js';
-import { attributeIn, fullName, MOMENT, namespaceOf, pathOf } from './names.js';
+import { attributeIn, fullName, MOMENT, namespaceOf, pathOf, selected } from './names.js';
 import { isMap, type Plain, UNKNOWN } from './plain.js';
+import type { Selection } from './syntax/ast.js';
 import { compileTemplate, locate, type Scopes } from './template.js';
 import { Num } from './values/numbers.js';
 import { fromPlain } from './values/plain.js';
@@ -23,6 +24,7 @@ import { NUMBER, STRING } from './values/types.js';
 import {
   Mapping,
   marksOf,
+  NULL,
   Null,
   objectOf,
   Sequence,
@@ -81,7 +83,7 @@ export class Evaluation {
       dialect: dialectOf(origin),
       budget: this.budget,
       disk: this.world.disk,
-      resolve: (name, names) => this.resolve(origin, current, name, names),
+      resolve: (name, names, selection) => this.resolve(origin, current, name, names, selection),
       now: () => (typeof time === 'number' ? time : undefined),
       random: () => undefined,
     };
@@ -147,13 +149,20 @@ export class Evaluation {
     return { key, collection: collection === undefined ? undefined : () => this.named(collection) };
   }
 
-  private resolve(origin: Origin, current: Current | undefined, name: string, names: (string | undefined)[]): Value {
+  private resolve(
+    origin: Origin,
+    current: Current | undefined,
+    name: string,
+    names: (string | undefined)[],
+    selection?: Selection,
+  ): Value {
     const namespace = namespaceOf(name);
     if (namespace === 'count' || namespace === 'each' || namespace === 'self') {
       return current ? this.ofCurrent(origin, current, name) : fail(`${name} has no value here`);
     }
     const full = fullName(origin.module, name);
-    if (namespace === 'module') return this.callValue(full, names);
+    if (namespace === 'module')
+      return this.callValue(full, names, selection, current?.key === UNKNOWN ? undefined : current?.key);
     if (namespace === 'data' || namespace === 'resource')
       return this.blockValue(full, names, origin, namespace === 'data');
     return this.world.values.has(full) || this.world.definitions.has(full)
@@ -184,14 +193,17 @@ export class Evaluation {
   }
 
   /** Only the output that is read is worked out, or two modules could not each take an input from the other. */
-  private callValue(call: string, names: (string | undefined)[]): Value {
+  private callValue(call: string, names: (string | undefined)[], selection?: Selection, own?: Key): Value {
     const { count, outputs } = this.world.calls.get(call) ?? fail(`${call} has no value here`);
     if (count === UNKNOWN) return new Unknown();
     const read = attributeIn(names, count !== null);
     const wanted = read !== undefined && outputs.includes(read) ? [read] : outputs;
-    return this.viewed(`${call} ${read}`, () => {
+    const keys = selected(count, selection, own);
+    return this.viewed(canonical([call, read, keys.length === 1 && keys]), () => {
+      const outputOf = (key: Key, output: string): Value =>
+        this.named(inModule(memberAddress(call, key), `output.${output}`));
       const copyAt = (key: Key): Value =>
-        objectOf(wanted.map((output) => [output, this.named(inModule(memberAddress(call, key), `output.${output}`))]));
+        keys.length > 1 || key === keys[0] ? objectOf(wanted.map((output) => [output, outputOf(key, output)])) : NULL;
       if (count === null) return copyAt(null);
       return Array.isArray(count)
         ? objectOf(count.map((key) => [key, copyAt(key)]))

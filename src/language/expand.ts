@@ -92,7 +92,10 @@ export function expand(configuration: Configuration, counts: ReadonlyMap<string,
       Object.entries(bodies).flatMap(([name, body]) => compiler.compile(prefix + name, body, inner) ?? []),
     );
   });
-  overrides.refuseUnmatched(compiled.flatMap(({ is, address }) => (is === 'block' ? [address] : [])));
+  overrides.refuseUnmatched(
+    root,
+    compiled.flatMap(({ is, address }) => (is === 'block' ? [address] : [])),
+  );
 
   const tagsNeed = needsOf(references.reachOf(context.mentions(document.tags, ['tags'])));
   const nodes =
@@ -157,6 +160,7 @@ function define(
     );
     references.define(name, {
       ...mentions,
+      key: definition.each?.key,
       named: mentions.uses.some((use) => use.name === 'each.value') ? [collection] : [],
     });
   }
@@ -195,7 +199,7 @@ function inOrder(nodes: Node[]): Node[] {
     node.dependsOn = uniq(node.needs.flatMap(blocksBehind));
     if (node.is === 'lookup') {
       // The `depends_on` of a call holds back every lookup within it.
-      const calls = node.needs.filter((need) => byAddress.get(need)?.is === 'call' && address.startsWith(need));
+      const calls = node.needs.filter((need) => byAddress.get(need)?.is === 'call' && isWithin(address, need));
       node.waitsFor = uniq(
         [...node.waitsFor, ...calls.flatMap((call) => statedBy(byAddress, call))].flatMap(blocksBehind),
       );
@@ -204,12 +208,16 @@ function inOrder(nodes: Node[]): Node[] {
   });
 }
 
+function isWithin(address: string, call: string): boolean {
+  return address.startsWith(`${call}.`) || address.startsWith(`${call}[`);
+}
+
 function statedBy(nodes: ReadonlyMap<string, Node>, address: string): string[] {
   const call = nodes.get(address);
   if (call?.is !== 'call') return [];
   return [
     ...call.stated,
-    ...call.needs.filter((need) => address.startsWith(need)).flatMap((outer) => statedBy(nodes, outer)),
+    ...call.needs.filter((need) => isWithin(address, need)).flatMap((outer) => statedBy(nodes, outer)),
   ];
 }
 

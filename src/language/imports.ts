@@ -13,11 +13,11 @@ import { toPlain } from './values/plain.js';
 import { allMarksOf, isWhollyKnown, unmarked } from './values/value.js';
 
 /**
- * The ID for each member's address.
+ * The ID for each member's address, but for those that are `held`.
  *
  * @throws StackError
  */
-export function importsOf({ stack, evaluation }: Pass): Record<string, string> {
+export function importsOf({ stack, evaluation }: Pass, held: ReadonlySet<string>): Record<string, string> {
   const { origin } = stack.context;
   const ids = new Map<string, string>();
   for (const [at, { to, id, for_each: collection }] of stack.configuration.document.imports.entries()) {
@@ -35,10 +35,11 @@ export function importsOf({ stack, evaluation }: Pass): Record<string, string> {
         const scope = evaluation.scopes(origin)(here);
         return {
           ...scope,
-          resolve: (name, names) => pair?.[['each.key', 'each.value'].indexOf(name)] ?? scope.resolve(name, names),
+          resolve: (name, ...rest) => pair?.[['each.key', 'each.value'].indexOf(name)] ?? scope.resolve(name, ...rest),
         };
       };
       const address = formatAddress(addressIn(to, scopes, [...path, 'to']));
+      if (held.has(address)) continue;
       const value = compileTemplate(id, [...path, 'id']).evaluate(scopes);
       if (allMarksOf(value) !== 0) throw StackError.at([...path, 'id'], 'cannot be sensitive');
       const known = parsePartlyKnown(text(), toPlain(value), [...path, 'id']);

@@ -13,7 +13,7 @@ import { nativeNames, providerArguments, providerAttributes } from './provider-v
 import type { Mentions } from './reach.js';
 import { lifecycleFields, metaFields } from './settings.js';
 import { didYouMean } from './suggest.js';
-import { namesIn } from './syntax/ast.js';
+import { accessed, namesIn } from './syntax/ast.js';
 import { parseExpression } from './syntax/parse.js';
 import { printExpression } from './syntax/print.js';
 import { locate } from './template.js';
@@ -121,9 +121,15 @@ function triggerOf(
     throw StackError.at(path, 'expected a resource, one of its members, or an attribute of that');
   const [first] = steps;
   const key = first?.is === 'index' ? `\${${printExpression(first.key)}}` : undefined;
-  const [attribute] = namesIn(steps.slice(key === undefined ? 0 : 1));
+  const rest = steps.slice(key === undefined ? 0 : 1);
   const { origin } = context;
-  const kind = origin.dialect === 'terraform' ? kindAt(target.name) : undefined;
-  const attributes = attribute === undefined ? undefined : kind ? nativeNames(kind, attribute) : [attribute];
-  return { address: context.fullName(target.name), path, origin, key, attributes };
+  const trigger = { address: context.fullName(target.name), path, origin, key };
+  const kind = kindAt(target.name);
+  if (rest.length === 0 || !kind) return trigger;
+  const [attribute = ''] = namesIn(rest);
+  const valid = origin.dialect === 'terraform' ? providerAttributes(kind) : readableNames(kind);
+  if (!valid.includes(attribute))
+    throw StackError.at(path, `${kind.type} has no attribute "${attribute}"${didYouMean(attribute, valid)}`);
+  const template = `\${${printExpression(accessed({ is: 'bound', name: 'self' }, rest))}}`;
+  return { ...trigger, part: { attribute, template } };
 }

@@ -1,5 +1,5 @@
 // From the documents of a submission to the copies of each module, and all that they define.
-import { inModule } from '../model/address.js';
+import { type AddressStep, ANY_KEY, inModule, isModule, parseAddress } from '../model/address.js';
 import { definedEntries, type Json, type JsonObject, own } from '../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
 import type { Modules } from '../model/protocol.js';
@@ -69,6 +69,17 @@ export function readModules(root: ModuleDocument, { folders, documents }: Module
   return read(root, '.', []);
 }
 
+/** Whether the documents have this block or call, whatever keys its address has. */
+export function isDeclared(root: Module, address: string): boolean {
+  const declares = ({ document, children }: Module, [first, ...rest]: AddressStep[]): boolean => {
+    if (!first || !isModule(first)) return !first || own(document.resources, first.name) !== undefined;
+    const child = children.get(first.name.slice('module.'.length));
+    return child !== undefined && declares(child, rest);
+  };
+  const steps = parseAddress(address);
+  return steps !== undefined && declares(root, steps);
+}
+
 /** Every copy of every module, given the counts of the calls that are known so far. */
 export class ModuleTree {
   readonly copies: ModuleCopy[] = [];
@@ -135,7 +146,7 @@ export class ModuleTree {
 
     const keys: (Key | undefined)[] = count === UNKNOWN ? [undefined] : keysOf(count);
     for (const key of keys) {
-      const origin = originOf(module, key === undefined ? `${name}[*]` : memberAddress(name, key));
+      const origin = originOf(module, key === undefined ? name + ANY_KEY : memberAddress(name, key));
       const copy = { module, origin, call: { name, caller }, isPlaceholder: caller.isPlaceholder || key === undefined };
       call.copies.push(copy);
       this.add(copy, (variable) => {

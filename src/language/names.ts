@@ -1,6 +1,9 @@
 // What a name refers to, and where in a document that is written.
+
 import { inModule } from '../model/address.js';
+import { type Count, type Key, keysOf } from '../model/keys.js';
 import type { Path } from './issues.js';
+import type { Selection } from './syntax/ast.js';
 
 export type Namespace =
   'var' | 'local' | 'output' | 'module' | 'data' | 'count' | 'each' | 'self' | 'path' | 'terraform' | 'resource';
@@ -52,4 +55,11 @@ export function pathIn(module: string | undefined, ...steps: Path): Path {
 /** Of the two names after a reference, the one that is an attribute: what has several members takes a key first. */
 export function attributeIn([first, second]: (string | undefined)[], hasMany: boolean): string | undefined {
   return hasMany ? second : first;
+}
+
+/** Of a call's keys, those that a reference can mean. Without this, copies that are wired by index would each depend on all. */
+export function selected(count: Count, selection: Selection | undefined, own: Key | undefined): Key[] {
+  const key = selection === 'own' ? own : selection?.key;
+  const keys = keysOf(count);
+  return key !== undefined && key !== null && keys.includes(key) ? [key] : keys;
 }

@@ -46,8 +46,8 @@ export interface Trigger {
   origin: Origin;
   /** The template of a member's key. */
   key?: string;
-  /** As the kind names them. Unset, any update or replacement counts. */
-  attributes?: string[];
+  /** The attribute that is watched, and the template of the part of it, in which `self` is the member. Unset, any change counts. */
+  part?: { attribute: string; template: string };
 }
 
 export interface Lookup extends Common {

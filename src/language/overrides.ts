@@ -1,7 +1,8 @@
 // Finds the blocks that each of the root module's overrides is for.
-import { type AddressStep, parseAddress } from '../model/address.js';
+import { type AddressStep, ANY_KEY, isModule, parseAddress } from '../model/address.js';
 import type { JsonObject } from '../model/json.js';
 import type { Issues } from './issues.js';
+import { isDeclared, type Module } from './modules.js';
 import { didYouMean } from './suggest.js';
 
 export class Overrides {
@@ -32,7 +33,7 @@ export class Overrides {
   of(block: string): { address: string; body: JsonObject }[] {
     if (this.entries.length === 0) return [];
     // While a module's keys are not known, any of them may turn out to be there.
-    const actual = parseAddress(block.replaceAll('[*]', '["*"]')) ?? [];
+    const actual = parseAddress(block.replaceAll(ANY_KEY, '["*"]')) ?? [];
     const fits = ({ name, key }: AddressStep, at: number): boolean =>
       name === actual[at]?.name && (key === null || [key, '*'].includes(actual[at]?.key ?? ''));
     const found = this.entries.filter(({ steps }) => steps.length === actual.length && steps.every(fits));
@@ -40,8 +41,13 @@ export class Overrides {
     return found;
   }
 
-  refuseUnmatched(blocks: string[]): void {
-    for (const { address } of this.entries.filter((entry) => !this.matched.has(entry.address)))
-      this.issues.add(['overrides', address], `matches no block${didYouMean(address, blocks)}`);
+  /** One with no keys is for a block that the modules declare, even while they have no copies. */
+  refuseUnmatched(root: Module, blocks: string[]): void {
+    for (const { address, steps } of this.entries) {
+      const isMet =
+        this.matched.has(address) ||
+        (steps.every(({ key }) => key === null) && isDeclared(root, address) && !steps.every(isModule));
+      if (!isMet) this.issues.add(['overrides', address], `matches no block${didYouMean(address, blocks)}`);
+    }
   }
 }

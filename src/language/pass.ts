@@ -1,6 +1,7 @@
 // One pass over a stack, in the order of its dependencies. It deals with lookups and modules itself, and hands each
 // block to its caller, who says what that block's members will be.
 import { uniq } from 'es-toolkit';
+import type { BlockSchema } from '../kinds/schema.js';
 import { canonical, equal, own } from '../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
 import { isTagMap } from '../model/paths.js';
@@ -38,9 +39,13 @@ export interface Query {
   address: string;
   lookup: Lookup;
   args: Args;
-  /** Stands for what is asked, whatever the lookup is named. */
   digest: string;
   isSensitive: boolean;
+}
+
+/** Stands for what is asked, whatever the lookup is named. */
+export function queryDigest({ type }: BlockSchema, args: Args): string {
+  return digestOf(canonical([type, args]));
 }
 
 export class Pass {
@@ -209,7 +214,7 @@ export class Pass {
         address: memberAddress(lookup.address, key),
         lookup,
         args,
-        digest: digestOf(canonical([lookup.kind.type, args])),
+        digest: queryDigest(lookup.kind, args),
         isSensitive: sensitive.length > 0,
       }),
     );

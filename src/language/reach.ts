@@ -1,13 +1,15 @@
 // All that a template depends on, through locals, inputs and outputs too.
 import { inModule } from '../model/address.js';
 import { orderGraph } from '../model/graph.js';
+import { type Key, memberAddress } from '../model/keys.js';
 import type { Origin } from '../model/source.js';
 import { dialectOf } from './evaluation.js';
 import { functionNamed } from './evaluator/calls.js';
 import { StackError } from './issues.js';
 import { LIMITS } from './limits.js';
 import type { ModuleTree } from './modules.js';
-import { attributeIn, fullName, namespaceOf, pathOf } from './names.js';
+import { attributeIn, fullName, namespaceOf, pathOf, selected } from './names.js';
+import { UNKNOWN } from './plain.js';
 import type { Use } from './template.js';
 
 /** Each is a full name. */
@@ -27,6 +29,8 @@ export interface Reach {
 export interface Mentions {
   origin: Origin;
   uses: readonly Use[];
+  /** What `count.index` or `each.key` is, where it is evaluated for one key alone. */
+  key?: Key;
   /** Names besides. */
   named?: readonly string[];
   after?: readonly string[];
@@ -87,15 +91,15 @@ export class References {
 
   private directReach(all: Mentions[]): Reach {
     const reach: Reach = { named: new Set(), reads: new Map(), calls: new Set(), after: new Set(), paths: new Set() };
-    for (const { origin, uses, named = [], after = [] } of all) {
+    for (const { origin, uses, key, named = [], after = [] } of all) {
       for (const name of named) reach.named.add(name);
       for (const name of after) reach.after.add(name);
-      for (const use of uses) this.note(reach, use, origin);
+      for (const use of uses) this.note(reach, use, origin, key);
     }
     return reach;
   }
 
-  private note(reach: Reach, use: Use, origin: Origin): void {
+  private note(reach: Reach, use: Use, origin: Origin, key: Key | undefined): void {
     if (use.is === 'call') {
       this.marksAnything ||= /^(core::)?sensitive$/.test(use.name);
       if (functionNamed(use.name, dialectOf(origin))?.readsDisk) reach.paths.add(use.text ?? '');
@@ -109,8 +113,11 @@ export class References {
       const read = attributeIn(use.names, count !== null);
       const wanted = read !== undefined && outputs.includes(read) ? [read] : outputs;
       reach.calls.add(name);
-      for (const copy of copies)
-        for (const output of wanted) reach.named.add(inModule(copy.origin.module, `output.${output}`));
+      const modules =
+        count === UNKNOWN
+          ? copies.map((copy) => copy.origin.module)
+          : selected(count, use.selection, key).map((one) => memberAddress(name, one));
+      for (const module of modules) for (const output of wanted) reach.named.add(inModule(module, `output.${output}`));
     } else if (namespace !== 'count' && namespace !== 'each' && namespace !== 'self') reach.named.add(name);
   }
 }

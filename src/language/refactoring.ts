@@ -1,9 +1,8 @@
 // `moved` and `removed`: where the members of a record are to be found in the stack as it is now.
 import { type AddressStep, formatAddress, isModule, parseAddress } from '../model/address.js';
-import { own } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import type { Issues, Path } from './issues.js';
-import type { Module } from './modules.js';
+import { isDeclared, type Module } from './modules.js';
 import { pathIn } from './names.js';
 
 /** `within` is the calls that lead to the module that says so. It holds in every copy of that. */
@@ -54,7 +53,8 @@ function faultIn(statement: Statement, moves: Statement[]): string | undefined {
     return 'expected the address of a resource or of a module';
   const hasKeys = [...from, ...(to ?? [])].some(({ key }) => key !== null);
   if (!to && hasKeys) return 'stands for a whole block or module, so its address has no keys';
-  if (!hasKeys && declares(module, from)) return `${formatAddress(from)} is still in the configuration`;
+  if (!hasKeys && isDeclared(module, formatAddress(from)))
+    return `${formatAddress(from)} is still in the configuration`;
   if (!to) return undefined;
   if (isModule(source) !== isModule(target)) return 'a module can become only a module, and a resource only a resource';
   if (!isModule(source) && typeOfAddress(source.name) !== typeOfAddress(target.name))
@@ -69,12 +69,6 @@ function faultIn(statement: Statement, moves: Statement[]): string | undefined {
   for (const address of reached)
     for (const other of others) if (formatAddress(other.from) === address) reached.add(formatAddress(other.to ?? []));
   return reached.has(start) ? `the moves from ${start} lead back to it` : undefined;
-}
-
-function declares({ document, children }: Module, [first, ...rest]: AddressStep[]): boolean {
-  if (!first || !isModule(first)) return !first || own(document.resources, first.name) !== undefined;
-  const child = children.get(first.name.slice('module.'.length));
-  return child !== undefined && declares(child, rest);
 }
 
 export class Refactorings {

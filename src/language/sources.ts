@@ -42,7 +42,9 @@ export function sourceOf(
     calls: unlessEmpty(
       among(reach.calls, (name) => {
         const { count = UNKNOWN, outputs = [], copies = [] } = tree.calls.get(name) ?? {};
-        const read = outputs.filter((output) => `${copies[0]?.origin.module}.output.${output}` in definitions);
+        const read = outputs.filter((output) =>
+          copies.some((copy) => `${copy.origin.module}.output.${output}` in definitions),
+        );
         return count === UNKNOWN ? undefined : { count, outputs: read };
       }),
     ),

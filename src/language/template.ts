@@ -4,7 +4,7 @@ import type { Scope } from './evaluator/scope.js';
 import { ExpressionError, LimitError, UnsupportedError } from './faults.js';
 import { FinalStackError, type Path, StackError } from './issues.js';
 import { LIMITS } from './limits.js';
-import { childrenOf, type Expression, namesIn, textOf } from './syntax/ast.js';
+import { childrenOf, type Expression, namesIn, type Selection, selectionIn, textOf } from './syntax/ast.js';
 import { parseTemplate } from './syntax/parse.js';
 import { fromPlain } from './values/plain.js';
 import { checkLength, objectOf, sizeOf, tupleOf, type Value } from './values/value.js';
@@ -12,7 +12,7 @@ import { checkLength, objectOf, sizeOf, tupleOf, type Value } from './values/val
 /** A reference or a function call. */
 type Mention =
   /** `names` is what the two steps after it spell out. */
-  | { is: 'reference'; name: string; names: (string | undefined)[] }
+  | { is: 'reference'; name: string; names: (string | undefined)[]; selection?: Selection }
   /** `text` is what its first argument is sure to end with. */
   | { is: 'call'; name: string; text?: string };
 
@@ -92,7 +92,12 @@ function mentionsIn(expression: Expression, bound: string[]): Mention[] {
   const children = childrenOf(expression);
   if (is === 'access' && expression.target.is === 'reference')
     return [
-      { is: 'reference', name: expression.target.name, names: namesIn(expression.path) },
+      {
+        is: 'reference',
+        name: expression.target.name,
+        names: namesIn(expression.path),
+        selection: selectionIn(expression.path),
+      },
       ...nested(children.slice(1)),
     ];
   if (is !== 'for') return nested(children);

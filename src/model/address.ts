@@ -51,3 +51,6 @@ export function shortened(address: string, mostBytes: number): string {
   while (start.length > 0 && byteLength(start.join('') + end) > mostBytes) start.pop();
   return start.join('') + end;
 }
+
+/** In the place of a key, it stands for the copies of a module while their keys are not known. */
+export const ANY_KEY = '[*]';

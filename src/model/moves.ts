@@ -5,7 +5,7 @@ import type { Key } from './keys.js';
 import { type Packed, pack, unpack } from './pack.js';
 import { type BlockRecord, emptyBlock, type Member } from './record.js';
 
-export type Move = { from: string; to: string; members: { id: string; key: Key; fromKey: Key }[] };
+export type Move = { from: string; to: string; members: { id: string; key: Key; fromKey: Key; isStray?: boolean }[] };
 
 export function reversed(moves: readonly Move[]): Move[] {
   return moves.toReversed().map(({ from, to, members }) => ({

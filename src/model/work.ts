@@ -1,7 +1,7 @@
 // What workflows and activities tell each other. Workflows know a kind only through these.
 
 import type { Choice } from './capacity.js';
-import type { JsonObject } from './json.js';
+import type { Json, JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { UpdateNote } from './ledger.js';
 import type { Packed } from './pack.js';
@@ -9,7 +9,7 @@ import type { Orders, Schedule, ScheduledBlock } from './plan.js';
 import type { Problem } from './problem.js';
 import type { Profile } from './profile.js';
 import type { FailurePolicy, Submission } from './protocol.js';
-import type { Args, Intent, Member, StackRecord, Target, UnansweredCall } from './record.js';
+import type { Args, Intent, Member, PastLookups, StackRecord, Target, UnansweredCall } from './record.js';
 import type { Bound } from './source.js';
 import type { Survey, Takeover } from './takeover.js';
 
@@ -218,6 +218,9 @@ export type PlanRequest = {
 /** A plan cannot be made while a recorded member is absent and not yet proven gone. */
 export type PlanResult =
   { schedule: Schedule } | { absent: string[]; target: Target; lookups: Record<string, JsonObject> };
+
+/** What references to a lookup see, and its results as the record keeps them. */
+export type LookedUp = { value: Json; past: PastLookups };
 
 export type DestroyPlanRequest = { record: StackRecord; target: Target; profile: Profile; keepProtected: boolean };
 

@@ -186,6 +186,11 @@ export function draftChanges(
   return { ...result, drafts: withHandovers(result.drafts) };
 }
 
+/** Drafts in a pass that is still learning, for the values that its lookups, modules and imports need. */
+export function draftInPass(input: PlanInput, pass = new Pass(input.stack, { ...input, isLearning: true })): Pass {
+  return draftChanges(input, new Map(), new Map(), pass).pass;
+}
+
 export function isMade({ action }: Draft): boolean {
   return action === 'create' || action === 'replace';
 }

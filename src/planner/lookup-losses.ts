@@ -1,11 +1,12 @@
 // Finds what a plan replaces or deletes because a lookup finds something else, and not because of an edit.
 
 import { StackError } from '../language/issues.js';
-import { Pass } from '../language/pass.js';
+import { isDeclared } from '../language/modules.js';
+import type { Pass } from '../language/pass.js';
 import { equal } from '../model/json.js';
 import type { PastLookups } from '../model/record.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
-import { type Draft, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
+import { type Draft, draftInPass, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
 
 /** The results of a plan's lookups, as the record keeps them. A lookup is known by its type and arguments, not its name. */
 export function rememberLookups({ answered }: Pass, { lookups }: PlanInput): PastLookups | undefined {
@@ -35,7 +36,7 @@ export function lostToNewResults(
 /** @param lost The disks that the plan deletes or replaces. */
 export function lostToLookups(input: PlanInput, resolved: Resolved, lost: Draft[]): { disks: Draft[]; fault: string } {
   const { answered, stack } = resolved.pass;
-  const doubtful = lost.filter(({ address }) => stack.blockAt.has(address) || address.startsWith('module.'));
+  const doubtful = lost.filter(({ address }) => isDeclared(stack.configuration.root, address));
   if (doubtful.length === 0 || answered.length === 0) return { disks: [], fault: '' };
   const known = lostToNewResults(input, resolved, doubtful);
   if (known) {
@@ -45,10 +46,7 @@ export function lostToLookups(input: PlanInput, resolved: Resolved, lost: Draft[
 
   // With no earlier results to go by, only what is lost whatever the lookups find is the user's own doing.
   return {
-    disks: outside(
-      doubtful.filter(({ address }) => stack.blockAt.has(address)),
-      surelyLost({ ...input, lookups: {} }),
-    ),
+    disks: outside(doubtful, surelyLost({ ...input, lookups: {} })),
     fault: `would lose its data, perhaps only because the result of ${answered.map(({ address }) => address).join(' or ')} has changed; write out the values that the stack takes from there, or first apply it without the change to this disk`,
   };
 }
@@ -73,7 +71,7 @@ function surelyLost(input: PlanInput): Set<string> | undefined {
 
 /** Other results can give a module other copies. */
 function recounted(input: PlanInput): PlanInput {
-  const pass = new Pass(input.stack, { ...input, isLearning: true });
-  for (const _passedOver of pass.blocks());
+  if (input.stack.tree.calls.size === 0) return input;
+  const pass = draftInPass(input);
   return pass.newCounts.size > 0 ? recounted({ ...input, stack: input.stack.withCounts(pass.newCounts) }) : input;
 }

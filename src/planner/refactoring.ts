@@ -1,5 +1,6 @@
 // Brings a record in line with the stack's `moved` and `removed`, before anything is planned.
 import type { CompiledStack } from '../language/compile.js';
+import { StackError } from '../language/issues.js';
 import { Refactorings } from '../language/refactoring.js';
 import { type AddressStep, formatAddress, parseAddress } from '../model/address.js';
 import { type Key, memberAddress } from '../model/keys.js';
@@ -8,6 +9,7 @@ import { type Move, withMoves } from '../model/moves.js';
 import { pack, unpack } from '../model/pack.js';
 import { isEmptyBlock, membersOf, type StackRecord } from '../model/record.js';
 import type { Survey } from '../model/takeover.js';
+import type { Draft } from './draft.js';
 
 export interface Refactored {
   /** With the moves made, and without the members that are let go. */
@@ -42,10 +44,21 @@ export function refactor({ configuration }: CompiledStack, before: StackRecord):
   const occupied = new Set(members.flatMap(({ start, end, stray }) => (start === end && !stray ? [end] : [])));
   const moving = members.filter(({ start, end }) => start !== end && !occupied.has(end));
   const blocked = members.filter(({ start, end, stray }) => start !== end && occupied.has(end) && !stray);
+  for (const [first, ...others] of groupBy(
+    moving.filter(({ stray }) => !stray),
+    ({ end }) => end,
+  )) {
+    const rival = others.find(({ start }) => start !== first.start);
+    if (rival)
+      throw StackError.at(
+        [first.end],
+        `both ${first.start} and ${rival.start} would be moved here, and one of them deleted`,
+      );
+  }
   const moves = groupBy(moving, ({ from, to }) => `${from} ${to}`).map((alike) => ({
     from: alike[0].from,
     to: alike[0].to,
-    members: alike.map(({ id, key, fromKey }) => ({ id, key, fromKey })),
+    members: alike.map(({ id, key, fromKey, stray }) => ({ id, key, fromKey, ...(stray && { isStray: true }) })),
   }));
 
   const forgotten: Survey['taken'] = [];
@@ -58,4 +71,14 @@ export function refactor({ configuration }: CompiledStack, before: StackRecord):
   });
   const warnings = blocked.map(({ start, end }) => `${start} is not moved, as the stack already holds ${end}`);
   return { record: { ...before, blocks: Object.fromEntries(blocks) }, moves, forgotten, warnings };
+}
+
+/** The next apply, or a recovery, would move the new member away in its turn. */
+export function refuseRefilled({ configuration }: CompiledStack, drafts: Draft[]): void {
+  const refactorings = new Refactorings(configuration.root);
+  for (const { address, key, offered } of refactorings.isEmpty ? [] : drafts) {
+    const steps = stepsOfMember(address, key);
+    if (offered && refactorings.destinationOf(steps) !== steps)
+      throw StackError.at([memberAddress(address, key)], 'is moved, and is still in the configuration');
+  }
 }

@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { digestOf } from '../language/arguments.js';
 import { conclude } from '../language/conclude.js';
-import { formatIssue, Issues, StackError } from '../language/issues.js';
+import { formatIssue, Issues } from '../language/issues.js';
 import type { Block } from '../language/nodes.js';
 import { canonical, equal, pick } from '../model/json.js';
 import { membersAddress } from '../model/keys.js';
@@ -17,6 +17,7 @@ import { lostToNewResults, rememberLookups } from './lookup-losses.js';
 import { Masks } from './masking.js';
 import { phasesOf } from './phases.js';
 import { refuseProtected } from './protection.js';
+import { refuseRefilled } from './refactoring.js';
 import { scheduleSources } from './sources.js';
 import { grouped, listChanges, listDrift, listSettings, listWarnings } from './summarise.js';
 import type { Tracer } from './trace.js';
@@ -53,7 +54,7 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
   const issues = new Issues();
   const { warnings, open } = conclude(pass, issues);
   issues.throwIfAny();
-  refuseRefilled(input, drafts);
+  refuseRefilled(stack, drafts);
   refuseDataLoss(input, resolved);
   refuseProtected(input, resolved);
   explainReplacements(input, resolved);
@@ -118,18 +119,6 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
   return { schedule, drafts, late, clear, tracer, masks };
 }
 
-/** The next apply would move the new member away in its turn. */
-function refuseRefilled({ transfers }: ScheduleInput, drafts: Draft[]): void {
-  for (const { from, members } of transfers?.moves ?? []) {
-    const refilled = drafts.find(
-      ({ address, key, action }) =>
-        address === from && action === 'create' && members.some(({ fromKey }) => fromKey === key),
-    );
-    if (refilled)
-      throw StackError.at([membersAddress(from, [refilled.key])], 'is moved, and is still in the configuration');
-  }
-}
-
 /** A newly published image would otherwise replace a fleet with no word of why. */
 function explainReplacements(input: PlanInput, resolved: Resolved): void {
   const replaced = resolved.drafts.filter(
@@ -144,9 +133,12 @@ function listTransfers({ transfers }: ScheduleInput): Transfer[] {
   const { moves = [], imports, forgotten = [] } = transfers ?? {};
   const plain = ({ key, id }: Transfer['members'][number]): Transfer['members'][number] => ({ key, id });
   return [
-    ...moves.map(({ from, to, members }): Transfer => {
+    ...moves.flatMap(({ from, to, members: all }): Transfer[] => {
+      const members = all.filter(({ isStray }) => !isStray);
       const keys = members.map(({ fromKey }) => fromKey);
-      return { action: 'move', address: to, members: members.map(plain), from: membersAddress(from, keys) };
+      return members.length > 0
+        ? [{ action: 'move', address: to, members: members.map(plain), from: membersAddress(from, keys) }]
+        : [];
     }),
     ...(imports?.taken ?? []).map(
       ({ address, members }): Transfer => ({ action: 'import', address, members: members.map(plain) }),

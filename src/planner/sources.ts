@@ -1,4 +1,5 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
+import { uniq } from 'es-toolkit';
 import type { Conclusion } from '../language/conclude.js';
 import type { Block } from '../language/nodes.js';
 import type { Pass } from '../language/pass.js';
@@ -16,9 +17,13 @@ export function scheduleSources(
   files: Record<string, string>,
 ): Pick<Schedule, 'blocks' | 'deferred' | 'conditions' | 'outputs'> {
   const { stack, counts } = pass;
+  // The record drops a block that has no members, and would lose the order that passes through it.
+  const behindEmpty = new Map<string, string[]>();
   const blocks = stack.blocks.map((block): ScheduledBlock => {
-    const { address, dependsOn, timeouts, preventDestroy, capacity } = block;
+    const { address, timeouts, preventDestroy, capacity } = block;
     const count = counts.get(address) ?? null;
+    const dependsOn = uniq(block.dependsOn.flatMap((used) => [used, ...(behindEmpty.get(used) ?? [])]));
+    if (keysOf(count).length === 0) behindEmpty.set(address, dependsOn);
     const common = { address, count, dependsOn, timeouts, preventDestroy };
     if (keysOf(count).length === 0) return { ...common, source: NO_SOURCE, stackTags: {} };
     const [ignored, conditions] = [

@@ -1,12 +1,13 @@
 // `replace_triggered_by`.
 import { StackError } from '../language/issues.js';
+import { memberView } from '../language/member-view.js';
 import { memberScopes } from '../language/members.js';
 import type { Block, Trigger } from '../language/nodes.js';
 import type { Pass } from '../language/pass.js';
-import { UNKNOWN } from '../language/plain.js';
-import { compileTemplate } from '../language/template.js';
+import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../language/plain.js';
+import { compileTemplate, type Scopes } from '../language/template.js';
 import { toPlain } from '../language/values/plain.js';
-import { equal } from '../model/json.js';
+import { equal, pick } from '../model/json.js';
 import { type Key, memberAddress } from '../model/keys.js';
 import { memberValue } from '../model/record.js';
 import type { Draft } from './draft.js';
@@ -18,24 +19,68 @@ export function triggersOf(
   draftsOf: ReadonlyMap<string, Draft[]>,
 ): (key: Key) => string | undefined {
   const scopesFor = memberScopes(pass.evaluation, block);
-  const watched = (trigger: Trigger, key: Key): Draft[] => {
-    const drafts = draftsOf.get(trigger.address) ?? [];
-    if (trigger.key === undefined) return drafts;
-    const wanted = toPlain(compileTemplate(trigger.key, trigger.path).evaluate(scopesFor(key, trigger.origin)));
-    const found = wanted === UNKNOWN ? [] : drafts.filter((draft) => String(draft.key) === String(wanted));
-    if (found.length === 0)
-      throw StackError.at(trigger.path, `${trigger.address} has no such member when the plan is made`);
-    return found;
+  const changed = (trigger: Trigger, key: Key): Draft[] => {
+    const scopes = scopesFor(key, trigger.origin);
+    return watched(trigger, draftsOf.get(trigger.address) ?? [], scopes).filter((draft) =>
+      hasChanged(draft, trigger, scopes, pass),
+    );
   };
   return (key) => {
-    const cause = block.triggers.flatMap((trigger) =>
-      watched(trigger, key).filter((draft) => hasChanged(draft, trigger)),
-    )[0];
+    const [cause] = block.triggers.flatMap((trigger) => changed(trigger, key));
     return cause && memberAddress(cause.address, cause.key);
   };
 }
 
-function hasChanged({ action, member, value = {} }: Draft, { attributes }: Trigger): boolean {
+function watched({ address, key, path }: Trigger, drafts: Draft[], scopes: Scopes): Draft[] {
+  if (key === undefined) return drafts;
+  const wanted = toPlain(compileTemplate(key, path).evaluate(scopes));
+  const found = wanted === UNKNOWN ? [] : drafts.filter((draft) => String(draft.key) === String(wanted));
+  if (found.length === 0) throw StackError.at(path, `${address} has no such member when the plan is made`);
+  return found;
+}
+
+function hasChanged(
+  { kind, action, member, value = {} }: Draft,
+  { address, part, path, origin }: Trigger,
+  scopes: Scopes,
+  pass: Pass,
+): boolean {
   if (!member || (action !== 'update' && action !== 'replace')) return false;
-  return attributes?.some((name) => !equal(memberValue(member)[name] ?? null, value[name])) ?? true;
+  if (!part) return true;
+  const isTerraform = origin.dialect === 'terraform';
+  const view = memberView({
+    name: address,
+    kind: isTerraform ? kind : undefined,
+    attribute: part.attribute,
+    sensitive: [],
+    region: pass.stack.region,
+  });
+  const partOf = (whole: PlainMap): Plain => {
+    const { tags } = whole;
+    // The stack's own tags are no part of a block's.
+    const own =
+      part.attribute === 'tags' && isMap(tags)
+        ? {
+            ...whole,
+            tags: pick(
+              tags,
+              Object.keys(tags).filter((key) => !(key in pass.stackTags().values)),
+            ),
+          }
+        : whole;
+    const self = view({ [part.attribute]: null, ...own });
+    const within: Scopes = (here) => ({
+      ...scopes(here),
+      resolve: (name, ...rest) => (name === 'self' ? self : scopes(here).resolve(name, ...rest)),
+    });
+    try {
+      return toPlain(compileTemplate(part.template, path).evaluate(within));
+    } catch (error) {
+      // It has no such entry on this side of the change.
+      if (error instanceof StackError) return null;
+      throw error;
+    }
+  };
+  const after = partOf(value);
+  return !isKnown(after) || !equal(partOf(memberValue(member)), after);
 }

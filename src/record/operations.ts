@@ -6,7 +6,15 @@ import { type Move, reversed, withMoves } from '../model/moves.js';
 import { unpack } from '../model/pack.js';
 import type { Schedule } from '../model/plan.js';
 import type { RunningRequest } from '../model/protocol.js';
-import { currentMembers, emptyBlock, membersOf, type StackRecord, ttlAfter, ttlUntilAtLeast } from '../model/record.js';
+import {
+  currentMembers,
+  emptyBlock,
+  liveTtl,
+  membersOf,
+  type StackRecord,
+  ttlAfter,
+  ttlUntilAtLeast,
+} from '../model/record.js';
 import { attemptPrefix } from '../model/tags.js';
 import { suspect } from './intents.js';
 import type { WorkingRecord } from './working-record.js';
@@ -56,6 +64,17 @@ export function completeRecord(
   record.amend({ outputs, lookups, ttl: renewed });
   if (!hasSucceeded) return;
   for (const { address, dependsOn, preventDestroy } of blocks) record.configure(address, { dependsOn, preventDestroy });
+}
+
+/** What an apply goes back to. What it has imported stays, with its protection, and under no ttl that the stack has given up. */
+export function withImports(
+  before: StackRecord,
+  schedule: Schedule | undefined,
+  ttlMs: number | undefined,
+): StackRecord {
+  if (!schedule?.imports) return before;
+  const blocks = { ...before.blocks, ...schedule.imports.blocks };
+  return { ...before, blocks, lookups: undefined, ttl: liveTtl(before) && ttlAfter(before, ttlMs) };
 }
 
 /** For an apply that was rolled back. Nothing of its file stays, but for what could not be undone. */

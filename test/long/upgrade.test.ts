@@ -1,19 +1,19 @@
 // A worker of release 0.1.0 is killed in the middle of its work, and one of today's takes over.
 
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, inject, onTestFinished } from 'vitest';
-import { Holdfast, loadStack } from '../../src/index.js';
+import { Holdfast, loadStack, loadStackFile, loadTerraform } from '../../src/index.js';
 import { startSimulator } from '../../src/simulator/index.js';
 import { Switchboard } from '../chaos/switchboard.js';
 import { folderWith } from '../support/folders.js';
 import { newKey, spelled } from '../support/operating.js';
 import { runCli } from '../support/processes.js';
-import { releasedBuild } from '../support/release.js';
+import { releasedBuild, releasedFiles } from '../support/release.js';
 import { reset, resetPoints } from '../support/resets.js';
 import { cluster, failingAfter, NETWORK, nodes } from '../support/stacks.js';
 import { ENCRYPTED_NAMESPACE } from '../support/temporal.js';
-import { eventually, idsOf, PROFILE, TIMING, test } from '../support/world.js';
+import { AMI, eventually, idsOf, PROFILE, TIMING, test } from '../support/world.js';
 
 const HOUR = 3_600_000;
 
@@ -232,6 +232,42 @@ test('a worker migrates an idle stack unasked, and its ttl runs out when it was 
   await site.startWorker();
 
   await eventually(() => expect(stack.sim.leftovers(stack.region)).toEqual([]));
+});
+
+test('each stack file and Terraform folder that 0.1.0 shows plans no change after the upgrade', async () => {
+  const site = await newSite();
+  const released = await import(join(await releasedBuild(), 'dist/index.js'));
+  const stackFiles = (await releasedFiles(/^examples\/[\w-]+\.yaml$/)).map((file) => [file]);
+  const folders = await Promise.all(
+    ['modern', 'json'].map((name) => releasedFiles(new RegExp(`^test/unit/terraform/${name}/`))),
+  );
+  expect(stackFiles).toHaveLength(8);
+
+  const applied = [];
+  for (const files of [...stackFiles, ...folders]) {
+    const { name, region } = await site.newStack();
+    const local = (text) =>
+      text
+        .replace(/us-(east|west)-\d/g, region)
+        .replace(/ami-\w+/g, AMI)
+        .replace('0.000001', '0.20')
+        .replace(/^name: .*/m, `name: ${name}`);
+    const folder = folderWith(Object.fromEntries(files.map(({ path, text }) => [basename(path), local(text)])));
+    const load = (library) =>
+      stackFiles.includes(files)
+        ? library.loadStackFile(join(folder, basename(files[0].path)))
+        : library.loadTerraform(folder, { name });
+    const { outcome, failure, outputs } = await (await site.old.apply(await load(released))).result();
+    expect(outcome, `${files[0].path}: ${failure?.message}`).toBe('succeeded');
+    applied.push({ name, outputs, stack: await load({ loadStackFile, loadTerraform }) });
+  }
+  await site.killOldWorker();
+  await site.startWorker();
+
+  for (const { name, outputs, stack } of applied) {
+    expect(await patiently(() => site.holdfast.plan(stack))).toMatchObject({ changes: [], settings: [], drift: [] });
+    expect(await site.holdfast.outputs(name)).toEqual(outputs);
+  }
 });
 
 test('an apply keeps its deadline, and then undoes what it did before the upgrade', async () => {

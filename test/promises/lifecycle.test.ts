@@ -84,8 +84,8 @@ test('replace_triggered_by replaces the member whose counterpart changes, and no
   const pair = (tags) =>
     configuration(
       world,
-      disk('a', `count = 2\ntags = { V = ${tags}[count.index] }`) +
-        server('b', 'count = 2\nlifecycle { replace_triggered_by = [aws_ebs_volume.a[count.index].tags] }'),
+      disk('a', `count = 2\ntags = { V = ${tags}[count.index], Other = "${tags}" }`) +
+        server('b', 'count = 2\nlifecycle { replace_triggered_by = [aws_ebs_volume.a[count.index].tags["V"]] }'),
     );
   await world.converge(await pair('[1, 1]'));
   const before = await idsByAddress(world);

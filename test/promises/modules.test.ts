@@ -1,8 +1,9 @@
+import { DeleteSubnetCommand, DescribeSubnetsCommand } from '@aws-sdk/client-ec2';
 import { expect } from 'vitest';
 import { loadStackFile } from '../../src/index.js';
 import { folderWith } from '../support/folders.js';
 import { call, configuration, disk, idsByAddress, server } from '../support/terraform.js';
-import { AMI, idsOf, test } from '../support/world.js';
+import { AMI, eventually, idsOf, test } from '../support/world.js';
 
 const NETWORK = {
   'network/main.tf': `
@@ -98,6 +99,30 @@ test('modules that are counted by a lookup are made, and recovered from their ta
   expect((await (await anew.holdfast.recover(stack)).result()).outcome).toBe('succeeded');
   expect(await idsByAddress(anew)).toEqual(ids);
   await anew.expectRecovery(stack);
+});
+
+test('what such a module has made is found even if all trace of its apply is lost', async ({ newWorld }) => {
+  const world = await newWorld();
+  const files = { 'spare/main.tf': disk('this') };
+  await world.converge(await configuration(world, disk('first')));
+  const counted = `data "aws_availability_zones" "all" {}\n${call('b', 'spare', 'for_each = toset([data.aws_availability_zones.all.names[0]])')}`;
+  const hidden = world.sim.inject({ action: 'CreateVolume', kind: 'lag' });
+  await world.holdfast.apply(await configuration(world, disk('first') + counted, files));
+  await hidden.fired;
+  await world.worker.stop();
+  for (const id of ['resource/module.b["us-east-1a"].aws_ebs_volume.this', 'operation']) {
+    const handle = world.temporal.workflow.getHandle(`holdfast/${world.name}/${id}`);
+    await handle.terminate();
+    const workflowExecution = { workflowId: handle.workflowId, runId: (await handle.describe()).runId };
+    await world.temporal.workflowService.deleteWorkflowExecution({ namespace: 'default', workflowExecution });
+    await eventually(() => expect(handle.describe()).rejects.toThrow('not found'));
+  }
+  expect(world.sim.inventory().volumes).toHaveLength(2);
+
+  hidden.release();
+  await world.startWorker();
+  await eventually(() => expect(world.sim.inventory().volumes).toHaveLength(1));
+  await world.expectCleanDestroy();
 });
 
 test('a count that waits for a resource is refused, and is taken once that resource exists', async ({ newWorld }) => {
@@ -259,5 +284,48 @@ test('the clock and chance are read once, so that an approved plan is what is ap
   expect(tags[0].Id).not.toBe(tags[1].Id);
   for (const { Id, At } of tags) expect(JSON.stringify(plan.changes)).toMatch(new RegExp(`${At}.*${Id}`));
   expect((await world.holdfast.plan(stack)).changes).toMatchObject([{ action: 'update' }, { action: 'update' }]);
+  await world.expectCleanDestroy();
+});
+
+const SUBNETS = (lines = '') => `data "aws_subnets" "all" {\n${lines}\n}\n`;
+const SIZED = {
+  'sized/main.tf': `variable "size" { default = 1 }\n${disk('this').replace('size = 1', 'size = var.size')}`,
+};
+
+test.for([
+  [
+    'was first read during an apply',
+    `data "aws_region" "here" {}\n${SUBNETS('depends_on = [aws_ebs_volume.first]')}${call('one', 'sized', 'size = length(data.aws_subnets.all.ids)')}`,
+  ],
+  [
+    'counts its module',
+    SUBNETS() +
+      call('each', 'sized', 'for_each = toset(data.aws_subnets.all.ids)\ndepends_on = [aws_ebs_volume.first]'),
+  ],
+])('a disk is not lost to a new result of a lookup that %s', async ([, main], { newWorld }) => {
+  const world = await newWorld();
+  const stack = await configuration(world, disk('first') + main, SIZED);
+  await world.converge(stack);
+  const { Subnets } = await world.ec2.send(new DescribeSubnetsCommand({}));
+  await world.ec2.send(new DeleteSubnetCommand({ SubnetId: Subnets[0].SubnetId }));
+  expect((await world.apply(stack)).failure?.message).toContain(
+    'only because the result of data.aws_subnets.all has changed',
+  );
+  expect(world.callsTo('DeleteVolume')).toEqual([]);
+});
+
+test('a lookup that waits for a replacement finds the new one, and not the one that is about to go', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  const inRange = (range) =>
+    configuration(
+      world,
+      `resource "aws_vpc" "a" {\ncidr_block = "${range}"\ntags = { Name = "a" }\n}
+      data "aws_vpc" "a" {\ntags = { Name = "a" }\ndepends_on = [aws_vpc.a]\n}
+      output "range" { value = data.aws_vpc.a.cidr_block }`,
+    );
+  await world.converge(await inRange('10.4.0.0/16'));
+  expect((await world.converge(await inRange('10.5.0.0/16'))).outputs).toEqual({ range: '10.5.0.0/16' });
   await world.expectCleanDestroy();
 });

@@ -135,16 +135,73 @@ test('import blocks take over what exists in the apply that also changes it', as
   await world.expectCleanDestroy();
 });
 
-test('what an apply has imported is not deleted by its rollback', async ({ newWorld }) => {
+test('what an apply has imported outlasts its rollback, with its protection and under no ttl', async ({ newWorld }) => {
+  const world = await newWorld();
+  await world.converge(await configuration(world, disk('old'), { 'holdfast.yaml': 'ttl: 1h' }));
+  const { VolumeId } = await world.ec2.send(new CreateVolumeCommand({ AvailabilityZone: 'us-east-1a', Size: 1 }));
+  await world.sim.until(() => world.sim.inventory().volumes.every(({ state }) => state === 'available'));
+  world.sim.inject({ action: 'RunInstances', kind: 'refuse', code: 'UnauthorizedOperation', times: 'always' });
+  const imported = `${disk('a', 'lifecycle { prevent_destroy = true }')}import {\nto = aws_ebs_volume.a\nid = "${VolumeId}"\n}\n`;
+  const { failure } = await world.apply(await configuration(world, disk('old') + server('b') + imported));
+
+  expect(failure.code).toBe('UnauthorizedOperation');
+  expect((await world.status()).expiresAt).toBeUndefined();
+  await expect(world.destroy()).rejects.toThrow('prevent_destroy');
+  await world.destroy({ keepProtected: true });
+  expect(idsOf(world.sim.inventory().volumes)).toEqual([VolumeId]);
+});
+
+test("an import's ID can be made of what the stack holds", async ({ newWorld }) => {
   const world = await newWorld();
   const { VolumeId } = await world.ec2.send(new CreateVolumeCommand({ AvailabilityZone: 'us-east-1a', Size: 1 }));
-  await world.sim.until(() => world.sim.inventory().volumes[0].state === 'available');
-  world.sim.inject({ action: 'RunInstances', kind: 'refuse', code: 'UnauthorizedOperation', times: 'always' });
-  const stack = await configuration(
-    world,
-    `${disk('a')}${server('b')}import {\nto = aws_ebs_volume.a\nid = "${VolumeId}"\n}`,
+  const pointer = disk('pointer', `tags = { Other = "${VolumeId}" }`);
+  await world.converge(await configuration(world, pointer));
+  await world.converge(
+    await configuration(
+      world,
+      `${pointer}${disk('a')}import {\nto = aws_ebs_volume.a\nid = aws_ebs_volume.pointer.tags.Other\n}`,
+    ),
   );
-  expect((await world.apply(stack)).failure.code).toBe('UnauthorizedOperation');
-  expect(idsOf(world.sim.inventory().volumes)).toEqual([VolumeId]);
-  expect(await idsByAddress(world)).toEqual({ 'aws_ebs_volume.a': VolumeId });
+  expect(world.sim.inventory().volumes).toHaveLength(2);
+  await world.expectCleanDestroy();
+});
+
+test('two members are not moved to one address, nor one to an address that the configuration still has', async ({
+  newWorld,
+}) => {
+  const world = await newWorld();
+  await world.converge(await configuration(world, disk('a') + disk('b') + disk('many', 'count = 2')));
+  const many = disk('many', 'count = 2');
+  for (const [main, cause] of [
+    [
+      disk('c') + many + moved('aws_ebs_volume.a', 'aws_ebs_volume.b') + moved('aws_ebs_volume.b', 'aws_ebs_volume.c'),
+      'would be moved here',
+    ],
+    [
+      disk('a') + disk('b') + many + moved('aws_ebs_volume.many[0]', 'aws_ebs_volume.many[1]'),
+      'is moved, and is still in the configuration',
+    ],
+  ])
+    expect((await world.apply(await configuration(world, main))).failure.message).toContain(cause);
+  expect(world.callsTo('DeleteVolume')).toEqual([]);
+});
+
+test('a route that is let go is not swept away for an earlier create of it that had no answer', async ({
+  newWorld,
+}) => {
+  const world = await newWorld({ profile: { lookupWindowMs: 100 } });
+  const network = `resource "aws_vpc" "a" { cidr_block = "10.4.0.0/16" }
+    resource "aws_internet_gateway" "a" { vpc_id = aws_vpc.a.id }
+    resource "aws_route_table" "a" { vpc_id = aws_vpc.a.id }\n`;
+  const route = `resource "aws_route" "a" {
+      route_table_id         = aws_route_table.a.id
+      gateway_id             = aws_internet_gateway.a.id
+      destination_cidr_block = "0.0.0.0/0"
+    }`;
+  world.sim.inject({ action: 'CreateRoute', kind: 'apply-late' });
+  await world.converge(await configuration(world, network + route));
+  await world.converge(
+    await configuration(world, `${network}removed {\nfrom = aws_route.a\nlifecycle { destroy = false }\n}`),
+  );
+  expect(world.callsTo('DeleteRoute')).toEqual([]);
 });

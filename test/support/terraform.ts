@@ -1,7 +1,8 @@
 // Terraform folders for a world's stack.
 import { loadTerraform } from '../../src/index.js';
 import { folderWith } from './folders.js';
-import { AMI } from './world.js';
+
+const AMI = 'ami-0123456789abcdef0';
 
 /** Loads a root module with this `main.tf`, beside these other files. */
 export function configuration({ name }, main, files = {}, options = {}) {

@@ -39,7 +39,7 @@ test('a state gives an ID for each member, and lookups and empty blocks give non
 test('resources in modules keep the keys of their modules', () => {
   const modules = ['module.a["x"]', 'module.b[0].module.c'];
   const state = stateWith(...modules.map((module, at) => resource('aws_vpc.this', [made(`vpc-${at}`)], { module })));
-  const addresses = ['module.a["x"].aws_vpc.this', 'module.b.module.c.aws_vpc.this'];
+  const addresses = ['module.a["x"].aws_vpc.this', 'module.b[*].module.c.aws_vpc.this'];
   expect(readTerraformState(join(folderWith({ state }), 'state'), { addresses }).ids).toEqual({
     'module.a["x"].aws_vpc.this': 'vpc-0',
     'module.b[0].module.c.aws_vpc.this': 'vpc-1',

@@ -2,6 +2,7 @@
 import { uniq } from 'es-toolkit';
 import type { Observation } from '../../kinds/schema.js';
 import type { CompiledStack } from '../../language/compile.js';
+import { compareKeys } from '../../model/keys.js';
 import { pack } from '../../model/pack.js';
 import type { TakenBlock } from '../../model/plan.js';
 import { type BlockRecord, emptyBlock, identifiersOf, textHeldBy } from '../../model/record.js';
@@ -10,7 +11,7 @@ import type { Findings } from './walk.js';
 export function takenIn({ adopted }: Findings): TakenBlock[] {
   return [...adopted].map(([address, members]) => ({
     address,
-    members: members.map(({ key, id, parts }) => ({ key, id, parts })),
+    members: members.map(({ key, id, parts }) => ({ key, id, parts })).sort((a, b) => compareKeys(a.key, b.key)),
   }));
 }
 

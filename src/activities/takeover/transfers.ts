@@ -1,11 +1,11 @@
 // What a stack's `moved`, `removed` and `imports` do to its record, before the rest is planned.
 import type { Observation } from '../../kinds/schema.js';
 import { importsOf } from '../../language/imports.js';
-import { Pass } from '../../language/pass.js';
 import { pick } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import type { Schedule, TakenBlock } from '../../model/plan.js';
 import { currentMembers, membersOf, type StackRecord } from '../../model/record.js';
+import { draftInPass, type PlanInput } from '../../planner/draft.js';
 import { refactor } from '../../planner/refactoring.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
@@ -29,7 +29,7 @@ export async function transfer(
   const refactored = refactor(learned.stack, before);
   const { record } = refactored;
   const result = { ...refactored, forgotten: await withParts(session, record.name, refactored.forgotten) };
-  const ids = stillToImport(learned, record);
+  const ids = stillToImport({ ...learned, record, observations });
   if (Object.keys(ids).length === 0) return result;
 
   const findings = new Findings(session.kinds, record);
@@ -47,20 +47,12 @@ export async function transfer(
 }
 
 /** As in Terraform, an import whose address the stack already holds is done. */
-function stillToImport({ stack, lookups }: Learned, { blocks }: StackRecord): Record<string, string> {
-  if (stack.configuration.document.imports.length === 0) return {};
-  const pass = new Pass(stack, { lookups, isLearning: true });
-  for (const _passedOver of pass.blocks());
-  const ids = importsOf(pass);
-  const held = new Set(
-    Object.entries(blocks).flatMap(([address, block]) =>
-      currentMembers(membersOf(block)).map(({ key }) => memberAddress(address, key)),
-    ),
+function stillToImport(input: PlanInput): Record<string, string> {
+  if (input.stack.configuration.document.imports.length === 0) return {};
+  const held = Object.entries(input.record.blocks).flatMap(([address, block]) =>
+    currentMembers(membersOf(block)).map(({ key }) => memberAddress(address, key)),
   );
-  return pick(
-    ids,
-    Object.keys(ids).filter((address) => !held.has(address)),
-  );
+  return importsOf(draftInPass(input), new Set(held));
 }
 
 /** A member's disks and interfaces carry its tags, and have to lose them too. */

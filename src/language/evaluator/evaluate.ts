@@ -1,7 +1,7 @@
 import { ExpressionError, fail, LimitError } from '../faults.js';
 import type { Surroundings } from '../functions/builtin.js';
 import { LIMITS } from '../limits.js';
-import { type Accessor, type Expression, namesIn } from '../syntax/ast.js';
+import { type Accessor, type Expression, namesIn, selectionIn } from '../syntax/ast.js';
 import { parseTerraformTemplate } from '../syntax/parse.js';
 import { discreetly, mismatch } from '../values/convert.js';
 import { isNumber, parseNumber } from '../values/numbers.js';
@@ -98,7 +98,9 @@ function computeNode(expression: Expression, frame: Frame): Value {
     case 'access': {
       const { target, path } = expression;
       const start =
-        target.is === 'reference' ? frame.scope.resolve(target.name, namesIn(path)) : compute(target, frame);
+        target.is === 'reference'
+          ? frame.scope.resolve(target.name, namesIn(path), selectionIn(path))
+          : compute(target, frame);
       return follow(start, path, frame);
     }
     case 'call':

@@ -1,6 +1,6 @@
 import type { ExpressionError } from '../faults.js';
 import type { Builtins, Surroundings } from '../functions/builtin.js';
-import type { BinaryOperator, Expression } from '../syntax/ast.js';
+import type { BinaryOperator, Expression, Selection } from '../syntax/ast.js';
 import type { Type } from '../values/types.js';
 import type { Bare, Value } from '../values/value.js';
 import type { Budget } from './budget.js';
@@ -31,9 +31,10 @@ export interface Scope extends Pick<Surroundings, 'disk' | 'now' | 'random'> {
    * The value of a reference such as `var.size`, or of `self`.
    *
    * @param names What the next two steps spell out. Of a module or a resource, only that attribute has to be there.
+   * @param selection Of a module's copies, only that one has to be.
    * @throws ExpressionError
    */
-  resolve(name: string, names: (string | undefined)[]): Value;
+  resolve(name: string, names: (string | undefined)[], selection?: Selection): Value;
 }
 
 /** The state of one evaluation, at one of its nodes. */

@@ -137,3 +137,14 @@ export function namesIn(path: readonly Accessor[]): (string | undefined)[] {
     .slice(0, 2)
     .map((step) => (step.is === 'attribute' ? step.name : step.is === 'index' ? textOf(step.key) : undefined));
 }
+
+/** The key that a path starts with, where that is written out or is the member's own: `count.index` or `each.key`. */
+export type Selection = { key: string | number } | 'own';
+
+export function selectionIn([first]: readonly Accessor[]): Selection | undefined {
+  if (first?.is !== 'index') return first?.is === 'attribute' ? { key: first.name } : undefined;
+  const { key } = first;
+  if (key.is === 'reference') return key.name === 'count.index' || key.name === 'each.key' ? 'own' : undefined;
+  const written = key.is === 'number' ? Number(key.digits) : textOf(key);
+  return written === undefined ? undefined : { key: written };
+}

@@ -4,7 +4,7 @@ import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
 import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
 import { didYouMean } from '../../language/suggest.js';
 import type { LoadedStack } from '../../load.js';
-import { withoutKeys } from '../../model/address.js';
+import { ANY_KEY, withoutKeys } from '../../model/address.js';
 import { isObject, own } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import { readTextFile } from '../../text-files.js';
@@ -60,12 +60,12 @@ export function readTerraformState(
   const notices: Issue[] = [];
   const faults: Issue[] = [];
   const about = (address: string, message: string): Issue => ({ file, path: [address], message });
+  const uncounted = addresses.filter((address) => address.includes(ANY_KEY)).map(withoutKeys);
   for (const resource of resourcesIn(file)) {
     if (faults.length > MOST_ISSUES) break;
     const { module, type, name, instances } = resource;
     const address = [module ?? [], type, name].flat().join('.');
-    // Where the instances of a module are not known yet, the stack names its blocks without their keys.
-    if (!addresses.includes(address) && !addresses.includes(withoutKeys(address))) {
+    if (!addresses.includes(address) && !uncounted.includes(withoutKeys(address))) {
       const reason = whyLacking(type, address, addresses);
       if (partial) notices.push(about(address, `left with Terraform: ${reason}`));
       else faults.push(about(address, `${reason}; --partial leaves it with Terraform`));

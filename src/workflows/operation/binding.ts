@@ -3,12 +3,17 @@
 import type { Json } from '../../model/json.js';
 import type { Schedule } from '../../model/plan.js';
 import { mayPass, type Problem } from '../../model/problem.js';
+import type { PastLookups } from '../../model/record.js';
 import { resourceValues } from '../../model/references.js';
 import type { Bound, Source } from '../../model/source.js';
+import type { LookedUp } from '../../model/work.js';
+import { surplusOf } from '../../record/operations.js';
+import type { Call } from '../calls.js';
 import type { Operation } from './state.js';
 
 export class Binder {
   private readonly lookups = new Map<string, Promise<Json | undefined>>();
+  private past?: PastLookups;
 
   constructor(
     private readonly operation: Operation,
@@ -46,13 +51,14 @@ export class Binder {
     }
   }
 
-  /** Reads what nothing has needed yet, and checks every condition. Gives the outputs, with the lookups that they read. */
-  async conclude(): Promise<Source> {
-    const { deferred, conditions, outputs } = this.schedule;
-    if (this.operation.failure) return outputs;
-    await Promise.all(deferred.map(({ name }) => this.lookUp(name)));
-    if (!this.operation.failure) await this.check([...conditions.keys()]);
-    return (!this.operation.failure && (await this.bind(outputs))?.source) || outputs;
+  /** Reads what nothing has needed yet, and checks every condition. Gives the schedule with what has been read. */
+  async conclude(): Promise<Schedule> {
+    const { schedule, operation } = this;
+    if (!operation.failure) await Promise.all(schedule.deferred.map(({ name }) => this.lookUp(name)));
+    if (!operation.failure) await this.check([...schedule.conditions.keys()]);
+    const outputs = operation.failure ? undefined : await this.bind(schedule.outputs);
+    const lookups = this.past ? { ...schedule.lookups, ...this.past } : schedule.lookups;
+    return { ...schedule, outputs: outputs?.source ?? schedule.outputs, lookups };
   }
 
   private lookUp(name: string): Promise<Json | undefined> {
@@ -73,12 +79,10 @@ export class Binder {
       mayPass(problem) ||
       ((problem.code === 'NoMatch' || problem.kind === 'not-found') &&
         Date.now() < since + operation.profile.consistencyMs);
-    return operation.require(
-      await operation.waiter.persist(
-        `look up ${name}`,
-        (a) => a.readLookup(operation.executor.site(), lookup, bound),
-        isWorthRetrying,
-      ),
-    );
+    const leaving = surplusOf(operation.record, this.schedule);
+    const call: Call<LookedUp> = (a) => a.readLookup(operation.executor.site(), lookup, bound, leaving);
+    const result = operation.require(await operation.waiter.persist(`look up ${name}`, call, isWorthRetrying));
+    if (result) this.past = { ...this.past, ...result.past };
+    return result?.value;
   }
 }

@@ -2,8 +2,7 @@ import { ApplicationFailure } from '@temporalio/workflow';
 import type { ApplyOrder, OperationInput, OperationResult } from '../../model/order.js';
 import type { Schedule } from '../../model/plan.js';
 import { ttlAfter } from '../../model/record.js';
-import type { Source } from '../../model/source.js';
-import { completeRecord, prepareRecord, restoreRecord, surplusOf } from '../../record/operations.js';
+import { completeRecord, prepareRecord, restoreRecord, surplusOf, withImports } from '../../record/operations.js';
 import { asChild } from '../authority.js';
 import { checkLateCalls } from '../late-calls.js';
 import { sweep } from '../teardown.js';
@@ -46,26 +45,26 @@ async function apply(operation: Operation, order: ApplyOrder): Promise<void> {
   const { resumed } = operation.input;
   if (resumed) await adoptUnanswered(executor, resumed);
   await checkLateCalls(executor, shouldStop);
-  const before = resumed?.before ?? record.snapshot;
+  const recorded = resumed?.before ?? record.snapshot;
 
   const schedule = await plan(operation, order);
-  // With no plan nothing has been done, unless that was before a migration.
-  if (!schedule && !resumed?.lookups) return;
   if (schedule) await takeIn(operation, schedule);
-  if (schedule && operation.failure && !resumed) return;
-  const outputs = schedule && (await carryOut(operation, schedule, order));
+  // So far nothing has been done, unless that was before a migration.
+  if ((!schedule && !resumed?.lookups) || (operation.failure && !resumed)) return;
+  const before = withImports(recorded, schedule, order.ttlMs);
+  const done = schedule && (await carryOut(operation, schedule, order));
 
   // An undo begins with a sweep too. An intent that is still open after that is "unresolved" in the account, and stays
   // in the record for the stack's own sweeps.
   if (!operation.failure) await sweep(executor, () => false);
   else if (await undo(operation, order.onFailure)) return restoreRecord(record, before, schedule?.moves);
-  if (!schedule || !outputs) return;
-  completeRecord(record, { ...schedule, outputs }, ttlAfter(before, order.ttlMs), !operation.failure);
-  noteMoves(operation, schedule);
+  if (!done) return;
+  completeRecord(record, done, ttlAfter(recorded, order.ttlMs), !operation.failure);
+  noteMoves(operation, done);
 }
 
-/** Returns the outputs, with whatever they read that had to wait for the apply. */
-async function carryOut(operation: Operation, schedule: Schedule, order: ApplyOrder): Promise<Source> {
+/** Returns the schedule, with the results of the lookups that had to wait for the apply. */
+async function carryOut(operation: Operation, schedule: Schedule, order: ApplyOrder): Promise<Schedule> {
   const { executor, record, shouldStop } = operation;
   const binder = new Binder(operation, schedule);
   prepareRecord(record, schedule, order.ttlMs);
@@ -76,8 +75,8 @@ async function carryOut(operation: Operation, schedule: Schedule, order: ApplyOr
     if ('converge' in phase) await converge(operation, schedule, binder, phase.converge);
     else await commitAndRemove(operation, phase.remove, phase.reason);
   }
-  const outputs = await binder.conclude();
+  const done = await binder.conclude();
   await letGo(operation, schedule);
   await commitAndRemove(operation, surplusOf(record, schedule), 'the stack no longer has it');
-  return outputs;
+  return done;
 }

@@ -1,6 +1,7 @@
 // The members that an apply takes in, gives another address or lets go of. None of that changes a resource.
 
 import type { Schedule } from '../../model/plan.js';
+import { isUnresolved } from '../../model/record.js';
 import { OwnerTag } from '../../model/tags.js';
 import { addMembers, moveMembers } from '../../record/operations.js';
 import { acquire } from './import.js';
@@ -21,10 +22,21 @@ export function noteMoves(operation: Operation, { moves = [] }: Schedule): void 
 }
 
 /** Strikes the members that a parent's inline list takes over, and those that the stack is to leave running. */
-export async function letGo(operation: Operation, { handedOver, forgotten = [] }: Schedule): Promise<void> {
+export async function letGo(operation: Operation, { handedOver, forgotten = [], moves = [] }: Schedule): Promise<void> {
   const { record } = operation;
   if (operation.failure || handedOver.length + forgotten.length === 0) return;
   if (operation.shouldStop()) return operation.fail(operation.interruption);
+  // A sweep for an intent of theirs would take what it finds for a stray. A move leaves those at the old address.
+  const watched = forgotten.flatMap(({ address }) => [
+    address,
+    ...moves.flatMap(({ from, to }) => (to === address ? [from] : [])),
+  ]);
+  const unsettled = watched.find((address) => record.ledger(address).block.intents.some(isUnresolved));
+  if (unsettled)
+    return operation.failOn({
+      code: 'Unresolved',
+      message: `${unsettled} has a create that is still being looked for, which it would lose track of`,
+    });
   // A rollback from here on would leave them in no record.
   operation.hasDeleted = true;
   const untagging = { tag: OwnerTag.stackId, values: [], known: forgotten, holder: record.holder };
@@ -32,6 +44,7 @@ export async function letGo(operation: Operation, { handedOver, forgotten = [] }
     return operation.failOn({ code: 'CannotUntag', message: 'what was to be left running is still in the record' });
   for (const { address, members } of forgotten)
     record.write(address, (block) => block.forget(members.map(({ id }) => id)));
+  for (const address of watched) record.write(address, ({ intents }) => intents.splice(0));
   noteTransfers(operation, forgotten, 'released');
   for (const address of record.addresses) {
     record.write(address, (block) => {

@@ -1,12 +1,13 @@
 // The spot requests that RunInstances opens, which can launch instances of their own accord.
 
 import { CancelSpotInstanceRequestsCommand } from '@aws-sdk/client-ec2';
-import { addressTag, OwnerTag } from '../../../model/tags.js';
+import { OwnerTag } from '../../../model/tags.js';
 import { notYet, ProblemError, tolerating } from '../../errors.js';
 import type { Attempt, Existing, Found } from '../../kind.js';
 import type { Observation } from '../../schema.js';
 import type { Ec2 } from '../client/ec2.js';
-import { exactly, inBatches } from '../client/filters.js';
+import { inBatches } from '../client/filters.js';
+import { madeFor } from '../shared/calls.js';
 import { type Bid, bidsById, describeBids, hasEnded, isAlive, statusOf } from '../spot-instance-request/read.js';
 import { isStopped, spareAttachments } from './attachments.js';
 import { observeInstance } from './read.js';
@@ -45,7 +46,7 @@ export async function withdrawRequests(ec2: Ec2, attempts: Attempt<InstanceArgs>
   const spot = attempts.filter(({ args }) => args.instance_market_options || isUnknownLaunch(args));
   const filters = [
     { Name: `tag:${OwnerTag.attempt}`, Values: spot.map(({ key }) => key) },
-    ...exactly({ [`tag:${OwnerTag.address}`]: addressTag(spot[0]?.address ?? '') }),
+    ...madeFor(spot[0]?.address ?? ''),
   ];
   const bids = await inBatches(filters, (batch) => describeBids(ec2, batch));
   const isWaiting = ({ request, instance }: Bid): boolean =>

@@ -8,6 +8,7 @@ import {
   type ResourceType,
   type TagSpecification,
 } from '@aws-sdk/client-ec2';
+import { ANY_KEY } from '../../../model/address.js';
 import { own } from '../../../model/json.js';
 import type { Args } from '../../../model/record.js';
 import { addressTag, OwnerTag } from '../../../model/tags.js';
@@ -29,10 +30,12 @@ export function required<T>(value: T | undefined, what: string): T {
 
 /** Attempt keys hold no wildcard but the one that Holdfast may put at their end. */
 export function madeBy({ key, address }: Attempt<unknown>): Filter[] {
-  return [
-    { Name: `tag:${OwnerTag.attempt}`, Values: [key] },
-    ...exactly({ [`tag:${OwnerTag.address}`]: addressTag(address) }),
-  ];
+  return [{ Name: `tag:${OwnerTag.attempt}`, Values: [key] }, ...madeFor(address)];
+}
+
+/** A search in modules whose keys were not known goes by the attempt key alone. */
+export function madeFor(address: string): Filter[] {
+  return address.includes(ANY_KEY) ? [] : exactly({ [`tag:${OwnerTag.address}`]: addressTag(address) });
 }
 
 /** The reading half of a kind whose Describe call filters by tag and by ID. */

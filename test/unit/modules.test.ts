@@ -1,0 +1,131 @@
+// What is refused offline, and what a plan makes of modules, on paper.
+import { expect, test } from 'vitest';
+import { catalogWith } from '../../src/kinds/ec2/schemas.js';
+import { compileStack } from '../../src/language/compile.js';
+import { shortened } from '../../src/model/address.js';
+import { typeOfAddress } from '../../src/model/keys.js';
+import { emptyRecord } from '../../src/model/record.js';
+import { scheduleApply } from '../../src/planner/schedule.js';
+import { call, condition, configuration, disk, moved } from '../support/terraform.js';
+
+const FILES = {
+  'one/main.tf': `variable "peer" { default = "" }\n${disk('this', 'tags = { Peer = var.peer }')}output "id" { value = aws_ebs_volume.this.id }`,
+  'typed/main.tf': `variable "size" {\ntype = number\nnullable = false\n${condition('validation', 'var.size > 0', 'too small')}\n}`,
+  'lacking/main.tf': 'variable "n" { default = 0 }\nresource "aws_iam_role" "this" { count = var.n }',
+};
+
+const load = (main, files) => configuration({ name: 'lab' }, main, { ...FILES, ...files });
+
+async function scheduleOf(main, files) {
+  const stack = compileStack(catalogWith(), (await load(main, files)).submission);
+  const input = {
+    stack,
+    record: emptyRecord('lab', 'id'),
+    lookups: {},
+    observations: new Map(),
+    target: {},
+    files: {},
+  };
+  return scheduleApply(input).schedule;
+}
+
+test.for([
+  [
+    'an input that the module lacks',
+    call('a', 'one', 'pear = 1'),
+    /main\.tf:3: .*no such variable; did you mean "peer"/,
+  ],
+  ['a missing input', call('a', 'typed'), 'needs a value for size'],
+  ['an input of another type', call('a', 'typed', 'size = "big"'), /main\.tf:3: .*expected a number/],
+  ['a null that cannot be', call('a', 'typed', 'size = null'), 'cannot be null'],
+  [
+    'a failed validation',
+    call('a', 'typed', 'count = 2\nsize = count.index'),
+    /typed\/main\.tf:\d+: module\.a\[0\]\..*too small/,
+  ],
+  ['a misspelt output', `${call('a', 'one')}output "x" { value = module.a.idd }`, 'has no output "idd"'],
+  [
+    'a cycle through modules',
+    call('a', 'one', 'peer = module.b.id') + call('b', 'one', 'peer = module.a.id'),
+    'a cycle',
+  ],
+  [
+    'a type that is lacking, once it has a member',
+    call('a', 'lacking', 'n = 1'),
+    /lacking\/main\.tf:2: module\.a\.aws_iam_role\.this: the type/,
+  ],
+  ['a for_each over a list', disk('a', 'for_each = ["x"]'), 'toset() makes one'],
+  ['a sensitive for_each', disk('a', 'for_each = sensitive(toset(["x"]))'), 'cannot be sensitive'],
+  ['a sensitive output that does not say so', `${disk('a')}output "x" { value = sensitive("y") }`, 'sensitive = true'],
+  [
+    'an ephemeral argument',
+    `variable "v" {\ndefault = "x"\nephemeral = true\n}\n${disk('a', 'tags = { V = var.v }')}`,
+    'ephemeral',
+  ],
+  [
+    'a lacking attribute, even in try',
+    `resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }\noutput "x" { value = try(aws_vpc.a.dhcp_options_id, "") }`,
+    'no attribute "dhcp_options_id"',
+  ],
+  ['ignoring no argument', disk('a', 'lifecycle { ignore_changes = [sise] }'), 'did you mean "size"'],
+  [
+    'a trigger that is no attribute',
+    disk('a') + disk('b', 'lifecycle { replace_triggered_by = [aws_ebs_volume.a.sise] }'),
+    'no attribute "sise"',
+  ],
+  [
+    'a move of what is still there',
+    disk('a') + moved('aws_ebs_volume.a', 'aws_ebs_volume.b'),
+    'is still in the configuration',
+  ],
+  ['a move to another type', disk('a') + moved('aws_vpc.b', 'aws_ebs_volume.a'), 'another type'],
+  [
+    'moves in a circle',
+    disk('a') + moved('aws_vpc.b', 'aws_vpc.c') + moved('aws_vpc.c', 'aws_vpc.b'),
+    'lead back to it',
+  ],
+  [
+    'too many copies',
+    call('a', 'outer', 'count = 1000'),
+    'in all copies of all modules',
+    { 'outer/main.tf': call('b', '../one', 'count = 1000') },
+  ],
+])('%s is refused', async ([, main, cause, files]) => {
+  await expect(load(main, files)).rejects.toThrow(cause);
+});
+
+test('an address in holdfast.yaml has to match a block, though its module may be switched off', async () => {
+  const settings = (address) => ({ 'holdfast.yaml': `resources:\n  ${address}: { timeouts: { create: 1m } }\n` });
+  const main = disk('root') + call('a', 'one', 'count = 0') + call('b', 'one', 'count = 2');
+  await expect(load(main, settings('module.a.aws_ebs_volume.that'))).rejects.toThrow(
+    /holdfast\.yaml:2: .*matches no block/,
+  );
+  await expect(load(main, settings('module.b[2].aws_ebs_volume.this'))).rejects.toThrow('matches no block');
+  await load(main, settings('module.a.aws_ebs_volume.this'));
+  const { blocks } = await scheduleOf(main, settings('module.b[1].aws_ebs_volume.this'));
+  expect(blocks.filter(({ timeouts }) => timeouts.create).map(({ address }) => address)).toEqual([
+    'module.b[1].aws_ebs_volume.this',
+  ]);
+});
+
+test('copies that are wired by index each depend on their counterpart alone', async () => {
+  const { blocks } = await scheduleOf(
+    call('a', 'one', 'count = 3') + call('b', 'one', 'count = 3\npeer = module.a[count.index].id'),
+  );
+  const { dependsOn, source } = blocks.find(({ address }) => address === 'module.b[1].aws_ebs_volume.this');
+  expect([dependsOn, Object.keys(source.reads)]).toEqual(Array(2).fill(['module.a[1].aws_ebs_volume.this']));
+});
+
+test('an order that passes through a block with no members is kept', async () => {
+  const { blocks } = await scheduleOf(
+    disk('a') + disk('b', 'count = 0\ndepends_on = [aws_ebs_volume.a]') + disk('c', 'depends_on = [aws_ebs_volume.b]'),
+  );
+  expect(blocks.at(-1).dependsOn).toContain('aws_ebs_volume.a');
+});
+
+test('addresses that are shortened fit, stay apart and keep their type', () => {
+  const [one, other] = ['1', '2'].map((end) => shortened(`module.a["${'é'.repeat(200)}.${end}"].aws_vpc.this`, 255));
+  expect(Buffer.byteLength(one)).toBeLessThanOrEqual(255);
+  expect(one).not.toBe(other);
+  expect(typeOfAddress(one)).toBe('aws_vpc');
+});
