@@ -8,6 +8,7 @@ import type { AwsOptions } from './kinds/ec2/client/connections.js';
 import { ec2Kinds } from './kinds/ec2/index.js';
 import type { Kind } from './kinds/kind.js';
 import { checkKind, guarded } from './kinds/own-kinds.js';
+import { redacting } from './kinds/redaction.js';
 import { migrationActivities } from './migration/activities.js';
 import type { CheckupActivities } from './model/checkup.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
@@ -83,7 +84,9 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     activities: { ...createActivities(kinds, profile, keys.length > 0), ...migrationActivities, ...checkup },
     dataConverter: createDataConverter(keys, 'worker'),
     workflowBundle: await workflowBundle(),
-    interceptors: { activity: [logPlace] },
+    interceptors: {
+      activity: [logPlace, () => ({ inbound: { execute: (input, next) => redacting(kinds, () => next(input)) } })],
+    },
     // Calls in flight get their replies before a shutdown goes on.
     shutdownGraceTime: 2 * profile.callMs,
     maxHeartbeatThrottleInterval: profile.heartbeatMs / 3,

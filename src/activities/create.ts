@@ -2,6 +2,7 @@ import { log } from '@temporalio/activity';
 import type { Calls } from '../kinds/calls.js';
 import { ProblemError } from '../kinds/errors.js';
 import type { Attempt, CreateRequest, Found, Kind, Made } from '../kinds/kind.js';
+import { withhold } from '../kinds/redaction.js';
 import { pick } from '../model/json.js';
 import type { Problem } from '../model/problem.js';
 import type { Args, Intent } from '../model/record.js';
@@ -25,6 +26,7 @@ export async function create(
 ): Promise<Created> {
   const { owner, intent, createBy, transition } = input;
   const revealed = reveal?.(intent.keys[0] ?? null);
+  if (revealed) withhold([revealed], kind.secret);
   const request: CreateRequest<Args> = {
     ...attemptOf(address, intent),
     args: { ...intent.args, ...pick(revealed ?? {}, kind.secret ?? []) },

@@ -1,5 +1,6 @@
 import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
+import { withhold } from '../kinds/redaction.js';
 import { evaluateOutputs } from '../language/outputs.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
 import type { Json, JsonObject } from '../model/json.js';
@@ -10,7 +11,7 @@ import type { Taken } from '../model/plan.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { StackState, Submission } from '../model/protocol.js';
-import type { Args, Intent, StackRecord } from '../model/record.js';
+import { type Args, argumentsHeldBy, type Intent, type StackRecord } from '../model/record.js';
 import type { Outputs } from '../model/references.js';
 import type { Bound, DeferredLookup, OpenCondition, Source } from '../model/source.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
@@ -19,7 +20,7 @@ import { storedBytes } from '../payloads/compression.js';
 import { revealer } from '../planner/bound.js';
 import { gangRequests } from '../planner/gangs.js';
 import { callOff, create, find } from './create.js';
-import { findLateEffects } from './late-effects.js';
+import { argumentsWatched, findLateEffects } from './late-effects.js';
 import { readDeferred } from './lookups.js';
 import { checkCondition, plan, planBlocks, planDestroy } from './plan.js';
 import { checkPresence, remove } from './remove.js';
@@ -93,12 +94,15 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
   const traits = Object.fromEntries(kinds.kinds.map((kind) => [kind.type, traitsOf(kind)]));
   const readSettings = async (): Promise<work.Settings> => ({ profile, traits, isSearchable: await isSearchable() });
 
+  /** @param held The arguments that its calls may send, or be told of. */
   const onBlock = <T>(
     site: work.Site,
+    held: () => Args[],
     until: number | undefined,
     use: (kind: Kind, calls: Calls) => Promise<T>,
   ): Promise<Answer<T>> =>
     answering(kinds, site, ({ calls }) => {
+      if (site.sensitive) withhold(held(), site.sensitive);
       const postponable = until === undefined ? undefined : { until, begun: new Set<string>() };
       return use(kinds.kindOf(site.address), calls.fork({ postponable }));
     });
@@ -138,27 +142,64 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
     removeOwnerTags: (site, untagging) => answering(kinds, site, (session) => untag(session, untagging)),
 
     sendCreate: (site, input) =>
-      onBlock(site, undefined, (kind, calls) =>
-        create(kind, calls, site.address, input, input.secrets && revealer(kinds, input.secrets)),
+      onBlock(
+        site,
+        () => [input.intent.args, input.transition?.to ?? {}],
+        undefined,
+        (kind, calls) => create(kind, calls, site.address, input, input.secrets && revealer(kinds, input.secrets)),
       ),
-    findCreated: (site, intent) => onBlock(site, undefined, (kind, calls) => find(kind, calls, site.address, intent)),
+    findCreated: (site, intent) =>
+      onBlock(
+        site,
+        () => [intent.args],
+        undefined,
+        (kind, calls) => find(kind, calls, site.address, intent),
+      ),
     sweepIntent: (site, intent) =>
-      onBlock(site, undefined, (kind, calls) => callOff(kind, calls, site.address, intent)),
+      onBlock(
+        site,
+        () => [intent.args],
+        undefined,
+        (kind, calls) => callOff(kind, calls, site.address, intent),
+      ),
     findLateEffects: (site, watched) =>
-      onBlock(site, undefined, async (kind, calls) =>
-        pack(await findLateEffects(kind, await calls.clientOf(kind), unpack(watched))),
+      onBlock(
+        site,
+        () => unpack(watched).flatMap(argumentsWatched),
+        undefined,
+        async (kind, calls) => pack(await findLateEffects(kind, await calls.clientOf(kind), unpack(watched))),
       ),
     checkPlaceIsFree: (site, args, until) =>
-      onBlock(site, until, async (kind, calls) => kind.checkVacant?.(await calls.clientOf(kind), args) ?? {}),
+      onBlock(
+        site,
+        () => [args],
+        until,
+        async (kind, calls) => kind.checkVacant?.(await calls.clientOf(kind), args) ?? {},
+      ),
     takeStep: (site, name, subjects, until, secrets) =>
-      onBlock(site, until, async (kind, calls) => {
-        const revealing = secrets && { reveal: revealer(kinds, secrets.block), keys: secrets.keys };
-        return pack(await takeStep(kind, calls, name, unpack(subjects), revealing));
-      }),
+      onBlock(
+        site,
+        () => unpack(subjects).flatMap(({ from, to }) => [from, to]),
+        until,
+        async (kind, calls) => {
+          const revealing = secrets && { reveal: revealer(kinds, secrets.block), keys: secrets.keys };
+          return pack(await takeStep(kind, calls, name, unpack(subjects), revealing));
+        },
+      ),
     deleteMembers: (site, subjects, until) =>
-      onBlock(site, until, async (kind, calls) => pack(await remove(kind, calls, unpack(subjects)))),
+      onBlock(
+        site,
+        () => unpack(subjects).flatMap(argumentsHeldBy),
+        until,
+        async (kind, calls) => pack(await remove(kind, calls, unpack(subjects))),
+      ),
     readPresence: (site, subjects, until) =>
-      onBlock(site, until, async (kind, calls) => pack(await checkPresence(kind, calls, unpack(subjects)))),
+      onBlock(
+        site,
+        () => unpack(subjects).flatMap(argumentsHeldBy),
+        until,
+        async (kind, calls) => pack(await checkPresence(kind, calls, unpack(subjects))),
+      ),
   };
 }
 

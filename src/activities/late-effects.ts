@@ -14,6 +14,10 @@ import { isKeptWhenUnset } from '../planner/refresh.js';
 
 type Change = Watched['changes'][number];
 
+export function argumentsWatched({ member, changes }: Watched): Args[] {
+  return [member.args, ...changes.flatMap(({ from, to }) => [from, to])];
+}
+
 export async function findLateEffects(kind: Kind, client: unknown, recorded: Watched[]): Promise<LateEffect[]> {
   const watched = recorded.map((one) => withFormerValues(kind, one));
   const read = async (argsOf: (one: Watched) => Args): Promise<Map<string, Observation>> => {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { forEachAsync } from 'es-toolkit';
 import { ProblemError } from '../kinds/errors.js';
+import { withhold } from '../kinds/redaction.js';
 import { argumentsOf } from '../language/arguments.js';
 import type { CompiledStack } from '../language/compile.js';
 import { gathered } from '../language/members.js';
@@ -11,10 +12,8 @@ import { evaluationOf } from '../language/sources.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
 import type { Args, StackRecord } from '../model/record.js';
-import { sensitiveTexts } from '../model/sensitive.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
 import { draftChanges, type PlanInput } from '../planner/draft.js';
-import { redactedError } from './problems.js';
 import type { Session } from './session.js';
 
 const LANES = 8;
@@ -115,12 +114,8 @@ async function read(
   sensitive?: string[],
 ): Promise<JsonObject> {
   const kind = kindOf(session, lookup.address);
-  let matches: JsonObject[];
-  try {
-    matches = await kind.matches(await session.calls.clientOf(kind), args);
-  } catch (error) {
-    throw redactedError(error, sensitiveTexts([args], sensitive));
-  }
+  withhold([args], sensitive);
+  const matches = await kind.matches(await session.calls.clientOf(kind), args);
   const [match, ...others] = matches;
   if (lookup.isOptional && matches.length !== 1) return {};
   if (!match) throw new ProblemError('invalid', 'NoMatch', `nothing matches ${address}`);

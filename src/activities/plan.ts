@@ -1,4 +1,5 @@
 import { ProblemError } from '../kinds/errors.js';
+import { redact, withhold, withholdTexts } from '../kinds/redaction.js';
 import type { Observation } from '../kinds/schema.js';
 import type { CompiledStack } from '../language/compile.js';
 import { decide } from '../language/conditions.js';
@@ -10,17 +11,18 @@ import { groupBy, indexById } from '../model/lists.js';
 import type { Answer } from '../model/problem.js';
 import { mayPass } from '../model/problem.js';
 import type { Target } from '../model/record.js';
-import { hasMembers, idClashIn, membersOf, type StackRecord } from '../model/record.js';
+import { argumentsHeldBy, hasMembers, idClashIn, membersOf, type StackRecord } from '../model/record.js';
 import type { Bound, OpenCondition } from '../model/source.js';
 import type { BlockPlan, BlockPlanRequest, DestroyPlanRequest, PlanRequest, PlanResult } from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
 import { planBlock } from '../planner/batches.js';
 import { resolveCollisions } from '../planner/collisions.js';
 import type { Draft } from '../planner/draft.js';
+import { Masks } from '../planner/masking.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
 import { sparedMembers } from '../planner/spared.js';
 import { learn, learnByDrafting, startLearning } from './lookups.js';
-import { naming, problemOf, redactedError, withoutSecrets } from './problems.js';
+import { naming, problemOf } from './problems.js';
 import type { Kinds, Session } from './session.js';
 import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
 import { scan } from './takeover/scan.js';
@@ -61,15 +63,11 @@ export async function plan(session: Session, compiled: CompiledStack, request: P
     submissionBytes: storedBytes(submission),
   };
   const scheduled = await scheduleWithZones(session, input);
-  const { schedule, masks } = scheduled;
-  try {
-    await checkUpdates(session, scheduled.drafts);
-    const advice = await review(session, scheduled, { record, deadlineMs });
-    schedule.plan.warnings.unshift(...[...warnings, ...advice].map((warning) => masks.text(warning)));
-    return { schedule };
-  } catch (error) {
-    throw redactedError(error, masks.texts);
-  }
+  const { schedule } = scheduled;
+  await checkUpdates(session, scheduled.drafts);
+  const advice = await review(session, scheduled, { record, deadlineMs });
+  schedule.plan.warnings.unshift(...[...warnings, ...advice].map(redact));
+  return { schedule };
 }
 
 /** Only the planner can tell whose zones matter, as the IDs come out of expressions. Most plans need none. */
@@ -78,6 +76,7 @@ async function scheduleWithZones(session: Session, input: ScheduleInput): Promis
   const asked = new Set<string>();
   for (;;) {
     const resolved = resolveCollisions({ ...input, zones });
+    withholdTexts(new Masks(input.record, resolved).texts);
     const unread = [...resolved.unread].filter((id) => !asked.has(id));
     if (unread.length === 0) return scheduleApply({ ...input, zones }, resolved);
     for (const id of unread) asked.add(id);
@@ -93,6 +92,7 @@ export async function planDestroy(
   session: Session,
   { record, keepProtected }: DestroyPlanRequest,
 ): Promise<Record<string, string>> {
+  withholdRecorded(record);
   const blocks = Object.entries(record.blocks).map(([address, block]) => ({
     address,
     members: membersOf(block).filter(({ stray }) => !stray),
@@ -117,8 +117,14 @@ export function checkPlace({ accounts }: CompiledStack, record: StackRecord, tar
   return { isNewHere };
 }
 
+function withholdRecorded({ blocks }: StackRecord): void {
+  for (const block of Object.values(blocks))
+    if (block.sensitive) withhold(membersOf(block).flatMap(argumentsHeldBy), block.sensitive);
+}
+
 /** One batch of reads for each kind, whatever blocks its members are in. */
 export async function observe(session: Session, record: StackRecord): Promise<Map<string, Observation>> {
+  withholdRecorded(record);
   const byType = groupBy(Object.entries(record.blocks), ([address]) => typeOfAddress(address));
   const observations = byType.map(async (blocks) => {
     const kind = session.kinds.kindOf(blocks[0][0]);
@@ -181,7 +187,7 @@ export function planBlocks(kinds: Kinds, requests: BlockPlanRequest[]): Answer<A
     try {
       return { ok: true, value: planBlock(kinds, request) };
     } catch (error) {
-      return { ok: false, problem: problemOf(withoutSecrets(error, kinds)) };
+      return { ok: false, problem: problemOf(error) };
     }
   });
   const [passing] = answers.flatMap((answer) => (!answer.ok && mayPass(answer.problem) ? [answer] : []));

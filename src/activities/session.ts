@@ -10,7 +10,7 @@ import { activityLimitMs } from '../model/profile.js';
 import { placeOf } from '../model/protocol.js';
 import type { Target } from '../model/record.js';
 import { Lease } from './lease.js';
-import { problemOf, redactedError, reportIdentityProblem, withoutSecrets } from './problems.js';
+import { problemOf, reportIdentityProblem } from './problems.js';
 
 export type Kinds = Catalog<Kind, LookupKind>;
 
@@ -57,7 +57,6 @@ export interface Place {
   identify?(): Promise<string>;
   profile: Profile;
   runId?: string;
-  secrets?: string[];
 }
 
 /**
@@ -65,7 +64,7 @@ export interface Place {
  * cancellation: a worker's shutdown signals that too, and would lose the replies to the calls in flight.
  */
 export function answering<T>(kinds: Kinds, place: Place, work: (session: Session) => Promise<T>): Promise<Answer<T>> {
-  const { target, profile, runId, secrets = [], identify = async (): Promise<string> => NO_ACCOUNT } = place;
+  const { target, profile, runId, identify = async (): Promise<string> => NO_ACCOUNT } = place;
   const { stack = '' } = placeOf(activityInfo().workflowExecution?.workflowId);
   const endsAt = Date.now() + activityLimitMs(profile) - profile.callMs;
   return withHeartbeat(profile, async (): Promise<Answer<T>> => {
@@ -75,7 +74,7 @@ export function answering<T>(kinds: Kinds, place: Place, work: (session: Session
       const calls = new Calls({ target: { ...target, account }, profile, stack, endsAt, confirmLease });
       return { ok: true, value: await work(new Session(kinds, calls)) };
     } catch (error) {
-      const problem = problemOf(redactedError(withoutSecrets(error, kinds), secrets));
+      const problem = problemOf(error);
       if (problem.kind === 'identity') reportIdentityProblem(target.region, problem);
       return { ok: false, problem };
     }

@@ -2,6 +2,7 @@ import { forEachAsync } from 'es-toolkit';
 import type { Calls } from '../kinds/calls.js';
 import { NOT_VISIBLE } from '../kinds/errors.js';
 import type { Action, Kind, Step, Watch } from '../kinds/kind.js';
+import { redact, withhold } from '../kinds/redaction.js';
 import { sendsSecrets } from '../kinds/steps.js';
 import type { Key } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
@@ -43,10 +44,10 @@ export function infoOf(kind: Kind, step: Step): StepInfo {
   };
 }
 
-/** Takes one step for the members of a block. Those that it did not get to have no result. */
 /** `keys` has the key of each subject. */
 type Secrets = { reveal: Reveal; keys: Key[] };
 
+/** Takes one step for the members of a block. Those that it did not get to have no result. */
 export function takeStep(
   kind: Kind,
   calls: Calls,
@@ -65,6 +66,7 @@ function revealed(kind: Kind, subjects: StepSubject[], secrets: Secrets | undefi
   if (!secrets) throw new Error(`A step of ${kind.type} sends secrets, and was given none`);
   return subjects.map((subject, at) => {
     const args = secrets.reveal(secrets.keys[at] ?? null);
+    withhold([args], kind.secret);
     return { ...subject, to: overlay(subject.to, args, kind.secret ?? []) };
   });
 }
@@ -128,10 +130,10 @@ async function watch(kind: Kind, calls: Calls, step: Watch, subjects: StepSubjec
     }
     const { status, code = status, message = '', isWorthRetrying = false } = seen;
     if (status !== 'pending' && status !== 'ready')
-      return { id, state: 'dead', code, message, mayPass: isWorthRetrying };
+      return { id, state: 'dead', code, message: redact(message), mayPass: isWorthRetrying };
     const verdict = step.until(seen, subject);
     return verdict.state === 'done'
       ? { id, ...verdict, seen: { attributes: seen.attributes, leaves: seen.leaves } }
-      : { id, ...verdict, message: verdict.message ?? '' };
+      : { id, ...verdict, message: redact(verdict.message ?? '') };
   });
 }

@@ -1,5 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import type { Provider } from '../kinds/provider.js';
+import { redactIssues } from '../kinds/redaction.js';
 import type { CompiledStack } from '../language/compile.js';
 import { compileStack } from '../language/compile.js';
 import { StackError } from '../language/issues.js';
@@ -12,7 +13,7 @@ import { noKeyFor } from '../model/sensitive.js';
 import type { Takeover } from '../model/takeover.js';
 import type { Admission, PlanRequest } from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
-import { problemOf, withoutSecrets } from './problems.js';
+import { problemOf } from './problems.js';
 import type { Kinds, Session } from './session.js';
 import { answering, NO_ACCOUNT, providersOf } from './session.js';
 
@@ -42,7 +43,7 @@ export function admit(
     };
   } catch (error) {
     if (!(error instanceof StackError)) throw error;
-    const { message, issues } = withoutSecrets(error, kinds);
+    const { message, issues } = redactIssues(error);
     throw ApplicationFailure.nonRetryable(message, Refusal.invalid, issues);
   }
 }
@@ -68,7 +69,7 @@ export async function onStack<Request extends Pick<PlanRequest, 'submission' | '
     return await answering(kinds, place, (session) => read(session, stack, request));
   } catch (error) {
     // Another worker has admitted it.
-    return { ok: false, problem: problemOf(withoutSecrets(error, kinds)) };
+    return { ok: false, problem: problemOf(error) };
   }
 }
 

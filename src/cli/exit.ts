@@ -16,7 +16,8 @@ export class UsageError extends Error {
 export function exitForError(error: Error): number {
   if (['StackError', 'UsageError', 'KeyError'].includes(error.name)) return Exit.badInput;
   if (error.name === 'UnreachableError') return Exit.unreachable;
-  return 'type' in error && [Refusal.invalid, Refusal.noStack, Refusal.noTtl].some((type) => type === error.type)
+  return 'type' in error &&
+    [Refusal.invalid, Refusal.noStack, Refusal.noTtl, Refusal.noKey].some((type) => type === error.type)
     ? Exit.badInput
     : Exit.failed;
 }

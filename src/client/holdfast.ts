@@ -232,9 +232,9 @@ export class Holdfast {
 
   /** The submission itself is stored, so one that holds a secret is not even sent without a key. */
   private async readyFor(stack: LoadedStack): Promise<LoadedStack> {
-    await this.link.reachOwnStack(stack.name);
     if (stack.holdsSecrets && !(await this.isEncrypting()))
       throw new RefusedError(Refusal.noKey, noKeyFor(stack.name, 'client'));
+    await this.link.reachOwnStack(stack.name);
     return stack;
   }
 

@@ -12,7 +12,7 @@ import {
   type StackRecord,
 } from '../model/record.js';
 import type { Outputs } from '../model/references.js';
-import { masked, redacted, sensitiveTexts } from '../model/sensitive.js';
+import { masked, maskedArguments, redacted, sensitiveTexts } from '../model/sensitive.js';
 import { summarise } from '../model/stack-state.js';
 
 export interface ResourceStatus {
@@ -102,6 +102,8 @@ function inventoryOf(address: string, members: Member[], sensitive: string[] = [
       id: member.id,
       state: member.stray ? 'stray' : !current.has(member) ? 'replaced' : member.unfinished ? 'unfinished' : 'ready',
       attributes: mapValues(member.attributes, shown),
-      option: member.option ? { number: member.option, label: describeInstance(memberValue(member)) } : undefined,
+      option: member.option
+        ? { number: member.option, label: describeInstance(maskedArguments(memberValue(member), sensitive)) }
+        : undefined,
     }));
 }

@@ -55,6 +55,10 @@ export interface KindSchema<A extends Args = Args>
    * whose `on` has nothing else. An update of one cannot be undone.
    */
   secret?: string[];
+  /** The arguments that its ID is made of. IDs are shown everywhere, so these cannot be sensitive. */
+  inId?: string[];
+  /** For an argument, an attribute of another name that repeats it, and so is sensitive whenever it is. */
+  repeatedIn?: Record<string, string>;
   /** The arguments that only say how others are changed. A difference in one of them is never a change. */
   steering?: string[];
   /** How many members one create call can make, where they differ only in tags. The default is one. */

@@ -34,7 +34,7 @@ export interface Desired {
 }
 
 export interface ArgumentOptions {
-  kind: BlockSchema & Pick<KindSchema, 'secret' | 'normalise'>;
+  kind: BlockSchema & Pick<KindSchema, 'secret' | 'normalise' | 'inId' | 'repeatedIn'>;
   path: Path;
   origin: Origin;
   templates: JsonObject;
@@ -90,6 +90,8 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
     const all = { ...native.args, ...valuesOf(overriding, scopesFor(key, overrides?.origin)) };
     const isSensitive = (name: string): boolean => sensitive.some((entry) => entry.split('.', 1)[0] === name);
     for (const [name, message] of native.lacking) issues.add(pathOf(name), message, { isUnsupported: true });
+    for (const name of kind.inId?.filter(isSensitive) ?? []) issues.add(pathOf(name), IN_ID);
+    for (const [name, other] of Object.entries(kind.repeatedIn ?? {})) if (isSensitive(name)) sensitive.push(other);
 
     const known: [string, Json][] = [];
     const unknown: string[] = [];
@@ -122,6 +124,7 @@ function faultsIn({ kind, origin }: ArgumentOptions, args: Args, unknown: string
 }
 
 const UNFIT = 'a sensitive value does not fit here';
+const IN_ID = "cannot be sensitive, as it is part of the resource's ID, which is shown; nonsensitive() allows that";
 
 function evaluator(
   name: string,

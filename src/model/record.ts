@@ -39,6 +39,11 @@ export type Unfinished = {
   observed: JsonObject;
 };
 
+/** Those that it has, and those that unfinished work may have given it. */
+export function argumentsHeldBy({ args, unfinished }: Pick<Member, 'args' | 'unfinished'>): Args[] {
+  return unfinished ? [args, unfinished.toward] : [args];
+}
+
 /** A create that was, or may have been, sent, and whose effect is not fully known. */
 export type Intent = {
   /** The attempt key, which the request carries as a tag and as its client token. A trailing `*` matches any rest. */

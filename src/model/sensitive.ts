@@ -1,6 +1,6 @@
 // Keeps sensitive values out of what is shown. A block names them by argument, or by `ARGUMENT.KEY` for one entry.
 import { uniq } from 'es-toolkit';
-import { equal, isObject, type Json, type JsonObject, mapValues, own, stringsIn } from './json.js';
+import { equal, isObject, type Json, type JsonObject, mapValues, own } from './json.js';
 
 export const MASK = '(sensitive)';
 
@@ -27,14 +27,27 @@ export function masked(
   );
 }
 
-/** The texts that are sensitive among these arguments, longest first. */
+/** The arguments as they may be shown. */
+export function maskedArguments(args: JsonObject, sensitive: readonly string[] = []): JsonObject {
+  return mapValues(args, (value, name) => masked(value, name, sensitive));
+}
+
+/** The texts and numbers that are sensitive among these arguments, as `searchable` gives them. */
 export function sensitiveTexts(all: readonly JsonObject[], sensitive: readonly string[] = []): string[] {
   const texts = sensitive.flatMap((path) => {
     const [name = '', key] = path.split(/\.(.*)/s);
-    return all.flatMap(({ [name]: value }) =>
-      stringsIn(key !== undefined && isObject(value) ? own(value, key) : value),
-    );
+    return all.flatMap(({ [name]: value }) => textsIn(key !== undefined && isObject(value) ? own(value, key) : value));
   });
+  return searchable(texts);
+}
+
+function textsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** Longest first, as one can be part of another. */
+export function searchable(texts: readonly string[]): string[] {
   return uniq(texts)
     .filter(({ length }) => length >= SHORTEST_SEARCHED)
     .sort((a, b) => b.length - a.length);

@@ -60,8 +60,8 @@ export type Site = {
   address: string;
   /** The run that asks, by the ID that it was started under. A reset gives its copy another, and that may not act. */
   runId: string;
-  /** The sensitive texts that its calls may hold, and that no message may repeat. */
-  secrets?: string[];
+  /** The block's arguments whose values no message may repeat. */
+  sensitive?: string[];
 };
 
 export type Owner = { stack: string; stackId: string };

@@ -15,6 +15,7 @@ import { pack, unpack } from '../model/pack.js';
 import { covers, differingPaths, overlay } from '../model/paths.js';
 import type { Orders } from '../model/plan.js';
 import type { Args, Member } from '../model/record.js';
+import { maskedArguments } from '../model/sensitive.js';
 import type { Batch, BlockPlan, BlockPlanRequest, BoundBlock, Transition } from '../model/work.js';
 import { EMPTY_BATCH } from '../model/work.js';
 import { boundArguments } from './bound.js';
@@ -182,10 +183,10 @@ class BlockPlanner {
   private optionsOf(candidates: Candidate[]): LaunchOption[] {
     const { options } = this.kind;
     if (!options) return [{ overrides: {}, least: 1, followed: [] }];
-    return candidates.map(({ number, desired: { args, open = [] } }) => ({
+    return candidates.map(({ number, desired: { args, open = [], sensitive } }) => ({
       option: this.block.capacity && number,
       least: 1,
-      label: options.describe(args),
+      label: options.describe(maskedArguments(args, sensitive)),
       overrides: Object.fromEntries(open.map((name) => [name, args[name] ?? null])),
       leavesRequests: options.leavesRequests(args),
       followed: Object.entries(options.decides).flatMap(([by, name]) => (by in args || name in args ? [] : [name])),

@@ -23,6 +23,7 @@ import {
   type PastLookups,
   type StackRecord,
 } from '../model/record.js';
+import { masked } from '../model/sensitive.js';
 import { compare } from './compare.js';
 import { askedOf } from './ignoring.js';
 import { asMade, gangHold, type ReasonedHold, zoneOf } from './making.js';
@@ -137,7 +138,10 @@ export function draftChanges(
         ),
         ...(trigger && { isTriggered: true }),
       };
-      refuseDestructiveRepair(draft);
+      refuseDestructiveRepair(draft, [
+        ...(record.blocks[address]?.sensitive ?? []),
+        ...(pass.sensitive.get(address) ?? []),
+      ]);
       return draft;
     });
     const ofGang = isGang ? (gangHold(decided) ?? holds.get(address)) : undefined;
@@ -244,7 +248,7 @@ function withRedo(member: Member, redo: Observation['redo']): Member {
 }
 
 /** A disk that someone has grown reads as one to shrink. An unchanged file must not cost its data. */
-function refuseDestructiveRepair({ address, key, differences, drift, effects }: Draft): void {
+function refuseDestructiveRepair({ address, key, differences, drift, effects }: Draft, sensitive: string[]): void {
   const forced = differences.filter(({ forcesReplacement }) => forcesReplacement);
   const repairs = drift.filter(({ path, before }) =>
     forced.some((change) => change.path === path && equal(change.after, before)),
@@ -253,7 +257,7 @@ function refuseDestructiveRepair({ address, key, differences, drift, effects }: 
   if (!repair || repairs.length < forced.length || !effects.includes('data loss')) return;
   throw StackError.at(
     [memberAddress(address, key), repair.path],
-    `was changed to ${JSON.stringify(repair.after)} outside Holdfast, and only a replacement could put it back; set the stack to that value`,
+    `was changed to ${JSON.stringify(masked(repair.after, repair.path, sensitive))} outside Holdfast, and only a replacement could put it back; set the stack to that value`,
   );
 }
 

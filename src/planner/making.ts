@@ -8,6 +8,7 @@ import { pick } from '../model/json.js';
 import { pathsOf, valueAt } from '../model/paths.js';
 import type { Difference } from '../model/plan.js';
 import { type Member, memberValue } from '../model/record.js';
+import { maskedArguments } from '../model/sensitive.js';
 import { compare } from './compare.js';
 import type { Draft } from './draft.js';
 import { refresh } from './refresh.js';
@@ -96,9 +97,9 @@ function differencesOf({ kind, member, differences }: Draft, desired: Desired): 
   );
 }
 
-function labelOf(kind: KindSchema, { args, unknown }: Desired): string | undefined {
+function labelOf(kind: KindSchema, { args, unknown, sensitive }: Desired): string | undefined {
   return kind.options?.describe({
-    ...args,
+    ...maskedArguments(args, sensitive),
     ...Object.fromEntries(unknown.map((name) => [name, `(${name} known after apply)`])),
   });
 }

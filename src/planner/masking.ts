@@ -1,8 +1,8 @@
 // Takes sensitive values out of what a plan shows.
-import { uniq } from 'es-toolkit';
+import { allOptions } from '../language/options.js';
 import type { Change, Difference, Drift } from '../model/plan.js';
-import { membersOf, type StackRecord } from '../model/record.js';
-import { MASK, masked, redacted, sensitiveTexts } from '../model/sensitive.js';
+import { argumentsHeldBy, membersOf, type StackRecord } from '../model/record.js';
+import { MASK, masked, redacted, searchable, sensitiveTexts } from '../model/sensitive.js';
 import type { Drafts } from './draft.js';
 
 export class Masks {
@@ -15,17 +15,17 @@ export class Masks {
   ) {
     const recorded = Object.entries(record.blocks).flatMap(([address, block]) => {
       const paths = this.pathsOf(address);
-      return paths.length > 0
-        ? sensitiveTexts(
-            membersOf(block).map(({ args }) => args),
-            paths,
-          )
-        : [];
+      return paths.length > 0 ? sensitiveTexts(membersOf(block).flatMap(argumentsHeldBy), paths) : [];
     });
     const wanted = drafted.drafts.flatMap(({ address, offered }) =>
-      offered ? sensitiveTexts([offered.args], this.pathsOf(address)) : [],
+      offered
+        ? sensitiveTexts(
+            allOptions(offered).map(({ args }) => args),
+            this.pathsOf(address),
+          )
+        : [],
     );
-    this.texts = uniq([...recorded, ...wanted]).sort((a, b) => b.length - a.length);
+    this.texts = searchable([...recorded, ...wanted]);
   }
 
   text(text: string): string {

@@ -1,17 +1,13 @@
 import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import type { Job, ResourceInput } from '../model/job.js';
-import type { JsonObject } from '../model/json.js';
 import { jsonBytes } from '../model/json.js';
 import type { BlockLog, ResourceLedger, RunningJob } from '../model/ledger.js';
-import { unpack } from '../model/pack.js';
 import type { Failure } from '../model/problem.js';
 import { CANCELLED, TERMINATED } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import type { BlockProgress, BlockReport } from '../model/protocol.js';
 import { endedProgress, WorkflowType, workflowIds } from '../model/protocol.js';
 import type { StackRecord } from '../model/record.js';
-import { membersOf } from '../model/record.js';
-import { sensitiveTexts } from '../model/sensitive.js';
 import type { Settings, Site } from '../model/work.js';
 import { suspect } from '../record/intents.js';
 import { undoBatches } from '../record/transitions.js';
@@ -45,14 +41,11 @@ export class Executor {
     this.profile = profile;
   }
 
-  /** @param coming The arguments that the block's members are about to be given. */
-  site(address = '', coming = (): JsonObject[] => []): Site {
+  site(address = ''): Site {
     const { target } = this.record.header;
     if (!target) throw new Error('A stack that has never been planned holds nothing');
-    const { block } = this.record.ledger(address);
-    const held = block.sensitive && [...membersOf(block), ...block.intents].map(({ args }) => args);
-    const secrets = held && sensitiveTexts([...held, ...coming()], block.sensitive);
-    return { target, profile: this.profile, address, runId: ownRunId(), secrets };
+    const { sensitive } = this.record.ledger(address).block;
+    return { target, profile: this.profile, address, runId: ownRunId(), sensitive };
   }
 
   /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */
@@ -67,7 +60,7 @@ export class Executor {
     const [ticket, traits] = [uuid4(), record.traits(address)];
     const reports = this.running.size < REPORTING.blocks && workflowInfo().historyLength < REPORTING.events;
     const input: ResourceInput = {
-      site: this.site(address, () => (job.to === 'converge' ? unpack(job.transitions).map(({ to }) => to) : [])),
+      site: this.site(address),
       traits,
       ticket,
       ledger: record.ledger(address),

@@ -1,3 +1,4 @@
+import { redact, redactIssues } from '../../kinds/redaction.js';
 import type { Observation } from '../../kinds/schema.js';
 import { digestOf } from '../../language/arguments.js';
 import type { CompiledStack } from '../../language/compile.js';
@@ -58,10 +59,10 @@ export async function surveyStack(
     stackId: takeover.operation === 'recover' ? stackId : undefined,
     lives,
     taken,
-    left: findings.left,
+    left: findings.left.map((left) => ({ ...left, reason: redact(left.reason) })),
     plan: schedule?.plan,
     warnings: [
-      ...findings.warnings,
+      ...findings.warnings.map(redact),
       ...lives
         .filter((life) => stackId !== undefined && life.stackId !== stackId)
         .map(
@@ -100,7 +101,7 @@ function tryToPlan(
       files: submission.files ?? {},
     });
   } catch (error) {
-    if (error instanceof StackError) return { refusal: error.message };
+    if (error instanceof StackError) return { refusal: redactIssues(error).message };
     throw error;
   }
 }

@@ -3,6 +3,7 @@
 import { forEachAsync } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import type { Kind } from '../../kinds/kind.js';
+import { withhold } from '../../kinds/redaction.js';
 import type { Observation } from '../../kinds/schema.js';
 import { type Desired, promisedValue } from '../../language/arguments.js';
 import { readableNames } from '../../language/member-view.js';
@@ -87,6 +88,10 @@ export function walk(
     for (const block of pass.blocks()) {
       const { address, kind } = block;
       const { count, wanted } = pass.wanted(block);
+      withhold(
+        [...wanted.values()].map(({ args }) => args),
+        pass.sensitive.get(address),
+      );
       if (!taken.has(address)) findings.add(address, await take(address, wanted));
       taken.add(address);
       findings.sensitive.set(address, pass.sensitive.get(address) ?? []);

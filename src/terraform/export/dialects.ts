@@ -97,6 +97,13 @@ export function terraformArgs(type: string, member: Member): Args {
   return { ...withKey(args), ...Object.fromEntries(disks) };
 }
 
+/** The paths in `terraformArgs` that hold what these sensitive arguments do. */
+export function terraformPaths(sensitive: readonly string[]): string[] {
+  return sensitive.flatMap((path) =>
+    /^volume_tags\b/.test(path) ? DISK_BLOCKS.map((disk) => `${disk}.${path.replace('volume_', '')}`) : path,
+  );
+}
+
 /** An import reads a KMS key's ARN, and Terraform would replace a disk that names the key in any other way. */
 function namesKeyLoosely({ kms_key_id: key }: JsonObject): boolean {
   return typeof key === 'string' && !/^arn:.*:key\//.test(key);

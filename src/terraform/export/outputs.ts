@@ -9,19 +9,30 @@ import { StackError } from '../../language/issues.js';
 import { outputsOf } from '../../language/outputs.js';
 import { isKnown } from '../../language/plain.js';
 import { evaluationOf } from '../../language/sources.js';
-import { callOf, childrenOf, type Expression, literal, mapChildren, objectOf } from '../../language/syntax/ast.js';
+import {
+  callOf,
+  childrenOf,
+  type Expression,
+  literal,
+  mapChildren,
+  objectOf,
+  reference,
+} from '../../language/syntax/ast.js';
 import { parseTemplate } from '../../language/syntax/parse.js';
 import { toPlain } from '../../language/values/plain.js';
-import { typeOf } from '../../language/values/value.js';
+import { allMarksOf, typeOf } from '../../language/values/value.js';
 import { definedEntries, isObject, type Json, mapValues, own } from '../../model/json.js';
 import type { StackRecord } from '../../model/record.js';
 import type { HclBlock } from '../hcl.js';
 import type { Resource } from './resources.js';
 
+/** Names no resource, so an output that holds it is written as its present value. */
+const SENSITIVE = reference('sensitive');
+
 /** A sensitive output is left out. */
-export function outputBlocks(record: StackRecord, resources: Resource[]): HclBlock[] {
+export function outputBlocks(record: StackRecord, resources: Resource[]): { blocks: HclBlock[]; notices: string[] } {
   const source = record.outputs;
-  if (!source) return [];
+  if (!source) return { blocks: [], notices: [] };
   const catalog = catalogWith();
   const missing = mapValues(source.reads, () => [null]);
   const scope = evaluationOf({ source, resources: {}, missing }, catalog).scopes(source)([]);
@@ -29,6 +40,8 @@ export function outputBlocks(record: StackRecord, resources: Resource[]): HclBlo
     try {
       const value = evaluate(expression, scope);
       const plain = toPlain(value);
+      // Written out, a sensitive part would show even where the whole is not sensitive.
+      if (allMarksOf(value) !== 0) return SENSITIVE;
       if (isKnown(plain))
         return typeOf(value).is === 'set' ? callOf('toset', literal(plain ?? null)) : literal(plain ?? null);
     } catch (error) {
@@ -39,18 +52,25 @@ export function outputBlocks(record: StackRecord, resources: Resource[]): HclBlo
     return local ? fold(expressionOf(local.template)) : mapChildren(expression, fold);
   };
 
-  const intact = new Set(resources.filter(({ isReshaped }) => !isReshaped).map(({ address }) => address));
+  const intact = new Set(
+    resources
+      .filter(({ isReshaped, address, origin }) => !isReshaped && address === origin)
+      .map(({ address }) => address),
+  );
   const carriesOver = (expression: Expression): boolean => {
     if (expression.is === 'reference') return intact.has(expression.name);
+    // What `nonsensitive` has let through would be marked again, or be refused as not marked.
+    if (expression.is === 'call' && /sensitive$/.test(expression.name)) return false;
     const readsDisk = expression.is === 'call' && functionNamed(expression.name, TERRAFORM)?.readsDisk;
     return !readsDisk && childrenOf(expression).every(carriesOver);
   };
   const { values, sensitive } = outputsOf(record, { catalog });
-  return Object.entries(values).flatMap(([name, today]): HclBlock[] => {
+  const blocks = Object.entries(values).flatMap(([name, today]): HclBlock[] => {
     if (sensitive.includes(name)) return [];
     const value = fold(expressionOf(own(source.templates, name) ?? null));
     return [{ type: 'output', labels: [name], attributes: [['value', carriesOver(value) ? value : literal(today)]] }];
   });
+  return { blocks, notices: sensitive.map((name) => `The output ${name} is sensitive, and is left out.`) };
 }
 
 function expressionOf(source: Json): Expression {

@@ -7,9 +7,14 @@ import { orderGraph } from '../../model/graph.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { type BlockRecord, currentMembers, type Member, membersOf } from '../../model/record.js';
+import { flattened, Names } from './names.js';
 
 export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestroy'> {
   address: string;
+  /** The block's address in the stack, which may be in a module. */
+  origin: string;
+  /** Its sensitive arguments. */
+  sensitive: string[];
   kind: KindSchema;
   /** Their keys are one null, the indexes from 0 up, or all text. */
   members: Member[];
@@ -21,12 +26,11 @@ export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestro
 export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
   const all = Object.entries(blocks);
   const { order } = orderGraph(new Map(all.map(([address, { dependsOn }]) => [address, dependsOn])));
-  const taken = new Set(Object.keys(blocks));
-  const unused = (address: string): string => {
-    if (taken.has(address)) return unused(`${address}_`);
-    taken.add(address);
-    return address;
-  };
+  const addresses = Object.keys(blocks).sort();
+  const names = new Names(addresses);
+  const inModules = addresses.filter((address) => flattened(address) !== address);
+  const renamed = new Map(inModules.map((address) => [address, names.unused(flattened(address))]));
+  const flat = (address: string): string => renamed.get(address) ?? address;
   return order.flatMap((address) => {
     const block = blocks[address];
     if (!block) return [];
@@ -39,10 +43,12 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
     return parts.map((part, at): Resource => {
       const fits = fitsTerraform(part.members.map(({ key }) => key));
       return {
-        address: at === 0 ? address : unused(address + part.suffix),
+        address: at === 0 ? flat(address) : names.unused(flat(address) + part.suffix),
+        origin: address,
+        sensitive: block.sensitive ?? [],
         kind,
         members: fits ? part.members : part.members.map((member) => ({ ...member, key: String(member.key) })),
-        dependsOn: block.dependsOn,
+        dependsOn: block.dependsOn.map(flat),
         preventDestroy: block.preventDestroy,
         isReshaped: !fits || parts.length > 1,
       };

@@ -1,7 +1,9 @@
 // What the logs and metrics are told about AWS. No request is passed here, as one can hold user data.
+
 import { log, metricMeter } from '@temporalio/activity';
 import type { MetricCounter } from '@temporalio/common';
 import type { Problem } from '../../../model/problem.js';
+import { redact } from '../../redaction.js';
 import { isThrottle } from '../errors.js';
 import { isRead } from '../rates.js';
 
@@ -22,7 +24,8 @@ export function reportCall(action: string, region: string, sentAt: number, probl
     log[isRead(action) ? 'debug' : 'info']('EC2 answered', fields);
     return;
   }
-  const { kind, code, message: reason } = problem;
+  const { kind, code } = problem;
+  const reason = redact(problem.message);
   if (isThrottle(problem)) counter('ec2_throttles').add(1, { action, region });
   if (kind === 'no-room') counter('ec2_capacity_errors').add(1, { code, region });
   if (kind === 'unknown') log.warn('The outcome of a call to EC2 is unknown', { ...fields, code, reason });

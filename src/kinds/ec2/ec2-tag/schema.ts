@@ -21,6 +21,7 @@ export const ec2TagSchema: Ec2Schema<Ec2TagArgs> = {
   permissions: TAG_ACTIONS,
   importId: ({ args }) => `${args.resource_id},${args.key}`,
   livesIn: ['resource_id'],
+  inId: ['resource_id', 'key'],
   ifUnanswered: 'find-then-resend',
   updatable: ['value'],
   looseReferences: ['key', 'value'],

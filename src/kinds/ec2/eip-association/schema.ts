@@ -32,6 +32,7 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
   },
   permissions: ASSOCIATION_ACTIONS,
   livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],
+  inId: ['allocation_id'],
   ifUnanswered: 'find-then-resend',
   updatable: ASSOCIATION_HOLDERS,
   looseReferences: ASSOCIATION_HOLDERS,

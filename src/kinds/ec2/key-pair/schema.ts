@@ -39,6 +39,7 @@ export const keyPairSchema: Ec2Schema<KeyPairArgs> = {
   terraform: { lacks: [['no name would be made up: give a key_name', { key_name_prefix: '' }]] },
   permissions: ['ImportKeyPair', 'DeleteKeyPair', ...TAG_ACTIONS],
   importId: ({ args }) => String(args.key_name),
+  inId: ['key_name'],
   ifUnanswered: 'find-then-resend',
   updatable: ['tags'],
   predict: (args) => ({ id: args.key_name }),

@@ -27,6 +27,7 @@ export const networkAclRuleSchema: Ec2Schema<NetworkAclRuleArgs> = {
   permissions: ACL_ENTRY_ACTIONS,
   importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
   livesIn: ['network_acl_id'],
+  inId: ['network_acl_id', 'egress', 'rule_number'],
   ifUnanswered: 'find-then-resend',
   updatable: ENTRY_CONTENT,
   check: matchFaults,

@@ -30,6 +30,7 @@ export const placementGroupSchema: Ec2Schema<PlacementGroupArgs> = {
   terraform: { zeroed: ['partition_count', 'spread_level'] },
   permissions: ['CreatePlacementGroup', 'DeletePlacementGroup', ...TAG_ACTIONS],
   importId: ({ args }) => String(args.name),
+  inId: ['name'],
   ifUnanswered: 'find-then-resend',
   updatable: ['tags'],
   // Instances name it, and it cannot go before they have.

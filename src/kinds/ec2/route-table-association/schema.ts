@@ -19,6 +19,7 @@ export const routeTableAssociationSchema: Ec2Schema<RouteTableAssociationArgs> =
   permissions: ['AssociateRouteTable', 'ReplaceRouteTableAssociation', 'DisassociateRouteTable'],
   importId: ({ args }) => `${args.subnet_id}/${args.route_table_id}`,
   livesIn: ['subnet_id', 'route_table_id'],
+  inId: ['subnet_id'],
   ifUnanswered: 'find-then-resend',
   updatable: ['route_table_id'],
   claims: (args) => claim('route table association', args.subnet_id),

@@ -27,6 +27,7 @@ export const routeSchema: Ec2Schema<RouteArgs> = {
   permissions: ROUTE_ACTIONS,
   importId: ({ args }) => `${args.route_table_id}_${args.destination_cidr_block}`,
   livesIn: ['route_table_id'],
+  inId: ['route_table_id', 'destination_cidr_block'],
   ifUnanswered: 'find-then-resend',
   updatable: ROUTE_TARGETS,
   looseReferences: ROUTE_TARGETS,

@@ -109,6 +109,7 @@ export const securityGroupSchema: Ec2Schema<SecurityGroupArgs> = {
     zeroed: [...DIRECTIONS, 'name_prefix'],
   },
   permissions: ['CreateSecurityGroup', 'DeleteSecurityGroup', ...GROUP_RULE_ACTIONS, ...TAG_ACTIONS],
+  repeatedIn: { name_prefix: 'name' },
   ifUnanswered: 'find-then-resend',
   updatable: [...DIRECTIONS, 'tags'],
   keptWhenUnset: [...DIRECTIONS],

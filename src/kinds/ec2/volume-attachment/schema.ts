@@ -30,6 +30,7 @@ export const volumeAttachmentSchema: Ec2Schema<VolumeAttachmentArgs> = {
   permissions: ['AttachVolume', 'DetachVolume'],
   importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),
   livesIn: ['volume_id', 'instance_id'],
+  inId: ['volume_id', 'instance_id', 'device_name'],
   ifUnanswered: 'find-then-resend',
   updatable: ['force_detach'],
   // A mounted disk does not detach, but it comes free when its instance is terminated.
