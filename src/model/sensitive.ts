@@ -1,6 +1,8 @@
 // Keeps sensitive values out of what is shown. A block names them by argument, or by `ARGUMENT.KEY` for one entry.
+
 import { uniq } from 'es-toolkit';
 import { equal, isObject, type Json, type JsonObject, mapValues, own } from './json.js';
+import { isTagMap } from './paths.js';
 
 export const MASK = '(sensitive)';
 
@@ -19,7 +21,9 @@ export function masked(
   former: Json | undefined = value,
 ): Json | undefined {
   if (value === undefined || sensitive.length === 0) return value;
-  if (sensitive.some((entry) => path === entry || path.startsWith(`${entry}.`)))
+  // One nested block can be written as a map, and is kept in a list all the same.
+  const hasPart = (entry: string): boolean => Array.isArray(value) && entry.startsWith(`${path}.`);
+  if (sensitive.some((entry) => path === entry || path.startsWith(`${entry}.`) || hasPart(entry)))
     return former === undefined || equal(former, value) ? MASK : '(sensitive, changed)';
   if (!isObject(value)) return value;
   return mapValues(value, (entry, key) =>
@@ -36,7 +40,12 @@ export function maskedArguments(args: JsonObject, sensitive: readonly string[] =
 export function sensitiveTexts(all: readonly JsonObject[], sensitive: readonly string[] = []): string[] {
   const texts = sensitive.flatMap((path) => {
     const [name = '', key] = path.split(/\.(.*)/s);
-    return all.flatMap(({ [name]: value }) => textsIn(key !== undefined && isObject(value) ? own(value, key) : value));
+    return all.flatMap(({ [name]: value }) => {
+      if (!isObject(value)) return textsIn(value);
+      return key === undefined
+        ? [...textsIn(value), ...(isTagMap(name) ? Object.keys(value) : [])]
+        : textsIn(own(value, key));
+    });
   });
   return searchable(texts);
 }

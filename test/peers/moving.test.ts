@@ -8,20 +8,11 @@ import { parseYaml } from '../../src/language/yaml.js';
 import { folderWith } from '../support/folders.js';
 import { stateOf } from '../support/inventory.js';
 import { test } from '../support/world.js';
-import { terraformIn } from './terraform.js';
+import { SIMULATED, terraformIn } from './terraform.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 const AT_ONCE = '-parallelism=100';
-
-/** Leads an exported configuration to the simulator, and changes nothing else in it. */
-const SIMULATED = `provider "aws" {
-  access_key                  = "simulated"
-  secret_key                  = "simulated"
-  skip_metadata_api_check     = true
-  skip_credentials_validation = true
-  max_retries                 = 2
-}`;
 
 const withoutOwnTags = (inventory) =>
   JSON.parse(JSON.stringify(inventory, (key, value) => (key.startsWith('holdfast:') ? undefined : value)));

@@ -7,6 +7,15 @@ import { installPeer } from './install.js';
 
 const PROVIDER = 'plugins/registry.terraform.io/hashicorp/aws';
 
+/** Leads an exported configuration to the simulator, and changes nothing else in it. */
+export const SIMULATED = `provider "aws" {
+  access_key                  = "simulated"
+  secret_key                  = "simulated"
+  skip_metadata_api_check     = true
+  skip_credentials_validation = true
+  max_retries                 = 2
+}`;
+
 /**
  * Initialises a copy of the configuration until the clean-up, and returns a function that runs Terraform in it.
  * That folder is also its home, so it sees none of the developer's settings or credentials.

@@ -187,8 +187,8 @@ async function createWorld(cleanUp, settings = {}) {
       return process;
     },
     /** A worker in a process of its own, which can be killed. */
-    async spawnWorker(env) {
-      const process = world.cli(['worker', '--timing-profile', world.file(profile, 'profile.yaml')], {
+    async spawnWorker(env, flags = []) {
+      const process = world.cli(['worker', '--timing-profile', world.file(profile, 'profile.yaml'), ...flags], {
         AWS_ENDPOINT_URL: sim.endpoint,
         AWS_ACCESS_KEY_ID: 'simulated',
         AWS_SECRET_ACCESS_KEY: 'simulated',

@@ -59,7 +59,7 @@ function byParts(keys: Key[], values: Expression[]): Expression | undefined {
 
 /** The key itself, or text with the key in it, such as `node-0`, `node-1`. */
 function byKey(keys: Key[], values: Expression[]): Expression | undefined {
-  if (values.every((value, at) => value.is === 'literal' && value.value === keys[at])) return ownKey(keys);
+  if (values.every((value, at) => equal(value, literal(keys[at] ?? null)))) return ownKey(keys);
   const texts = values.map(textOf);
   const [first = '', key = ''] = [texts[0], String(keys[0])];
   for (let start = 0; start + key.length <= first.length; start++) {
