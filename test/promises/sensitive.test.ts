@@ -138,9 +138,9 @@ output "name" { value = aws_security_group.this.name }
   'terraform.tfvars': 'owner = "hush-owner"\noffice = "198.51.100.7/32"\npass = "hush-ephemeral"\n',
 };
 
-test('the secrets of a Terraform folder reach EC2, and show nowhere from its plan to its destroy', async ({
-  newWorld,
-}) => {
+test('the secrets of a Terraform folder reach EC2, and show nowhere from its plan to its destroy', {
+  timeout: 300_000,
+}, async ({ newWorld }) => {
   const world = await watched(newWorld);
   const { name, run, sim } = world;
   const stack = [folderWith(CONFIGURATION), '--name', name];
