@@ -2,7 +2,7 @@
 // only parts with that tag are ever changed or revoked.
 
 import type { TagSpecification } from '@aws-sdk/client-ec2';
-import { uniq } from 'es-toolkit';
+import { sortBy, uniq } from 'es-toolkit';
 import { digestOf } from '../../../language/arguments.js';
 import { pick } from '../../../model/json.js';
 import { groupBy } from '../../../model/lists.js';
@@ -136,7 +136,8 @@ export const securityGroupRuleKind: Ec2Kind<RuleArgs> = {
 
   /** Terraform's ID for it is a hash, so it is known by its arguments. */
   async locate(ec2, _given, args) {
-    const parts = await rulesMatching(ec2, sideOf(args), permissionsOf(args));
+    // EC2 lists them in any order, and an import has to find what its survey found.
+    const parts = sortBy(await rulesMatching(ec2, sideOf(args), permissionsOf(args)), ['id']);
     const [first] = parts;
     if (!first) return undefined;
     const id = first.tags[PART_OF] ?? `sgrule-${digestOf(first.id).slice(0, 17)}`;
