@@ -33,6 +33,8 @@ export interface TerraformView {
   derived?: Record<string, { from: string[]; value(member: JsonObject, where: Whereabouts): Plain | undefined }>;
   /** Those in `lacks` that cannot be read, as the service picks their value. */
   unreadable?: string[];
+  /** Those in `lacks` that read as null, as the provider does not read them back from the service. */
+  nulled?: string[];
   /** The lists that it has as sets. */
   sets?: string[];
   types?: Record<string, Type>;

@@ -74,7 +74,8 @@ function fieldsOf(shapes: Shapes, prefix: string, view: TerraformView | undefine
   for (const [consequence, idles] of view?.lacks ?? []) {
     for (const [path, idle] of definedEntries(idles)) {
       const type = view?.unreadable?.includes(path) ? undefined : typeAt(path, typeOfJson(idle), view);
-      add(path, { is: 'lacked', idle, consequence, native: [], type, unset: idle });
+      const unset = view?.nulled?.includes(path) ? null : idle;
+      add(path, { is: 'lacked', idle, consequence, native: [], type, unset });
     }
   }
   for (const path of view?.inert ?? []) add(path, { is: 'dropped', native: [] });

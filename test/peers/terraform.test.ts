@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
+import { providerFields } from '../../src/language/provider-fields.js';
+import { equal } from '../../src/model/json.js';
 import { startSimulator } from '../../src/simulator/index.js';
 import { countsOf } from './counts.js';
 import { terraformIn } from './terraform.js';
@@ -29,6 +31,7 @@ test("Terraform's AWS provider applies to the simulator, plans no changes, and d
 
   await terraform('apply', '-auto-approve', AT_ONCE);
   expectApplied(sim.inventory());
+  expect(misread(JSON.parse(await terraform('state', 'pull')))).toEqual([]);
 
   await terraform('plan', '-detailed-exitcode', AT_ONCE);
 
@@ -38,6 +41,21 @@ test("Terraform's AWS provider applies to the simulator, plans no changes, and d
   const unknown = sim.calls.filter(({ error }) => error === 'InvalidAction').map(({ action }) => action);
   expect(unknown.filter((action) => action !== 'GetInstanceUefiData')).toEqual([]);
 });
+
+/** The arguments that a kind lacks, and that read otherwise in Holdfast than in any of the state's resources. */
+function misread({ resources }): string[] {
+  return EC2_SCHEMAS.flatMap((kind) => {
+    const members = resources
+      .filter(({ mode, type }) => mode === 'managed' && type === kind.type)
+      .flatMap(({ instances }) => instances.map(({ attributes }) => attributes));
+    return [...providerFields(kind)].flatMap(([name, { is, type, unset }]) => {
+      const values = members.filter((member) => name in member).map((member) => member[name]);
+      const isFixed = is === 'lacked' && type && unset !== undefined;
+      const isMisread = isFixed && values.length > 0 && !values.some((value) => equal(value, unset));
+      return isMisread ? [`${kind.type}.${name} is ${JSON.stringify(values[0])}, not ${JSON.stringify(unset)}`] : [];
+    });
+  });
+}
 
 function expectApplied(inventory) {
   expect(countsOf(inventory)).toEqual({

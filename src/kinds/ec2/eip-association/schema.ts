@@ -29,6 +29,7 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
       ["it would lead to its holder's primary address", { private_ip_address: '' }],
       ['the address would not be found: give its allocation_id', { public_ip: '' }],
     ],
+    nulled: ['allow_reassociation'],
   },
   permissions: ASSOCIATION_ACTIONS,
   livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],

@@ -33,4 +33,5 @@ export const eipView: TerraformView = {
       region === 'us-east-1' ? 'ec2.internal' : `${region}.compute.internal`,
     ),
   },
+  nulled: ['address', 'associate_with_private_ip'],
 };

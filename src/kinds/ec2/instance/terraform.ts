@@ -64,4 +64,5 @@ export const instanceView: TerraformView = {
     },
   },
   sets: [...launchView.sets, 'ebs_block_device'],
+  nulled: ['host_resource_group_arn', 'enable_primary_ipv6'],
 };

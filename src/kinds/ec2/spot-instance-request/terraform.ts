@@ -18,4 +18,15 @@ export const spotInstanceRequestView: TerraformView = {
   // The provider too replaces a request for any change to its user data.
   inert: ['user_data_replace_on_change'],
   unreadable: [...launchView.unreadable, 'capacity_reservation_specification', 'ebs_block_device', 'metadata_options'],
+  nulled: [
+    'disable_api_stop',
+    'disable_api_termination',
+    'enable_primary_ipv6',
+    'enclave_options',
+    'hibernation',
+    'host_id',
+    'host_resource_group_arn',
+    'instance_initiated_shutdown_behavior',
+    'maintenance_options',
+  ],
 };

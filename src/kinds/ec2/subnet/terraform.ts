@@ -31,5 +31,6 @@ export const subnetView: TerraformView = {
       },
     ],
   ],
+  nulled: ['ipv4_ipam_pool_id', 'ipv4_netmask_length', 'ipv6_ipam_pool_id', 'ipv6_netmask_length'],
   constants: empty('ipv6_cidr_block_association_id'),
 };

@@ -26,6 +26,7 @@ export const volumeAttachmentSchema: Ec2Schema<VolumeAttachmentArgs> = {
       ['it would be removed all the same', { skip_destroy: false }],
       ['the volume would be detached from a running instance', { stop_instance_before_detaching: false }],
     ],
+    nulled: ['skip_destroy', 'stop_instance_before_detaching'],
   },
   permissions: ['AttachVolume', 'DetachVolume'],
   importId: ({ args }) => [args.device_name, args.volume_id, args.instance_id].join(':'),

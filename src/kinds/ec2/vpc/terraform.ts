@@ -17,4 +17,5 @@ export const vpcView: TerraformView = {
   ],
   constants: empty('ipv6_association_id'),
   derived: { default_route_table_id: { from: ['main_route_table_id'], value: (vpc) => vpc.main_route_table_id } },
+  nulled: ['ipv4_ipam_pool_id', 'ipv4_netmask_length'],
 };
