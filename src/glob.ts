@@ -1,7 +1,8 @@
 // The patterns of `fileset`: *, ?, [a-z], [^a-z] and {a,b} within a name, and ** for any number of folders.
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse, posix, relative, resolve, sep } from 'node:path';
-import { RE2JS } from 're2js';
+import type { RE2JS } from 're2js';
+import { re2js } from './language/functions/scalars/libraries.js';
 import { compareText } from './language/plain.js';
 
 const MOST_FILES = 10_000;
@@ -82,6 +83,7 @@ function matcherOf(step: string): RE2JS {
     }
     return token === ',' && depth > 0 ? '|' : token === '[' ? malformed() : literal(token);
   });
+  const { RE2JS } = re2js();
   try {
     return RE2JS.compile(source, RE2JS.DOTALL);
   } catch {

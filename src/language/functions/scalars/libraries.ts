@@ -6,3 +6,4 @@ const load = createRequire(import.meta.url);
 export const bcryptjs = (): typeof import('bcryptjs') => load('bcryptjs');
 export const fflate = (): typeof import('fflate') => load('fflate');
 export const iconv = (): typeof import('iconv-lite') => load('iconv-lite');
+export const re2js = (): typeof import('re2js') => load('re2js');

@@ -1,7 +1,8 @@
 // Regular expressions in RE2's dialect, which is the one that Terraform has, with their work counted.
-import { type Matcher, RE2JS, RE2JSException } from 're2js';
+import type { Matcher, RE2JS } from 're2js';
 import { fail, LimitError } from '../../faults.js';
 import type { Spend } from './characters.js';
+import { re2js } from './libraries.js';
 import { remembering } from './remembering.js';
 
 const STEPS_A_MATCH = 20;
@@ -40,9 +41,9 @@ function metered(pattern: RE2JS): RE2JS {
 export const compile = remembering(100, (source): RE2JS => {
   checkSize(source);
   try {
-    return metered(RE2JS.compile(source));
+    return metered(re2js().RE2JS.compile(source));
   } catch (error) {
-    if (error instanceof RE2JSException) fail(error.message);
+    if (error instanceof re2js().RE2JSException) fail(error.message);
     throw error;
   }
 });
