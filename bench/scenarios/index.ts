@@ -3,6 +3,7 @@ import { blocksScenario, fleetScenario, networkScenario } from './comparisons.js
 import { growthScenario } from './growth.js';
 import { cancelScenario, killScenario } from './interruptions.js';
 import { startupScenario } from './startup.js';
+import { validationScenario } from './validation.js';
 
 export const SCENARIOS: Scenario[] = [
   fleetScenario,
@@ -10,6 +11,7 @@ export const SCENARIOS: Scenario[] = [
   blocksScenario,
   growthScenario,
   startupScenario,
+  validationScenario,
   killScenario,
   cancelScenario,
 ];
