@@ -1,7 +1,7 @@
 import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
 import { withhold } from '../kinds/redaction.js';
-import { evaluateOutputs } from '../language/outputs.js';
+import { evaluateOutputs } from '../language/passes/outputs.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
 import type { JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';

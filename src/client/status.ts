@@ -51,7 +51,7 @@ export async function outputsIn(record: StackRecord, reveal = false): Promise<Ou
   const { templates = {}, region } = record.outputs ?? {};
   if (Object.keys(templates).length === 0) return { values: {}, missing: [], sensitive: [] };
   const catalog = region === undefined ? undefined : (await import('../kinds/ec2/schemas.js')).catalogWith();
-  return (await import('../language/outputs.js')).outputsOf(record, { catalog, reveal });
+  return (await import('../language/passes/outputs.js')).outputsOf(record, { catalog, reveal });
 }
 
 export function statusOf(state: StackState, { values, sensitive }: Outputs): StackStatus {

@@ -1,7 +1,7 @@
 // Works out what a format 1 stack holds, and what it was doing, from its histories alone. It changes nothing.
 
 import { randomUUID } from 'node:crypto';
-import { outputsOf } from '../language/outputs.js';
+import { outputsOf } from '../language/passes/outputs.js';
 import { requestDigest } from '../language/request-digest.js';
 import type { Account } from '../model/account.js';
 import { equal } from '../model/json.js';

@@ -33,6 +33,8 @@ export type Source = Origin & {
   counts?: Record<string, Count>;
   /** The sensitive arguments of the blocks and lookups. */
   sensitive?: Record<string, string[]>;
+  /** The tags that only the stack gives the blocks. */
+  inherited?: Record<string, string[]>;
   files: Record<string, string>;
   /** What they read of each block, and that block's count. */
   reads: Record<string, { attributes: string[]; count: Count }>;

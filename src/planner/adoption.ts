@@ -1,8 +1,8 @@
 // Makes a member of a resource that no record holds.
 
 import type { KindSchema, Observation } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
-import { allOptions } from '../language/options.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { allOptions } from '../language/passes/options.js';
 import { definedEntries, isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Key } from '../model/keys.js';
 import { isTagMap } from '../model/paths.js';

@@ -3,10 +3,10 @@
 import { chunk, uniq } from 'es-toolkit';
 import type { Catalog } from '../kinds/catalog.js';
 import type { KindSchema } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
 import { StackError } from '../language/issues.js';
 import { pathOf } from '../language/names.js';
-import { allOptions, checkGang } from '../language/options.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { allOptions, checkGang } from '../language/passes/options.js';
 import type { Choice, Hold, LaunchOption } from '../model/capacity.js';
 import { canonical, type JsonObject, stringsIn } from '../model/json.js';
 import { type Key, memberAddress } from '../model/keys.js';

@@ -1,10 +1,10 @@
 // Evaluates a block whose turn has come, with the real values of what it refers to.
 
 import type { Catalog } from '../kinds/catalog.js';
-import type { Desired } from '../language/arguments.js';
 import { pathOf } from '../language/names.js';
-import { offersOf } from '../language/options.js';
-import { evaluationOf } from '../language/sources.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { offersOf } from '../language/passes/options.js';
+import { evaluationOf } from '../language/passes/sources.js';
 import type { Key } from '../model/keys.js';
 import type { Args } from '../model/record.js';
 import type { BoundBlock } from '../model/work.js';

@@ -1,7 +1,7 @@
 import type { Claim } from '../kinds/schema.js';
 import { cidrsOverlap } from '../language/cidr.js';
 import { StackError } from '../language/issues.js';
-import { allOptions } from '../language/options.js';
+import { allOptions } from '../language/passes/options.js';
 import { stringsIn } from '../model/json.js';
 import { memberAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';

@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import type { KindSchema } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
+import type { Desired } from '../language/passes/arguments.js';
 import { covers, differingPaths, valueAt } from '../model/paths.js';
 import type { Difference } from '../model/plan.js';
 import type { Member } from '../model/record.js';

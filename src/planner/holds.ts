@@ -1,20 +1,13 @@
 // Holds what is to be made to the zone of a disk that depends on it. Otherwise a fallback, or EC2's own pick, could
 // leave the disk behind, and a disk that takes its zone from its instance would be replaced by an empty one.
 
-import type { Desired } from '../language/arguments.js';
 import { StackError } from '../language/issues.js';
-import { allOptions } from '../language/options.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { allOptions } from '../language/passes/options.js';
 import { memberAddress } from '../model/keys.js';
 import { membersOf, memberValue } from '../model/record.js';
-import {
-  type Draft,
-  type Drafts,
-  draftChanges,
-  draftsById,
-  isMade,
-  isSurelyReplaced,
-  type PlanInput,
-} from './draft.js';
+import { type Draft, type Drafts, draftsById, isMade, isSurelyReplaced, type PlanInput } from './draft.js';
+import { draftChanges } from './drafting.js';
 import { leavesZoneOpen, type ReasonedHold, zoneOf } from './making.js';
 import { Tracer } from './trace.js';
 

@@ -1,5 +1,5 @@
 // `ignore_changes`: a member that exists keeps the values that it has, and only a new one gets the block's.
-import type { Desired } from '../language/arguments.js';
+import type { Desired } from '../language/passes/arguments.js';
 import { definedEntries, isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Member } from '../model/record.js';
 import type { Ignored } from '../model/source.js';

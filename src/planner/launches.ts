@@ -1,6 +1,6 @@
 import { chunk } from 'es-toolkit';
 import type { KindSchema } from '../kinds/schema.js';
-import { launchShape } from '../language/options.js';
+import { launchShape } from '../language/passes/options.js';
 import type { Key } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { commonPart } from '../model/pack.js';

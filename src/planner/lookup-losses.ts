@@ -1,12 +1,13 @@
 // Finds what a plan replaces or deletes because a lookup finds something else, and not because of an edit.
 
+import { isDeclared } from '../language/graph/modules.js';
 import { StackError } from '../language/issues.js';
-import { isDeclared } from '../language/modules.js';
-import type { Pass } from '../language/pass.js';
+import type { Pass } from '../language/passes/pass.js';
 import { equal } from '../model/json.js';
 import type { PastLookups } from '../model/record.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
-import { type Draft, draftInPass, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
+import { type Draft, isGoing, isSurelyReplaced, type PlanInput } from './draft.js';
+import { draftInPass } from './drafting.js';
 
 /** The results of a plan's lookups, as the record keeps them. A lookup is known by its type and arguments, not its name. */
 export function rememberLookups({ answered }: Pass, { lookups }: PlanInput): PastLookups | undefined {

@@ -1,8 +1,8 @@
 // What will be tried for a member that is to be made, and how the plan shows that.
 
 import type { KindSchema } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
-import { allOptions } from '../language/options.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { allOptions } from '../language/passes/options.js';
 import type { Hold } from '../model/capacity.js';
 import { pick } from '../model/json.js';
 import { pathsOf, valueAt } from '../model/paths.js';

@@ -1,5 +1,5 @@
 // Takes sensitive values out of what a plan shows.
-import { allOptions } from '../language/options.js';
+import { allOptions } from '../language/passes/options.js';
 import type { Change, Difference, Drift } from '../model/plan.js';
 import { argumentsHeldBy, membersOf, type StackRecord } from '../model/record.js';
 import { MASK, masked, redacted, searchable, sensitiveTexts } from '../model/sensitive.js';

@@ -1,6 +1,6 @@
 // The phases of an apply, with the orders that each gives to its blocks.
 
-import type { Block } from '../language/nodes.js';
+import type { Block } from '../language/graph/nodes.js';
 import { type Key, keysOf } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack } from '../model/pack.js';

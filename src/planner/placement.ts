@@ -1,6 +1,6 @@
 import type { KindSchema } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
-import { allOptions } from '../language/options.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { allOptions } from '../language/passes/options.js';
 import { covers } from '../model/paths.js';
 import type { Member } from '../model/record.js';
 import { compare } from './compare.js';

@@ -1,7 +1,7 @@
 // Refuses the plans that would delete a protected member, or take a disk from under one.
 
+import type { Block } from '../language/graph/nodes.js';
 import { StackError } from '../language/issues.js';
-import type { Block } from '../language/nodes.js';
 import { memberAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import type { Resolved } from './collisions.js';

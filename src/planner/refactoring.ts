@@ -1,7 +1,7 @@
 // Brings a record in line with the stack's `moved` and `removed`, before anything is planned.
 import type { CompiledStack } from '../language/compile.js';
+import { Refactorings } from '../language/graph/refactoring.js';
 import { StackError } from '../language/issues.js';
-import { Refactorings } from '../language/refactoring.js';
 import { type AddressStep, formatAddress, parseAddress } from '../model/address.js';
 import { type Key, memberAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';

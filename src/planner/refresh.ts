@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import type { KindSchema, Observation } from '../kinds/schema.js';
-import type { Desired } from '../language/arguments.js';
+import type { Desired } from '../language/passes/arguments.js';
 import { equal, isObject, type Json, pick } from '../model/json.js';
 import { covers, isTagMap, overlay, pathsOf, valueAt } from '../model/paths.js';
 import type { Difference } from '../model/plan.js';

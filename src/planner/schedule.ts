@@ -1,8 +1,8 @@
 import { uniq } from 'es-toolkit';
-import { digestOf } from '../language/arguments.js';
-import { conclude } from '../language/conclude.js';
+import type { Block } from '../language/graph/nodes.js';
 import { formatIssue, Issues } from '../language/issues.js';
-import type { Block } from '../language/nodes.js';
+import { digestOf } from '../language/passes/arguments.js';
+import { conclude } from '../language/passes/conclude.js';
 import { canonical, equal, pick } from '../model/json.js';
 import { membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';

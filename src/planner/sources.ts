@@ -1,10 +1,10 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
 import { uniq } from 'es-toolkit';
-import type { Conclusion } from '../language/conclude.js';
-import type { Block } from '../language/nodes.js';
-import type { Pass } from '../language/pass.js';
-import { needsOf } from '../language/reach.js';
-import { sourceOf } from '../language/sources.js';
+import type { Block } from '../language/graph/nodes.js';
+import { needsOf } from '../language/graph/reach.js';
+import type { Conclusion } from '../language/passes/conclude.js';
+import type { Pass } from '../language/passes/pass.js';
+import { sourceOf } from '../language/passes/sources.js';
 import { keysOf } from '../model/keys.js';
 import type { Schedule, ScheduledBlock } from '../model/plan.js';
 import type { Source } from '../model/source.js';

@@ -2,8 +2,8 @@
 // or addresses takes a step for each batch, so that those can follow it.
 
 import { chunk } from 'es-toolkit';
+import type { Block } from '../language/graph/nodes.js';
 import { LIMITS } from '../language/limits.js';
-import type { Block } from '../language/nodes.js';
 import { covers } from '../model/paths.js';
 import type { Resolved } from './collisions.js';
 import { type Draft, isSurelyReplaced } from './draft.js';

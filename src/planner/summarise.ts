@@ -1,7 +1,7 @@
 // Turns one draft for each member into the short lists that a user reads.
 
 import { uniq } from 'es-toolkit';
-import type { Desired } from '../language/arguments.js';
+import type { Desired } from '../language/passes/arguments.js';
 import { canonical, equal, isObject, type JsonObject, own } from '../model/json.js';
 import { keysOf, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';

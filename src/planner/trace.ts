@@ -1,9 +1,9 @@
 // Which member an argument takes its value from. An unknown value does not say, so the argument is evaluated again
 // with a marker in the place of each value that the apply has yet to bring about.
 
-import { Evaluation } from '../language/evaluation.js';
 import { StackError } from '../language/issues.js';
-import { gathered, memberScopes } from '../language/members.js';
+import { Evaluation } from '../language/passes/evaluation.js';
+import { gathered, memberScopes } from '../language/passes/members.js';
 import { isKnown, type Plain, type PlainMap } from '../language/plain.js';
 import { compileTemplate } from '../language/template.js';
 import { toPlain } from '../language/values/plain.js';

@@ -1,13 +1,14 @@
 // `replace_triggered_by`.
+
+import type { Block, Trigger } from '../language/graph/nodes.js';
 import { StackError } from '../language/issues.js';
-import { memberView } from '../language/member-view.js';
-import { memberScopes } from '../language/members.js';
-import type { Block, Trigger } from '../language/nodes.js';
-import type { Pass } from '../language/pass.js';
-import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../language/plain.js';
+import { memberView } from '../language/passes/member-view.js';
+import { memberScopes } from '../language/passes/members.js';
+import type { Pass } from '../language/passes/pass.js';
+import { isKnown, type Plain, type PlainMap, UNKNOWN } from '../language/plain.js';
 import { compileTemplate, type Scopes } from '../language/template.js';
 import { toPlain } from '../language/values/plain.js';
-import { equal, pick } from '../model/json.js';
+import { equal } from '../model/json.js';
 import { type Key, memberAddress } from '../model/keys.js';
 import { memberValue } from '../model/record.js';
 import type { Draft } from './draft.js';
@@ -53,22 +54,11 @@ function hasChanged(
     kind: isTerraform ? kind : undefined,
     attribute: part.attribute,
     sensitive: [],
+    inherited: pass.inherited.get(address),
     region: pass.stack.region,
   });
   const partOf = (whole: PlainMap): Plain => {
-    const { tags } = whole;
-    // The stack's own tags are no part of a block's.
-    const own =
-      part.attribute === 'tags' && isMap(tags)
-        ? {
-            ...whole,
-            tags: pick(
-              tags,
-              Object.keys(tags).filter((key) => !(key in pass.stackTags().values)),
-            ),
-          }
-        : whole;
-    const self = view({ [part.attribute]: null, ...own });
+    const self = view({ [part.attribute]: null, ...whole });
     const within: Scopes = (here) => ({
       ...scopes(here),
       resolve: (name, ...rest) => (name === 'self' ? self : scopes(here).resolve(name, ...rest)),

@@ -23,6 +23,9 @@ import type { holdfastResource } from './resource/index.js';
  */
 const MOST_STARTING = { bytes: 1024 * 1024, children: 40 };
 
+/** Temporal lets a workflow have 2,000 children at a time. */
+const MOST_RUNNING = 1500;
+
 /** Each report adds to a history that Temporal limits to 51,200 events, and the web UI shows only so many blocks. */
 const REPORTING = { blocks: 30, events: 10_000 };
 
@@ -52,7 +55,10 @@ export class Executor {
   async run(address: string, job: Job, shouldStop: () => boolean): Promise<Failure | undefined> {
     const { starting } = this;
     const isFree = (): boolean =>
-      !this.running.has(address) && starting.bytes < MOST_STARTING.bytes && starting.children < MOST_STARTING.children;
+      !this.running.has(address) &&
+      this.running.size < MOST_RUNNING &&
+      starting.bytes < MOST_STARTING.bytes &&
+      starting.children < MOST_STARTING.children;
     while (!isFree()) await condition(isFree);
     if (shouldStop()) return { ...CANCELLED, address };
 

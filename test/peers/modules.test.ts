@@ -22,11 +22,9 @@ function rootModule(name: string): string {
   return folder;
 }
 
-/** As docs/kinds.md says, a whole resource has no `timeouts`, and its `tags` include the provider's. */
+/** As docs/kinds.md says, a whole resource has no `timeouts`. */
 function withoutKnownDifferences(outputs: Json): Json {
-  return JSON.parse(JSON.stringify(outputs), (_key, part) =>
-    part?.tags_all ? { ...omit(part, ['timeouts']), tags: omit(part.tags, ['Team']) } : part,
-  );
+  return JSON.parse(JSON.stringify(outputs), (_key, part) => (part?.tags_all ? omit(part, ['timeouts']) : part));
 }
 
 function outcomeOf(sim, members: Members, outputs: unknown) {

@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { LOOKUP_SCHEMAS } from '../../src/kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
-import { providerFields } from '../../src/language/provider-fields.js';
-import { providerAttribute, providerAttributes } from '../../src/language/provider-view.js';
+import { providerFields } from '../../src/language/provider/fields.js';
+import { providerAttribute, providerAttributes } from '../../src/language/provider/view.js';
 import { typeOf } from '../../src/language/values/value.js';
 import { folderWith } from '../support/folders.js';
 import { terraformIn } from './terraform.js';

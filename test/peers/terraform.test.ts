@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
-import { providerFields } from '../../src/language/provider-fields.js';
+import { providerFields } from '../../src/language/provider/fields.js';
 import { equal } from '../../src/model/json.js';
 import { startSimulator } from '../../src/simulator/index.js';
 import { countsOf } from './counts.js';

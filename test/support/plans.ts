@@ -2,9 +2,9 @@
 
 import fc from 'fast-check';
 import { catalogWith } from '../../src/kinds/ec2/schemas.js';
-import { digestOf } from '../../src/language/arguments.js';
 import { compileStack } from '../../src/language/compile.js';
-import { Pass } from '../../src/language/pass.js';
+import { digestOf } from '../../src/language/passes/arguments.js';
+import { Pass } from '../../src/language/passes/pass.js';
 import { pick } from '../../src/model/json.js';
 import { keysOf } from '../../src/model/keys.js';
 import { pack } from '../../src/model/pack.js';

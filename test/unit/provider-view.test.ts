@@ -9,7 +9,7 @@ import {
   providerArguments,
   providerAttribute,
   providerAttributes,
-} from '../../src/language/provider-view.js';
+} from '../../src/language/provider/view.js';
 import { toPlain } from '../../src/language/values/plain.js';
 import { describeType } from '../../src/language/values/types.js';
 import { typeOf } from '../../src/language/values/value.js';

@@ -1,8 +1,8 @@
 import { forEachAsync } from 'es-toolkit';
 import { ProblemError } from '../../kinds/errors.js';
 import type { Kind } from '../../kinds/kind.js';
-import type { Desired } from '../../language/arguments.js';
 import type { CompiledStack } from '../../language/compile.js';
+import type { Desired } from '../../language/passes/arguments.js';
 import { didYouMean } from '../../language/suggest.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { currentMembers, identifiersOf, idsIn } from '../../model/record.js';

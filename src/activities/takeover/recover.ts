@@ -1,6 +1,6 @@
 import { ProblemError } from '../../kinds/errors.js';
-import type { Desired } from '../../language/arguments.js';
-import { Refactorings } from '../../language/refactoring.js';
+import { Refactorings } from '../../language/graph/refactoring.js';
+import type { Desired } from '../../language/passes/arguments.js';
 import { stringsIn } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';

@@ -1,8 +1,8 @@
 import { redact, redactIssues } from '../../kinds/redaction.js';
 import type { Observation } from '../../kinds/schema.js';
-import { digestOf } from '../../language/arguments.js';
 import type { CompiledStack } from '../../language/compile.js';
 import { StackError } from '../../language/issues.js';
+import { digestOf } from '../../language/passes/arguments.js';
 import { canonical, type JsonObject } from '../../model/json.js';
 import type { Schedule } from '../../model/plan.js';
 import { formatDuration } from '../../model/profile.js';

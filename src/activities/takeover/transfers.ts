@@ -1,11 +1,12 @@
 // What a stack's `moved`, `removed` and `imports` do to its record, before the rest is planned.
 import type { Observation } from '../../kinds/schema.js';
-import { importsOf } from '../../language/imports.js';
+import { importsOf } from '../../language/passes/imports.js';
 import { pick } from '../../model/json.js';
 import { memberAddress } from '../../model/keys.js';
 import type { Schedule, TakenBlock } from '../../model/plan.js';
 import { currentMembers, membersOf, type StackRecord } from '../../model/record.js';
-import { draftInPass, type PlanInput } from '../../planner/draft.js';
+import type { PlanInput } from '../../planner/draft.js';
+import { draftInPass } from '../../planner/drafting.js';
 import { refactor } from '../../planner/refactoring.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';

@@ -1,7 +1,7 @@
 // Writes the arguments of all of a block's members as one body.
 
 import { uniq } from 'es-toolkit';
-import type { Shape, Shapes } from '../../language/shapes.js';
+import type { Shape, Shapes } from '../../language/provider/shapes.js';
 import { accessed, type Expression, literal, objectOf, reference } from '../../language/syntax/ast.js';
 import { canonical, definedEntries, equal, isObject, type Json, type JsonObject, own } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';

@@ -1,5 +1,5 @@
 import { omit } from 'es-toolkit';
-import { type Shapes, shapesOf } from '../../language/shapes.js';
+import { type Shapes, shapesOf } from '../../language/provider/shapes.js';
 import { callOf, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { equal } from '../../model/json.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';

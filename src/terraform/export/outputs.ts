@@ -6,9 +6,9 @@ import { TERRAFORM } from '../../language/evaluator/dialects.js';
 import { evaluate } from '../../language/evaluator/evaluate.js';
 import { ExpressionError } from '../../language/faults.js';
 import { StackError } from '../../language/issues.js';
-import { outputsOf } from '../../language/outputs.js';
+import { outputsOf } from '../../language/passes/outputs.js';
+import { evaluationOf } from '../../language/passes/sources.js';
 import { isKnown } from '../../language/plain.js';
-import { evaluationOf } from '../../language/sources.js';
 import {
   callOf,
   childrenOf,

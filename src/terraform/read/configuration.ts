@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { partition } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import { type Issue, StackError } from '../../language/issues.js';
-import { type Shapes, shapesOf } from '../../language/shapes.js';
+import { type Shapes, shapesOf } from '../../language/provider/shapes.js';
 import { SECRET_WORDS, SourceText } from '../../language/source-text.js';
 import { own } from '../../model/json.js';
 import { readTextFile } from '../../text-files.js';

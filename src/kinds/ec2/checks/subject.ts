@@ -1,7 +1,7 @@
 // What the checks before a commit have in common.
 
 import { uniq } from 'es-toolkit';
-import { allOptions } from '../../../language/options.js';
+import { allOptions } from '../../../language/passes/options.js';
 import { isObject, type Json, pick, stringsIn } from '../../../model/json.js';
 import { memberAddress } from '../../../model/keys.js';
 import type { Args } from '../../../model/record.js';

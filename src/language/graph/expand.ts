@@ -1,19 +1,19 @@
 // From a tree of modules to one list of nodes, in the order of their dependencies.
 import { uniq } from 'es-toolkit';
-import type { Catalog } from '../kinds/catalog.js';
-import { orderGraph } from '../model/graph.js';
-import type { Count } from '../model/keys.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import { orderGraph } from '../../model/graph.js';
+import type { Count } from '../../model/keys.js';
+import type { RootDocument } from '../document.js';
+import type { Disk } from '../functions/builtin.js';
+import { Issues, StackError } from '../issues.js';
+import { attributeIn, namespaceOf } from '../names.js';
+import { Evaluation, pathOfDefinition, type World } from '../passes/evaluation.js';
+import { type Plain, UNKNOWN } from '../plain.js';
 import { BlockCompiler } from './blocks.js';
 import { Context } from './context.js';
-import type { RootDocument } from './document.js';
-import { Evaluation, pathOfDefinition, type World } from './evaluation.js';
-import type { Disk } from './functions/builtin.js';
-import { Issues, StackError } from './issues.js';
 import { collectionName, type Module, type ModuleCopy, ModuleTree } from './modules.js';
-import { attributeIn, namespaceOf } from './names.js';
 import type { Block, Condition, Lookup, Node } from './nodes.js';
 import { Overrides } from './overrides.js';
-import { type Plain, UNKNOWN } from './plain.js';
 import { needsOf, type Reach, References } from './reach.js';
 import { hasMany, memberNamespaces, type Names, namesIn } from './references.js';
 
@@ -51,7 +51,17 @@ export function worldOf({ catalog, disk }: Configuration, tree: ModuleTree): Wor
     for (const name of Object.keys(module.document.data)) values.set(`${prefix}data.${name}`, UNKNOWN);
   }
   const { definitions, constraints, calls } = tree;
-  return { values, definitions, constraints, calls, counts: new Map(), sensitive: new Map(), disk, catalog };
+  return {
+    values,
+    definitions,
+    constraints,
+    calls,
+    counts: new Map(),
+    sensitive: new Map(),
+    inherited: new Map(),
+    disk,
+    catalog,
+  };
 }
 
 /** The faults that it finds are left in `context.issues`, unless they keep it from going on. */

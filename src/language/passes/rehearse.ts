@@ -1,16 +1,16 @@
-import { keysOf } from '../model/keys.js';
+import { keysOf } from '../../model/keys.js';
+import type { CompiledStack } from '../compile.js';
+import type { Block } from '../graph/nodes.js';
+import { type Issue, Issues } from '../issues.js';
+import { extentCheck } from '../limits.js';
+import { UNKNOWN } from '../plain.js';
+import { compileTemplate } from '../template.js';
+import { toPlain } from '../values/plain.js';
 import { promisedValue } from './arguments.js';
-import type { CompiledStack } from './compile.js';
 import { conclude } from './conclude.js';
 import { Evaluation } from './evaluation.js';
-import { type Issue, Issues } from './issues.js';
-import { extentCheck } from './limits.js';
 import { memberScopes } from './members.js';
-import type { Block } from './nodes.js';
 import { Pass } from './pass.js';
-import { UNKNOWN } from './plain.js';
-import { compileTemplate } from './template.js';
-import { toPlain } from './values/plain.js';
 
 export interface Rehearsal {
   /** With the modules counted, as far as they can be offline. */

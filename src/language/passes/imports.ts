@@ -1,16 +1,16 @@
 // What the `imports` of a stack name.
-import { type AddressStep, formatAddress, parseAddress } from '../model/address.js';
-import { pairsOf } from './evaluator/access.js';
-import { text } from './fields.js';
-import { type Path, StackError } from './issues.js';
-import { parsePartlyKnown } from './parse-fields.js';
+import { type AddressStep, formatAddress, parseAddress } from '../../model/address.js';
+import { pairsOf } from '../evaluator/access.js';
+import { text } from '../fields.js';
+import { type Path, StackError } from '../issues.js';
+import { parsePartlyKnown } from '../parse-fields.js';
+import { UNKNOWN } from '../plain.js';
+import { parseExpression } from '../syntax/parse.js';
+import { printExpression } from '../syntax/print.js';
+import { compileTemplate, locate, type Scopes } from '../template.js';
+import { toPlain } from '../values/plain.js';
+import { allMarksOf, isWhollyKnown, unmarked } from '../values/value.js';
 import type { Pass } from './pass.js';
-import { UNKNOWN } from './plain.js';
-import { parseExpression } from './syntax/parse.js';
-import { printExpression } from './syntax/print.js';
-import { compileTemplate, locate, type Scopes } from './template.js';
-import { toPlain } from './values/plain.js';
-import { allMarksOf, isWhollyKnown, unmarked } from './values/value.js';
 
 /**
  * The ID for each member's address, but for those that are `held`.

@@ -1,11 +1,11 @@
 // The end of a pass, once every block has been dealt with: the conditions, and whatever nothing has read yet.
-import type { Count } from '../model/keys.js';
+import type { Count } from '../../model/keys.js';
+import type { Condition } from '../graph/nodes.js';
+import { type Issue, type Issues, StackError } from '../issues.js';
+import { pathOf, splitName } from '../names.js';
+import { allMarksOf, Mark, marksOf } from '../values/value.js';
 import { type Decidable, decide } from './conditions.js';
-import { type Issue, type Issues, StackError } from './issues.js';
-import { pathOf, splitName } from './names.js';
-import type { Condition } from './nodes.js';
 import type { Pass } from './pass.js';
-import { allMarksOf, Mark, marksOf } from './values/value.js';
 
 export interface Conclusion {
   warnings: Issue[];

@@ -1,12 +1,13 @@
 // What a reference sees of a member of a block or of a lookup.
-import { uniq } from 'es-toolkit';
-import type { BlockSchema } from '../kinds/schema.js';
-import { UnsupportedError } from './faults.js';
-import { isMap, type Plain, type PlainMap } from './plain.js';
-import { nativeNames, providerAttribute, providerAttributes } from './provider-view.js';
-import { didYouMean } from './suggest.js';
-import { fromPlain } from './values/plain.js';
-import { Mapping, Mark, objectOf, type Value, withMarks } from './values/value.js';
+import { difference, uniq } from 'es-toolkit';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { pick } from '../../model/json.js';
+import { UnsupportedError } from '../faults.js';
+import { isMap, type Plain, type PlainMap } from '../plain.js';
+import { nativeNames, providerAttribute, providerAttributes } from '../provider/view.js';
+import { didYouMean } from '../suggest.js';
+import { fromPlain } from '../values/plain.js';
+import { Mapping, Mark, objectOf, type Value, withMarks } from '../values/value.js';
 
 export interface View {
   name: string;
@@ -15,6 +16,7 @@ export interface View {
   /** Set where only that one is read. */
   attribute?: string;
   sensitive: readonly string[];
+  inherited?: readonly string[];
   region?: string;
 }
 
@@ -23,11 +25,21 @@ export function readableNames(kind: BlockSchema): string[] {
   return uniq([...Object.keys(kind.attributes), ...Object.keys(kind.schema.shape)]);
 }
 
-export function memberView({ name, kind, attribute, sensitive, region }: View): (member: Plain) => Value {
+export function memberView({
+  name,
+  kind,
+  attribute,
+  sensitive,
+  inherited = [],
+  region,
+}: View): (member: Plain) => Value {
   const all = kind && providerAttributes(kind);
   const read = (member: PlainMap, one: string): Value => {
     if (!kind) return marked(fromPlain(member[one]), [one], sensitive);
-    return marked(providerAttribute(kind, member, one, { region }), nativeNames(kind, one), sensitive);
+    const { tags } = member;
+    const seen =
+      one === 'tags' && isMap(tags) ? { tags: pick(tags, difference(Object.keys(tags), inherited)) } : member;
+    return marked(providerAttribute(kind, seen, one, { region }), nativeNames(kind, one), sensitive);
   };
   return (member) => {
     if (!isMap(member)) return fromPlain(member);

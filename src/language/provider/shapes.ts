@@ -1,8 +1,8 @@
 // Terraform's syntax tells nested blocks from maps, which a stack file's does not. The schemas say which is which.
 import { z } from 'zod';
-import type { BlockSchema } from '../kinds/schema.js';
-import { mapValues } from '../model/json.js';
-import { ANY, BOOL, NUMBER, STRING, type Type } from './values/types.js';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { mapValues } from '../../model/json.js';
+import { ANY, BOOL, NUMBER, STRING, type Type } from '../values/types.js';
 
 export type Shapes = Record<string, Shape>;
 

@@ -1,26 +1,24 @@
 // Gives references their values. A definition is worked out when it is first read, and only once.
 import { createHash } from 'node:crypto';
-import type { Catalog } from '../kinds/catalog.js';
-import { inModule } from '../model/address.js';
-import { canonical, definedEntries } from '../model/json.js';
-import { type Count, type Key, keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
-import type { Constraint, Definition, Origin } from '../model/source.js';
-import { constrained } from './constraints.js';
-import { Budget } from './evaluator/budget.js';
-import { STACK, TERRAFORM } from './evaluator/dialects.js';
-import type { Dialect, Scope } from './evaluator/scope.js';
-import { fail, LimitError } from './faults.js';
-import type { Disk } from './functions/builtin.js';
-import { type Path, StackError } from './issues.js';
-import { LIMITS } from './limits.js';
-import { memberView } from './member-view.js';
-import { attributeIn, fullName, MOMENT, namespaceOf, pathOf, selected } from './names.js';
-import { isMap, type Plain, UNKNOWN } from './plain.js';
-import type { Selection } from './syntax/ast.js';
-import { compileTemplate, locate, type Scopes } from './template.js';
-import { Num } from './values/numbers.js';
-import { fromPlain } from './values/plain.js';
-import { NUMBER, STRING } from './values/types.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import { inModule } from '../../model/address.js';
+import { canonical, definedEntries } from '../../model/json.js';
+import { type Count, type Key, keysOf, memberAddress, typeOfAddress } from '../../model/keys.js';
+import type { Constraint, Definition, Origin } from '../../model/source.js';
+import { Budget } from '../evaluator/budget.js';
+import { STACK, TERRAFORM } from '../evaluator/dialects.js';
+import type { Dialect, Scope } from '../evaluator/scope.js';
+import { fail, LimitError } from '../faults.js';
+import type { Disk } from '../functions/builtin.js';
+import { type Path, StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { attributeIn, fullName, MOMENT, namespaceOf, pathOf, selected } from '../names.js';
+import { isMap, type Plain, UNKNOWN } from '../plain.js';
+import type { Selection } from '../syntax/ast.js';
+import { compileTemplate, locate, type Scopes } from '../template.js';
+import { Num } from '../values/numbers.js';
+import { fromPlain } from '../values/plain.js';
+import { NUMBER, STRING } from '../values/types.js';
 import {
   Mapping,
   marksOf,
@@ -34,7 +32,9 @@ import {
   unmarked,
   type Value,
   withMarks,
-} from './values/value.js';
+} from '../values/value.js';
+import { constrained } from './constraints.js';
+import { memberView } from './member-view.js';
 
 /** All that references can mean, by full name. */
 export interface World {
@@ -46,6 +46,8 @@ export interface World {
   /** Of blocks and lookups. */
   counts: ReadonlyMap<string, Count>;
   sensitive: ReadonlyMap<string, string[]>;
+  /** Of blocks, the tags that only the stack gives them. */
+  inherited: ReadonlyMap<string, string[]>;
   disk: Disk;
   /** Only Terraform's dialect needs it. */
   catalog?: Catalog;
@@ -212,7 +214,7 @@ export class Evaluation {
   }
 
   private blockValue(name: string, names: (string | undefined)[], origin: Origin, isLookup: boolean): Value {
-    const { values, counts, sensitive, catalog, region } = this.world;
+    const { values, counts, sensitive, inherited, catalog, region } = this.world;
     const members = values.get(name);
     if (members === UNKNOWN) return new Unknown();
     if (members === undefined) return fail(`${name} has no value here`);
@@ -221,7 +223,14 @@ export class Evaluation {
     return this.viewed(`${name} ${attribute}`, () => {
       const kinds = origin.dialect === 'terraform' ? ((isLookup ? catalog?.lookups : catalog?.kinds) ?? []) : [];
       const kind = kinds.find(({ type }) => type === typeOfAddress(name));
-      const view = memberView({ name, kind, attribute, sensitive: sensitive.get(name) ?? [], region });
+      const view = memberView({
+        name,
+        kind,
+        attribute,
+        sensitive: sensitive.get(name) ?? [],
+        inherited: inherited.get(name),
+        region,
+      });
       if (Array.isArray(members)) return tupleOf(members.map(view));
       return count !== null && isMap(members)
         ? objectOf(definedEntries(members).map(([key, member]) => [key, view(member)]))

@@ -1,14 +1,14 @@
 // Compiles the `capacity` key of a block.
 
-import type { KindSchema } from '../kinds/schema.js';
-import type { Capacity } from '../model/capacity.js';
-import { isObject, type Json, type JsonObject } from '../model/json.js';
-import type { Timeouts } from '../model/record.js';
+import type { KindSchema } from '../../kinds/schema.js';
+import type { Capacity } from '../../model/capacity.js';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import type { Timeouts } from '../../model/record.js';
+import { type Path, StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { capacityFields } from '../settings.js';
 import type { Written } from './context.js';
-import { type Path, StackError } from './issues.js';
-import { LIMITS } from './limits.js';
 import { refuseUnknownKeys } from './references.js';
-import { capacityFields } from './settings.js';
 
 /** @throws StackError */
 export function compileCapacity(

@@ -1,19 +1,19 @@
 // What the parts of one copy of a module are compiled with.
 import type { z } from 'zod';
-import { inModule, withoutKeys } from '../model/address.js';
-import type { Json } from '../model/json.js';
-import type { Origin } from '../model/source.js';
-import type { Evaluation } from './evaluation.js';
-import { type Issues, type Path, StackError } from './issues.js';
+import { inModule, withoutKeys } from '../../model/address.js';
+import type { Json } from '../../model/json.js';
+import type { Origin } from '../../model/source.js';
+import { type Issues, type Path, StackError } from '../issues.js';
+import { type Namespace, namespaceOf, pathIn, splitName } from '../names.js';
+import { parseField } from '../parse-fields.js';
+import type { Evaluation } from '../passes/evaluation.js';
+import { isKnown } from '../plain.js';
+import { didYouMean } from '../suggest.js';
+import { compileTemplate, type Use } from '../template.js';
+import { toPlain } from '../values/plain.js';
 import type { ModuleCopy, ModuleTree } from './modules.js';
-import { type Namespace, namespaceOf, pathIn, splitName } from './names.js';
-import { parseField } from './parse-fields.js';
-import { isKnown } from './plain.js';
 import type { Mentions, References } from './reach.js';
 import { checkUses, type Names } from './references.js';
-import { didYouMean } from './suggest.js';
-import { compileTemplate, type Use } from './template.js';
-import { toPlain } from './values/plain.js';
 
 /** A setting of a block, and where it is written: in the block, or among the root module's overrides. */
 export interface Written {

@@ -1,10 +1,10 @@
 // The things of a stack that are dealt with one after the other: blocks, lookups and the calls of modules.
-import type { BlockSchema, KindSchema } from '../kinds/schema.js';
-import type { Capacity } from '../model/capacity.js';
-import type { Json, JsonObject } from '../model/json.js';
-import type { Timeouts } from '../model/record.js';
-import type { Ignored, Origin } from '../model/source.js';
-import type { Path } from './issues.js';
+import type { BlockSchema, KindSchema } from '../../kinds/schema.js';
+import type { Capacity } from '../../model/capacity.js';
+import type { Json, JsonObject } from '../../model/json.js';
+import type { Timeouts } from '../../model/record.js';
+import type { Ignored, Origin } from '../../model/source.js';
+import type { Path } from '../issues.js';
 import type { Reach } from './reach.js';
 
 export interface Common {

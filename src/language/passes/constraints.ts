@@ -1,12 +1,12 @@
-import type { Constraint } from '../model/source.js';
-import { constantOf } from './evaluator/constant.js';
-import type { Dialect } from './evaluator/scope.js';
-import { fail } from './faults.js';
-import { parseExpression } from './syntax/parse.js';
-import { fromPlain } from './values/plain.js';
-import { typeFrom } from './values/type-syntax.js';
-import { ANY, type Type } from './values/types.js';
-import { Mark, marksOf, Null, Unknown, unmarked, type Value, withMarks } from './values/value.js';
+import type { Constraint } from '../../model/source.js';
+import { constantOf } from '../evaluator/constant.js';
+import type { Dialect } from '../evaluator/scope.js';
+import { fail } from '../faults.js';
+import { parseExpression } from '../syntax/parse.js';
+import { fromPlain } from '../values/plain.js';
+import { typeFrom } from '../values/type-syntax.js';
+import { ANY, type Type } from '../values/types.js';
+import { Mark, marksOf, Null, Unknown, unmarked, type Value, withMarks } from '../values/value.js';
 
 /** @throws ExpressionError */
 export function constrained(given: Value, { type, ifNull, sensitive, ephemeral }: Constraint, dialect: Dialect): Value {

@@ -1,14 +1,24 @@
 // A kind as Terraform's provider has it, which is how a `.tf` file sees it.
-import type { BlockSchema, Fault } from '../kinds/schema.js';
-import type { Refuse, Whereabouts } from '../kinds/terraform-view.js';
-import { definedEntries, isObject, type Json, own, pick } from '../model/json.js';
-import { ExpressionError } from './faults.js';
-import { bodiesIn, booleanIn, isEmpty, isKnown, isMap, numberIn, type Plain, type PlainMap, UNKNOWN } from './plain.js';
-import { type ProviderField, type ProviderFields, providerFields } from './provider-fields.js';
-import { convert } from './values/convert.js';
-import { fromPlain } from './values/plain.js';
-import { ANY } from './values/types.js';
-import type { Value } from './values/value.js';
+import type { BlockSchema, Fault } from '../../kinds/schema.js';
+import type { Refuse, Whereabouts } from '../../kinds/terraform-view.js';
+import { definedEntries, isObject, type Json, own, pick } from '../../model/json.js';
+import { ExpressionError } from '../faults.js';
+import {
+  bodiesIn,
+  booleanIn,
+  isEmpty,
+  isKnown,
+  isMap,
+  numberIn,
+  type Plain,
+  type PlainMap,
+  UNKNOWN,
+} from '../plain.js';
+import { convert } from '../values/convert.js';
+import { fromPlain } from '../values/plain.js';
+import { ANY } from '../values/types.js';
+import type { Value } from '../values/value.js';
+import { type ProviderField, type ProviderFields, providerFields } from './fields.js';
 
 export type { Whereabouts };
 

@@ -1,20 +1,19 @@
 // Which members a block, a lookup or a call has, by `count` or `for_each`.
 import { uniq } from 'es-toolkit';
-import { byteLength, type Json, type JsonObject } from '../model/json.js';
-import type { Count, Key } from '../model/keys.js';
-import type { Origin } from '../model/source.js';
-import type { Current, Evaluation } from './evaluation.js';
-import { fail } from './faults.js';
-import { type Path, StackError } from './issues.js';
-import { LIMITS } from './limits.js';
-import type { Common } from './nodes.js';
-import { parsePartlyKnown } from './parse-fields.js';
-import { compareText, type Plain, UNKNOWN } from './plain.js';
-import { countField } from './settings.js';
-import { compileTemplate, locate, type Scopes } from './template.js';
-import { convert } from './values/convert.js';
-import { toPlain } from './values/plain.js';
-import { STRING } from './values/types.js';
+import { byteLength, type Json, type JsonObject } from '../../model/json.js';
+import type { Count, Key } from '../../model/keys.js';
+import type { Origin } from '../../model/source.js';
+import { fail } from '../faults.js';
+import type { Common } from '../graph/nodes.js';
+import { type Path, StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { parsePartlyKnown } from '../parse-fields.js';
+import { compareText, type Plain, UNKNOWN } from '../plain.js';
+import { countField } from '../settings.js';
+import { compileTemplate, locate, type Scopes } from '../template.js';
+import { convert } from '../values/convert.js';
+import { toPlain } from '../values/plain.js';
+import { STRING } from '../values/types.js';
 import {
   allMarksOf,
   describe,
@@ -26,7 +25,8 @@ import {
   Unknown,
   unmarked,
   type Value,
-} from './values/value.js';
+} from '../values/value.js';
+import type { Current, Evaluation } from './evaluation.js';
 
 type Counted = Pick<Common, 'path' | 'origin' | 'count' | 'templates'>;
 

@@ -1,23 +1,23 @@
 // Compiles the blocks of a module one by one. What concerns the stack as a whole is in expand.ts.
 import { uniq } from 'es-toolkit';
 import type { z } from 'zod';
-import type { Catalog } from '../kinds/catalog.js';
-import type { BlockSchema, KindSchema } from '../kinds/schema.js';
-import { definedEntries, type JsonObject, pick } from '../model/json.js';
-import { typeOfAddress } from '../model/keys.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import type { BlockSchema, KindSchema } from '../../kinds/schema.js';
+import { definedEntries, type JsonObject, pick } from '../../model/json.js';
+import { typeOfAddress } from '../../model/keys.js';
+import { dependenciesField, IDENTIFIER } from '../document.js';
+import { block } from '../fields.js';
+import type { Path } from '../issues.js';
+import { namespaceOf, pathOf } from '../names.js';
+import { parseField } from '../parse-fields.js';
+import { providerArguments } from '../provider/view.js';
+import { lookupLifecycleFields, metaFields } from '../settings.js';
 import { compileCapacity } from './capacity.js';
 import type { Context, Written } from './context.js';
-import { dependenciesField, IDENTIFIER } from './document.js';
-import { block } from './fields.js';
-import type { Path } from './issues.js';
 import { compileLifecycle, conditionsIn, type Lifecycle } from './lifecycle.js';
-import { namespaceOf, pathOf } from './names.js';
 import type { Block, Common, Condition, Lookup, Node } from './nodes.js';
-import { parseField } from './parse-fields.js';
-import { providerArguments } from './provider-view.js';
 import { type Mentions, needsOf, type References } from './reach.js';
 import { kindNamed, memberNamespaces, refuseUnknownKeys } from './references.js';
-import { lookupLifecycleFields, metaFields } from './settings.js';
 
 /** What an override can set. */
 export const OVERRIDABLE = ['capacity', 'rollout', 'timeouts', 'lifecycle'];

@@ -1,9 +1,9 @@
 // Finds the blocks that each of the root module's overrides is for.
-import { type AddressStep, ANY_KEY, isModule, parseAddress } from '../model/address.js';
-import type { JsonObject } from '../model/json.js';
-import type { Issues } from './issues.js';
+import { type AddressStep, ANY_KEY, isModule, parseAddress } from '../../model/address.js';
+import type { JsonObject } from '../../model/json.js';
+import type { Issues } from '../issues.js';
+import { didYouMean } from '../suggest.js';
 import { isDeclared, type Module } from './modules.js';
-import { didYouMean } from './suggest.js';
 
 export class Overrides {
   private readonly entries: { address: string; steps: AddressStep[]; body: JsonObject }[];

@@ -1,22 +1,22 @@
 import { createHash } from 'node:crypto';
 import { uniq, without } from 'es-toolkit';
-import type { BlockSchema, Fault, KindSchema } from '../kinds/schema.js';
-import { definedEntries, type Json, type JsonObject } from '../model/json.js';
-import type { Key } from '../model/keys.js';
-import { isTagMap } from '../model/paths.js';
-import type { Args, Member } from '../model/record.js';
-import type { Ignored, Origin } from '../model/source.js';
+import type { BlockSchema, Fault, KindSchema } from '../../kinds/schema.js';
+import { definedEntries, type Json, type JsonObject } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import { isTagMap } from '../../model/paths.js';
+import type { Args, Member } from '../../model/record.js';
+import type { Ignored, Origin } from '../../model/source.js';
+import { Issues, type Path, StackError } from '../issues.js';
+import { MOMENT, namespaceOf } from '../names.js';
+import { parsePartlyKnown } from '../parse-fields.js';
+import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js';
+import { fromProvider, nativeNames } from '../provider/view.js';
+import { compileTemplate, type Scopes } from '../template.js';
+import { toPlain } from '../values/plain.js';
+import { allMarksOf, Mapping, Mark, Null, unmarked, type Value } from '../values/value.js';
 import type { Evaluation } from './evaluation.js';
-import { Issues, type Path, StackError } from './issues.js';
 import { readableNames } from './member-view.js';
 import { memberScopes } from './members.js';
-import { MOMENT, namespaceOf } from './names.js';
-import { parsePartlyKnown } from './parse-fields.js';
-import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from './plain.js';
-import { fromProvider, nativeNames } from './provider-view.js';
-import { compileTemplate, type Scopes } from './template.js';
-import { toPlain } from './values/plain.js';
-import { allMarksOf, Mapping, Mark, Null, unmarked, type Value } from './values/value.js';
 
 /** A member's arguments as far as they are known. */
 export interface Desired {
@@ -25,6 +25,8 @@ export interface Desired {
   unknown: string[];
   /** Those that hold a sensitive value, or `ARGUMENT.KEY` where only some entries do. */
   sensitive?: string[];
+  /** In a Terraform file, the stack's tags that it does not set itself. A reference to its `tags` does not see them. */
+  inherited?: string[];
   /** Those that a member which exists keeps as they are. */
   ignored?: Ignored[];
   /** In a block with `capacity`, the arguments of each option after the first. */
@@ -63,7 +65,7 @@ type Evaluated = { plain: Plain; sensitive: string[] };
  * depend on `count.index` or `each` are worked out only once.
  */
 export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOWN) => Desired {
-  const { kind, path, origin, overrides, evaluation, ignored } = options;
+  const { kind, path, origin, overrides, evaluation, ignored, stackTags = {} } = options;
   const pathOf = (name: string): Path => [...(overrides && name in overrides.templates ? overrides.path : path), name];
   const { for_each: _, ...own } = options.templates;
   const written = definedEntries(own).map(([name, source]) => evaluator(name, source, [...path, name], options));
@@ -105,7 +107,11 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
     for (const [name, message] of faultsIn(options, args, unknown))
       issues.add(pathOf(name), isSensitive(name) ? UNFIT : message);
     issues.throwIfAny();
+    const { tags = {} } = native.args;
+    const inherited =
+      origin.dialect && isMap(tags) ? Object.keys(stackTags).filter((tag) => !Object.hasOwn(tags, tag)) : [];
     return {
+      ...(inherited.length > 0 && { inherited }),
       args: Object.fromEntries(definedEntries({ ...args, ...kind.normalise?.(args) })),
       unknown,
       ...(sensitive.length > 0 && { sensitive: uniq(sensitive) }),

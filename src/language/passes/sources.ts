@@ -1,17 +1,17 @@
 // Takes templates out of a stack with all that they use, so that they can be evaluated during the apply or after it.
 import { uniq } from 'es-toolkit';
-import type { Catalog } from '../kinds/catalog.js';
-import { definedEntries, type JsonObject, mapValues, pick } from '../model/json.js';
-import type { Key } from '../model/keys.js';
-import type { Bound, Origin, Source } from '../model/source.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import { definedEntries, type JsonObject, mapValues, pick } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import type { Bound, Origin, Source } from '../../model/source.js';
+import { submittedDisk } from '../functions/scalars/files.js';
+import type { Reach } from '../graph/reach.js';
+import { attributeIn, MOMENT } from '../names.js';
+import { isKnown, isMap, type Plain, UNKNOWN } from '../plain.js';
+import { nativeNames } from '../provider/view.js';
 import { Evaluation } from './evaluation.js';
-import { submittedDisk } from './functions/scalars/files.js';
 import { readableNames } from './member-view.js';
-import { attributeIn, MOMENT } from './names.js';
 import type { Pass } from './pass.js';
-import { isKnown, isMap, type Plain, UNKNOWN } from './plain.js';
-import { nativeNames } from './provider-view.js';
-import type { Reach } from './reach.js';
 
 /** @param files All that was submitted. */
 export function sourceOf(
@@ -50,6 +50,7 @@ export function sourceOf(
     ),
     counts: unlessEmpty(among(others, (name) => pass.counts.get(name) ?? undefined)),
     sensitive: unlessEmpty(among(reach.reads.keys(), (name) => pass.sensitive.get(name))),
+    inherited: unlessEmpty(among(resources, (name) => pass.inherited.get(name))),
     files: filesFor(reach, files),
     reads: among(resources, (address) => ({
       attributes: attributesRead(address, reach, pass),
@@ -98,6 +99,7 @@ export function evaluationOf({ source, resources, missing = {} }: Bound, catalog
     calls: entries(source.calls),
     counts: entries({ ...source.counts, ...mapValues(source.reads, ({ count }) => count) }),
     sensitive: entries(source.sensitive),
+    inherited: entries(source.inherited),
     disk: submittedDisk(source.files),
     catalog,
     region: source.region,

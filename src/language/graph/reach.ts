@@ -1,16 +1,16 @@
 // All that a template depends on, through locals, inputs and outputs too.
-import { inModule } from '../model/address.js';
-import { orderGraph } from '../model/graph.js';
-import { type Key, memberAddress } from '../model/keys.js';
-import type { Origin } from '../model/source.js';
-import { dialectOf } from './evaluation.js';
-import { functionNamed } from './evaluator/calls.js';
-import { StackError } from './issues.js';
-import { LIMITS } from './limits.js';
+import { inModule } from '../../model/address.js';
+import { orderGraph } from '../../model/graph.js';
+import { type Key, memberAddress } from '../../model/keys.js';
+import type { Origin } from '../../model/source.js';
+import { functionNamed } from '../evaluator/calls.js';
+import { StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { attributeIn, fullName, namespaceOf, pathOf, selected } from '../names.js';
+import { dialectOf } from '../passes/evaluation.js';
+import { UNKNOWN } from '../plain.js';
+import type { Use } from '../template.js';
 import type { ModuleTree } from './modules.js';
-import { attributeIn, fullName, namespaceOf, pathOf, selected } from './names.js';
-import { UNKNOWN } from './plain.js';
-import type { Use } from './template.js';
 
 /** Each is a full name. */
 export interface Reach {

@@ -1,22 +1,22 @@
 // Compiles the `lifecycle` of a block.
-import type { KindSchema } from '../kinds/schema.js';
-import { isObject, type Json, type JsonObject, pick } from '../model/json.js';
-import { isTagMap } from '../model/paths.js';
-import type { Ignored } from '../model/source.js';
+import type { KindSchema } from '../../kinds/schema.js';
+import { isObject, type Json, type JsonObject, pick } from '../../model/json.js';
+import { isTagMap } from '../../model/paths.js';
+import type { Ignored } from '../../model/source.js';
+import { type Path, StackError } from '../issues.js';
+import { type Namespace, namespaceOf } from '../names.js';
+import { parseField } from '../parse-fields.js';
+import { readableNames } from '../passes/member-view.js';
+import { nativeNames, providerArguments, providerAttributes } from '../provider/view.js';
+import { lifecycleFields, metaFields } from '../settings.js';
+import { didYouMean } from '../suggest.js';
+import { accessed, namesIn } from '../syntax/ast.js';
+import { parseExpression } from '../syntax/parse.js';
+import { printExpression } from '../syntax/print.js';
+import { locate } from '../template.js';
 import type { Context, Written } from './context.js';
-import { type Path, StackError } from './issues.js';
-import { readableNames } from './member-view.js';
-import { type Namespace, namespaceOf } from './names.js';
 import type { Block, Trigger } from './nodes.js';
-import { parseField } from './parse-fields.js';
-import { nativeNames, providerArguments, providerAttributes } from './provider-view.js';
 import type { Mentions } from './reach.js';
-import { lifecycleFields, metaFields } from './settings.js';
-import { didYouMean } from './suggest.js';
-import { accessed, namesIn } from './syntax/ast.js';
-import { parseExpression } from './syntax/parse.js';
-import { printExpression } from './syntax/print.js';
-import { locate } from './template.js';
 
 export type WrittenCondition = { templates: JsonObject; path: Path; context: Context };
 

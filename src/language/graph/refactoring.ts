@@ -1,9 +1,9 @@
 // `moved` and `removed`: where the members of a record are to be found in the stack as it is now.
-import { type AddressStep, formatAddress, isModule, parseAddress } from '../model/address.js';
-import { typeOfAddress } from '../model/keys.js';
-import type { Issues, Path } from './issues.js';
+import { type AddressStep, formatAddress, isModule, parseAddress } from '../../model/address.js';
+import { typeOfAddress } from '../../model/keys.js';
+import type { Issues, Path } from '../issues.js';
+import { pathIn } from '../names.js';
 import { isDeclared, type Module } from './modules.js';
-import { pathIn } from './names.js';
 
 /** `within` is the calls that lead to the module that says so. It holds in every copy of that. */
 type Statement = {

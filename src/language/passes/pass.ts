@@ -1,27 +1,27 @@
 // One pass over a stack, in the order of its dependencies. It deals with lookups and modules itself, and hands each
 // block to its caller, who says what that block's members will be.
-import { uniq } from 'es-toolkit';
-import type { BlockSchema } from '../kinds/schema.js';
-import { canonical, equal, own } from '../model/json.js';
-import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
-import { isTagMap } from '../model/paths.js';
-import type { Args, PastLookups } from '../model/record.js';
-import type { Ignored } from '../model/source.js';
+import { intersection, uniq } from 'es-toolkit';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { canonical, equal, own } from '../../model/json.js';
+import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
+import { isTagMap } from '../../model/paths.js';
+import type { Args, PastLookups } from '../../model/record.js';
+import type { Ignored } from '../../model/source.js';
+import type { CompiledStack } from '../compile.js';
+import { worldOf } from '../graph/expand.js';
+import type { Block, Lookup, Node } from '../graph/nodes.js';
+import { type Issues, StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { MOMENT } from '../names.js';
+import { parsePartlyKnown } from '../parse-fields.js';
+import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js';
+import { settingFields } from '../settings.js';
+import { compileTemplate } from '../template.js';
+import { toPlain } from '../values/plain.js';
 import { argumentsOf, type Desired, digestOf, sensitivePaths } from './arguments.js';
-import type { CompiledStack } from './compile.js';
 import { Evaluation } from './evaluation.js';
-import { worldOf } from './expand.js';
-import { type Issues, StackError } from './issues.js';
-import { LIMITS } from './limits.js';
 import { countOf, gathered, unknownCount } from './members.js';
-import { MOMENT } from './names.js';
-import type { Block, Lookup, Node } from './nodes.js';
 import { allOptions, checkCapacity, offersOf } from './options.js';
-import { parsePartlyKnown } from './parse-fields.js';
-import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from './plain.js';
-import { settingFields } from './settings.js';
-import { compileTemplate } from './template.js';
-import { toPlain } from './values/plain.js';
 
 export interface PassOptions {
   /** The result for each member of a lookup, by its address. */
@@ -53,6 +53,7 @@ export class Pass {
   readonly values: Map<string, Plain>;
   readonly counts = new Map<string, Count>();
   readonly sensitive = new Map<string, string[]>();
+  readonly inherited = new Map<string, string[]>();
   /** Those that have a result, and those that have none yet. */
   readonly answered: Query[] = [];
   readonly unanswered: Query[] = [];
@@ -77,6 +78,7 @@ export class Pass {
       ...world,
       counts: this.counts,
       sensitive: this.sensitive,
+      inherited: this.inherited,
       region: stack.region,
     });
   }
@@ -132,6 +134,10 @@ export class Pass {
       ...[...wanted.values()].flatMap(allOptions).flatMap((option) => option.sensitive ?? []),
     ]);
     if (sensitive.length > 0) this.sensitive.set(block.address, sensitive);
+    const inherited = [...wanted.values()]
+      .map((desired) => desired.inherited ?? [])
+      .reduce((some, others) => intersection(some, others));
+    if (inherited.length > 0) this.inherited.set(block.address, inherited);
     return wanted;
   }
 

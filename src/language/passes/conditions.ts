@@ -1,14 +1,14 @@
 // Decides validations, preconditions, postconditions and checks.
-import type { JsonObject } from '../model/json.js';
-import { type Count, keysOf, memberAddress } from '../model/keys.js';
-import type { Origin } from '../model/source.js';
+import type { JsonObject } from '../../model/json.js';
+import { type Count, keysOf, memberAddress } from '../../model/keys.js';
+import type { Origin } from '../../model/source.js';
+import { type Issue, type Path, StackError } from '../issues.js';
+import { compileTemplate, locate, type Scopes } from '../template.js';
+import { mismatch } from '../values/convert.js';
+import { BOOL, STRING } from '../values/types.js';
+import { marksOf, Unknown, unmarked } from '../values/value.js';
 import { dialectOf, type Evaluation } from './evaluation.js';
-import { type Issue, type Path, StackError } from './issues.js';
 import { memberScopes } from './members.js';
-import { compileTemplate, locate, type Scopes } from './template.js';
-import { mismatch } from './values/convert.js';
-import { BOOL, STRING } from './values/types.js';
-import { marksOf, Unknown, unmarked } from './values/value.js';
 
 export interface Decidable {
   path: Path;

@@ -1,9 +1,8 @@
 // What a kind's schema and its `terraform` say of each of the provider's names, worked out once for each kind.
-import type { BlockSchema } from '../kinds/schema.js';
-import type { TerraformView } from '../kinds/terraform-view.js';
-import { definedEntries, isObject, type Json, own } from '../model/json.js';
-import { covers } from '../model/paths.js';
-import { type Shape, type Shapes, shapesOf } from './shapes.js';
+import type { BlockSchema } from '../../kinds/schema.js';
+import type { TerraformView } from '../../kinds/terraform-view.js';
+import { definedEntries, isObject, type Json, own } from '../../model/json.js';
+import { covers } from '../../model/paths.js';
 import {
   ANY,
   BOOL,
@@ -15,7 +14,8 @@ import {
   STRING,
   setType,
   type Type,
-} from './values/types.js';
+} from '../values/types.js';
+import { type Shape, type Shapes, shapesOf } from './shapes.js';
 
 export type ProviderFields = ReadonlyMap<string, ProviderField>;
 

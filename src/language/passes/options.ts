@@ -1,16 +1,16 @@
 // The arguments of a member on each of its block's options.
 
 import { uniq } from 'es-toolkit';
-import type { Capacity } from '../model/capacity.js';
-import { canonical, mapValues } from '../model/json.js';
-import type { Key } from '../model/keys.js';
-import { isTagMap } from '../model/paths.js';
-import type { Args } from '../model/record.js';
-import { keysThatFit, MAX_TAG_VALUE_LENGTH } from '../model/tags.js';
+import type { Capacity } from '../../model/capacity.js';
+import { canonical, mapValues } from '../../model/json.js';
+import type { Key } from '../../model/keys.js';
+import { isTagMap } from '../../model/paths.js';
+import type { Args } from '../../model/record.js';
+import { keysThatFit, MAX_TAG_VALUE_LENGTH } from '../../model/tags.js';
+import type { Block } from '../graph/nodes.js';
+import { type Path, StackError } from '../issues.js';
+import type { UNKNOWN } from '../plain.js';
 import { type ArgumentOptions, argumentsOf, type Desired } from './arguments.js';
-import { type Path, StackError } from './issues.js';
-import type { Block } from './nodes.js';
-import type { UNKNOWN } from './plain.js';
 
 /** Like `argumentsOf`, with those of the fallbacks beside the block's own. */
 export function offersOf(options: ArgumentOptions & { capacity?: Capacity }): (key: Key | typeof UNKNOWN) => Desired {

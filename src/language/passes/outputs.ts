@@ -1,16 +1,16 @@
 // A stack's outputs, which are evaluated from its record whenever they are asked for.
-import type { Catalog } from '../kinds/catalog.js';
-import { definedEntries, type Json, jsonBytes } from '../model/json.js';
-import type { StackRecord } from '../model/record.js';
-import { type Outputs, resourceValues } from '../model/references.js';
-import { MASK } from '../model/sensitive.js';
-import type { Bound } from '../model/source.js';
-import { StackError } from './issues.js';
-import { LIMITS } from './limits.js';
-import { isKnown } from './plain.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import { definedEntries, type Json, jsonBytes } from '../../model/json.js';
+import type { StackRecord } from '../../model/record.js';
+import { type Outputs, resourceValues } from '../../model/references.js';
+import { MASK } from '../../model/sensitive.js';
+import type { Bound } from '../../model/source.js';
+import { StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { isKnown } from '../plain.js';
+import { toPlain } from '../values/plain.js';
+import { allMarksOf } from '../values/value.js';
 import { evaluationOf } from './sources.js';
-import { toPlain } from './values/plain.js';
-import { allMarksOf } from './values/value.js';
 
 /** Outputs travel in every account, which has to fit one payload beside the record. */
 const MAX_OUTPUT_BYTES = LIMITS.bytes / 4;

@@ -1,16 +1,16 @@
 // From the documents of a submission to the copies of each module, and all that they define.
-import { type AddressStep, ANY_KEY, inModule, isModule, parseAddress } from '../model/address.js';
-import { definedEntries, type Json, type JsonObject, own } from '../model/json.js';
-import { type Count, type Key, keysOf, memberAddress } from '../model/keys.js';
-import type { Modules } from '../model/protocol.js';
-import type { Constraint, Definition, Origin } from '../model/source.js';
-import { IDENTIFIER, type ModuleDocument, moduleSchema, REQUIRED } from './document.js';
-import { type Issues, StackError } from './issues.js';
-import { LIMITS } from './limits.js';
-import { pathIn } from './names.js';
-import { parseField } from './parse-fields.js';
-import { type Plain, UNKNOWN } from './plain.js';
-import { didYouMean } from './suggest.js';
+import { type AddressStep, ANY_KEY, inModule, isModule, parseAddress } from '../../model/address.js';
+import { definedEntries, type Json, type JsonObject, own } from '../../model/json.js';
+import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
+import type { Modules } from '../../model/protocol.js';
+import type { Constraint, Definition, Origin } from '../../model/source.js';
+import { IDENTIFIER, type ModuleDocument, moduleSchema, REQUIRED } from '../document.js';
+import { type Issues, StackError } from '../issues.js';
+import { LIMITS } from '../limits.js';
+import { pathIn } from '../names.js';
+import { parseField } from '../parse-fields.js';
+import { type Plain, UNKNOWN } from '../plain.js';
+import { didYouMean } from '../suggest.js';
 
 /** What a call takes besides the module's inputs. */
 const CALL_KEYS = ['source', 'version', 'count', 'for_each', 'depends_on'];

@@ -1,17 +1,17 @@
 // Checks names without evaluating anything, so that a branch not taken today is checked too.
-import type { Catalog } from '../kinds/catalog.js';
-import type { BlockSchema } from '../kinds/schema.js';
-import { type JsonObject, own } from '../model/json.js';
-import { typeOfAddress } from '../model/keys.js';
-import { IDENTIFIER } from './document.js';
-import { dialectOf } from './evaluation.js';
-import { functionNamed } from './evaluator/calls.js';
-import type { Issues, Path } from './issues.js';
-import { readableNames } from './member-view.js';
+import type { Catalog } from '../../kinds/catalog.js';
+import type { BlockSchema } from '../../kinds/schema.js';
+import { type JsonObject, own } from '../../model/json.js';
+import { typeOfAddress } from '../../model/keys.js';
+import { IDENTIFIER } from '../document.js';
+import { functionNamed } from '../evaluator/calls.js';
+import type { Issues, Path } from '../issues.js';
+import { attributeIn, type Namespace, namespaceOf } from '../names.js';
+import { dialectOf } from '../passes/evaluation.js';
+import { readableNames } from '../passes/member-view.js';
+import { didYouMean } from '../suggest.js';
+import type { Use } from '../template.js';
 import type { Module, ModuleCopy } from './modules.js';
-import { attributeIn, type Namespace, namespaceOf } from './names.js';
-import { didYouMean } from './suggest.js';
-import type { Use } from './template.js';
 
 const ALWAYS = [
   'count.index',

@@ -1,0 +1,145 @@
+// One pass over the stack, which drafts every member of every block.
+
+import type { Observation } from '../kinds/schema.js';
+import type { Block } from '../language/graph/nodes.js';
+import type { Desired } from '../language/passes/arguments.js';
+import { Pass } from '../language/passes/pass.js';
+import { type Key, memberAddress } from '../model/keys.js';
+import { indexById } from '../model/lists.js';
+import { describeProblem } from '../model/problem.js';
+import { currentMembers, type Member, membersOf } from '../model/record.js';
+import { draftExisting, valueAfter } from './decision.js';
+import { type Draft, type Drafts, isMade, type PlanInput } from './draft.js';
+import { asMade, gangHold, type ReasonedHold } from './making.js';
+import { triggersOf } from './triggers.js';
+
+/**
+ * @param evicted The members that have to be deleted whether or not their arguments changed, each with its reason.
+ * @param holds By the address of a member, or of a gang.
+ */
+export function draftChanges(
+  input: PlanInput,
+  evicted: ReadonlyMap<string, string>,
+  holds: ReadonlyMap<string, ReasonedHold>,
+  pass = new Pass(input.stack, input),
+): Drafts {
+  const drafter = new Drafter(input, evicted, holds, pass);
+  for (const block of pass.blocks()) {
+    const { count, wanted } = pass.wanted(block);
+    const { kept, surplus } = drafter.draftBlock(block.address, wanted, block);
+    const isChanging = [...kept, ...surplus].some(({ action, member }) => action && !member?.stray);
+    pass.settle(block, { count, values: kept.map(({ value = {} }) => value), isChanging });
+  }
+  // A block that the pass has left out is not one that the stack has given up.
+  for (const address of pass.isWhole ? Object.keys(input.record.blocks) : [])
+    if (!drafter.kept.has(address)) drafter.draftBlock(address, new Map());
+  return { drafts: withHandovers(drafter.drafts), pass, counts: pass.counts, gone: drafter.gone };
+}
+
+/** Drafts in a pass that is still learning, for the values that its lookups, modules and imports need. */
+export function draftInPass(input: PlanInput, pass = new Pass(input.stack, { ...input, isLearning: true })): Pass {
+  return draftChanges(input, new Map(), new Map(), pass).pass;
+}
+
+class Drafter {
+  readonly drafts: Draft[] = [];
+  readonly gone: Drafts['gone'] = [];
+  /** By address, the drafts of the members that each block wants. */
+  readonly kept = new Map<string, Draft[]>();
+
+  constructor(
+    private readonly input: PlanInput,
+    private readonly evicted: ReadonlyMap<string, string>,
+    private readonly holds: ReadonlyMap<string, ReasonedHold>,
+    private readonly pass: Pass,
+  ) {}
+
+  draftBlock(address: string, wanted: Map<Key, Desired>, block?: Block): { kept: Draft[]; surplus: Draft[] } {
+    const { input, evicted, holds, pass } = this;
+    const kind = input.stack.catalog.kindOf(address);
+    const originals = indexById(membersOf(input.record.blocks[address]));
+    const living = rekeyed([...originals.values()], wanted).flatMap((member) => this.unlessGone(address, member));
+    const current = new Map(currentMembers(living).map((member) => [member.key, member]));
+    const triggerOf = block?.triggers.length ? triggersOf(block, pass, this.kept) : undefined;
+    const sensitive = [...(input.record.blocks[address]?.sensitive ?? []), ...(pass.sensitive.get(address) ?? [])];
+
+    const decided = [...wanted].map(([key, offered]): Draft => {
+      const member = current.get(key);
+      if (!member) return { address, kind, key, offered, action: 'create', differences: [], drift: [], effects: [] };
+      const circumstances = {
+        seen: input.observations.get(member.id),
+        eviction: evicted.get(member.id),
+        trigger: triggerOf?.(key),
+        sensitive,
+      };
+      return {
+        ...draftExisting({ address, kind, key }, member, offered, circumstances),
+        recorded: originals.get(member.id),
+      };
+    });
+    const ofGang = block?.capacity?.together ? (gangHold(decided) ?? holds.get(address)) : undefined;
+    const kept = decided.map((draft) => {
+      const settled = isMade(draft) ? asMade(draft, ofGang ?? holds.get(memberAddress(address, draft.key))) : draft;
+      return { ...settled, value: valueAfter(settled) };
+    });
+    const surplus = living
+      .filter((member) => !wanted.has(member.key) || current.get(member.key) !== member)
+      .map(
+        (member): Draft => ({
+          address,
+          kind,
+          key: member.key,
+          action: 'delete',
+          recorded: originals.get(member.id),
+          member,
+          differences: [],
+          drift: [],
+          effects: member.stray ? [] : [...(kind.removalEffects?.(member) ?? []), 'cannot be undone'],
+          reason: member.stray ?? (wanted.has(member.key) ? 'it has been replaced' : 'the stack no longer has it'),
+        }),
+      );
+    this.kept.set(address, kept);
+    this.drafts.push(...kept, ...surplus);
+    return { kept, surplus };
+  }
+
+  private unlessGone(address: string, member: Member): Member[] {
+    const seen = this.input.observations.get(member.id);
+    if (member.stray || !seen || seen.status === 'ready' || seen.status === 'pending') return [member];
+    if (seen.status !== 'failed') this.gone.push({ address, member, isOver: seen.status === 'gone' });
+    // One that is still being deleted is waited for, as it holds on to its address or its name until it is gone.
+    return seen.status === 'gone' ? [] : [{ ...member, stray: failureOf(seen) }];
+  }
+}
+
+/** Deleting a rule that has moved into its parent's list would take it out of EC2 just after the parent has kept it. */
+function withHandovers(drafts: Draft[]): Draft[] {
+  const staying = new Map(
+    drafts.flatMap(({ action, member, desired }) =>
+      member && desired && action !== 'replace' ? [[member.id, desired]] : [],
+    ),
+  );
+  return drafts.map((draft) => {
+    const place =
+      draft.action === 'delete' && draft.member && !draft.member.stray && draft.kind.inlineIn?.(draft.member.args);
+    const parent = place && staying.get(place.id);
+    if (!place || !parent || !(place.argument in parent.args || parent.unknown.includes(place.argument))) return draft;
+    return {
+      ...draft,
+      isHandedOver: true,
+      effects: [],
+      reason: `only from the record, as the inline ${place.argument} of ${place.id} takes over`,
+    };
+  });
+}
+
+/** As in Terraform, a single resource that gains a `count` becomes member 0, and the other way round. */
+function rekeyed(members: Member[], wanted: ReadonlyMap<Key, Desired>): Member[] {
+  const [from, to] = wanted.has(null) ? [0, null] : [null, 0];
+  if (!wanted.has(to) || members.some(({ key }) => key === to)) return members;
+  return members.map((member) => (member.key === from ? { ...member, key: to } : member));
+}
+
+function failureOf({ status, code = status, message = '' }: Observation): string {
+  return describeProblem({ code, message });
+}
