@@ -24,6 +24,9 @@ const ACCOUNT_BYTES = 256 * 1024;
 /** Temporal terminates a workflow at 50 MiB or 51,200 events. The rest is kept for retries and for a rollback. */
 const HISTORY = { bytes: 30 * 1024 * 1024, children: 2600 };
 
+/** At worst, the events that a resource workflow adds with its plan, and that the rollback of a block does. */
+const EVENTS = { child: 15, rollback: 9, most: 50_000 };
+
 /** Before compression. The blocks of a module's copies hold the same tables many times over. */
 const MOST_SOURCE_BYTES = 8 * MOST_PAYLOAD_BYTES;
 
@@ -78,9 +81,15 @@ export function checkFit(schedule: Schedule, drafts: Draft[], submissionBytes: n
 function checkHistory({ phases }: Schedule, drafts: Draft[], children: Child[]): void {
   const load = (some: Child[]): number =>
     Math.max(some.length / HISTORY.children, sum(some.map(({ bytes }) => bytes)) / HISTORY.bytes);
+  const byBlock = groupBy(children, ({ address }) => address);
+  const mostBlocks = Math.floor(EVENTS.most / (EVENTS.child + EVENTS.rollback));
+  if (byBlock.length > mostBlocks)
+    throw StackError.at(
+      [],
+      `the apply changes ${byBlock.length} blocks, and a workflow's history holds ${mostBlocks}: apply it in parts, or split the stack`,
+    );
   if (load(children) <= 1) return;
 
-  const byBlock = groupBy(children, ({ address }) => address);
   const room = 1 - load(byBlock.map(([first]) => first));
   const rolling = new Set(drafts.flatMap(({ address, kind }) => (kind.rolls ? [address] : [])));
   const orders = new Map(phases.flatMap((phase) => Object.entries('converge' in phase ? phase.converge : {})));

@@ -123,6 +123,10 @@ test('an order that passes through a block with no members is kept', async () =>
   expect(blocks.at(-1).dependsOn).toContain('aws_ebs_volume.a');
 });
 
+test("an apply of more blocks than a workflow's history could roll back is refused", async () => {
+  await expect(scheduleOf(call('a', 'one', 'count = 2100'))).rejects.toThrow('changes 2100 blocks');
+});
+
 test('addresses that are shortened fit, stay apart and keep their type', () => {
   const [one, other] = ['1', '2'].map((end) => shortened(`module.a["${'é'.repeat(200)}.${end}"].aws_vpc.this`, 255));
   expect(Buffer.byteLength(one)).toBeLessThanOrEqual(255);
