@@ -288,23 +288,23 @@ test('the clock and chance are read once, so that an approved plan is what is ap
 });
 
 const SUBNETS = (lines = '') => `data "aws_subnets" "all" {\n${lines}\n}\n`;
-const SIZED = {
-  'sized/main.tf': `variable "size" { default = 1 }\n${disk('this').replace('size = 1', 'size = var.size')}`,
+const STORE = {
+  'store/main.tf': `variable "encrypted" { default = false }\n${disk('this', 'encrypted = var.encrypted')}`,
 };
 
 test.for([
   [
     'was first read during an apply',
-    `data "aws_region" "here" {}\n${SUBNETS('depends_on = [aws_ebs_volume.first]')}${call('one', 'sized', 'size = length(data.aws_subnets.all.ids)')}`,
+    `data "aws_region" "here" {}\n${SUBNETS('depends_on = [aws_ebs_volume.first]')}${call('one', 'store', 'encrypted = length(data.aws_subnets.all.ids) == 3')}`,
   ],
   [
     'counts its module',
     SUBNETS() +
-      call('each', 'sized', 'for_each = toset(data.aws_subnets.all.ids)\ndepends_on = [aws_ebs_volume.first]'),
+      call('each', 'store', 'for_each = toset(data.aws_subnets.all.ids)\ndepends_on = [aws_ebs_volume.first]'),
   ],
 ])('a disk is not lost to a new result of a lookup that %s', async ([, main], { newWorld }) => {
   const world = await newWorld();
-  const stack = await configuration(world, disk('first') + main, SIZED);
+  const stack = await configuration(world, disk('first') + main, STORE);
   await world.converge(stack);
   const { Subnets } = await world.ec2.send(new DescribeSubnetsCommand({}));
   await world.ec2.send(new DeleteSubnetCommand({ SubnetId: Subnets[0].SubnetId }));

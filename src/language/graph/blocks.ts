@@ -20,7 +20,7 @@ import { type Mentions, needsOf, type References } from './reach.js';
 import { kindNamed, memberNamespaces, refuseUnknownKeys } from './references.js';
 
 /** What an override can set. */
-export const OVERRIDABLE = ['capacity', 'rollout', 'timeouts', 'lifecycle'];
+const OVERRIDABLE = ['capacity', 'rollout', 'timeouts', 'lifecycle'];
 
 /** The keys that a block of this kind takes besides its arguments. */
 export function metaNamesOf(kind: KindSchema): string[] {

@@ -51,7 +51,7 @@ export function assemble(pieces: Piece[], unindents: boolean): Expression {
 }
 
 /** The parts in a row, as an expression that always gives text. */
-export function textFrom(parts: Expression[]): Expression {
+function textFrom(parts: Expression[]): Expression {
   const merged: Expression[] = [];
   for (const part of parts.flatMap((outer) => (outer.is === 'template' ? outer.parts : [outer]))) {
     const [before, text] = [textOf(merged.at(-1)), textOf(part)];
