@@ -4,7 +4,7 @@ import { formatIssue, Issues } from '../language/issues.js';
 import { digestOf } from '../language/passes/arguments.js';
 import { conclude } from '../language/passes/conclude.js';
 import { canonical, equal, pick } from '../model/json.js';
-import { membersAddress } from '../model/keys.js';
+import { compareKeys, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack } from '../model/pack.js';
 import type { Schedule, Transfer } from '../model/plan.js';
@@ -134,7 +134,7 @@ function listTransfers({ transfers }: ScheduleInput): Transfer[] {
   const plain = ({ key, id }: Transfer['members'][number]): Transfer['members'][number] => ({ key, id });
   return [
     ...moves.flatMap(({ from, to, members: all }): Transfer[] => {
-      const members = all.filter(({ isStray }) => !isStray);
+      const members = all.filter(({ isStray }) => !isStray).sort((a, b) => compareKeys(a.key, b.key));
       const keys = members.map(({ fromKey }) => fromKey);
       return members.length > 0
         ? [{ action: 'move', address: to, members: members.map(plain), from: membersAddress(from, keys) }]

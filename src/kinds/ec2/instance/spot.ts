@@ -44,9 +44,10 @@ async function cancel(ec2: Ec2, bids: Bid[]): Promise<Bid[]> {
 /** AWS does not promise that a launch refused for its price, or for capacity, leaves no request open. */
 export async function withdrawRequests(ec2: Ec2, attempts: Attempt<InstanceArgs>[]): Promise<Found[]> {
   const spot = attempts.filter(({ args }) => args.instance_market_options || isUnknownLaunch(args));
+  if (!spot[0]) return [];
   const filters = [
     { Name: `tag:${OwnerTag.attempt}`, Values: spot.map(({ key }) => key) },
-    ...madeFor(spot[0]?.address ?? ''),
+    ...madeFor(spot[0].address),
   ];
   const bids = await inBatches(filters, (batch) => describeBids(ec2, batch));
   const isWaiting = ({ request, instance }: Bid): boolean =>
