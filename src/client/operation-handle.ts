@@ -103,8 +103,11 @@ export class OperationHandle {
         try {
           if (!request || !closing || isClosed || Date.now() >= askedAt + STACK_POLL_MS)
             [request, askedAt] = [await this.state(), Date.now()];
-          if (request.state === 'finished')
+          if (request.state === 'finished') {
+            const missed = onPlan && request.account.operation === 'apply' && (await this.planIfLatest());
+            if (missed) onPlan?.(missed);
             return this.replayed ? { ...request.account, replayed: true } : request.account;
+          }
           if (request.state === 'running' && request.runId) {
             closing ??= this.closed(request.runId, stop).then(() => {
               isClosed = true;
@@ -155,6 +158,16 @@ export class OperationHandle {
 
   private plan(): Promise<Plan | undefined> {
     return this.link.query<Plan | undefined>(workflowIds.operation(this.stack), Message.plan);
+  }
+
+  /** For an apply that ended between two looks. The account matters more, so a failure to get its plan is none. */
+  private async planIfLatest(): Promise<Plan | undefined> {
+    try {
+      const plan = await this.plan();
+      return (await this.link.requestState(this.stack, undefined))?.requestId === this.requestId ? plan : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   private async progressOf(

@@ -35,6 +35,8 @@ export interface TerraformView {
   unreadable?: string[];
   /** Those in `lacks` that read as null, as the provider does not read them back from the service. */
   nulled?: string[];
+  /** The nested blocks that it fills in from the service, whatever the file says. */
+  computedBlocks?: string[];
   /** The lists that it has as sets. */
   sets?: string[];
   types?: Record<string, Type>;

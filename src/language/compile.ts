@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Catalog } from '../kinds/catalog.js';
-import { definedEntries, type Json, type JsonObject, withoutUndefined } from '../model/json.js';
+import { definedEntries, type Json, withoutUndefined } from '../model/json.js';
 import type { Count } from '../model/keys.js';
 import { formatDuration } from '../model/profile.js';
 import type { FailurePolicy, Submission } from '../model/protocol.js';
@@ -78,13 +78,13 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
     issues.attempt(() => parseField(settingFields.workspace, document.workspace, ['workspace'])) ?? '',
   );
   checkRefactorings(root, issues);
-  issues.throwIfAny();
 
   const configuration = {
     catalog,
     document,
     root,
     values,
+    faults: issues.all,
     disk: refusingUnknown(disk ? counted(disk, parts) : submittedDisk(options.files)),
   };
   const first = expand(configuration, new Map());
@@ -101,7 +101,6 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
   };
   const compiled = (expansion: Expansion, known: ReadonlyMap<string, Count>): CompiledStack => {
     checkTimeouts(expansion.blocks, expansion.context.issues, common.deadlineMs);
-    expansion.context.issues.throwIfAny();
     const withCounts = (more: ReadonlyMap<string, Count>): CompiledStack => {
       const counts = new Map([...known, ...more]);
       return compiled(expand(configuration, counts), counts);
@@ -181,23 +180,20 @@ function bindVariables(
   return new Map(entries);
 }
 
-/** Throws every issue found so far, as what follows needs sound blocks and settings. */
+/** One that has a fault gets a stand-in, so that the search for other faults can go on. */
 function settingsOf(document: RootDocument, { context }: Expansion): Settings {
-  const written: JsonObject = document;
-  for (const [name, schema] of Object.entries(settingFields)) {
-    if (name !== 'tags') context.issues.attempt(() => context.setting<unknown>(schema, written[name], [name]));
-  }
-  context.issues.throwIfAny();
+  const setting = <T>(name: keyof typeof settingFields, schema: z.ZodType<T>): T | undefined =>
+    context.issues.attempt(() => context.setting(schema, document[name], [name]));
   return {
-    name: context.setting(settingFields.name, document.name, []),
-    region: context.setting(settingFields.region, document.region, []),
-    deadlineMs: context.setting(settingFields.deadline, document.deadline, []),
-    onFailure: context.setting(settingFields.on_failure, document.on_failure, []),
-    ttlMs: context.setting(settingFields.ttl, document.ttl, []),
-    ignoreTags: context.setting(settingFields.ignore_tags, document.ignore_tags, []),
+    name: setting('name', settingFields.name) ?? '',
+    region: setting('region', settingFields.region) ?? '',
+    deadlineMs: setting('deadline', settingFields.deadline),
+    onFailure: setting('on_failure', settingFields.on_failure) ?? 'rollback',
+    ttlMs: setting('ttl', settingFields.ttl),
+    ignoreTags: setting('ignore_tags', settingFields.ignore_tags) ?? { keys: [], key_prefixes: [] },
     accounts: {
-      allowed: context.setting(settingFields.allowed_account_ids, document.allowed_account_ids, []),
-      forbidden: context.setting(settingFields.forbidden_account_ids, document.forbidden_account_ids, []),
+      allowed: setting('allowed_account_ids', settingFields.allowed_account_ids) ?? [],
+      forbidden: setting('forbidden_account_ids', settingFields.forbidden_account_ids) ?? [],
     },
   };
 }

@@ -35,7 +35,10 @@ export class FinalStackError extends StackError {}
 export function formatIssue({ path, message, file, line }: Issue): string {
   const position = [file, line].filter((part) => part !== undefined).join(':');
   const start = String(path[0]).startsWith('module.') ? 1 : 0;
-  const steps = path[start] === 'resources' && path.length > start + 1 ? path.toSpliced(start, 1) : path;
+  const steps =
+    ['resources', 'constraints', 'overrides'].includes(String(path[start])) && path.length > start + 1
+      ? path.toSpliced(start, 1)
+      : path;
   const place = steps.map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step)).join('');
   return [position, place, message].filter((part) => part !== '').join(': ');
 }
@@ -44,12 +47,20 @@ export function formatIssue({ path, message, file, line }: Issue): string {
 export class Issues {
   private readonly found = new Map<string, Issue>();
 
+  constructor(earlier: readonly Issue[] = []) {
+    for (const issue of earlier) this.add(issue.path, issue.message, issue);
+  }
+
+  get all(): Issue[] {
+    return [...this.found.values()];
+  }
+
   add(path: Path, message: string, { near, isUnsupported }: Partial<Issue> = {}): void {
     // The members of a block, and the copies of a module, tend to fail alike: the first speaks for them all.
     const place = JSON.stringify([withoutKeys(String(path[0])), path.slice(1)]);
     if (this.found.has(place)) return;
     this.found.set(place, { path, message, ...(near && { near }), ...(isUnsupported && { isUnsupported }) });
-    if (this.found.size > MOST_ISSUES) throw new FinalStackError([...this.found.values()]);
+    if (this.found.size > MOST_ISSUES) throw new FinalStackError(this.all);
   }
 
   attempt<T>(check: () => T): T | undefined {
@@ -68,6 +79,6 @@ export class Issues {
   }
 
   throwIfAny(): void {
-    if (this.found.size > 0) throw new StackError([...this.found.values()]);
+    if (this.found.size > 0) throw new StackError(this.all);
   }
 }

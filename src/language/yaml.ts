@@ -74,6 +74,9 @@ export function parseYaml(text: string, file: string): ParsedFile {
       if (entries.has(name)) throw refusal(`duplicate key "${name}"`, lineOf(key));
       entries.set(name, convert(value, depth + 1));
     }
+    // In quotes it is a key like any other.
+    const merges = node.items.some(({ key }) => isScalar(key) && key.value === '<<' && key.type === 'PLAIN');
+    if (!merges) return Object.fromEntries(entries);
     const merged = [entries.get('<<') ?? []].flat();
     if (!merged.every(isObject)) throw refusal('<< merges only maps', lineOf(node));
     entries.delete('<<');

@@ -13,7 +13,7 @@ export type Definition = Origin & {
 };
 
 /** What a variable's or an output's value is put through. */
-export type Constraint = {
+export type Constraint = Pick<Origin, 'dialect'> & {
   type?: string;
   /** Set where it cannot be null: the value in the place of a null, or null if there is none. */
   ifNull?: Json;

@@ -89,7 +89,7 @@ test('the worker validates what another client submits, and runs what is valid',
   const refusals = [
     [{ submission: { document: world.document({ 'aws_vpc.main': { cidr_blok: '10.0.0.0/16' } }) } }, 'cidr_block'],
     [{ submission: { document: { ...world.document(VPC), name: 'another' } } }, 'submitted to the stack'],
-    [{ submission: { document: world.document(nodes({ key_name: '${file("stack.yaml")}' })) } }, 'was not submitted'],
+    [{ submission: { document: world.document(nodes({ key_name: '${file("stack.yaml")}' })) } }, 'no such file'],
     [{ submission: { document: world.document(undefined) } }, 'resources: is missing'],
     [{ submission: { document: world.document(null) } }, 'resources: is missing'],
     [{ submission: 'text' }, 'expected a map'],
@@ -178,4 +178,13 @@ test('a stack whose workflow keeps failing is not reported as having no worker',
   await world.temporal.workflowService.signalWorkflowExecution(signal);
 
   await eventually(() => expect(world.status()).rejects.toThrow('keeps failing on its worker'));
+});
+
+test('the plan of an apply is given to whoever follows it, even if it has ended by then', async ({ newWorld }) => {
+  const world = await newWorld();
+  const operation = await world.holdfast.apply(world.stack(VPC));
+  await operation.result();
+  const plans = [];
+  await operation.result({ onPlan: (plan) => plans.push(plan) });
+  expect(plans).toMatchObject([{ changes: [{ action: 'create' }] }]);
 });

@@ -6,7 +6,7 @@ import { shortened } from '../../src/model/address.js';
 import { typeOfAddress } from '../../src/model/keys.js';
 import { emptyRecord } from '../../src/model/record.js';
 import { scheduleApply } from '../../src/planner/schedule.js';
-import { call, condition, configuration, disk, moved } from '../support/terraform.js';
+import { call, condition, configuration, disk, moved, server } from '../support/terraform.js';
 
 const FILES = {
   'one/main.tf': `variable "peer" { default = "" }\n${disk('this', 'tags = { Peer = var.peer }')}output "id" { value = aws_ebs_volume.this.id }`,
@@ -67,6 +67,21 @@ test.for([
     `resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }\noutput "x" { value = try(aws_vpc.a.dhcp_options_id, "") }`,
     'no attribute "dhcp_options_id"',
   ],
+  [
+    'a block that the provider would fill in',
+    `${server('a')}output "x" { value = try(aws_instance.a.metadata_options[0].http_tokens, "") }`,
+    'does not read it',
+  ],
+  [
+    'a lacking attribute of a nested block',
+    `${server('a', 'root_block_device { volume_size = 9 }')}output "x" { value = try(aws_instance.a.root_block_device[0].volume_id, "") }`,
+    '"volume_id" in Holdfast',
+  ],
+  [
+    "another instance's digest as user data",
+    server('a', 'user_data = "#!/bin/sh"') + server('b', 'user_data = aws_instance.a.user_data'),
+    'would be the digest',
+  ],
   ['ignoring no argument', disk('a', 'lifecycle { ignore_changes = [sise] }'), 'did you mean "size"'],
   [
     'a trigger that is no attribute',
@@ -93,6 +108,35 @@ test.for([
 ])('%s is refused', async ([, main, cause, files]) => {
   await expect(load(main, files)).rejects.toThrow(cause);
 });
+
+test('faults of every sort are reported at once', async () => {
+  const main = `resource "aws_s3_bucket" "b" {}\nvariable "need" {}\n${disk('a', 'iops = var.nope')}${disk('b', 'type = "gp9"')}${moved('aws_vpc.x', 'aws_eip.y')}`;
+  const { issues } = await load(main).catch((error) => error);
+  expect(issues.map(({ path }) => path[1]).sort()).toEqual([
+    0,
+    'aws_ebs_volume.a',
+    'aws_ebs_volume.b',
+    'aws_s3_bucket.b',
+    'need',
+  ]);
+});
+
+test.for([
+  ['type = number', '9007199254740993', '9007199254740993'],
+  ['', '9007199254740993', '9007199254740993'],
+  ['', '{ a = [0.12345678901234567890123] }', '{"a":[0.12345678901234567890123]}'],
+  ['type = string', '0.00000012', '"0.00000012"'],
+  ['type = string', '1e21', '"1000000000000000000000"'],
+  ['type = bool', '"0"', 'false'],
+  ['', '"$${1}"', '"${1}"'],
+])(
+  'a variable with %j and the value %s has it exactly, from its default and from a file',
+  async ([type, value, json]) => {
+    const main = `variable "a" {\n${type}\ndefault = ${value}\n}\nvariable "b" {\n${type}\n}\n${disk('it', 'tags = { A = jsonencode(var.a), B = jsonencode(var.b) }')}`;
+    const { plan } = await scheduleOf(main, { 'terraform.tfvars': `b = ${value}` });
+    expect(plan.changes[0].differences.find(({ path }) => path === 'tags').after).toEqual({ A: json, B: json });
+  },
+);
 
 test('an address in holdfast.yaml has to match a block, though its module may be switched off', async () => {
   const settings = (address) => ({ 'holdfast.yaml': `resources:\n  ${address}: { timeouts: { create: 1m } }\n` });

@@ -328,6 +328,11 @@ test.for([
   expect(() => load(HEAD + text)).toThrow(message);
 });
 
+test('a << in quotes is a key, and merges nothing', () => {
+  const { document } = load(`${HEAD}resources: {}\nvariables: { m: { "<<": { a: 1 } } }`).submission;
+  expect(document.variables.m).toEqual({ '<<': { a: 1 } });
+});
+
 test('a stack can say that it holds nothing', () => {
   expect(load(`${HEAD}resources: {}`).addresses).toEqual([]);
 });

@@ -1,6 +1,7 @@
 // Attributes, indexes and splats.
-import { fail } from '../faults.js';
+import { fail, UnsupportedError } from '../faults.js';
 import { discreetly, mismatch, ofOneType } from '../values/convert.js';
+import { incompleteName } from '../values/incomplete.js';
 import { isNumber, Num } from '../values/numbers.js';
 import { rangeOf, within } from '../values/ranges.js';
 import { ANY, listType, NUMBER, partsOf, STRING, type Type, tupleType } from '../values/types.js';
@@ -46,7 +47,13 @@ export function attribute(container: Value, name: string, dialect: Dialect): Val
 function select(container: Bare, key: Bare, dialect: Dialect): Value {
   if (key instanceof Null) fail('an index cannot be null');
   const type = typeOf(container);
-  const lacking = (): never => fail(`${describe(container)} has no ${describe(key)}`);
+  const unread = incompleteName(container);
+  const lacking = (): never => {
+    if (unread) throw new UnsupportedError(`${unread} has no attribute ${describe(key)} in Holdfast`);
+    return fail(`${describe(container)} has no ${describe(key)}`);
+  };
+  if (unread && container instanceof Sequence)
+    throw new UnsupportedError(`${unread} is not set, and Holdfast does not read it from the resource`);
   if (container instanceof Null) lacking();
   if (type.is === 'any' || typeOf(key).is === 'any') return new Unknown();
   if (type.is === 'set' && !dialect.indexesSets) fail('the items of a set have no index: use tolist(), or a for');

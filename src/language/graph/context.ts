@@ -69,8 +69,10 @@ export class Context {
     const mentions = this.mentions(source, path);
     const value = toPlain(compileTemplate(source, path).evaluate(this.around.evaluation.scopes(this.origin)));
     if (isKnown(value)) return parseField(schema, value, path);
-    if (this.copy.isPlaceholder) return parseField(schema, undefined, path);
     const [read] = this.around.references.reachOf(mentions).reads.keys();
+    // With no block to blame it reads a variable that has no value, which is a fault of its own.
+    if (this.copy.isPlaceholder || (read === undefined && schema.safeParse(undefined).success))
+      return parseField(schema, undefined, path);
     const cause =
       read === undefined
         ? 'a value that is not known yet'

@@ -5,7 +5,7 @@ import { orderGraph } from '../../model/graph.js';
 import type { Count } from '../../model/keys.js';
 import type { RootDocument } from '../document.js';
 import type { Disk } from '../functions/builtin.js';
-import { Issues, StackError } from '../issues.js';
+import { type Issue, Issues, StackError } from '../issues.js';
 import { attributeIn, namespaceOf } from '../names.js';
 import { Evaluation, pathOfDefinition, type World } from '../passes/evaluation.js';
 import { type Plain, UNKNOWN } from '../plain.js';
@@ -25,6 +25,8 @@ export interface Configuration {
   /** By full name, the root module's variables and `terraform.workspace`. */
   values: ReadonlyMap<string, Plain>;
   disk: Disk;
+  /** Those that reading it has found. */
+  faults: Issue[];
 }
 
 export interface Expansion {
@@ -67,7 +69,7 @@ export function worldOf({ catalog, disk }: Configuration, tree: ModuleTree): Wor
 /** The faults that it finds are left in `context.issues`, unless they keep it from going on. */
 export function expand(configuration: Configuration, counts: ReadonlyMap<string, Count>): Expansion {
   const { catalog, document, root } = configuration;
-  const issues = new Issues();
+  const issues = new Issues(configuration.faults);
   const tree = new ModuleTree(root, configuration.values, counts);
   const references = new References(tree);
   const around = { tree, references, issues, evaluation: new Evaluation(worldOf(configuration, tree)) };

@@ -128,7 +128,13 @@ export class ModuleTree {
       this.constraints.set(
         full(name),
         Object.fromEntries(
-          definedEntries<Json>({ type, ifNull, sensitive: sensitive || undefined, ephemeral: ephemeral || undefined }),
+          definedEntries<Json>({
+            dialect: origin.dialect,
+            type,
+            ifNull,
+            sensitive: sensitive || undefined,
+            ephemeral: ephemeral || undefined,
+          }),
         ),
       );
     }

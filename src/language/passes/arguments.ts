@@ -177,6 +177,11 @@ function parser(
   return (given, isSensitive) => {
     if (!schema || last?.given === given) return last?.parsed;
     const value = isTagMap(name) && (given === null || isMap(given)) ? { ...stackTags, ...given } : given;
+    if (kind.secret?.includes(name) && typeof given === 'string' && /^sha256:[0-9a-f]{32}$/.test(given))
+      throw StackError.at(
+        path,
+        `would be the digest that a reference to ${name} gives, and not its text; share that through a local`,
+      );
     try {
       const parsed = parsePartlyKnown(schema, value, path);
       last = {

@@ -3,7 +3,7 @@ import { constantOf } from '../evaluator/constant.js';
 import type { Dialect } from '../evaluator/scope.js';
 import { fail } from '../faults.js';
 import { parseExpression } from '../syntax/parse.js';
-import { fromPlain } from '../values/plain.js';
+import { fromWritten } from '../values/plain.js';
 import { typeFrom } from '../values/type-syntax.js';
 import { ANY, type Type } from '../values/types.js';
 import { Mark, marksOf, Null, Unknown, unmarked, type Value, withMarks } from '../values/value.js';
@@ -13,7 +13,7 @@ export function constrained(given: Value, { type, ifNull, sensitive, ephemeral }
   const bare = unmarked(given);
   let value = given;
   if (ifNull !== undefined && bare instanceof Null)
-    value = ifNull === null ? fail('cannot be null') : fromPlain(ifNull);
+    value = ifNull === null ? fail('cannot be null') : fromWritten(ifNull);
   if (ifNull !== undefined && bare instanceof Unknown)
     value = withMarks(new Unknown(bare.type, true, bare.prefix), marksOf(given));
   // Marked first, so that a fault does not quote it.

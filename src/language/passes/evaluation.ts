@@ -17,7 +17,7 @@ import { isMap, type Plain, UNKNOWN } from '../plain.js';
 import type { Selection } from '../syntax/ast.js';
 import { compileTemplate, locate, type Scopes } from '../template.js';
 import { Num } from '../values/numbers.js';
-import { fromPlain } from '../values/plain.js';
+import { fromWritten } from '../values/plain.js';
 import { NUMBER, STRING } from '../values/types.js';
 import {
   Mapping,
@@ -137,10 +137,10 @@ export class Evaluation {
           compileTemplate(definition.template, path).evaluate(this.scopes(definition, this.currentOf(definition))),
           path,
         )
-      : locate(path, () => fromPlain(this.world.values.get(name)));
+      : locate(path, () => fromWritten(this.world.values.get(name)));
     const constraint = this.world.constraints.get(name);
     if (!constraint) return value;
-    const result = locate(path, () => constrained(value, constraint, dialectOf(definition ?? {})));
+    const result = locate(path, () => constrained(value, constraint, dialectOf(definition ?? constraint)));
     this.hasMetSecret ||= marksOf(result) !== 0 && !(unmarked(result) instanceof Null);
     return result;
   }

@@ -6,8 +6,9 @@ import { UnsupportedError } from '../faults.js';
 import { isMap, type Plain, type PlainMap } from '../plain.js';
 import { nativeNames, providerAttribute, providerAttributes } from '../provider/view.js';
 import { didYouMean } from '../suggest.js';
+import { markIncomplete } from '../values/incomplete.js';
 import { fromPlain } from '../values/plain.js';
-import { Mapping, Mark, objectOf, type Value, withMarks } from '../values/value.js';
+import { Mapping, Mark, objectOf, Sequence, type Value, withMarks } from '../values/value.js';
 
 export interface View {
   name: string;
@@ -39,7 +40,10 @@ export function memberView({
     const { tags } = member;
     const seen =
       one === 'tags' && isMap(tags) ? { tags: pick(tags, difference(Object.keys(tags), inherited)) } : member;
-    return marked(providerAttribute(kind, seen, one, { region }), nativeNames(kind, one), sensitive);
+    const value = providerAttribute(kind, seen, one, { region });
+    if (value instanceof Sequence)
+      markBlocks(value, `${name}.${one}`, kind.terraform?.computedBlocks?.includes(one) ?? false);
+    return marked(value, nativeNames(kind, one), sensitive);
   };
   return (member) => {
     if (!isMap(member)) return fromPlain(member);
@@ -51,8 +55,17 @@ export function memberView({
     }
     const present = all ?? Object.keys(member);
     const names = attribute !== undefined && present.includes(attribute) ? [attribute] : present;
-    return objectOf(names.map((one) => [one, read(member, one)]));
+    const whole = objectOf(names.map((one) => [one, read(member, one)]));
+    if (kind) markIncomplete(whole, name);
+    return whole;
   };
+}
+
+/** The provider fills in a computed block that the file leaves out, and adds attributes to those that it has. */
+function markBlocks(blocks: Sequence, name: string, isComputed: boolean): void {
+  if (!isComputed) return;
+  if (blocks.items.length === 0) markIncomplete(blocks, name);
+  for (const block of blocks.items) if (block instanceof Mapping) markIncomplete(block, name);
 }
 
 function marked(value: Value, sources: string[], sensitive: readonly string[]): Value {

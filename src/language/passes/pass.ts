@@ -70,6 +70,7 @@ export class Pass {
     readonly stack: CompiledStack,
     private readonly options: PassOptions = {},
   ) {
+    if (!options.issues) stack.context.issues.throwIfAny();
     const world = worldOf(stack.configuration, stack.tree);
     this.values = world.values;
     const moment = options.lookups?.[MOMENT];

@@ -29,7 +29,7 @@ export interface Rehearsal {
  */
 export function rehearse(first: CompiledStack): Rehearsal {
   for (let stack = first; ; ) {
-    const issues = new Issues();
+    const issues = new Issues(stack.context.issues.all);
     const pass = new Pass(stack, { issues });
     const checkExtent = extentCheck();
     for (const block of pass.blocks()) {

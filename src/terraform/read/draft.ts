@@ -7,7 +7,7 @@ import type { Path } from '../../language/issues.js';
 import { isKnown } from '../../language/plain.js';
 import { didYouMean } from '../../language/suggest.js';
 import type { Expression } from '../../language/syntax/ast.js';
-import { toPlain } from '../../language/values/plain.js';
+import { toWritten } from '../../language/values/plain.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import { addressOf, argumentOf, argumentsIn, type Place, type SourceBlock } from './blocks.js';
 import type { Findings } from './findings.js';
@@ -22,7 +22,7 @@ export function schemaOf({ type, labels: [name] }: SourceBlock, catalog: Catalog
 
 /** @throws ExpressionError */
 export function plainOf(expression: Expression): Json {
-  const plain = toPlain(constantOf(expression));
+  const plain = toWritten(constantOf(expression));
   return isKnown(plain) ? (plain ?? null) : null;
 }
 

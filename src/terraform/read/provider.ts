@@ -9,7 +9,7 @@ import { type Draft, schemaOf } from './draft.js';
 const CARRIED = ['region', 'allowed_account_ids', 'forbidden_account_ids'];
 const CARRIED_BLOCKS = ['default_tags', 'ignore_tags'];
 const ACCESS = /^(access_key|secret_key|token)$|assume_role|profile|shared_/;
-const ONLY_ONE = 'a stack has one account and region';
+const ONLY_ONE = 'a stack has one account, one region and one set of default_tags';
 
 interface Use {
   block: SourceBlock;

@@ -43,6 +43,7 @@ export const launchView = {
     'secondary_network_interface',
     'tenancy',
   ],
+  computedBlocks: ['root_block_device', 'metadata_options', 'capacity_reservation_specification'],
   sets: ['vpc_security_group_ids', 'secondary_private_ips'],
   types: { ephemeral_block_device: setType(ANY) },
   zeroed: ['iam_instance_profile', 'key_name', 'placement_group'],
