@@ -216,6 +216,7 @@ function traitsOf(kind: Kind): work.Traits {
     needsVacancy: kind.checkVacant !== undefined,
     // What is launched many at a time is never ready at once, and its IDs should not wait to be recorded.
     finishesInCreate: kind.launchSize === undefined,
+    isSlow: kind.isSlow,
     hasOptions: kind.options !== undefined,
     discardUnready,
     goesBefore,

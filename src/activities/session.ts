@@ -1,4 +1,4 @@
-import { activityInfo, heartbeat } from '@temporalio/activity';
+import { activityInfo, cancellationSignal, heartbeat } from '@temporalio/activity';
 import { uniq } from 'es-toolkit';
 import { Calls, harmless } from '../kinds/calls.js';
 import type { Catalog } from '../kinds/catalog.js';
@@ -6,7 +6,6 @@ import type { Kind, LookupKind } from '../kinds/kind.js';
 import type { Provider, Tagging } from '../kinds/provider.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
-import { activityLimitMs } from '../model/profile.js';
 import { placeOf } from '../model/protocol.js';
 import type { Target } from '../model/record.js';
 import { Lease } from './lease.js';
@@ -60,18 +59,25 @@ export interface Place {
 }
 
 /**
- * Runs the body of an activity that calls kinds, and turns what it throws into a value. It does not listen for
- * cancellation: a worker's shutdown signals that too, and would lose the replies to the calls in flight.
+ * Runs the body of an activity that calls kinds, and turns what it throws into a value. Only a slow change listens
+ * for cancellation: a worker's shutdown signals that too, and would lose the replies to the calls in flight.
  */
 export function answering<T>(kinds: Kinds, place: Place, work: (session: Session) => Promise<T>): Promise<Answer<T>> {
   const { target, profile, runId, identify = async (): Promise<string> => NO_ACCOUNT } = place;
   const { stack = '' } = placeOf(activityInfo().workflowExecution?.workflowId);
-  const endsAt = Date.now() + activityLimitMs(profile) - profile.callMs;
+  const endsAt = Date.now() + activityInfo().startToCloseTimeoutMs - profile.callMs;
   return withHeartbeat(profile, async (): Promise<Answer<T>> => {
     try {
       const account = target.account ?? (await harmless(identify()));
       const confirmLease = new Lease(profile, runId).confirm;
-      const calls = new Calls({ target: { ...target, account }, profile, stack, endsAt, confirmLease });
+      const calls = new Calls({
+        target: { ...target, account },
+        profile,
+        stack,
+        endsAt,
+        confirmLease,
+        stop: cancellationSignal(),
+      });
       return { ok: true, value: await work(new Session(kinds, calls)) };
     } catch (error) {
       const problem = problemOf(error);

@@ -106,7 +106,8 @@ async function act(kind: Kind, shared: Calls, step: Action, subjects: StepSubjec
     const calls = shared.fork();
     try {
       const acted = await step.act(await calls.clientOf(kind), subject);
-      results.push({ id: subject.id, state: 'done', wasDone: acted?.wasDone });
+      const seen = acted?.attributes && { attributes: acted.attributes };
+      results.push({ id: subject.id, state: 'done', wasDone: acted?.wasDone, seen });
       return true;
     } catch (error) {
       const problem = problemOf(error);

@@ -12,6 +12,8 @@ export interface CallContext {
   endsAt: number;
   /** Throws where a change must not be sent. */
   confirmLease(): Promise<void>;
+  /** Fires at a cancel, a timeout or the worker's shutdown. Only slow changes heed it. */
+  stop?: AbortSignal;
   /** Set for a create: it is not sent after this time, and should not hold an activity slot to wait for its turn. */
   createBy?: number;
   /** Set for work that its workflow asks for again if it is postponed. `begun` has the actions that have had a turn. */
@@ -50,8 +52,21 @@ export class Calls {
   async change<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
     await this.context.confirmLease();
     const signal = this.startClock();
+    return this.send(() => call(signal));
+  }
+
+  /** The same for a kind that `isSlow`. It has no time limit: the signal asks it to stop, and to say how far it got. */
+  async changeSlowly<T>(call: (stop: AbortSignal) => Promise<T>): Promise<T> {
+    const { stop = new AbortController().signal, confirmLease } = this.context;
+    await confirmLease();
+    this.startClock();
+    if (stop.aborted) throw notYet('NotSent', 'it was called off');
+    return this.send(() => call(stop));
+  }
+
+  private async send<T>(call: () => Promise<T>): Promise<T> {
     try {
-      const answer = await call(signal);
+      const answer = await call();
       this.hasChanged = true;
       return answer;
     } catch (error) {

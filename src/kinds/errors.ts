@@ -11,7 +11,12 @@ export class ProblemError extends Error {
     return error instanceof Error && error.name === 'ProblemError' && 'problem' in error;
   }
 
-  constructor(kind: ProblemKind, code: string, message: string, more: Pick<Problem, 'gist' | 'retryAfterMs'> = {}) {
+  constructor(
+    kind: ProblemKind,
+    code: string,
+    message: string,
+    more: Pick<Problem, 'gist' | 'retryAfterMs' | 'isFinal'> = {},
+  ) {
     super(describeProblem({ code, message }));
     this.problem = { ...more, kind, code, message };
   }

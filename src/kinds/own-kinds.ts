@@ -4,14 +4,13 @@ import { HoldfastError } from '../model/error.js';
 import { covers } from '../model/paths.js';
 import type { ProblemKind } from '../model/problem.js';
 import type { Args } from '../model/record.js';
-import type { IfUnanswered } from '../model/work.js';
+import { IF_UNANSWERED } from '../model/work.js';
 import { isProblem, ProblemError } from './errors.js';
 import type { Existing, Kind } from './kind.js';
 import type { Observation } from './schema.js';
 import { sendsSecrets } from './steps.js';
 
 const METHODS = ['create', 'find', 'read', 'remove'] as const;
-const IF_UNANSWERED: IfUnanswered[] = ['resend', 'find-then-resend', 'find-then-new-key'];
 
 /**
  * Refuses what would otherwise show only in the middle of an apply, or not at all.

@@ -37,7 +37,10 @@ export function overlay(base: JsonObject, other: JsonObject, paths: readonly str
   return result;
 }
 
+/** In a list of paths, it stands for all. */
+export const ANY_PATH = '*';
+
 /** Whether `path` is one of `listed`, or lies inside one. */
 export function covers(listed: readonly string[] | undefined, path: string): boolean {
-  return listed?.some((entry) => path === entry || path.startsWith(`${entry}.`)) ?? false;
+  return listed?.some((entry) => entry === ANY_PATH || path === entry || path.startsWith(`${entry}.`)) ?? false;
 }

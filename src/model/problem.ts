@@ -32,6 +32,8 @@ export type Problem = {
   gist?: string;
   /** Set where the worker knows when its pacing would let the call through. */
   retryAfterMs?: number;
+  /** For an `unknown` create: whatever it has made is searched for, but to send it again would only fail again. */
+  isFinal?: boolean;
   /** Set where the stack is at fault, to the places in it. */
   issues?: Issue[];
 };

@@ -61,6 +61,9 @@ export function activityLimitMs(profile: Profile): number {
   return 20 * profile.callMs;
 }
 
+/** The same for a slow kind's changes, which end by their block's time limit. */
+export const SLOW_LIMIT_MS = 7 * 24 * 60 * MINUTE;
+
 export function formatDuration(ms: number): string {
   if (ms < 10 * SECOND) return `${Math.max(0, Math.round(ms / 100) / 10)}s`;
   const seconds = Math.round(ms / SECOND);

@@ -57,6 +57,8 @@ export type Intent = {
   unanswered: number;
   /** The code of the last unknown outcome. */
   cause?: string;
+  /** Its kind's `ifUnanswered` is `stop`, so a search that finds nothing proves nothing. */
+  needsPerson?: boolean;
   /** Those of `keys` that have been seen made. With all of them, it stays open only in case a duplicate shows up. */
   found?: Key[];
   /** In a block with options, the one that it asks. */

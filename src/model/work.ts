@@ -19,8 +19,11 @@ import type { Survey, Takeover } from './takeover.js';
  * - `resend`: its key is an idempotency token, so every sending is the same create.
  * - `find-then-resend`: a duplicate is refused, as its name or range is unique. A conflict is then searched for the key.
  * - `find-then-new-key`: nothing does. It is searched for, and then sent under a new key. A twin goes when it shows.
+ * - `redo`: it exists only in the record, so an unanswered create has made nothing.
+ * - `stop`: nothing does, and no search is sure to find it. The block fails, and says what a person has to look for.
  */
-export type IfUnanswered = 'resend' | 'find-then-resend' | 'find-then-new-key';
+export const IF_UNANSWERED = ['resend', 'find-then-resend', 'find-then-new-key', 'redo', 'stop'] as const;
+export type IfUnanswered = (typeof IF_UNANSWERED)[number];
 
 /** What workflows need to know about a kind. */
 export type Traits = {
@@ -29,6 +32,8 @@ export type Traits = {
   needsVacancy: boolean;
   /** The activity that makes one goes on with its steps, for as long as they are quick. */
   finishesInCreate: boolean;
+  /** One of its changes can take hours. Nothing limits that but a cancel or a timeout, which asks it to stop. */
+  isSlow?: boolean;
   /** A new member that dies or does not come up is made again. */
   hasOptions: boolean;
   /** One that never became ready is deleted even under `on_failure: keep`, as it could start billing at any time. */
@@ -161,11 +166,11 @@ export type StepSubject = Pick<Member, 'id' | 'attributes' | 'notes'> &
 /** For a step that sends secrets: the block, and the key of each of its subjects. */
 export type StepSecrets = { block: BoundBlock; keys: Key[] };
 
-/** What an action says where the answer shows whether the change had already been made. */
-export type Acted = { wasDone: boolean };
+/** What the answer to an action shows: whether the change had already been made, or the member's new attributes. */
+export type Acted = { wasDone?: boolean; attributes?: JsonObject };
 
 export type StepResult = { id: string } & (
-  | ({ state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> } & Partial<Acted>)
+  | ({ state: 'done'; observed?: JsonObject; seen?: Pick<Member, 'attributes' | 'leaves'> } & Pick<Acted, 'wasDone'>)
   | { state: 'waiting'; code: string; message: string; backTo?: string }
   | { state: 'dead'; code: string; message: string; mayPass: boolean }
   | { state: 'problem'; problem: Problem; changedNothing: boolean }

@@ -1,4 +1,5 @@
 import type { Account, AccountEntry, OperationKind, UpdateEntry } from '../model/account.js';
+import { definedEntries } from '../model/json.js';
 import { compareKeys, type Key, memberAddress, membersAddress } from '../model/keys.js';
 import { emptyLog, type OperationLedger } from '../model/ledger.js';
 import { groupBy, indexById } from '../model/lists.js';
@@ -6,8 +7,12 @@ import { TERMINATED } from '../model/problem.js';
 import type { RunningRequest } from '../model/protocol.js';
 import { emptyBlock, type Intent, isUnresolved, unfoundKeys } from '../model/record.js';
 import type { Outputs } from '../model/references.js';
+import { MASK, maskedArguments } from '../model/sensitive.js';
 import { attemptPrefix } from '../model/tags.js';
 import { WorkingBlock } from './working-block.js';
+
+/** The arguments that a person is given to go by. */
+const CLUES = { most: 6, length: 120 };
 
 export interface Heading {
   requestId: string;
@@ -182,8 +187,7 @@ function attentionOf(address: string, block: WorkingBlock, ourAttempts: string):
   const halfDone = lastUpdates(block).filter(({ result, lasting }) => result === 'unfinished' && !lasting);
   return [
     ...unresolvedIntents(block, ourAttempts).map(
-      ({ keys }) =>
-        `${membersAddress(address, keys)}: a create went unanswered. The stack goes on looking, and removes what it finds`,
+      (intent) => `${membersAddress(address, intent.keys)}: a create went unanswered. ${remedyFor(intent, block)}`,
     ),
     ...groupBy(stuck, ({ reason }) => reason).map((alike) => {
       const subject = membersAddress(
@@ -203,6 +207,18 @@ function attentionOf(address: string, block: WorkingBlock, ourAttempts: string):
   ];
 }
 
+function remedyFor({ needsPerson, args, sentAt }: Intent, block: WorkingBlock): string {
+  if (!needsPerson) return 'The stack goes on looking, and removes what it finds';
+  const clues = definedEntries(maskedArguments(args, block.sensitive))
+    .filter(([, value]) => typeof value === 'string' && value !== MASK && value.length <= CLUES.length)
+    .slice(0, CLUES.most)
+    .map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
+  return (
+    `Holdfast cannot tell what it did, and has not repeated it. Look for what was made or run up to ${new Date(sentAt).toISOString()}` +
+    `${clues.length > 0 ? ` with ${clues.join(', ')}` : ''}. Import or delete that before the next apply, which sends the create again`
+  );
+}
+
 function warningsOf(address: string, block: WorkingBlock, ourAttempts: string): string[] {
   const left = block.removed.flatMap(({ leaves = [] }) => leaves);
   const earlier = block.intents.filter((intent) => isUnresolved(intent) && !intent.attempt.startsWith(ourAttempts));
@@ -213,8 +229,13 @@ function warningsOf(address: string, block: WorkingBlock, ourAttempts: string): 
     ...([...block.unanswered].some(({ id }) => block.members.has(id))
       ? [`${address} had a change or a deletion that went unanswered. The stack goes on watching in case it lands late`]
       : []),
-    ...(earlier.length > 0
+    ...(earlier.some(({ needsPerson }) => !needsPerson)
       ? [`${address} has an unanswered create from an earlier operation, which is still being looked for`]
       : []),
+    ...earlier.flatMap((intent) =>
+      intent.needsPerson
+        ? `${address} has an unanswered create from an earlier operation. ${remedyFor(intent, block)}`
+        : [],
+    ),
   ];
 }

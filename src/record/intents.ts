@@ -30,8 +30,8 @@ export function noteAnswer(
     // Under a token every sending is the same create. Otherwise an earlier one could still land once this one is gone.
     intent.unanswered = ifUnanswered === 'resend' ? 0 : intent.unanswered - 1;
     intent.found = intent.keys;
-  } else if (answer.problem.kind === 'unknown') Object.assign(intent, { cause: answer.problem.code, sentAt: at });
-  else intent.unanswered--;
+  } else if (answer.problem.kind !== 'unknown' || ifUnanswered === 'redo') intent.unanswered--;
+  else Object.assign(intent, { cause: answer.problem.code, sentAt: at });
   if (intent.unanswered === 0) closeIntent(block, intent);
 }
 
@@ -144,7 +144,7 @@ export function noteSweep(
   intent.refused &&= intent.refused.filter(({ at }) => at > search.oldest);
   if (intent.sentAt > search.oldest || !block.intents.includes(intent)) return false;
   closeIntent(block, intent);
-  const keys = unfoundKeys(intent);
+  const keys = intent.needsPerson ? [] : unfoundKeys(intent);
   if (keys.length > 0) block.neverMade.push({ keys, reason: 'no search found anything that its unanswered call made' });
   return false;
 }

@@ -71,6 +71,10 @@ export class WorkingBlock {
     return this.opened.block.timeouts;
   }
 
+  get sensitive(): string[] | undefined {
+    return this.opened.block.sensitive;
+  }
+
   get strays(): Member[] {
     return [...this.members.values()].filter((member) => member.stray);
   }

@@ -2,6 +2,7 @@ import {
   ActivityCancellationType,
   ActivityFailure,
   ApplicationFailure,
+  isCancellation,
   proxyActivities,
   TimeoutFailure,
 } from '@temporalio/workflow';
@@ -25,11 +26,16 @@ export type Call<T> = (activities: Activities) => Promise<Answer<T>>;
  * Runs one activity that answers with a value. Temporal's retries are off, as they would repeat a create out of
  * sight. If the activity gives no answer, because its worker died, the outcome is unknown.
  */
-export async function ask<T>(profile: Profile, summary: string, call: Call<T>): Promise<Answer<T>> {
+export async function ask<T>(
+  profile: Profile,
+  summary: string,
+  call: Call<T>,
+  limitMs = activityLimitMs(profile),
+): Promise<Answer<T>> {
   const activities = proxyActivities<Activities>({
     summary: summaryOf(summary),
     retry: { maximumAttempts: 1 },
-    startToCloseTimeout: activityLimitMs(profile),
+    startToCloseTimeout: limitMs,
     heartbeatTimeout: profile.heartbeatMs,
     // The default, whatever its documentation says, drops the result of a call that is in flight at a cancel.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
@@ -37,6 +43,9 @@ export async function ask<T>(profile: Profile, summary: string, call: Call<T>): 
   try {
     return await call(activities);
   } catch (error) {
+    // One that a worker has begun always answers, or times out.
+    if (isCancellation(error))
+      return { ok: false, problem: { kind: 'passing', code: 'NotSent', message: 'it was called off' } };
     if (!(error instanceof ActivityFailure)) throw error;
     const message =
       error.cause instanceof TimeoutFailure ? 'the worker stopped answering' : String(error.cause?.message);

@@ -1,8 +1,8 @@
-// Holdfast never lets Temporal cancel its code. A cancel is a fact that each wait looks at, so no exception can come
+// Holdfast never lets Temporal cancel its workflows' code. A cancel is a fact that each wait looks at, so no exception can come
 // between a call and the recording of its result.
 import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import { type Answer, mayPass, type Problem } from '../model/problem.js';
-import { formatDuration, type Profile } from '../model/profile.js';
+import { formatDuration, type Profile, SLOW_LIMIT_MS } from '../model/profile.js';
 import type { Wait } from '../model/protocol.js';
 import { summaryOf } from '../web-ui/markdown.js';
 import type { Call } from './calls.js';
@@ -70,6 +70,19 @@ export class Waiter {
     }
     return undefined;
   }
+}
+
+/** For a change that can take hours. Once `isOver` its activity is cancelled, and still answers with what it has done. */
+export async function askSlowly<T>(
+  profile: Profile,
+  summary: string,
+  call: Call<T>,
+  isOver: () => boolean,
+): Promise<Answer<T>> {
+  const scope = new CancellationScope();
+  const answer = scope.run(() => ask(profile, summary, call, SLOW_LIMIT_MS));
+  if (!(await unless(isOver, answer))) scope.cancel();
+  return answer;
 }
 
 /** Waits for `work`, and gives undefined if `isOver` comes first. */

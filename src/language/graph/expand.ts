@@ -113,7 +113,9 @@ export function expand(configuration: Configuration, counts: ReadonlyMap<string,
   const nodes =
     issues.attempt(() =>
       inOrder(
-        compiled.map((node) => (node.is === 'block' ? { ...node, needs: uniq([...node.needs, ...tagsNeed]) } : node)),
+        withCompletions(compiled).map((node) =>
+          node.is === 'block' ? { ...node, needs: uniq([...node.needs, ...tagsNeed]) } : node,
+        ),
       ),
     ) ?? [];
   const outputs = references.reachOf({
@@ -195,6 +197,25 @@ function conditionsOf(context: Context, references: References): Condition[] {
       return { path: [...path, at], origin, templates, reach, isPlaceholder: copy.isPlaceholder, ...rest };
     }),
   );
+}
+
+/** What needs a block also needs the one that completes it. */
+function withCompletions(nodes: Node[]): Node[] {
+  const completions = new Map(
+    nodes.flatMap((node) =>
+      node.is === 'block' && node.kind.completes
+        ? node.blocksReadBy(node.kind.completes).map((owner) => [owner, node.address])
+        : [],
+    ),
+  );
+  if (completions.size === 0) return nodes;
+  const completed = (node: Node, needs: string[]): string[] =>
+    uniq([...needs, ...needs.flatMap((need) => completions.get(need) ?? [])]).filter((need) => need !== node.address);
+  return nodes.map((node) => ({
+    ...node,
+    needs: completed(node, node.needs),
+    ...(node.is === 'lookup' && { waitsFor: completed(node, node.waitsFor) }),
+  }));
 }
 
 function inOrder(nodes: Node[]): Node[] {

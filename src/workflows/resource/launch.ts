@@ -12,7 +12,6 @@ import { keysThatFit } from '../../model/tags.js';
 import type { Arrival, Transition } from '../../model/work.js';
 import { adoptArrivals, noteAnswer, noteFound, noteRefused, noteSending, tally } from '../../record/intents.js';
 import { suspectChanges } from '../../record/unanswered.js';
-import { ask } from '../calls.js';
 import type { Waiter } from '../waiting.js';
 import { pollDelay, retryDelay } from '../waiting.js';
 import { nextRequest, noteDryRound, requestsOf } from './capacity.js';
@@ -61,6 +60,7 @@ export class Launch {
       least: Math.min(least, keys.length),
       sentAt: 0,
       unanswered: 0,
+      needsPerson: run.traits.ifUnanswered === 'stop' || undefined,
     };
     if (run.traits.needsVacancy) {
       const answer = await waiter.persist('check that the place is free', (a) =>
@@ -86,7 +86,7 @@ export class Launch {
       : `create ${membersAddress(site.address, keys)}`;
     noteSending(block, intent);
     state.attempt = intent.attempt;
-    const answer = await ask(run.profile, summary, (a) => a.sendCreate(site, input));
+    const answer = await run.change(summary, (a) => a.sendCreate(site, input));
     noteAnswer(block, intent, answer, traits.ifUnanswered);
 
     if (answer.ok) {
@@ -98,7 +98,8 @@ export class Launch {
   }
 
   mayResend(problem: Problem): boolean {
-    return this.run.traits.ifUnanswered !== 'find-then-new-key' && mayPass(problem);
+    const { ifUnanswered } = this.run.traits;
+    return (ifUnanswered === 'resend' || ifUnanswered === 'find-then-resend') && mayPass(problem) && !problem.isFinal;
   }
 
   /**
@@ -117,7 +118,7 @@ export class Launch {
         );
         const seen = answer?.ok ? answer.value.filter(({ id }) => !block.members.has(id)) : [];
         if (seen.length > found.length) found = seen;
-        const leftMs = since + profile.lookupWindowMs - Date.now();
+        const leftMs = intent.needsPerson ? 0 : since + profile.lookupWindowMs - Date.now();
         if (found.length >= intent.keys.length || leftMs <= 0) return;
         await waiter.pause(Math.min(leftMs, 2 * pollDelay(profile, since)), wait);
       }
@@ -155,8 +156,9 @@ export class Launch {
   async waitOrFail(intent: Intent, problem: Problem): Promise<void> {
     const { run, job } = this;
     const { profile, block } = run;
+    if (problem.kind === 'unknown' && (problem.isFinal || intent.needsPerson)) return run.fail(problem);
     // The search has been wait enough.
-    if (problem.kind === 'unknown' && !this.openIntent) return;
+    if (problem.kind === 'unknown' && intent.unanswered > 0 && !this.openIntent) return;
     // What is in the way may be a create that an earlier operation gave up on, and that has landed since.
     const earlier = block.intents.filter(({ attempt }) => !attempt.startsWith(job.attempts));
     const mayBeOurs = problem.kind === 'conflict' && (job.followsClearing || earlier.length + block.strays.length > 0);

@@ -10,13 +10,15 @@ import { plural } from '../../model/words.js';
 import type { Subject } from '../../model/work.js';
 import { subjectOf } from '../../model/work.js';
 import { noteDeletions } from '../../record/unanswered.js';
-import { ask } from '../calls.js';
 import { pollDelay, retryDelay, type Waiter, wakeAt } from '../waiting.js';
 import type { RemovalState } from './checkpoint.js';
 import type { BlockRun } from './run.js';
 
 /** Members in one activity. */
 const BATCH = 500;
+
+/** A database can take an hour to go. */
+const SLOW_FACTOR = 3;
 
 /** The deletions of a rollback, a destroy or a sweep. No time limit but their own stops them. */
 export async function removeUnwanted(run: BlockRun): Promise<void> {
@@ -56,7 +58,7 @@ export async function removeMembers(
 ): Promise<void> {
   const present = members.map(({ id }) => id);
   if (present.length === 0) return;
-  const limitMs = run.block.timeouts.delete ?? run.profile.removalMs;
+  const limitMs = run.block.timeouts.delete ?? run.profile.removalMs * (run.traits.isSlow ? SLOW_FACTOR : 1);
   const state = run.state.removal ?? { until: Date.now() + limitMs, going: [], refusedSince: {} };
   run.state.removal = state;
   wakeAt(state.until, 'time limit of the deletion');
@@ -125,8 +127,10 @@ class Removal {
       run.block,
       subjects.map(({ id }) => id),
     );
-    const answer = await ask(run.profile, `delete ${plural(subjects.length, 'member')}`, (a) =>
-      a.deleteMembers(run.site, pack(subjects), this.state.until),
+    const answer = await run.change(
+      `delete ${plural(subjects.length, 'member')}`,
+      (a) => a.deleteMembers(run.site, pack(subjects), this.state.until),
+      () => run.isCancelled() || Date.now() >= this.state.until,
     );
     const results = resultsOf(answer, subjects);
     noteAnswers(results);

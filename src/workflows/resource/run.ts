@@ -5,7 +5,7 @@ import { memberAddress } from '../../model/keys.js';
 import type { ResourceLedger } from '../../model/ledger.js';
 import { indexById } from '../../model/lists.js';
 import { pack, unpack } from '../../model/pack.js';
-import type { Failure, Obstacle } from '../../model/problem.js';
+import type { Answer, Failure, Obstacle } from '../../model/problem.js';
 import { CANCELLED, describeProblem } from '../../model/problem.js';
 import type { Profile } from '../../model/profile.js';
 import type { BlockProgress, Wait } from '../../model/protocol.js';
@@ -13,7 +13,8 @@ import type { Batch, Site, StepInfo, Traits, Transition } from '../../model/work
 import type { ActiveTransition } from '../../record/transitions.js';
 import { WorkingBlock } from '../../record/working-block.js';
 import { ownRunId } from '../authority.js';
-import { Waiter, wakeAt } from '../waiting.js';
+import { ask, type Call } from '../calls.js';
+import { askSlowly, Waiter, wakeAt } from '../waiting.js';
 import type { Checkpoint } from './checkpoint.js';
 
 /** When the members at one step are next due, and why they wait. */
@@ -121,6 +122,11 @@ export class BlockRun {
     const waiter = new Waiter(this.profile, isOver);
     this.waiters.add(waiter);
     return work(waiter).finally(() => this.waiters.delete(waiter));
+  }
+
+  /** Runs an activity that changes something. Nothing cuts it short, but a slow one is asked to stop once `isOver`. */
+  change<T>(summary: string, call: Call<T>, isOver = (): boolean => this.isStopped): Promise<Answer<T>> {
+    return this.traits.isSlow ? askSlowly(this.profile, summary, call, isOver) : ask(this.profile, summary, call);
   }
 
   /** A throttle that happened to come last says less about a timeout than the lack of capacity before it. */

@@ -14,7 +14,6 @@ import type { ActiveTransition } from '../../record/transitions.js';
 import { finishTransition, markTouched, noteSeen, noteUndoObstacle, turnAround } from '../../record/transitions.js';
 import { noteChanges } from '../../record/unanswered.js';
 import type { Call } from '../calls.js';
-import { ask } from '../calls.js';
 import type { Waiter } from '../waiting.js';
 import { pollDelay, retryDelay } from '../waiting.js';
 import { lose } from './capacity.js';
@@ -91,7 +90,7 @@ async function runActivity(
   members: ActiveTransition[],
   waiter: Waiter,
 ): Promise<StepResult[]> {
-  const { block, job, site, profile, state } = run;
+  const { block, job, site, state } = run;
   const subjects = members.map(({ id, fresh, from, to, paths, observed }): StepSubject => {
     const { attributes = {}, notes } = block.members.get(id) ?? {};
     return { id, attributes, notes, fresh, from, to, paths, observed };
@@ -107,7 +106,7 @@ async function runActivity(
   // What a call may change is written down before it is sent, and taken back if it turns out to have changed nothing.
   const retractions = new Map(members.map((it) => [it.id, markTouched(block, it, pathsAt(step, it))]));
   const noteAnswers = noteChanges(block, step, members);
-  const results = resultsOf(await ask(profile, summary, call), members);
+  const results = resultsOf(await run.change(summary, call), members);
   noteAnswers(results);
   for (const result of results) if (result.state !== 'problem' || !result.changedNothing) retractions.delete(result.id);
   for (const retract of retractions.values()) retract();
