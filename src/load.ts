@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { diskAt } from './disk.js';
 import type { Catalog } from './kinds/catalog.js';
 import { catalogWith } from './kinds/ec2/schemas.js';
+import { ClientPlugins } from './kinds/hosted/schemas.js';
 import type { KindSchema } from './kinds/schema.js';
 import { compileStack } from './language/compile.js';
 import { type Issue, StackError } from './language/issues.js';
@@ -21,8 +22,18 @@ export interface LoadOptions extends Omit<Submission, 'document' | 'files' | 'mo
   variableFiles?: (string | VariableFile)[];
   /** A team's own kinds, which its workers have to be given too. */
   kinds?: readonly KindSchema[];
+  /** Where providers are installed. The default is `HOLDFAST_PLUGIN_DIR`, or Holdfast's cache. */
+  pluginDir?: string;
+  /** Refuses a block whose provider is not installed here. By default that is left for the worker to check. */
+  needsProviders?: boolean;
   /** Where `TF_DATA_DIR` is looked for. */
   environment?: Environment;
+}
+
+export type CatalogOptions = Pick<LoadOptions, 'kinds' | 'pluginDir' | 'needsProviders'>;
+
+export function catalogFor({ kinds, ...options }: CatalogOptions): Catalog {
+  return catalogWith(kinds, new ClientPlugins(options));
 }
 
 /** A stack that has passed every offline check. */
@@ -83,12 +94,12 @@ export function loadStack(
 
 function withModules(
   document: Json,
-  { kinds, environment = {}, ...options }: Omit<LoadOptions, 'variableFiles'>,
+  { kinds, pluginDir, needsProviders, environment = {}, ...options }: Omit<LoadOptions, 'variableFiles'>,
   folder: string,
   path: string,
   inRoot: Locate,
 ): LoadedStack {
-  const [catalog, findings] = [catalogWith(kinds), new Findings()];
+  const [catalog, findings] = [catalogFor({ kinds, pluginDir, needsProviders }), new Findings()];
   const tree = new ModuleTree({ root: folder, path, catalog, environment, findings });
   if (isObject(document)) tree.collect({ document });
   const [{ modules }, { faults, notices }, locate] = [tree, findings, locator(inRoot, tree)];
@@ -136,7 +147,7 @@ export function checked(
  *
  * @throws StackError
  */
-export function loadSubmission(submission: Submission, { kinds }: Pick<LoadOptions, 'kinds'> = {}): LoadedStack {
-  const { name, region, addresses, holdsSecrets, warnings } = compileStack(catalogWith(kinds), submission);
+export function loadSubmission(submission: Submission, options: CatalogOptions = {}): LoadedStack {
+  const { name, region, addresses, holdsSecrets, warnings } = compileStack(catalogFor(options), submission);
   return { name, region, addresses, holdsSecrets, notices: warnings, submission };
 }

@@ -6,6 +6,7 @@ import { Catalog } from './kinds/catalog.js';
 import { ec2Probe } from './kinds/ec2/checkup.js';
 import type { AwsOptions } from './kinds/ec2/client/connections.js';
 import { ec2Kinds } from './kinds/ec2/index.js';
+import { type ProviderOptions, WorkerPlugins } from './kinds/hosted/host.js';
 import type { Kind } from './kinds/kind.js';
 import { checkKind, guarded } from './kinds/own-kinds.js';
 import { redacting } from './kinds/redaction.js';
@@ -22,7 +23,7 @@ import { workflowBundle } from './workflow-code.js';
 
 export { recordGauges } from './monitoring/gauges.js';
 export { checkHealth, type Health, serveHealth } from './monitoring/health.js';
-export type { AwsOptions, EncryptionKey, LogFormat, Profile };
+export type { AwsOptions, EncryptionKey, LogFormat, Profile, ProviderOptions };
 
 const READS = [WorkflowType.plan, WorkflowType.survey, WorkflowType.audit];
 
@@ -34,6 +35,8 @@ export interface WorkerOptions {
   aws?: AwsOptions;
   /** A team's own kinds, which are served beside the built-in ones. Every worker of a task queue needs the same. */
   kinds?: readonly Kind[];
+  /** The Terraform providers that serve every other type. */
+  providers?: ProviderOptions;
   profile?: Partial<Profile>;
   /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`, or else that of `holdfast dev`. */
   keys?: readonly EncryptionKey[];
@@ -69,7 +72,9 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
   const builtIn = ec2Kinds(aws);
-  const kinds = new Catalog([...builtIn.kinds, ...(options.kinds ?? []).map(checkKind).map(guarded)], builtIn.lookups);
+  const own = (options.kinds ?? []).map(checkKind).map(guarded);
+  const host = new WorkerPlugins(options.providers ?? {}, aws);
+  const kinds = new Catalog([...builtIn.kinds, ...own], builtIn.lookups, host);
   const { allowedAccounts, allowedRegions } = aws;
   const keyIds = keys.map(({ id }) => id);
   const checkup: CheckupActivities = {
@@ -81,7 +86,11 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     namespace,
     taskQueue,
     identity,
-    activities: { ...createActivities(kinds, profile, keys.length > 0), ...migrationActivities, ...checkup },
+    activities: {
+      ...createActivities(kinds, host.patterns, profile, keys.length > 0),
+      ...migrationActivities,
+      ...checkup,
+    },
     dataConverter: createDataConverter(keys, 'worker'),
     workflowBundle: await workflowBundle(),
     interceptors: {
@@ -96,5 +105,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
     workflowFailureErrorTypes: { '*': [], ...Object.fromEntries(READS.map((type) => [type, ['NondeterminismError']])) },
   });
   void supervise(worker, profile);
+  const run = worker.run.bind(worker);
+  worker.run = () => run().finally(() => host.close());
   return worker;
 }

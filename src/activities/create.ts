@@ -33,6 +33,7 @@ export async function create(
     count: intent.keys.length,
     least: intent.least ?? 1,
     ownerTags: ownerTags(owner, address, intent.attempt, intent.keys),
+    isRepeat: intent.unanswered > 1,
   };
   const calls = shared.fork({ createBy });
   const client = await calls.clientOf(kind);

@@ -1,5 +1,6 @@
 import type { Calls } from '../kinds/calls.js';
 import type { Kind } from '../kinds/kind.js';
+import { answered } from '../kinds/pending.js';
 import { withhold } from '../kinds/redaction.js';
 import { evaluateOutputs } from '../language/passes/outputs.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
@@ -55,7 +56,7 @@ export interface Activities {
   planApply(request: work.PlanRequest): Promise<Answer<work.PlanResult>>;
   planDestroy(request: work.DestroyPlanRequest): Promise<Answer<Record<string, string>>>;
   planTakeover(request: work.SurveyRequest): Promise<Answer<work.SurveyResult>>;
-  planBlocks(requests: work.BlockPlanRequest[]): Promise<Answer<Answer<work.BlockPlan>[]>>;
+  planBlocks(requests: work.BlockPlanRequest[], site: work.Site): Promise<Answer<Answer<work.BlockPlan>[]>>;
   checkCondition(condition: Omit<OpenCondition, 'source'>, bound: Bound): Promise<Answer<true>>;
   readLookup(
     site: work.Site,
@@ -93,10 +94,13 @@ export interface Activities {
   readPresence(site: work.Site, subjects: Packed<work.Subject>, until?: number): Promise<Answer<Packed<work.Presence>>>;
 }
 
-/** @param isEncrypting Whether this worker has a key, and so encrypts what it stores in Temporal. */
-export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: boolean): Activities {
+/**
+ * @param patterns One hosted kind for each way of being found again, named by its `traitsKey`.
+ * @param isEncrypting Whether this worker has a key, and so encrypts what it stores in Temporal.
+ */
+export function createActivities(kinds: Kinds, patterns: Kind[], profile: Profile, isEncrypting: boolean): Activities {
   const isSearchable = searchAttributeCheck();
-  const traits = Object.fromEntries(kinds.kinds.map((kind) => [kind.type, traitsOf(kind)]));
+  const traits = Object.fromEntries([...kinds.kinds, ...patterns].map((kind) => [kind.type, traitsOf(kind)]));
   const readSettings = async (): Promise<work.Settings> => ({ profile, traits, isSearchable: await isSearchable() });
 
   /** @param held The arguments that its calls may send, or be told of. */
@@ -106,16 +110,16 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
     until: number | undefined,
     use: (kind: Kind, calls: Calls) => Promise<T>,
   ): Promise<Answer<T>> =>
-    answering(kinds, site, ({ calls }) => {
+    answering(kinds, site, async ({ calls }) => {
       if (site.sensitive) withhold(held(), site.sensitive);
       const postponable = until === undefined ? undefined : { until, begun: new Set<string>() };
-      return use(kinds.kindOf(site.address), calls.fork({ postponable }));
+      return use(await answered(() => kinds.kindOf(site.address, site.hosted)), calls.fork({ postponable }));
     });
 
   return {
     readWorkerSettings: readSettings,
     checkSubmission: async (name, submission, takeover) => ({
-      ...admit({ kinds, profile, isEncrypting }, name, submission, takeover),
+      ...(await answered(() => admit({ kinds, profile, isEncrypting }, name, submission, takeover))),
       settings: await readSettings(),
     }),
     measureRecord: async (record) => storedBytes(record),
@@ -130,7 +134,7 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
     planApply: (request) => onStack(kinds, request, plan),
     planDestroy: (request) => answering(kinds, request, (session) => planDestroy(session, request)),
     planTakeover: (request) => onStack(kinds, request, surveyStack),
-    planBlocks: async (requests) => planBlocks(kinds, requests),
+    planBlocks: (requests, site) => answering(kinds, site, (session) => planBlocks(session, requests)),
     checkCondition: async (condition, bound) => checkCondition(kinds, condition, bound),
     readLookup: (site, lookup, bound, leaving) =>
       answering(kinds, site, (session) => readDeferred(session, lookup, bound, leaving)),
@@ -144,7 +148,7 @@ export function createActivities(kinds: Kinds, profile: Profile, isEncrypting: b
       answering(kinds, site, (session) => readOwnership(session, holder, blocks)),
     claimMembers: (site, holder, blocks) => answering(kinds, site, (session) => claim(session, holder, blocks)),
     addOwnerTags: (site, owner, attempt, members) =>
-      answering(kinds, site, (session) => tagMembers(session, site.address, owner, attempt, members)),
+      answering(kinds, site, (session) => tagMembers(session, site, owner, attempt, members)),
     removeOwnerTags: (site, untagging) => answering(kinds, site, (session) => untag(session, untagging)),
 
     sendCreate: (site, input) =>

@@ -1,16 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { forEachAsync } from 'es-toolkit';
 import { ProblemError } from '../kinds/errors.js';
+import { answered } from '../kinds/pending.js';
 import { withhold } from '../kinds/redaction.js';
 import type { CompiledStack } from '../language/compile.js';
+import type { Node } from '../language/graph/nodes.js';
 import { MOMENT, pathOf } from '../language/names.js';
 import { argumentsOf } from '../language/passes/arguments.js';
 import { gathered } from '../language/passes/members.js';
 import { Pass, queryDigest } from '../language/passes/pass.js';
 import { evaluationOf } from '../language/passes/sources.js';
 import { isKnown } from '../language/plain.js';
+import type { Release } from '../model/hosted.js';
 import type { Json, JsonObject } from '../model/json.js';
-import { keysOf, memberAddress, typeOfAddress } from '../model/keys.js';
+import { keysOf, memberAddress } from '../model/keys.js';
 import type { Args, PastLookups, StackRecord } from '../model/record.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
 import type { LookedUp } from '../model/work.js';
@@ -46,17 +49,27 @@ export async function learn(
   let { stack } = start;
   const lookups = { ...start.lookups };
   for (;;) {
-    const pass = new Pass(stack, { lookups, isLearning: true });
-    await visit(pass, { stack, lookups });
-    if (pass.unanswered.length + pass.newCounts.size === 0) return { stack, lookups };
+    const pass = await answered(async () => {
+      const fresh = new Pass(stack, { lookups, isLearning: true });
+      await visit(fresh, { stack, lookups });
+      return fresh;
+    });
+    const { discoveries } = pass;
+    if (pass.unanswered.length === 0 && !discoveries) return { stack, lookups };
     await forEachAsync(
       pass.unanswered,
       async ({ address, lookup, args }) => {
-        lookups[address] = await read(session, lookup, address, args, pass.sensitive.get(lookup.address));
+        lookups[address] = await read(
+          session,
+          { ...lookup, hosted: lookup.kind.hosted?.release },
+          address,
+          args,
+          pass.sensitive.get(lookup.address),
+        );
       },
       { concurrency: LANES },
     );
-    if (pass.newCounts.size > 0) stack = stack.withCounts(pass.newCounts);
+    if (discoveries) stack = await answered(() => pass.stack.knowing(discoveries));
   }
 }
 
@@ -67,25 +80,31 @@ export async function learnByDrafting(
   record: StackRecord,
   observations: PlanInput['observations'],
 ): Promise<Learned> {
-  if (!learned.stack.nodes.some(({ is, dependsOn }) => is !== 'block' && is !== 'lacking' && dependsOn.length > 0))
-    return learned;
-  return learn(session, learned, (pass, known) => draftInPass({ ...known, record, observations }, pass));
+  // A native block can turn out to need its provider once the values that it reads are known.
+  const mayShowMore = ({ is, dependsOn, origin, provider }: Node): boolean =>
+    is !== 'lacking' &&
+    dependsOn.length > 0 &&
+    (is !== 'block' || origin.dialect === 'terraform' || provider !== undefined);
+  if (!learned.stack.nodes.some(mayShowMore)) return learned;
+  const { ask } = session;
+  return learn(session, learned, (pass, known) => draftInPass({ ...known, record, observations, ask }, pass));
 }
 
 /** Reads a lookup that has waited for a resource. */
 export async function readDeferred(
   session: Session,
-  { name, count, isOptional }: Omit<DeferredLookup, 'source'>,
+  { name, count, isOptional, hosted, provider }: Omit<DeferredLookup, 'source'>,
   bound: Bound,
   leaving: string[],
 ): Promise<LookedUp> {
-  const kind = kindOf(session, name);
+  const kind = await answered(() => session.kinds.lookupOf(name, hosted));
   const { source } = bound;
   const desiredFor = argumentsOf({
     kind,
     path: pathOf(name),
     origin: source,
     templates: source.templates,
+    provider,
     evaluation: evaluationOf(bound, session.kinds),
   });
   const results: JsonObject[] = [];
@@ -95,7 +114,14 @@ export async function readDeferred(
     const address = memberAddress(name, key);
     if (unknown.length > 0)
       throw new ProblemError('invalid', 'CannotLookUp', `${address} needs a member that was not made`);
-    const result = await read(session, { address: name, isOptional }, address, args, sensitive, new Set(leaving));
+    const result = await read(
+      session,
+      { address: name, isOptional, hosted },
+      address,
+      args,
+      sensitive,
+      new Set(leaving),
+    );
     results.push(result);
     past[queryDigest(kind, args)] = result;
   }
@@ -103,23 +129,16 @@ export async function readDeferred(
   return { value: isKnown(value) ? (value ?? null) : null, past };
 }
 
-function kindOf({ kinds }: Session, address: string): Session['kinds']['lookups'][number] {
-  const kind = kinds.lookups.find(({ type }) => type === typeOfAddress(address));
-  if (!kind)
-    throw new ProblemError('identity', 'UnknownKind', `the stack has ${address}, and this worker has no such lookup`);
-  return kind;
-}
-
 /** @param leaving The IDs of what the apply is about to delete, which it passes over as if that were done. */
 async function read(
   session: Session,
-  lookup: { address: string; isOptional?: boolean },
+  lookup: { address: string; isOptional?: boolean; hosted?: Release },
   address: string,
   args: Args,
   sensitive?: string[],
   leaving: ReadonlySet<Json | undefined> = new Set(),
 ): Promise<JsonObject> {
-  const kind = kindOf(session, lookup.address);
+  const kind = session.kinds.lookupOf(lookup.address, lookup.hosted);
   withhold([args], sensitive);
   const matches = (await kind.matches(await session.calls.clientOf(kind), args)).filter(({ id }) => !leaving.has(id));
   const [match, ...others] = matches;

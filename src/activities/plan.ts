@@ -1,11 +1,12 @@
 import { ProblemError } from '../kinds/errors.js';
+import { answered } from '../kinds/pending.js';
 import { redact, withhold, withholdTexts } from '../kinds/redaction.js';
 import type { Observation } from '../kinds/schema.js';
 import type { CompiledStack } from '../language/compile.js';
 import { formatIssue } from '../language/issues.js';
 import { decide } from '../language/passes/conditions.js';
 import { evaluationOf } from '../language/passes/sources.js';
-import { equal } from '../model/json.js';
+import { canonical, equal } from '../model/json.js';
 import { memberAddress, typeOfAddress } from '../model/keys.js';
 import { groupBy, indexById } from '../model/lists.js';
 import type { Answer } from '../model/problem.js';
@@ -21,6 +22,7 @@ import type { Draft } from '../planner/draft.js';
 import { Masks } from '../planner/masking.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
 import { sparedMembers } from '../planner/spared.js';
+import { keepingHosts, refuseChangeOfHost } from './hosting.js';
 import { learn, learnByDrafting, startLearning } from './lookups.js';
 import { naming, problemOf } from './problems.js';
 import type { Kinds, Session } from './session.js';
@@ -52,7 +54,8 @@ export async function plan(session: Session, compiled: CompiledStack, request: P
 
   const { record, warnings, ...transfers } = await transfer(session, early, before, observations);
   const files = submission.files ?? {};
-  const learned = await learnByDrafting(session, early, record, observations);
+  const learned = await learnByDrafting(session, keepingHosts(early, record), record, observations);
+  refuseChangeOfHost(learned.stack, record);
   const input = {
     ...learned,
     record,
@@ -60,9 +63,10 @@ export async function plan(session: Session, compiled: CompiledStack, request: P
     target,
     files,
     transfers,
+    ask: session.ask,
     submissionBytes: storedBytes(submission),
   };
-  const scheduled = await scheduleWithZones(session, input);
+  const scheduled = await answered(() => scheduleWithZones(session, input));
   const { schedule } = scheduled;
   await checkUpdates(session, scheduled.drafts);
   const advice = await review(session, scheduled, { record, deadlineMs });
@@ -95,10 +99,11 @@ export async function planDestroy(
   withholdRecorded(record);
   const blocks = Object.entries(record.blocks).map(([address, block]) => ({
     address,
+    hosted: block.hosted,
     members: membersOf(block).filter(({ stray }) => !stray),
   }));
   refuseForeign((await readOwnership(session, record, blocks)).foreign);
-  return keepProtected ? sparedMembers(session.kinds, record) : {};
+  return keepProtected ? answered(() => sparedMembers(session.kinds, record)) : {};
 }
 
 export function checkPlace({ accounts }: CompiledStack, record: StackRecord, target: Target): { isNewHere: boolean } {
@@ -125,9 +130,11 @@ function withholdRecorded({ blocks }: StackRecord): void {
 /** One batch of reads for each kind, whatever blocks its members are in. */
 export async function observe(session: Session, record: StackRecord): Promise<Map<string, Observation>> {
   withholdRecorded(record);
-  const byType = groupBy(Object.entries(record.blocks), ([address]) => typeOfAddress(address));
+  const byType = groupBy(Object.entries(record.blocks), ([address, { hosted }]) =>
+    canonical([typeOfAddress(address), hosted]),
+  );
   const observations = byType.map(async (blocks) => {
-    const kind = session.kinds.kindOf(blocks[0][0]);
+    const kind = session.kinds.kindOf(blocks[0][0], blocks[0][1].hosted);
     const members = blocks.flatMap(([, block]) => membersOf(block)).filter(({ stray }) => !stray);
     return members.length === 0 ? [] : (kind.inspect ?? kind.read)(await session.calls.clientOf(kind), members);
   });
@@ -152,7 +159,7 @@ export async function refuseNamesakes(session: Session, record: StackRecord): Pr
 }
 
 async function checkUpdates(session: Session, drafts: Draft[]): Promise<void> {
-  const updates = drafts.filter(({ action }) => action === 'update');
+  const updates = drafts.filter(({ action, kind }) => action === 'update' && !kind.hosted);
   const obstacles = groupBy(updates, ({ kind }) => kind.type).map(async (ofKind) => {
     const planned = ofKind.map(({ address, key, member, desired, differences }) => ({
       address: memberAddress(address, key),
@@ -160,7 +167,7 @@ async function checkUpdates(session: Session, drafts: Draft[]): Promise<void> {
       to: desired?.args ?? {},
       paths: differences.map(({ path }) => path),
     }));
-    const kind = session.kinds.kindOf(ofKind[0].address);
+    const kind = session.kinds.kindOf(ofKind[0].address, undefined);
     return kind.checkUpdates?.(await session.calls.clientOf(kind), planned) ?? [];
   });
   const [first, ...more] = (await Promise.all(obstacles)).flat();
@@ -174,7 +181,8 @@ async function review(
   request: Pick<PlanRequest, 'record' | 'deadlineMs'>,
 ): Promise<string[]> {
   const warnings = providers.map(async (provider) => {
-    const isOwn = ({ address }: Draft): boolean => kinds.kindOf(address).provider === provider;
+    const isOwn = ({ address, kind }: Draft): boolean =>
+      !kind.hosted && kinds.kindOf(address, undefined).provider === provider;
     const own = { drafts: scheduled.drafts.filter(isOwn), late: scheduled.late?.filter(isOwn) };
     return provider.review?.(await calls.clientOf({ provider }), { ...scheduled, ...own, ...request }) ?? [];
   });
@@ -182,16 +190,18 @@ async function review(
 }
 
 /** A fault in one block's arguments is that block's answer. A kind that this worker lacks is the answer for all. */
-export function planBlocks(kinds: Kinds, requests: BlockPlanRequest[]): Answer<Answer<BlockPlan>[]> {
-  const answers = requests.map((request): Answer<BlockPlan> => {
+export async function planBlocks(session: Session, requests: BlockPlanRequest[]): Promise<Answer<BlockPlan>[]> {
+  const planOne = async (request: BlockPlanRequest): Promise<Answer<BlockPlan>> => {
     try {
-      return { ok: true, value: planBlock(kinds, request) };
+      return { ok: true, value: await answered(() => planBlock(session.kinds, request, session.ask)) };
     } catch (error) {
       return { ok: false, problem: problemOf(error) };
     }
-  });
-  const [passing] = answers.flatMap((answer) => (!answer.ok && mayPass(answer.problem) ? [answer] : []));
-  return passing ?? { ok: true, value: answers };
+  };
+  const answers = await Promise.all(requests.map(planOne));
+  const [passing] = answers.flatMap((answer) => (!answer.ok && mayPass(answer.problem) ? [answer.problem] : []));
+  if (passing) throw new ProblemError(passing.kind, passing.code, passing.message);
+  return answers;
 }
 
 /** One that a missing member leaves open passes, as what reads that member is skipped. */

@@ -2,12 +2,15 @@ import { activityInfo, cancellationSignal, heartbeat } from '@temporalio/activit
 import { uniq } from 'es-toolkit';
 import { Calls, harmless } from '../kinds/calls.js';
 import type { Catalog } from '../kinds/catalog.js';
-import type { Kind, LookupKind } from '../kinds/kind.js';
+import type { Kind, LookupKind, Planned } from '../kinds/kind.js';
+import { Answers } from '../kinds/pending.js';
 import type { Provider, Tagging } from '../kinds/provider.js';
+import { UNKNOWN } from '../language/plain.js';
 import type { Answer } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import { placeOf } from '../model/protocol.js';
 import type { Target } from '../model/record.js';
+import type { AskProvider } from '../planner/hosted.js';
 import { Lease } from './lease.js';
 import { problemOf, reportIdentityProblem } from './problems.js';
 
@@ -15,10 +18,22 @@ export type Kinds = Catalog<Kind, LookupKind>;
 
 /** What one activity works with. */
 export class Session {
+  private readonly plans = new Answers<Planned>();
+
   constructor(
     readonly kinds: Kinds,
     readonly calls: Calls,
   ) {}
+
+  /** Has a hosted kind's provider plan one member, once for the activity. */
+  readonly ask: AskProvider = ({ type, hosted }, proposal) => {
+    const kind = this.kinds.kindOf(`${type}.any`, hosted?.release);
+    const question = JSON.stringify([type, proposal], (_key, value) => (value === UNKNOWN ? { '?': '?' } : value));
+    return this.plans.to(question, async () => {
+      if (!kind.plan) throw new Error(`${type} is hosted, and has no plan`);
+      return kind.plan(await this.calls.clientOf(kind), proposal);
+    });
+  };
 
   get target(): Target {
     return this.calls.context.target;

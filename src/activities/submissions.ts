@@ -1,4 +1,5 @@
 import { ApplicationFailure } from '@temporalio/activity';
+import { answered } from '../kinds/pending.js';
 import type { Provider } from '../kinds/provider.js';
 import { redactIssues } from '../kinds/redaction.js';
 import type { CompiledStack } from '../language/compile.js';
@@ -56,12 +57,13 @@ export async function onStack<Request extends Pick<PlanRequest, 'submission' | '
 ): Promise<Answer<T>> {
   const { submission, record, profile } = request;
   try {
-    const stack = compileStack(kinds, submission);
-    const recorded = Object.keys(record.blocks);
-    const used = [
-      ...[...recorded, ...stack.addresses].map((address) => kinds.kindOf(address)),
-      ...kinds.lookups.filter((kind) => stack.lookups.some((lookup) => lookup.kind === kind)),
-    ];
+    const stack = await answered(() => compileStack(kinds, submission));
+    const recorded = Object.entries(record.blocks);
+    const used = await answered(() => [
+      ...recorded.map(([address, { hosted }]) => kinds.kindOf(address, hosted)),
+      ...stack.addresses.map((address) => kinds.kindOf(address, stack.blockAt.get(address)?.kind.hosted?.release)),
+      ...stack.lookups.map(({ address, kind }) => kinds.lookupOf(address, kind.hosted?.release)),
+    ]);
     // A stack that holds nothing is tied to nothing.
     const account = (recorded.length > 0 && record.target?.account) || undefined;
     const identify = (): Promise<string> => accountOf(used.length > 0 ? used : kinds.kinds, stack.region, profile);

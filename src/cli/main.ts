@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../model/protocol.js';
 import { Exit, exitForError } from './exit.js';
-import { SERVICE } from './service-options.js';
+import { HOSTING, PLUGIN_DIR, SERVICE } from './service-options.js';
 import { note, printJson } from './terminal.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -26,6 +26,7 @@ const VARIABLES = [
 const SOURCE = [
   ...VARIABLES,
   kinds,
+  PLUGIN_DIR,
   new Option('--name <name>', "for a Terraform path: the stack's name, unless holdfast.yaml gives it"),
   new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
 ];
@@ -92,6 +93,7 @@ command(
     timingProfile,
     taskQueue,
     kinds,
+    ...HOSTING,
   ],
   async (c) => (await import('./commands/dev.js')).dev(c.opts()),
 );
@@ -99,7 +101,7 @@ command(
   'worker',
   'run a worker, which alone needs AWS credentials',
   'worker --task-queue production',
-  [taskQueue, timingProfile, kinds, ...SERVICE],
+  [taskQueue, timingProfile, kinds, ...HOSTING, ...SERVICE],
   async (c) => (await import('./commands/worker.js')).worker(c.opts()),
 );
 command(

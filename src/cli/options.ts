@@ -12,6 +12,9 @@ export interface StackOptions {
   /** `var` or `var-file` for each of those, in the order given. */
   varOrder?: string[];
   kinds?: string;
+  pluginDir?: string;
+  /** Set by the command, and by no flag. */
+  needsProviders?: boolean;
   /** These two are for a Terraform path. */
   name?: string;
   region?: string;
@@ -30,6 +33,9 @@ export interface WorkerFlags {
   taskQueue: string;
   timingProfile?: string;
   kinds?: string;
+  pluginDir?: string;
+  allowProvider?: string[];
+  allowRole?: string[];
 }
 
 export interface SimulatorFlags {

@@ -6,6 +6,21 @@ function list(flags: string, description: string, variable: string): Option {
     .argParser((value: string, earlier: string[] = []) => [...earlier, value]);
 }
 
+export const PLUGIN_DIR = new Option('--plugin-dir <folder>', "Terraform's providers; by default Holdfast's cache").env(
+  'HOLDFAST_PLUGIN_DIR',
+);
+
+/** The flags of any worker, for the types that providers serve. */
+export const HOSTING = [
+  PLUGIN_DIR,
+  list('--allow-provider <names>', 'run these providers, such as aws,random,tls', 'HOLDFAST_ALLOWED_PROVIDERS'),
+  list(
+    '--allow-role <arns>',
+    'let stacks assume these roles; a * at the end matches any rest',
+    'HOLDFAST_ALLOWED_ROLES',
+  ),
+];
+
 /** The flags of a worker that runs as a service. */
 export const SERVICE = [
   list('--allow-account <ids>', 'act only in these AWS accounts', 'HOLDFAST_ALLOWED_ACCOUNTS'),

@@ -1,6 +1,6 @@
 import { formatIssue, type Issue } from '../language/issues.js';
 import { parseYaml } from '../language/yaml.js';
-import { type LoadedStack, loadStackFile } from '../load.js';
+import { type CatalogOptions, type LoadedStack, loadStackFile } from '../load.js';
 import { type Json, mapValues } from '../model/json.js';
 import type { ConvertOptions } from '../terraform/convert/index.js';
 import { isFolder } from '../terraform/read/files.js';
@@ -30,7 +30,7 @@ async function load(path: string, options: StackOptions): Promise<LoadedStack> {
     variables: mapValues(Object.fromEntries((options.var ?? []).map(splitVariable)), parseVariable),
     variableFiles: options.varFile?.map((file) => (file.endsWith('.tfvars') ? readVariableFile(file) : file)),
     environment: process.env,
-    kinds: await loadKinds(options.kinds),
+    ...(await catalogOptions(options)),
     ...settings,
   });
 }
@@ -41,7 +41,11 @@ export async function terraformOptions(options: StackOptions): Promise<ConvertOp
   const singles = (options.var ?? []).map(splitVariable).map(([variable, text]) => ({ name: variable, text }));
   const ordered = varOrder.flatMap((flag) => (flag === 'var' ? singles : files).shift() ?? []);
   const assignments = [...ordered, ...files, ...singles];
-  return { name, region, assignments, environment: process.env, kinds: await loadKinds(options.kinds) };
+  return { name, region, assignments, environment: process.env, ...(await catalogOptions(options)) };
+}
+
+async function catalogOptions({ kinds, pluginDir, needsProviders }: StackOptions): Promise<CatalogOptions> {
+  return { kinds: await loadKinds(kinds), pluginDir, needsProviders };
 }
 
 export function noteIssues(notices: Issue[]): void {

@@ -4,7 +4,9 @@ import { createServer } from 'node:net';
 import { matching } from '../language/fields.js';
 import { parseField } from '../language/parse-fields.js';
 import { regionName } from '../language/settings.js';
+import type { ProviderOptions } from '../worker.js';
 import { UsageError } from './exit.js';
+import type { WorkerFlags } from './options.js';
 
 export function parseRegion(text: string, flag: string): string {
   return parseField(regionName, text, [flag]);
@@ -21,9 +23,24 @@ export function parseAllowList(
   flag: string,
   parse: (text: string, flag: string) => string,
 ): string[] | undefined {
-  const entries = values?.flatMap((value) => value.split(/[\s,]+/)).filter((entry) => entry !== '');
+  const entries = values && entriesOf(values);
   if (entries?.length === 0) throw new UsageError(`${flag} is set, but lists nothing. Unset it to allow everything.`);
   return entries?.map((entry) => parse(entry, flag));
+}
+
+export function parseProviders(flags: WorkerFlags, byDefault: string[] = []): ProviderOptions {
+  const name = matching(/^([\w.:-]+\/){0,2}[\w-]+$/, 'a provider, such as aws or cloudflare/cloudflare');
+  const allowed = entriesOf(flags.allowProvider).map((entry) => parseField(name, entry, ['--allow-provider']));
+  return { pluginDir: flags.pluginDir, allowed: flags.allowProvider ? allowed : byDefault };
+}
+
+export function parseRoles({ allowRole }: WorkerFlags): string[] {
+  const arn = matching(/^arn:[\w-]+:iam::\d{12}:role\/[^*]*\*?$/, "a role's ARN, which can end in *");
+  return entriesOf(allowRole).map((entry) => parseField(arn, entry, ['--allow-role']));
+}
+
+function entriesOf(values: string[] = []): string[] {
+  return values.flatMap((value) => value.split(/[\s,]+/)).filter((entry) => entry !== '');
 }
 
 export interface Listener {

@@ -1,5 +1,7 @@
+import { omit } from 'es-toolkit';
 import { describeInstance } from '../kinds/ec2/instance/label.js';
 import type { Account, AccountEntry } from '../model/account.js';
+import { HOST_ATTRIBUTE } from '../model/hosted.js';
 import { type Json, type JsonObject, mapValues } from '../model/json.js';
 import { compareKeys, memberAddress, membersAddress } from '../model/keys.js';
 import type { ActiveRequest, StackState, StackSummary } from '../model/protocol.js';
@@ -101,7 +103,7 @@ function inventoryOf(address: string, members: Member[], sensitive: string[] = [
       address: memberAddress(address, member.key),
       id: member.id,
       state: member.stray ? 'stray' : !current.has(member) ? 'replaced' : member.unfinished ? 'unfinished' : 'ready',
-      attributes: mapValues(member.attributes, shown),
+      attributes: mapValues(omit(member.attributes, [HOST_ATTRIBUTE]), shown),
       option: member.option
         ? { number: member.option, label: describeInstance(maskedArguments(memberValue(member), sensitive)) }
         : undefined,

@@ -5,7 +5,8 @@ import { startTemporalServer, type TemporalServerOptions } from './temporal-serv
 
 export interface EnvironmentOptions
   extends TemporalServerOptions,
-    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds' | 'keys'> {
+    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds' | 'providers' | 'keys'>,
+    Pick<AwsOptions, 'allowedRoles'> {
   /** Without one, the worker talks to AWS. */
   simulator?: Simulator;
   /** Runs once Temporal is up, before the worker starts. */
@@ -30,6 +31,8 @@ export async function startEnvironment({
   taskQueue,
   profile,
   kinds,
+  providers,
+  allowedRoles,
   keys,
   onListening,
   ...serverOptions
@@ -43,7 +46,8 @@ export async function startEnvironment({
       profile,
       kinds,
       keys,
-      aws: simulator && simulatedAws(simulator),
+      providers,
+      aws: { ...(simulator && simulatedAws(simulator)), allowedRoles },
     });
     const running = worker.run();
     const stop = async (): Promise<void> => {

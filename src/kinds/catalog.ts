@@ -1,7 +1,26 @@
 import { HoldfastError } from '../model/error.js';
+import type { Release } from '../model/hosted.js';
 import { typeOfAddress } from '../model/keys.js';
 import { ProblemError } from './errors.js';
 import type { BlockSchema, KindSchema } from './schema.js';
+
+/** What a stack asks of one provider. */
+export interface Requirement {
+  source: string;
+  /** Of all its modules. */
+  constraints: string[];
+  /** The version in its lock file. */
+  locked?: string;
+}
+
+/** Serves types through Terraform's providers. Any of its methods can throw `Pending`. */
+export interface Host<K extends KindSchema = KindSchema, L extends BlockSchema = BlockSchema> {
+  /** The release that would serve, or why none can. With neither, that is for a worker to say. */
+  choose(requirement: Requirement): { release?: Release; fault?: string };
+  types(release: Release, section: 'kinds' | 'lookups'): string[];
+  kind(release: Release, type: string): K | undefined;
+  lookup(release: Release, type: string): L | undefined;
+}
 
 /** The kinds and the lookups that a stack can use. A worker's has their calls, and a client's only their schemas. */
 export class Catalog<K extends KindSchema = KindSchema, L extends BlockSchema = BlockSchema> {
@@ -10,6 +29,7 @@ export class Catalog<K extends KindSchema = KindSchema, L extends BlockSchema = 
   constructor(
     readonly kinds: readonly K[],
     readonly lookups: readonly L[],
+    readonly host?: Host<K, L>,
   ) {
     for (const kind of kinds) {
       if (this.byType.has(kind.type)) throw new HoldfastError(`Two kinds have the type ${kind.type}`);
@@ -17,11 +37,23 @@ export class Catalog<K extends KindSchema = KindSchema, L extends BlockSchema = 
     }
   }
 
-  /** As a matter of `identity`, a kind that is lacking fails new work at once, and work that has begun waits. */
-  kindOf(address: string): K {
+  /**
+   * As a matter of `identity`, a kind that is lacking fails new work at once, and work that has begun waits.
+   *
+   * @param hosted Set for a block that a provider serves.
+   */
+  kindOf(address: string, hosted: Release | undefined): K {
     const type = typeOfAddress(address);
-    const kind = this.byType.get(type);
-    if (kind) return kind;
-    throw new ProblemError('identity', 'UnknownKind', `the stack has ${address}, and this worker has no kind ${type}`);
+    return (hosted ? this.host?.kind(hosted, type) : this.byType.get(type)) ?? lacking(address, `kind ${type}`);
   }
+
+  lookupOf(address: string, hosted: Release | undefined): L {
+    const type = typeOfAddress(address);
+    const lookup = hosted ? this.host?.lookup(hosted, type) : this.lookups.find((other) => other.type === type);
+    return lookup ?? lacking(address, 'such lookup');
+  }
+}
+
+function lacking(address: string, what: string): never {
+  throw new ProblemError('identity', 'UnknownKind', `the stack has ${address}, and this worker has no ${what}`);
 }

@@ -1,3 +1,4 @@
+import type { PlainMap } from '../language/plain.js';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
 import type { Acted } from '../model/work.js';
@@ -43,14 +44,19 @@ export interface Kind<A extends Args = Args, Client = unknown> extends KindSchem
   /** Names what a create conflicted with. */
   rivals?(client: Client, args: A): Promise<string[]>;
 
+  /** Required of a hosted kind, whose provider says what a change means. It changes nothing. */
+  plan?(client: Client, proposal: Proposal): Promise<Planned>;
+
   /** For a kind that cannot be asked for by ID: a member is absent only if two reads leave it out. */
   isOnlyListed?: boolean;
   /** For a plan, where further calls show more of the arguments than `read` does. */
   inspect?(client: Client, members: Existing<A>[]): Promise<Observation<A>[]>;
   /** For a recovery or an import: also reads what a plan takes from the record. */
   examine?(client: Client, members: Existing<A>[]): Promise<Observation<A>[]>;
-  /** For an import, where Terraform does not know it by the ID that the record does. */
-  locate?(client: Client, given: string, args: A): Promise<Located<A> | undefined>;
+  /** For an import, where Terraform does not know it by the ID that the record does. `state` is its entry in a state file. */
+  locate?(client: Client, given: string, args: A, state?: JsonObject): Promise<Located<A> | undefined>;
+  /** For a recovery, where its provider's `tagging` does not reach it: the member that has these of Holdfast's tags. */
+  recover?(client: Client, tags: Tags, args: A): Promise<Located<A> | undefined>;
   /** Its provider's `tagging` reaches it. */
   takesTags?: boolean;
   /** For a member that is several resources, the tag on each that holds its ID. */
@@ -75,6 +81,24 @@ export interface LookupKind<A extends Args = Args, Client = unknown> extends Blo
   matches(client: Client, query: A): Promise<JsonObject[]>;
 }
 
+export interface Proposal {
+  /** As the block has them, and as they are asked of this member, which keeps what the block ignores. */
+  written: PlainMap;
+  asked: PlainMap;
+  member?: Pick<Existing<Args>, 'id' | 'args' | 'attributes'>;
+}
+
+export interface Planned {
+  /** Its attributes afterwards. */
+  value: PlainMap;
+  /** Those that change, and those among them that call for a replacement. */
+  changed: string[];
+  forcing: string[];
+  isIrreversible?: boolean;
+  /** What is wrong with the arguments, each with its path in them. With any, the rest means nothing. */
+  faults?: { path: (string | number)[]; message: string }[];
+}
+
 export interface Located<A extends Args = Args> {
   seen: Observation<A>;
   parts?: string[];
@@ -96,6 +120,8 @@ export interface CreateRequest<A> extends Attempt<A> {
   least: number;
   /** Holdfast's own tags, the key among them, to be set by the create call itself. */
   ownerTags: Tags;
+  /** It has been sent before under this key, and not answered. */
+  isRepeat?: boolean;
 }
 
 export interface Made {

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Fields, FoundBy, Hosted, Release } from '../model/hosted.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { covers } from '../model/paths.js';
 import type { Effect } from '../model/plan.js';
@@ -25,6 +26,8 @@ export interface BlockSchema<A extends Args = Args> {
   attributes: Record<string, string>;
   /** How a `.tf` file sees it, where that differs. */
   terraform?: TerraformView;
+  /** Set where a Terraform provider serves it, to that provider's own schema. Without a release, it is not at hand. */
+  hosted?: { release?: Release; fields: Fields; foundBy: FoundBy };
   /** Rules that span arguments. `isSet` is true for unknown values too. */
   check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
 }
@@ -143,6 +146,11 @@ export interface Observation<A extends Args = Args> {
   isCopy?: boolean;
   /** What it belongs to, where it carries that one's tags: a disk's instance, say. */
   partOf?: string;
+}
+
+/** As the record has it. */
+export function hostedOf({ hosted }: BlockSchema): Hosted | undefined {
+  return hosted?.release && { ...hosted.release, foundBy: hosted.foundBy };
 }
 
 export function isIrreversible({ irreversible, secret }: KindSchema, path: string): boolean {

@@ -1,7 +1,6 @@
 import type { z } from 'zod';
 import type { Catalog } from '../kinds/catalog.js';
 import { definedEntries, type Json, withoutUndefined } from '../model/json.js';
-import type { Count } from '../model/keys.js';
 import { formatDuration } from '../model/profile.js';
 import type { FailurePolicy, Submission } from '../model/protocol.js';
 import { type ModuleDocument, REQUIRED, type RootDocument, rootSchema, submissionSchema } from './document.js';
@@ -9,7 +8,7 @@ import { UnsupportedError } from './faults.js';
 import type { Disk } from './functions/builtin.js';
 import { FUNCTIONS } from './functions/index.js';
 import { answerKey, submittedDisk, UNKNOWN_PATH } from './functions/scalars/files.js';
-import { type Configuration, type Expansion, expand } from './graph/expand.js';
+import { type Configuration, type Discoveries, type Expansion, expand } from './graph/expand.js';
 import { readModules } from './graph/modules.js';
 import type { Block } from './graph/nodes.js';
 import { checkRefactorings } from './graph/refactoring.js';
@@ -38,8 +37,8 @@ export interface CompiledStack extends Settings, Expansion {
   startNew: boolean;
   /** It reads the clock or chance. */
   isImpure: boolean;
-  /** The same stack, with these calls of modules counted too. */
-  withCounts(counts: ReadonlyMap<string, Count>): CompiledStack;
+  /** The same stack, expanded again with this known too. */
+  knowing(more: Discoveries): CompiledStack;
 }
 
 export interface CheckedStack extends CompiledStack {
@@ -87,7 +86,8 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
     faults: issues.all,
     disk: refusingUnknown(disk ? counted(disk, parts) : submittedDisk(options.files)),
   };
-  const first = expand(configuration, new Map());
+  const start = { counts: new Map(), hosted: new Map() };
+  const first = expand(configuration, start);
   const settings = settingsOf(document, first);
   const texts = JSON.stringify([sent, modules]);
   const common = {
@@ -99,15 +99,18 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
     startNew: options.startNew,
     isImpure: callsImpure(texts) || Object.values(options.files).some(callsImpure),
   };
-  const compiled = (expansion: Expansion, known: ReadonlyMap<string, Count>): CompiledStack => {
+  const compiled = (expansion: Expansion, known: Discoveries): CompiledStack => {
     checkTimeouts(expansion.blocks, expansion.context.issues, common.deadlineMs);
-    const withCounts = (more: ReadonlyMap<string, Count>): CompiledStack => {
-      const counts = new Map([...known, ...more]);
-      return compiled(expand(configuration, counts), counts);
+    const knowing = (more: Discoveries): CompiledStack => {
+      const all = {
+        counts: new Map([...known.counts, ...more.counts]),
+        hosted: new Map([...known.hosted, ...more.hosted]),
+      };
+      return compiled(expand(configuration, all), all);
     };
-    return { ...common, ...expansion, withCounts };
+    return { ...common, ...expansion, knowing };
   };
-  const { stack, warnings, hasMetSecret, empty } = rehearse(compiled(first, new Map()));
+  const { stack, warnings, hasMetSecret, empty } = rehearse(compiled(first, start));
   const blocks = stack.blocks.filter(({ address, origin }) => origin.module === undefined || !empty.has(address));
   return {
     ...stack,
@@ -198,11 +201,16 @@ function settingsOf(document: RootDocument, { context }: Expansion): Settings {
   };
 }
 
+const SLOW_CREATE_MS = 60 * 60 * 1000;
+
 function longestTimeoutChain(ordered: Block[], empty: ReadonlySet<string>): number {
   const chains = new Map<string, number>();
-  for (const { address, dependsOn, timeouts } of ordered) {
+  for (const { address, dependsOn, timeouts, kind } of ordered) {
     const before = Math.max(0, ...dependsOn.map((name) => chains.get(name) ?? 0));
-    chains.set(address, before + (empty.has(address) ? 0 : Math.max(timeouts.create ?? 0, timeouts.update ?? 0)));
+    const stated = Math.max(timeouts.create ?? 0, timeouts.update ?? 0);
+    // A type that has timeouts of its own is apt to be slow. One such allowance does for a chain.
+    const least = kind.hosted?.fields.timeouts ? SLOW_CREATE_MS : 0;
+    chains.set(address, empty.has(address) ? before : Math.max(before + stated, least));
   }
   return [...chains.values()].reduce((most, ms) => Math.max(most, ms), 0);
 }

@@ -54,6 +54,10 @@ const moduleFields = {
   constraints: mapOf(matching(/^(var|output)\./, 'var.NAME or output.NAME'), constraint)
     .default({})
     .describe('Types, validations and secrecy, keyed `var.NAME` or `output.NAME`.'),
+  required_providers: mapOf(identifier, block({ source: text().optional(), version: text().optional() }))
+    .default({})
+    .describe('As in Terraform: where each provider is from, and which of its versions will do.'),
+  providers: bodies.default({}).describe('Configurations of providers, keyed `NAME` or `NAME.ALIAS`.'),
   locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
   data: bodies.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
   resources: bodies.default({}),
@@ -82,6 +86,9 @@ export const rootFields = {
   forbidden_account_ids: anything.optional(),
   workspace: anything.optional(),
   ...moduleFields,
+  provider_versions: mapOf(text(), text())
+    .default({})
+    .describe('By source, the one version of a provider to use, as a lock file has it.'),
   resources: rootResources.describe('What the stack makes, keyed `TYPE.NAME`. `{}` says that it holds nothing.'),
   imports: listOf(block({ to: text(), id: anything, for_each: anything.optional() }))
     .default([])

@@ -6,9 +6,32 @@ import type { Path } from './issues.js';
 import type { Selection } from './syntax/ast.js';
 
 export type Namespace =
-  'var' | 'local' | 'output' | 'module' | 'data' | 'count' | 'each' | 'self' | 'path' | 'terraform' | 'resource';
+  | 'var'
+  | 'local'
+  | 'output'
+  | 'module'
+  | 'data'
+  | 'count'
+  | 'each'
+  | 'self'
+  | 'path'
+  | 'terraform'
+  | 'provider'
+  | 'resource';
 
-const ROOTS: Namespace[] = ['var', 'local', 'output', 'module', 'data', 'count', 'each', 'self', 'path', 'terraform'];
+const ROOTS: Namespace[] = [
+  'var',
+  'local',
+  'output',
+  'module',
+  'data',
+  'count',
+  'each',
+  'self',
+  'path',
+  'terraform',
+  'provider',
+];
 
 /** For a name as its own module writes it. */
 export function namespaceOf(name: string): Namespace {
@@ -33,6 +56,7 @@ const SECTIONS: Partial<Record<Namespace, string>> = {
   output: 'outputs',
   module: 'modules',
   data: 'data',
+  provider: 'providers',
 };
 
 /** The inverse of `fullName`. A module's key can hold anything, but it ends with a bracket. */
@@ -45,7 +69,10 @@ export function splitName(full: string): { module?: string; name: string } {
 export function pathOf(full: string): Path {
   const { module, name } = splitName(full);
   const section = SECTIONS[namespaceOf(name)];
-  return pathIn(module, ...(section ? [section, name.slice(name.indexOf('.') + 1)] : ['resources', name]));
+  return pathIn(
+    module,
+    ...(section ? [section, name.slice(name.indexOf('.') + 1).replace('/', '.')] : ['resources', name]),
+  );
 }
 
 export function pathIn(module: string | undefined, ...steps: Path): Path {

@@ -38,6 +38,7 @@ export function withMoves(
         ...itemsOf(moving.missing).map((entry) => ({ ...entry, member: rekeyed(entry.member) })),
       ]),
       dependsOn: uniq([...target.dependsOn, ...source.dependsOn]),
+      hosted: source.hosted,
       preventDestroy: target.preventDestroy || source.preventDestroy,
       sensitive: source.sensitive ? uniq([...(target.sensitive ?? []), ...source.sensitive]) : target.sensitive,
     });

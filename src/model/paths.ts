@@ -1,6 +1,6 @@
 // A path names an argument, such as `size`, or one of a nested block, such as `storage.size`.
 import { uniq } from 'es-toolkit';
-import { definedEntries, equal, isObject, type Json, type JsonObject } from './json.js';
+import { definedEntries, equal, isObject, type Json, type JsonObject, own } from './json.js';
 
 /** Tags have the user's own keys, so a tag map is one value and not a nested block. */
 export function isTagMap(name: string): boolean {
@@ -13,10 +13,16 @@ export function pathsOf(args: JsonObject): string[] {
   );
 }
 
+/** The key of a map can hold dots of its own. */
+function stepsOf(path: string): [name: string, inner?: string] {
+  const at = path.indexOf('.');
+  return at < 0 ? [path] : [path.slice(0, at), path.slice(at + 1)];
+}
+
 export function valueAt(args: JsonObject, path: string): Json | undefined {
-  const [name = '', inner] = path.split('.');
+  const [name, inner] = stepsOf(path);
   const value = args[name];
-  return inner === undefined ? value : isObject(value) ? value[inner] : undefined;
+  return inner === undefined ? value : isObject(value) ? own(value, inner) : undefined;
 }
 
 export function differingPaths(a: JsonObject, b: JsonObject): string[] {
@@ -27,7 +33,7 @@ export function differingPaths(a: JsonObject, b: JsonObject): string[] {
 export function overlay(base: JsonObject, other: JsonObject, paths: readonly string[]): JsonObject {
   const result = { ...base };
   for (const path of paths) {
-    const [name = '', inner] = path.split('.');
+    const [name, inner] = stepsOf(path);
     const value = valueAt(other, path) ?? undefined;
     const block = result[name];
     // An empty block would say that one had been set.

@@ -1,4 +1,5 @@
 import type { Capacity, Hold } from './capacity.js';
+import type { Hosted } from './hosted.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 import type { Move } from './moves.js';
@@ -41,6 +42,8 @@ export type Change = {
   /** The old resource goes before anything takes its place, because both cannot exist. */
   deleteFirst?: boolean;
   reason?: string;
+  /** Set where a Terraform provider serves the block. */
+  hosted?: Hosted;
 };
 
 /** Where a resource no longer matches the record: `before` is what Holdfast set, and `after` what is there. */
@@ -63,7 +66,7 @@ export type Transfer = {
 /** `parts` are the resources that it consists of, where that is not just itself. */
 export type Taken = { key: Key; id: string; parts?: string[] };
 
-export type TakenBlock = { address: string; members: Taken[] };
+export type TakenBlock = { address: string; members: Taken[]; hosted?: Hosted };
 
 /** What a user approves. */
 export type Plan = {
@@ -96,6 +99,9 @@ export type ScheduledBlock = {
   capacity?: Capacity;
   ignored?: Ignored[];
   sensitive?: string[];
+  hosted?: Hosted;
+  /** The name, among the definitions of its source, of its provider's configuration. */
+  provider?: string;
   /** The indexes of the schedule's conditions that have to hold before it is begun. */
   conditions?: number[];
 };

@@ -1,3 +1,4 @@
+import type { Hosted } from './hosted.js';
 import { type JsonObject, stringsIn } from './json.js';
 import { compareKeys, type Key, typeOfAddress } from './keys.js';
 import { type Packed, unpack } from './pack.js';
@@ -104,6 +105,8 @@ export type BlockRecord = {
   preventDestroy: boolean;
   /** The arguments that hold, or have held, a sensitive value. */
   sensitive?: string[];
+  /** Set where a Terraform provider serves it. */
+  hosted?: Hosted;
 };
 
 export const REGION = /^[a-z]{2,}(-[a-z]+)+-\d+$/;

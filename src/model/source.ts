@@ -1,4 +1,5 @@
 // Expressions as they are stored and passed about: as text, with all that evaluating them needs.
+import type { Fields, Release } from './hosted.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 
@@ -35,6 +36,8 @@ export type Source = Origin & {
   sensitive?: Record<string, string[]>;
   /** The tags that only the stack gives the blocks. */
   inherited?: Record<string, string[]>;
+  /** Of the hosted blocks and lookups, the schemas of what is read, so that no provider is needed to read it. */
+  fields?: Record<string, Fields>;
   files: Record<string, string>;
   /** What they read of each block, and that block's count. */
   reads: Record<string, { attributes: string[]; count: Count }>;
@@ -52,7 +55,15 @@ export type Bound = {
 };
 
 /** A lookup that is read during the apply, as it waits for a resource. */
-export type DeferredLookup = { name: string; source: Source; count: Count; isOptional?: boolean };
+export type DeferredLookup = {
+  name: string;
+  source: Source;
+  count: Count;
+  isOptional?: boolean;
+  /** As a scheduled block has them. */
+  hosted?: Release;
+  provider?: string;
+};
 
 /** A condition that the plan could not decide. Its templates are `condition` and `error_message`. */
 export type OpenCondition = {

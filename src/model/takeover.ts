@@ -1,3 +1,4 @@
+import type { JsonObject } from './json.js';
 // Bringing resources that exist into a record: those of a lost one, or someone else's.
 import type { Plan, TakenBlock } from './plan.js';
 import type { StackRecord, Target } from './record.js';
@@ -6,8 +7,8 @@ import { membersOf } from './record.js';
 export type Takeover =
   /** `stackId` picks one life of the stack, where there are several. */
   | { operation: 'recover'; stackId?: string }
-  /** The resource's ID for each member address, such as `TYPE.NAME[0]`. */
-  | { operation: 'import'; ids: Record<string, string> };
+  /** The resource's ID for each member address, such as `TYPE.NAME[0]`, and for a hosted one its entry in a state file. */
+  | { operation: 'import'; ids: Record<string, string>; states?: Record<string, JsonObject> };
 
 /** A resource that is reported, and neither recorded nor touched. */
 export type Leftover = { address: string; id: string; reason: string };
@@ -54,13 +55,14 @@ export function isFlagged({ untracked, gone }: AuditedStack): boolean {
 /** Leaves out whatever else an order holds. */
 export function takeoverOf(order: Takeover): Takeover {
   return order.operation === 'import'
-    ? { operation: 'import', ids: order.ids }
+    ? { operation: 'import', ids: order.ids, states: order.states }
     : { operation: 'recover', stackId: order.stackId };
 }
 
 export function recordedMembers({ blocks }: Pick<StackRecord, 'blocks'>): Survey['taken'] {
   return Object.entries(blocks).map(([address, block]) => ({
     address,
+    hosted: block.hosted,
     members: membersOf(block).map(({ key, id }) => ({ key, id })),
   }));
 }

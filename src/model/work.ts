@@ -1,6 +1,7 @@
 // What workflows and activities tell each other. Workflows know a kind only through these.
 
 import type { Choice } from './capacity.js';
+import type { Hosted } from './hosted.js';
 import type { Json, JsonObject } from './json.js';
 import type { Key } from './keys.js';
 import type { UpdateNote } from './ledger.js';
@@ -67,12 +68,14 @@ export type Site = {
   runId: string;
   /** The block's arguments whose values no message may repeat. */
   sensitive?: string[];
+  hosted?: Hosted;
 };
 
 export type Owner = { stack: string; stackId: string };
 
 /** A block with the values of the resources that it refers to. */
-export type BoundBlock = Bound & Pick<ScheduledBlock, 'address' | 'stackTags' | 'capacity' | 'ignored'>;
+export type BoundBlock = Bound &
+  Pick<ScheduledBlock, 'address' | 'stackTags' | 'capacity' | 'ignored' | 'hosted' | 'provider'>;
 
 /** One checkpointed activity of a transition. */
 export type StepInfo = {

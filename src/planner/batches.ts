@@ -2,6 +2,7 @@
 
 import { chunk, uniq } from 'es-toolkit';
 import type { Catalog } from '../kinds/catalog.js';
+import { mapAsking } from '../kinds/pending.js';
 import type { KindSchema } from '../kinds/schema.js';
 import { StackError } from '../language/issues.js';
 import { pathOf } from '../language/names.js';
@@ -13,21 +14,26 @@ import { type Key, memberAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
 import { pack, unpack } from '../model/pack.js';
 import { covers, differingPaths, overlay } from '../model/paths.js';
-import type { Orders } from '../model/plan.js';
+import type { Difference, Orders } from '../model/plan.js';
 import type { Args, Member } from '../model/record.js';
 import { maskedArguments } from '../model/sensitive.js';
 import type { Batch, BlockPlan, BlockPlanRequest, BoundBlock, Transition } from '../model/work.js';
 import { EMPTY_BATCH } from '../model/work.js';
 import { boundArguments } from './bound.js';
 import { compare } from './compare.js';
+import { type AskProvider, draftHosted } from './hosted.js';
 import { askedOf } from './ignoring.js';
 import { planLaunches } from './launches.js';
 import { type Candidate, candidatesOf, zoneOf } from './making.js';
 import { refresh } from './refresh.js';
 
 /** @throws StackError */
-export function planBlock(catalog: Catalog, { block, orders, members }: BlockPlanRequest): BlockPlan {
-  return new BlockPlanner(catalog.kindOf(block.address), block, orders).plan(
+export function planBlock(
+  catalog: Catalog,
+  { block, orders, members }: BlockPlanRequest,
+  ask?: AskProvider,
+): BlockPlan {
+  return new BlockPlanner(catalog.kindOf(block.address, block.hosted), block, orders, ask).plan(
     unpack(members),
     boundArguments(catalog, block),
   );
@@ -47,6 +53,7 @@ class BlockPlanner {
     private readonly kind: KindSchema,
     private readonly block: BoundBlock,
     private readonly orders: Orders,
+    private readonly ask?: AskProvider,
   ) {
     this.carried = new Map(unpack(orders.carried).map(({ key, observed }) => [key, observed]));
     this.holds = new Map(unpack(orders.holds).map(({ key, ...hold }) => [key, hold]));
@@ -85,12 +92,11 @@ class BlockPlanner {
     const toReplace = new Set(orders.replace.filter((key) => this.desired.has(key)));
     const quiet: Key[] = [];
     const disruptive: Key[] = [];
-    for (const recorded of members) {
+    const compared = mapAsking(members, (recorded) => {
       const offered = this.desired.get(recorded.key);
-      if (!offered) continue;
-      const desired = askedOf(recorded, allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered);
-      const { member } = refresh(kind, recorded, undefined, desired);
-      const differences = compare(kind, member, desired);
+      return offered ? [this.compared(recorded, offered)] : [];
+    });
+    for (const { member, desired, differences, isIrreversible } of compared.flat()) {
       const forced = differences.find(({ forcesReplacement }) => forcesReplacement);
       if ((forced || orders.triggered?.includes(member.key)) && toReplace.has(member.key)) continue;
       if (forced) {
@@ -104,7 +110,8 @@ class BlockPlanner {
         .filter((path) => orders.lasting || !covers(kind.irreversible, path));
       if (paths.length === 0 && !member.unfinished?.fresh) continue;
       const update = updateOf(member, desired.args, paths, kind.inherits && this.carried.get(member.key));
-      this.transitions.push(paths.some((path) => covers(kind.secret, path)) ? { ...update, commits: true } : update);
+      const commits = isIrreversible || paths.some((path) => covers(kind.secret, path));
+      this.transitions.push(commits ? { ...update, commits } : update);
       const hasDowntime = kind.updateEffects?.(paths, member).effects.includes('downtime');
       (kind.rolls && hasDowntime ? disruptive : quiet).push(member.key);
     }
@@ -113,6 +120,21 @@ class BlockPlanner {
       updates: keys,
     }));
     return { updates, replace: [...toReplace] };
+  }
+
+  private compared(
+    recorded: Member,
+    offered: Desired,
+  ): { member: Member; desired: Desired; differences: Difference[]; isIrreversible?: boolean } {
+    const { kind, block, ask } = this;
+    if (kind.hosted && ask) {
+      const draft = draftHosted({ address: block.address, kind, key: recorded.key }, recorded, offered, {}, ask);
+      const { member = recorded, desired = offered, differences, effects } = draft;
+      return { member, desired, differences, isIrreversible: effects.includes('cannot be undone') };
+    }
+    const desired = askedOf(recorded, allOptions(offered)[(recorded.option ?? 1) - 1] ?? offered);
+    const { member } = refresh(kind, recorded, undefined, desired);
+    return { member, desired, differences: compare(kind, member, desired) };
   }
 
   private rollout(replace: Key[]): Batch[] {

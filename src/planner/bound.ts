@@ -11,9 +11,10 @@ import type { BoundBlock } from '../model/work.js';
 
 /** An argument is unknown only where it refers to a member that is missing. */
 export function boundArguments(catalog: Catalog, block: BoundBlock, revealSecrets = false): (key: Key) => Desired {
-  const { address, source, stackTags, capacity, ignored } = block;
+  const { address, source, stackTags, capacity, ignored, hosted, provider } = block;
   return offersOf({
-    kind: catalog.kindOf(address),
+    kind: catalog.kindOf(address, hosted),
+    provider,
     path: pathOf(address),
     origin: source,
     templates: source.templates,

@@ -55,7 +55,7 @@ function orderCollisions(
   drafts: Draft[],
   evicted: ReadonlyMap<string, string>,
 ): Pick<Resolved, 'clear' | 'waiting' | 'inTurn' | 'freedBy'> {
-  const clear = new Set(evicted.keys());
+  const clear = new Set([...evicted.keys(), ...deletedFirst(input, drafts)]);
   const isCleared = ({ member }: Draft): boolean => member !== undefined && clear.has(member.id);
   const hostOf = replacedHosts(input, drafts);
   const collisions = findCollisions(drafts).map((collision) => ({ ...collision, host: hostOf(collision) }));
@@ -75,6 +75,15 @@ function orderCollisions(
     }
   }
   return { clear, waiting, inTurn, freedBy };
+}
+
+/** Terraform's order. What exists only in the record can be in nothing's way, and so keeps the way back open. */
+function deletedFirst({ stack }: PlanInput, drafts: Draft[]): string[] {
+  return drafts.flatMap(({ action, kind, address, member }) => {
+    const goesFirst =
+      kind.hosted && kind.hosted.foundBy !== 'nothing' && !stack.blockAt.get(address)?.createBeforeDestroy;
+    return action === 'replace' && member && goesFirst ? [member.id] : [];
+  });
 }
 
 /** What ends with a host that is being replaced need not be cleared away: it is out of the way once that one's turn is over. */
@@ -121,15 +130,24 @@ export function collide(a: Claim, b: Claim): boolean {
 function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], evicted: Map<string, string>): void {
   const named = draftsById(going);
   if (named.size === 0) return;
-  for (const { address, kind, member } of drafts) {
+  const byBlock = new Map(going.map((old) => [old.address, old]));
+  for (const draft of drafts) {
+    const { address, kind, member } = draft;
     if (!member || member.stray || evicted.has(member.id)) continue;
-    const [held] = textHeldBy(member, kind.looseReferences).flatMap((text) => {
+    const { dependsOn = [] } = record.blocks[address] ?? {};
+    const used = textHeldBy(member, kind.looseReferences).flatMap((text) => {
       const old = named.get(text);
       // An alias can be a plain name, which an unrelated block may use for something else.
-      const isMeant = old && (text === old.member?.id || record.blocks[address]?.dependsOn.includes(old.address));
-      return isMeant && old.member !== member ? [old] : [];
+      return old && (text === old.member?.id || dependsOn.includes(old.address)) ? [old] : [];
     });
-    if (held) evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);
+    // Nothing says what a hosted type holds on to. As in Terraform, it goes ahead of what it depends on if it is going
+    // anyway, and is never deleted for another's sake.
+    const depended = kind.hosted ? dependsOn.flatMap((other) => byBlock.get(other) ?? []) : [];
+    const held = [...used, ...depended].find(
+      (old) => old.member !== member && (isGoing(draft) || !(kind.hosted || old.kind.hosted)),
+    );
+    if (held && kind.hosted?.foundBy !== 'nothing')
+      evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);
   }
 }
 

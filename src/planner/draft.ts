@@ -9,6 +9,7 @@ import type { JsonObject } from '../model/json.js';
 import type { Count, Key } from '../model/keys.js';
 import type { Action, Difference, Effect } from '../model/plan.js';
 import { identifiersOf, type Member, type PastLookups, type StackRecord } from '../model/record.js';
+import type { AskProvider } from './hosted.js';
 import type { ReasonedHold } from './making.js';
 
 export interface PlanInput {
@@ -22,6 +23,8 @@ export interface PlanInput {
   observations: ReadonlyMap<string, Observation>;
   /** By ID, the zones of things outside the stack, as far as they have been read. */
   zones?: ReadonlyMap<string, string>;
+  /** Needed where any block is hosted. */
+  ask?: AskProvider;
 }
 
 export interface Draft {

@@ -1,5 +1,6 @@
 // One pass over the stack, which drafts every member of every block.
 
+import { mapAsking } from '../kinds/pending.js';
 import type { Observation } from '../kinds/schema.js';
 import type { Block } from '../language/graph/nodes.js';
 import type { Desired } from '../language/passes/arguments.js';
@@ -10,6 +11,7 @@ import { describeProblem } from '../model/problem.js';
 import { currentMembers, type Member, membersOf } from '../model/record.js';
 import { draftExisting, valueAfter } from './decision.js';
 import { type Draft, type Drafts, isMade, type PlanInput } from './draft.js';
+import { draftHosted, draftNewHosted } from './hosted.js';
 import { asMade, gangHold, type ReasonedHold } from './making.js';
 import { triggersOf } from './triggers.js';
 
@@ -24,12 +26,12 @@ export function draftChanges(
   pass = new Pass(input.stack, input),
 ): Drafts {
   const drafter = new Drafter(input, evicted, holds, pass);
-  for (const block of pass.blocks()) {
+  mapAsking(pass.blocks(), (block) => {
     const { count, wanted } = pass.wanted(block);
     const { kept, surplus } = drafter.draftBlock(block.address, wanted, block);
     const isChanging = [...kept, ...surplus].some(({ action, member }) => action && !member?.stray);
     pass.settle(block, { count, values: kept.map(({ value = {} }) => value), isChanging });
-  }
+  });
   // A block that the pass has left out is not one that the stack has given up.
   for (const address of pass.isWhole ? Object.keys(input.record.blocks) : [])
     if (!drafter.kept.has(address)) drafter.draftBlock(address, new Map());
@@ -56,15 +58,17 @@ class Drafter {
 
   draftBlock(address: string, wanted: Map<Key, Desired>, block?: Block): { kept: Draft[]; surplus: Draft[] } {
     const { input, evicted, holds, pass } = this;
-    const kind = input.stack.catalog.kindOf(address);
+    const kind = block?.kind ?? input.stack.catalog.kindOf(address, input.record.blocks[address]?.hosted);
     const originals = indexById(membersOf(input.record.blocks[address]));
     const living = rekeyed([...originals.values()], wanted).flatMap((member) => this.unlessGone(address, member));
     const current = new Map(currentMembers(living).map((member) => [member.key, member]));
     const triggerOf = block?.triggers.length ? triggersOf(block, pass, this.kept) : undefined;
     const sensitive = [...(input.record.blocks[address]?.sensitive ?? []), ...(pass.sensitive.get(address) ?? [])];
 
-    const decided = [...wanted].map(([key, offered]): Draft => {
+    const ask = kind.hosted && input.ask;
+    const decided = mapAsking(wanted, ([key, offered]): Draft => {
       const member = current.get(key);
+      if (!member && ask) return draftNewHosted({ address, kind, key }, offered, ask);
       if (!member) return { address, kind, key, offered, action: 'create', differences: [], drift: [], effects: [] };
       const circumstances = {
         seen: input.observations.get(member.id),
@@ -72,13 +76,14 @@ class Drafter {
         trigger: triggerOf?.(key),
         sensitive,
       };
-      return {
-        ...draftExisting({ address, kind, key }, member, offered, circumstances),
-        recorded: originals.get(member.id),
-      };
+      const draft = ask
+        ? draftHosted({ address, kind, key }, member, offered, circumstances, ask)
+        : draftExisting({ address, kind, key }, member, offered, circumstances);
+      return { ...draft, recorded: originals.get(member.id) };
     });
     const ofGang = block?.capacity?.together ? (gangHold(decided) ?? holds.get(address)) : undefined;
     const kept = decided.map((draft) => {
+      if (ask) return draft;
       const settled = isMade(draft) ? asMade(draft, ofGang ?? holds.get(memberAddress(address, draft.key))) : draft;
       return { ...settled, value: valueAfter(settled) };
     });

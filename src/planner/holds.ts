@@ -166,7 +166,7 @@ function hasChoice({ kind, offered }: Draft): boolean {
 function knownZones({ stack, record, zones = new Map() }: PlanInput): Map<string, string> {
   const known = new Map(zones);
   for (const [address, block] of Object.entries(record.blocks)) {
-    const kind = stack.catalog.kindOf(address);
+    const kind = stack.catalog.kindOf(address, block.hosted);
     for (const member of kind.zone ? membersOf(block) : []) {
       const zone = zoneOf(kind, member);
       const decider = memberValue(member)[kind.zone?.decidedBy ?? ''];

@@ -74,5 +74,5 @@ function surelyLost(input: PlanInput): Set<string> | undefined {
 function recounted(input: PlanInput): PlanInput {
   if (input.stack.tree.calls.size === 0) return input;
   const pass = draftInPass(input);
-  return pass.newCounts.size > 0 ? recounted({ ...input, stack: input.stack.withCounts(pass.newCounts) }) : input;
+  return pass.discoveries ? recounted({ ...input, stack: input.stack.knowing(pass.discoveries) }) : input;
 }

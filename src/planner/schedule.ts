@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
+import { digestOf } from '../language/digests.js';
 import type { Block } from '../language/graph/nodes.js';
 import { formatIssue, Issues } from '../language/issues.js';
-import { digestOf } from '../language/passes/arguments.js';
 import { conclude } from '../language/passes/conclude.js';
 import { canonical, equal, pick } from '../model/json.js';
 import { compareKeys, membersAddress } from '../model/keys.js';

@@ -1,5 +1,6 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
 import { uniq } from 'es-toolkit';
+import { hostedOf } from '../kinds/schema.js';
 import type { Block } from '../language/graph/nodes.js';
 import { needsOf } from '../language/graph/reach.js';
 import type { Conclusion } from '../language/passes/conclude.js';
@@ -35,6 +36,8 @@ export function scheduleSources(
       source: sourceOf(block, pass, files),
       stackTags: pass.stackTags().values,
       capacity,
+      hosted: hostedOf(block.kind),
+      provider: block.provider,
       sensitive: pass.sensitive.get(address),
       ...(ignored.length > 0 && { ignored }),
       ...(conditions.length > 0 && { conditions }),
@@ -47,6 +50,8 @@ export function scheduleSources(
       source: sourceOf(lookup, pass, files),
       count: counts.get(lookup.address) ?? null,
       isOptional: lookup.isOptional,
+      hosted: lookup.kind.hosted?.release,
+      provider: lookup.provider,
     }));
   const conditions = open.map((condition) => ({
     path: condition.path,

@@ -19,7 +19,7 @@ export function sparedMembers(catalog: Catalog, { blocks }: StackRecord): Record
       .map(
         (member): Entry => ({
           address,
-          kind: catalog.kindOf(address),
+          kind: catalog.kindOf(address, block.hosted),
           member,
           label: memberAddress(address, member.key),
         }),

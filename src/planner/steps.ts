@@ -46,7 +46,7 @@ export function stepsOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>,
   const stageOf = (draft: Draft): number =>
     waiting.has(draft)
       ? Stage.afterClearing
-      : inTurn.has(draft) || retiring.has(draft) || updatesSecret(draft)
+      : inTurn.has(draft) || retiring.has(draft) || commitsByUpdate(draft)
         ? Stage.rolling
         : 0;
 
@@ -85,12 +85,13 @@ export function stepsOf(blocks: Block[], draftsOf: ReadonlyMap<string, Draft[]>,
 }
 
 /**
- * That cannot be undone. It still does not wait for the last phase, as it can change what other blocks read, and share
+ * An update of a secret, or one that a provider cannot take back. It still does not wait for the last phase, as it can change what other blocks read, and share
  * its downtime with the member's other updates.
  */
-function updatesSecret(draft: Draft): boolean {
+function commitsByUpdate(draft: Draft): boolean {
   const { kind, member, differences } = draft;
   if (!member || isSurelyReplaced(draft)) return false;
+  if (kind.hosted) return draft.effects.includes('cannot be undone');
   return differences.some(({ path, forcesReplacement }) => !forcesReplacement && covers(kind.secret, path));
 }
 

@@ -1,6 +1,7 @@
 // Turns one draft for each member into the short lists that a user reads.
 
 import { uniq } from 'es-toolkit';
+import { hostedOf } from '../kinds/schema.js';
 import type { Desired } from '../language/passes/arguments.js';
 import { canonical, equal, isObject, type JsonObject, own } from '../model/json.js';
 import { keysOf, membersAddress } from '../model/keys.js';
@@ -22,7 +23,8 @@ export function listChanges({ drafts, clear, inTurn }: Resolved): Change[] {
     const differences = [...draft.differences, ...(action === 'create' && desired ? listOverrides(desired) : [])];
     const deleteFirst = inTurn.has(draft) || (member !== undefined && clear.has(member.id)) || undefined;
     const effects = uniq([...draft.effects, ...(deleteFirst ? ['cannot be undone' as const] : [])]);
-    return [{ address, action, members: [{ key, id: member?.id }], differences, effects, deleteFirst, reason }];
+    const members = [{ key, id: member?.id }];
+    return [{ address, action, members, differences, effects, deleteFirst, reason, hosted: hostedOf(draft.kind) }];
   });
 }
 

@@ -52,6 +52,7 @@ function hasChanged(
   const view = memberView({
     name: address,
     kind: isTerraform ? kind : undefined,
+    fields: kind.hosted?.fields,
     attribute: part.attribute,
     sensitive: [],
     inherited: pass.inherited.get(address),

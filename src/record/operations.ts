@@ -38,13 +38,14 @@ export function prepareRecord(record: WorkingRecord, schedule: Schedule, ttlMs: 
       }
     });
   }
-  for (const { address, dependsOn, timeouts, preventDestroy, sensitive, ignored } of blocks) {
+  for (const { address, dependsOn, timeouts, preventDestroy, sensitive, ignored, hosted } of blocks) {
     // Members that stay as they are hold just what the block says now, but for what it ignores.
     if (!changing.has(address) && !ignored) record.configure(address, { sensitive });
     else record.addSensitive(address, sensitive);
     const was = record.ledger(address).block;
     record.configure(address, {
       timeouts,
+      hosted: hosted ?? was.hosted,
       // Until the old members are gone, what they used has to outlive them too.
       dependsOn: uniq([...dependsOn, ...was.dependsOn]),
       // A protection holds from before anything is made, as the ttl does. It is lifted only by an apply that succeeds.
@@ -139,9 +140,9 @@ export function takeOverRecord(record: WorkingRecord, { blocks, ...header }: Sta
 }
 
 export function addMembers(record: WorkingRecord, blocks: StackRecord['blocks']): void {
-  for (const [address, { members, dependsOn, timeouts, preventDestroy, sensitive }] of Object.entries(blocks)) {
+  for (const [address, { members, dependsOn, timeouts, preventDestroy, sensitive, hosted }] of Object.entries(blocks)) {
     record.addSensitive(address, sensitive);
-    record.configure(address, { dependsOn, timeouts, preventDestroy });
+    record.configure(address, { dependsOn, timeouts, preventDestroy, hosted });
     record.write(address, (block) => {
       for (const member of unpack(members)) block.members.set(member.id, member);
     });

@@ -1,3 +1,4 @@
+import { traitsKey } from '../model/hosted.js';
 import { typeOfAddress } from '../model/keys.js';
 import type { BlockLog, Ledger } from '../model/ledger.js';
 import { emptyLog } from '../model/ledger.js';
@@ -53,7 +54,8 @@ export class WorkingRecord {
   }
 
   traits(address: string): Traits {
-    return this.traitsByType[typeOfAddress(address)] ?? UNKNOWN_KIND;
+    const { hosted } = this.ledgers.get(address)?.block ?? {};
+    return this.traitsByType[hosted ? traitsKey(hosted) : typeOfAddress(address)] ?? UNKNOWN_KIND;
   }
 
   ledger(address: string): Ledger {
@@ -82,7 +84,7 @@ export class WorkingRecord {
 
   configure(
     address: string,
-    settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy' | 'sensitive'>>,
+    settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy' | 'sensitive' | 'hosted'>>,
   ): void {
     const { block, log } = this.ledger(address);
     this.set(address, { block: { ...block, ...settings }, log });

@@ -47,8 +47,8 @@ export class Executor {
   site(address = ''): Site {
     const { target } = this.record.header;
     if (!target) throw new Error('A stack that has never been planned holds nothing');
-    const { sensitive } = this.record.ledger(address).block;
-    return { target, profile: this.profile, address, runId: ownRunId(), sensitive };
+    const { sensitive, hosted } = this.record.ledger(address).block;
+    return { target, profile: this.profile, address, runId: ownRunId(), sensitive, hosted };
   }
 
   /** Hands a block to a resource workflow, and takes it back. Returns why that stopped short, if it did. */

@@ -3,7 +3,7 @@
 import fc from 'fast-check';
 import { catalogWith } from '../../src/kinds/ec2/schemas.js';
 import { compileStack } from '../../src/language/compile.js';
-import { digestOf } from '../../src/language/passes/arguments.js';
+import { digestOf } from '../../src/language/digests.js';
 import { Pass } from '../../src/language/passes/pass.js';
 import { pick } from '../../src/model/json.js';
 import { keysOf } from '../../src/model/keys.js';

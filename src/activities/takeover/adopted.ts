@@ -8,9 +8,10 @@ import type { TakenBlock } from '../../model/plan.js';
 import { type BlockRecord, emptyBlock, identifiersOf, textHeldBy } from '../../model/record.js';
 import type { Findings } from './walk.js';
 
-export function takenIn({ adopted }: Findings): TakenBlock[] {
+export function takenIn({ adopted, hosted }: Findings): TakenBlock[] {
   return [...adopted].map(([address, members]) => ({
     address,
+    hosted: hosted.get(address),
     members: members.map(({ key, id, parts }) => ({ key, id, parts })).sort((a, b) => compareKeys(a.key, b.key)),
   }));
 }
@@ -37,7 +38,8 @@ export function blocksOf(stack: CompiledStack, findings: Findings): Record<strin
       timeouts = was.timeouts,
       preventDestroy = was.preventDestroy,
     } = stack.blockAt.get(address) ?? {};
-    const { looseReferences } = stack.catalog.kindOf(address);
+    const hosted = findings.hosted.get(address);
+    const { looseReferences } = stack.catalog.kindOf(address, hosted);
     const named = members
       .flatMap((member) => textHeldBy(member, looseReferences))
       .flatMap((text) => holders.get(text) ?? []);
@@ -51,6 +53,7 @@ export function blocksOf(stack: CompiledStack, findings: Findings): Record<strin
         dependsOn: uses,
         timeouts,
         preventDestroy,
+        hosted,
         ...(sensitive.length > 0 && { sensitive }),
       },
     ];

@@ -4,9 +4,11 @@ import type { Kind } from '../../kinds/kind.js';
 import type { CompiledStack } from '../../language/compile.js';
 import type { Desired } from '../../language/passes/arguments.js';
 import { didYouMean } from '../../language/suggest.js';
+import { type JsonObject, own } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { currentMembers, identifiersOf, idsIn } from '../../model/record.js';
 import { addressTag, holderTag, OwnerTag } from '../../model/tags.js';
+import type { Takeover } from '../../model/takeover.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
 import { serviceOf } from '../session.js';
@@ -28,14 +30,13 @@ export async function findNamed(
   session: Session,
   start: Learned,
   findings: Findings,
-  ids: Record<string, string>,
+  { ids, states = {} }: Omit<Extract<Takeover, { operation: 'import' }>, 'operation'>,
 ): Promise<Learned> {
   const open = new Map(Object.entries(ids));
   const addresses: string[] = [];
   const faults: string[] = [];
   const owners = await ownersOfUntagged(session, start.stack, findings);
-  const learned = await walk(session, start, findings, async (address, wanted) => {
-    const kind = session.kinds.kindOf(address);
+  const learned = await walk(session, start, findings, async (address, kind, wanted) => {
     const recorded = new Map(currentMembers(findings.members(address)).map((member) => [member.key, member]));
     const named = new Map<Key, string>();
     for (const key of wanted.keys()) {
@@ -48,7 +49,12 @@ export async function findNamed(
       else if (isKnownById(kind) && !identifiersOf(member, ['id']).includes(given))
         faults.push(`${label} is already ${member.id}`);
     }
-    const adopted = await examine(session, kind, await locate(session, address, named, wanted), wanted);
+    const adopted = await examine(
+      session,
+      kind,
+      await locate(session, address, kind, { named, states }, wanted),
+      wanted,
+    );
     const taken = new Set<string>();
     for (const [key, given] of named) {
       const one = adopted.find((candidate) => candidate.key === key);
@@ -75,10 +81,10 @@ function isKnownById(kind: Kind): boolean {
 async function locate(
   session: Session,
   address: string,
-  named: Map<Key, string>,
+  kind: Kind,
+  { named, states }: { named: Map<Key, string>; states: Record<string, JsonObject> },
   wanted: Map<Key, Desired>,
 ): Promise<Candidate[]> {
-  const kind = session.kinds.kindOf(address);
   const chosen = [...wanted].filter(([key]) => named.has(key));
   if (isKnownByArguments(kind)) return findByArguments(session, address, chosen);
   if (!kind.locate) return [...named].map(([key, id]) => ({ key, id }));
@@ -88,7 +94,12 @@ async function locate(
     async ([key, { args, unknown }]) => {
       const canTell = isKnownById(kind) || unknown.length === 0;
       const found = canTell
-        ? await kind.locate?.(await session.calls.clientOf(kind), named.get(key) ?? '', args)
+        ? await kind.locate?.(
+            await session.calls.clientOf(kind),
+            named.get(key) ?? '',
+            args,
+            own(states, memberAddress(address, key)),
+          )
         : undefined;
       if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts });
     },
@@ -126,7 +137,8 @@ async function ownersOfUntagged(
   stack: CompiledStack,
   { record }: Findings,
 ): Promise<Map<string, string>> {
-  if (stack.blocks.every(({ address }) => session.kinds.kindOf(address).takesTags)) return new Map();
+  if (stack.blocks.every(({ address, kind }) => session.kinds.kindOf(address, kind.hosted?.release).takesTags))
+    return new Map();
   const others = (await readStacksIn(session.target, await listStacks())).filter(
     (state) => state.record.name !== record.name,
   );

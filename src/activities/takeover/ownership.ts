@@ -15,8 +15,9 @@ const KEYS = [OwnerTag.stack, OwnerTag.stackId];
 
 /** The IDs of those that this provider's tags reach. */
 export function taggedIds({ kinds }: Session, provider: Provider, blocks: Survey['taken']): string[] {
-  return blocks.flatMap(({ address, members }) => {
-    const kind = kinds.kindOf(address);
+  return blocks.flatMap(({ address, members, hosted }) => {
+    if (hosted) return [];
+    const kind = kinds.kindOf(address, undefined);
     if (kind.provider !== provider) return [];
     return members.flatMap(({ id, parts }) => parts ?? (kind.takesTags && !kind.partTag ? id : []));
   });

@@ -1,16 +1,26 @@
+import { omit } from 'es-toolkit';
 import { ProblemError } from '../../kinds/errors.js';
+import type { Kind } from '../../kinds/kind.js';
 import { Refactorings } from '../../language/graph/refactoring.js';
 import type { Desired } from '../../language/passes/arguments.js';
 import { stringsIn } from '../../model/json.js';
-import { type Key, memberAddress } from '../../model/keys.js';
+import { type Key, memberAddress, membersAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
-import { addressTag } from '../../model/tags.js';
+import { addressTag, OwnerTag, ownerTags } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
 import { placeAt, stepsOfMember } from '../../planner/refactoring.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
-import { type Adopted, examine, type Findings, findByArguments, isKnownByArguments, walk } from './walk.js';
+import {
+  type Adopted,
+  type Candidate,
+  examine,
+  type Findings,
+  findByArguments,
+  isKnownByArguments,
+  walk,
+} from './walk.js';
 
 /** Finds the members of one life of a stack by their tags. With several lives and none picked, it takes nothing. */
 export async function findLost(
@@ -40,10 +50,10 @@ export async function findLost(
     ({ address }) => address,
   );
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
-  const learned = await walk(session, start, findings, async (address, wanted) => {
+  const learned = await walk(session, start, findings, async (address, kind, wanted) => {
     const tagged = byAddress.get(addressTag(address)) ?? [];
     byAddress.delete(addressTag(address));
-    const kind = session.kinds.kindOf(address);
+    if (kind.recover) return takeHosted(session, address, kind, wanted, findings, stackId);
     if (kind.takesTags) return takeTagged(session, address, tagged, wanted);
     if (isKnownByArguments(kind)) return takeUntagged(session, address, wanted, findings);
     findings.warnings.push(
@@ -120,7 +130,33 @@ async function takeTagged(
 ): Promise<Adopted[]> {
   const keyOf = (key: Key): Key => (key === 0 && wanted.has(null) ? null : key === null && wanted.has(0) ? 0 : key);
   const candidates = tagged.map(({ key, seen }) => ({ key: keyOf(key), id: seen.id, glimpse: seen }));
-  return examine(session, session.kinds.kindOf(address), candidates, wanted);
+  return examine(session, session.kinds.kindOf(address, undefined), candidates, wanted);
+}
+
+/** Only the stack's files say what to look for, and only Holdfast's tags prove whose it is. */
+async function takeHosted(
+  session: Session,
+  address: string,
+  kind: Kind,
+  wanted: Map<Key, Desired>,
+  findings: Findings,
+  stackId: string,
+): Promise<Adopted[]> {
+  const client = await session.calls.clientOf(kind);
+  const recorded = new Set(findings.members(address).map(({ key }) => key));
+  const candidates: Candidate[] = [];
+  const lost: Key[] = [];
+  for (const [key, { args }] of [...wanted].filter(([other]) => !recorded.has(other))) {
+    const tags = omit(ownerTags({ stack: findings.record.name, stackId }, address, '', [key]), [OwnerTag.attempt]);
+    const found = await kind.recover?.(client, tags, args);
+    if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen });
+    else lost.push(key);
+  }
+  if (lost.length > 0)
+    findings.warnings.push(
+      `${membersAddress(address, lost)} could not be found by its tags. Import it, or an apply makes it again`,
+    );
+  return examine(session, kind, candidates, wanted);
 }
 
 /** Inside someone else's resource, an equal one may always have been theirs. */
@@ -130,7 +166,7 @@ async function takeUntagged(
   wanted: Map<Key, Desired>,
   findings: Findings,
 ): Promise<Adopted[]> {
-  const kind = session.kinds.kindOf(address);
+  const kind = session.kinds.kindOf(address, undefined);
   const found = (await findByArguments(session, address, [...wanted])).filter(({ id }) => !findings.ours.has(id));
   const claimed = found.filter(({ key, id }) => {
     const parents = stringsIn((kind.livesIn ?? []).map((name) => wanted.get(key)?.args[name]));

@@ -1,14 +1,15 @@
+import { answered } from '../../kinds/pending.js';
 import { redact, redactIssues } from '../../kinds/redaction.js';
-import type { Observation } from '../../kinds/schema.js';
 import type { CompiledStack } from '../../language/compile.js';
+import { digestOf } from '../../language/digests.js';
 import { StackError } from '../../language/issues.js';
-import { digestOf } from '../../language/passes/arguments.js';
-import { canonical, type JsonObject } from '../../model/json.js';
+import { canonical } from '../../model/json.js';
 import type { Schedule } from '../../model/plan.js';
 import { formatDuration } from '../../model/profile.js';
 import { revisionOf, type StackRecord, ttlAfter } from '../../model/record.js';
 import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
+import type { PlanInput } from '../../planner/draft.js';
 import { scheduleApply } from '../../planner/schedule.js';
 import { learn, startLearning } from '../lookups.js';
 import { checkPlace, observe, refuseNamesakes } from '../plan.js';
@@ -32,7 +33,7 @@ export async function surveyStack(
   const { lives, stackId, learned } =
     takeover.operation === 'recover'
       ? await findLost(session, early, findings, takeover.stackId)
-      : { lives: [], stackId: before.stackId, learned: await findNamed(session, early, findings, takeover.ids) };
+      : { lives: [], stackId: before.stackId, learned: await findNamed(session, early, findings, takeover) };
   if (takeover.operation === 'import' && isNewHere && !compiled.startNew) await refuseNamesakes(session, before);
   const { stack, lookups } = learned;
 
@@ -49,7 +50,10 @@ export async function surveyStack(
     released: undefined,
   };
   noteAdopted(findings, observations);
-  const { schedule, refusal } = stackId === undefined ? {} : tryToPlan(stack, record, lookups, observations, request);
+  const { schedule, refusal } =
+    stackId === undefined
+      ? {}
+      : await answered(() => tryToPlan({ stack, record, lookups, observations, ask: session.ask }, request));
   const taken = takenIn(findings);
   const survey = {
     stack: stack.name,
@@ -85,21 +89,11 @@ export async function surveyStack(
 }
 
 function tryToPlan(
-  stack: CompiledStack,
-  record: StackRecord & Required<Pick<StackRecord, 'target'>>,
-  lookups: Record<string, JsonObject>,
-  observations: Map<string, Observation>,
+  input: PlanInput & { record: Required<Pick<StackRecord, 'target'>> },
   { submission }: SurveyRequest,
 ): { schedule?: Schedule; refusal?: string } {
   try {
-    return scheduleApply({
-      stack,
-      record,
-      lookups,
-      observations,
-      target: record.target,
-      files: submission.files ?? {},
-    });
+    return scheduleApply({ ...input, target: input.record.target, files: submission.files ?? {} });
   } catch (error) {
     if (error instanceof StackError) return { refusal: redactIssues(error).message };
     throw error;

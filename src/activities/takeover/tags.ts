@@ -7,7 +7,7 @@ import { groupBy } from '../../model/lists.js';
 import type { Taken } from '../../model/plan.js';
 import { holderTag, OwnerTag, ownerTags, stackIdIn } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
-import type { Holder, Owner, Untagging } from '../../model/work.js';
+import type { Holder, Owner, Site, Untagging } from '../../model/work.js';
 import type { Session } from '../session.js';
 import { forOneSlice } from '../steps.js';
 import { foreignAmong, readOwnerTags, taggedIds } from './ownership.js';
@@ -17,12 +17,13 @@ const RESOURCES_PER_CALL = 200;
 /** Returns the IDs of the members that it got to. */
 export async function tagMembers(
   session: Session,
-  address: string,
+  { address, hosted }: Site,
   owner: Owner,
   attempt: string,
   members: Taken[],
 ): Promise<string[]> {
-  const kind = session.kinds.kindOf(address);
+  if (hosted) return members.map(({ id }) => id);
+  const kind = session.kinds.kindOf(address, undefined);
   const { takesTags, partTag, provider } = kind;
   if (!takesTags || !provider?.tagging) return members.map(({ id }) => id);
   const tagging = provider.tagging(await session.calls.clientOf(kind));

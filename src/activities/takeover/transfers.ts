@@ -1,4 +1,5 @@
 // What a stack's `moved`, `removed` and `imports` do to its record, before the rest is planned.
+import { answered } from '../../kinds/pending.js';
 import type { Observation } from '../../kinds/schema.js';
 import { importsOf } from '../../language/passes/imports.js';
 import { pick } from '../../model/json.js';
@@ -29,14 +30,14 @@ export async function transfer(
 ): Promise<Transferred> {
   const refactored = refactor(learned.stack, before);
   const { record } = refactored;
-  const result = { ...refactored, forgotten: await withParts(session, record.name, refactored.forgotten) };
-  const ids = stillToImport({ ...learned, record, observations });
+  const result = { ...refactored, forgotten: await withParts(session, before, refactored.forgotten) };
+  const ids = await answered(() => stillToImport({ ...learned, record, observations, ask: session.ask }));
   if (Object.keys(ids).length === 0) return result;
 
   const findings = new Findings(session.kinds, record);
   // What is let go still carries the stack's tags, and would be stripped of the new ones too.
   for (const { members } of result.forgotten) for (const { id } of members) findings.ours.add(id);
-  const blocks = blocksOf((await findNamed(session, learned, findings, ids)).stack, findings);
+  const blocks = blocksOf((await findNamed(session, learned, findings, { ids })).stack, findings);
   noteAdopted(findings, observations);
   // Nothing says which results of lookups the new members were made with.
   const withImports = { ...record, blocks, lookups: undefined };
@@ -57,12 +58,14 @@ function stillToImport(input: PlanInput): Record<string, string> {
 }
 
 /** A member's disks and interfaces carry its tags, and have to lose them too. */
-async function withParts(session: Session, name: string, blocks: TakenBlock[]): Promise<TakenBlock[]> {
-  const finds = blocks.length > 0 ? await scan(session, name) : [];
+async function withParts(session: Session, record: StackRecord, blocks: TakenBlock[]): Promise<TakenBlock[]> {
+  const finds = blocks.length > 0 ? await scan(session, record.name) : [];
   return blocks.map(({ address, members }) => {
-    const { takesTags, partTag } = session.kinds.kindOf(address);
+    const { hosted } = record.blocks[address] ?? {};
+    const { takesTags, partTag } = session.kinds.kindOf(address, hosted);
     return {
       address,
+      hosted,
       members: members.map(({ key, id }) => {
         const others = new Set(outside(finds, new Set([id])));
         const parts = finds.filter((find) => !others.has(find)).map(({ seen }) => seen.id);

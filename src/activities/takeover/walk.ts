@@ -4,11 +4,12 @@ import { forEachAsync } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import type { Kind } from '../../kinds/kind.js';
 import { withhold } from '../../kinds/redaction.js';
-import type { Observation } from '../../kinds/schema.js';
+import { hostedOf, type Observation } from '../../kinds/schema.js';
 import { type Desired, promisedValue } from '../../language/passes/arguments.js';
 import { readableNames } from '../../language/passes/member-view.js';
 import type { Pass } from '../../language/passes/pass.js';
 import type { PlainMap } from '../../language/plain.js';
+import type { Hosted } from '../../model/hosted.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { groupBy, indexById } from '../../model/lists.js';
@@ -45,6 +46,7 @@ export class Findings {
   readonly warnings: string[] = [];
   /** By address, as the stack has them. */
   readonly sensitive = new Map<string, string[]>();
+  readonly hosted = new Map<string, Hosted | undefined>();
   /** Every ID by which an argument can name a member, recorded or found. */
   readonly ours = new Set<string>();
 
@@ -52,7 +54,10 @@ export class Findings {
     readonly kinds: Catalog,
     readonly record: StackRecord,
   ) {
-    for (const [address, block] of Object.entries(record.blocks)) this.own(address, membersOf(block));
+    for (const [address, block] of Object.entries(record.blocks)) {
+      this.hosted.set(address, block.hosted);
+      this.own(address, membersOf(block));
+    }
   }
 
   add(address: string, adopted: Adopted[]): void {
@@ -71,7 +76,7 @@ export class Findings {
   }
 
   private own(address: string, members: Member[]): void {
-    const { aliases = [] } = this.kinds.kindOf(address);
+    const { aliases = [] } = this.kinds.kindOf(address, this.hosted.get(address));
     for (const member of members) for (const id of identifiersOf(member, aliases)) this.ours.add(id);
   }
 }
@@ -81,7 +86,7 @@ export function walk(
   session: Session,
   start: Learned,
   findings: Findings,
-  take: (address: string, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
+  take: (address: string, kind: Kind, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
 ): Promise<Learned> {
   const taken = new Set<string>();
   return learn(session, start, async (pass: Pass) => {
@@ -92,7 +97,10 @@ export function walk(
         [...wanted.values()].map(({ args }) => args),
         pass.sensitive.get(address),
       );
-      if (!taken.has(address)) findings.add(address, await take(address, wanted));
+      if (!taken.has(address)) {
+        findings.hosted.set(address, hostedOf(kind));
+        findings.add(address, await take(address, session.kinds.kindOf(address, hostedOf(kind)), wanted));
+      }
       taken.add(address);
       findings.sensitive.set(address, pass.sensitive.get(address) ?? []);
       const found = new Map(
@@ -120,7 +128,7 @@ export async function examine(
   const unclaimed = Object.fromEntries((kind.looseReferences ?? []).map((name) => [name, null]));
   const glimpsed = ({ glimpse }: Candidate): JsonObject => withObserved({}, { ...glimpse?.args, ...unclaimed });
   const subjects = candidates
-    .filter(({ parts }) => !parts)
+    .filter(({ parts }) => !parts && !kind.hosted)
     .map((candidate) => ({
       id: candidate.id,
       args: { ...glimpsed(candidate), ...wanted.get(candidate.key)?.args },
@@ -129,7 +137,7 @@ export async function examine(
   const read = kind.examine ?? kind.inspect ?? kind.read;
   const observations = indexById(subjects.length > 0 ? await read(await session.calls.clientOf(kind), subjects) : []);
   const adopted = candidates.flatMap((candidate): Adopted[] => {
-    const seen = candidate.parts ? candidate.glimpse : observations.get(candidate.id);
+    const seen = candidate.parts || kind.hosted ? candidate.glimpse : observations.get(candidate.id);
     if (!seen || seen.status === 'gone' || seen.status === 'deleting') return [];
     const desired = wanted.get(candidate.key) ?? { args: withObserved(glimpsed(candidate), seen.args), unknown: [] };
     return [{ ...candidate, ...adopt(kind, candidate.key, seen, desired), seen }];
@@ -140,8 +148,8 @@ export async function examine(
 }
 
 /** Such a kind has neither tags nor an ID of its own to go by. */
-export function isKnownByArguments({ takesTags, checkVacant }: Kind): boolean {
-  return !takesTags && checkVacant !== undefined;
+export function isKnownByArguments({ takesTags, checkVacant, hosted }: Kind): boolean {
+  return !takesTags && !hosted && checkVacant !== undefined;
 }
 
 export async function findByArguments(
@@ -149,7 +157,7 @@ export async function findByArguments(
   address: string,
   wanted: [Key, Desired][],
 ): Promise<Candidate[]> {
-  const kind = session.kinds.kindOf(address);
+  const kind = session.kinds.kindOf(address, undefined);
   const client = await session.calls.clientOf(kind);
   const candidates: Candidate[] = [];
   await forEachAsync(

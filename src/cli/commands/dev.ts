@@ -14,6 +14,7 @@ import type { SimulatorFlags, WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
 import { print } from '../terminal.js';
+import { parseProviders, parseRoles } from '../worker-settings.js';
 import { parsePort, startFromFlags } from './simulate.js';
 
 interface DevFlags extends WorkerFlags, SimulatorFlags {
@@ -26,12 +27,16 @@ interface DevFlags extends WorkerFlags, SimulatorFlags {
 const UI_PORT = 8233;
 const CODEC_PORT = 8234;
 
+/** None of these acts on the machine that it runs on. */
+const PROVIDERS = ['aws', 'random', 'tls', 'null', 'time', 'cloudinit'];
+
 export async function dev(flags: DevFlags): Promise<number> {
   if (!flags.simulate && (flags.config ?? flags.fault ?? flags.seed) !== undefined) {
     throw new UsageError('--config, --fault and --seed set up the simulator, and need --simulate.');
   }
   const profile = readProfile(flags.timingProfile);
   const kinds = await loadKinds(flags.kinds);
+  const [providers, allowedRoles] = [parseProviders(flags, PROVIDERS), parseRoles(flags)];
   const [port, uiPort] = [await claimPort(flags.port, '--port'), await claimPort(flags.uiPort, '--ui-port')];
   // What the simulator holds is gone when it stops, so by default its records go too, and never mix with real ones.
   const database = flags.db ?? (flags.simulate ? undefined : join(stateFolder(), 'temporal.db'));
@@ -57,6 +62,8 @@ export async function dev(flags: DevFlags): Promise<number> {
       simulator,
       profile,
       kinds,
+      providers,
+      allowedRoles,
       keys,
       onListening: share,
       taskQueue: flags.taskQueue,

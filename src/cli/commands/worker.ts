@@ -12,7 +12,14 @@ import { loadKinds } from '../kinds.js';
 import type { WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
-import { claimAddress, parseAccount, parseAllowList, parseRegion } from '../worker-settings.js';
+import {
+  claimAddress,
+  parseAccount,
+  parseAllowList,
+  parseProviders,
+  parseRegion,
+  parseRoles,
+} from '../worker-settings.js';
 
 const LEVELS = { debug: 'DEBUG', info: 'INFO', warn: 'WARN', error: 'ERROR' } satisfies Record<string, LogLevel>;
 
@@ -37,7 +44,9 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   const aws = {
     allowedAccounts: parseAllowList(flags.allowAccount, '--allow-account', parseAccount),
     allowedRegions: parseAllowList(flags.allowRegion, '--allow-region', parseRegion),
+    allowedRoles: parseRoles(flags),
   };
+  const providers = parseProviders(flags);
   const metrics = await claimAddress(flags.metricsAddress, '--metrics-address');
   const health = await claimAddress(flags.healthAddress, '--health-address');
   if (health && health.port === metrics?.port)
@@ -60,7 +69,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   let codecServer: CodecServer | undefined;
   try {
     if (keys.length === 0) keys = await findDevKeys({ connection, namespace, address });
-    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds });
+    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds, providers });
     healthServer = health && (await serveHealth(running, health));
     codecServer = codec && (await serveCodec({ ...codec, keys, uiUrl }));
     const stopped = shutdownRequested();
@@ -68,6 +77,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
       if (metrics) void recordGauges(running, stopping.signal, profile.sweepEveryMs);
       logger.info('The worker is serving', {
         ...aws,
+        allowedProviders: providers.allowed,
         taskQueue,
         temporal: address,
         namespace: running.options.namespace,

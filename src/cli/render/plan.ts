@@ -1,4 +1,5 @@
 import { chunk } from 'es-toolkit';
+import type { FoundBy } from '../../model/hosted.js';
 import { membersAddress } from '../../model/keys.js';
 import type { Action, Change, Drift, Plan, Transfer } from '../../model/plan.js';
 import type { Line, Tone } from '../terminal.js';
@@ -16,6 +17,13 @@ const LOOKS: Record<Action, { mark: string; tone: Tone }> = {
 };
 
 const TRANSFERS: Record<Transfer['action'], string> = { import: '←', move: '→', forget: '·' };
+
+const FOUND_BY: Record<FoundBy, string> = {
+  identity: 'a lost create is found again by identity',
+  search: 'a lost create is found again by search',
+  nothing: 'a lost create leaves nothing to find',
+  'not at all': 'a lost create cannot be found again, and would need attention',
+};
 
 export function renderPlan({ stack, target, changes, transfers, drift, settings, warnings }: Plan): Line[] {
   const totals = [...Object.keys(TRANSFERS), ...Object.keys(LOOKS)].flatMap((action) => {
@@ -78,7 +86,17 @@ function renderChange(change: Change): Line[] {
       text: `  ${LOOKS[action].mark} ${action} ${subjectOf(change)}${order}${reason ? `: ${reason}` : ''}`,
       tone: LOOKS[action].tone,
     },
+    ...renderHost(change),
     ...renderDetails(change, action === 'create'),
     ...(effects.length > 0 ? [{ text: `      ! ${effects.join('; ')}`, tone: 'yellow' as const }] : []),
+  ];
+}
+
+function renderHost({ hosted, action }: Change): Line[] {
+  if (!hosted) return [];
+  const [by, isMade] = [`by ${hosted.source} ${hosted.version}`, action === 'create' || action === 'replace'];
+  if (!isMade) return [{ text: `      ${by}`, tone: 'dim' }];
+  return [
+    { text: `      ${by}; ${FOUND_BY[hosted.foundBy]}`, tone: hosted.foundBy === 'not at all' ? 'yellow' : 'dim' },
   ];
 }

@@ -1,7 +1,7 @@
 // The part of each kind that makes no call. Checking a stack needs only this, and so does not load AWS's SDK.
 
 import { typeOfAddress } from '../../model/keys.js';
-import { Catalog } from '../catalog.js';
+import { Catalog, type Host } from '../catalog.js';
 import type { KindSchema } from '../schema.js';
 import { cidrReservationSchema } from './cidr-reservation/schema.js';
 import { ebsVolumeSchema } from './ebs-volume/schema.js';
@@ -54,9 +54,9 @@ export const EC2_SCHEMAS: readonly Ec2Schema[] = [
   volumeAttachmentSchema,
 ];
 
-/** The built-in kinds, and a team's own. */
-export function catalogWith(own: readonly KindSchema[] = []): Catalog {
-  return new Catalog([...EC2_SCHEMAS, ...own], LOOKUP_SCHEMAS);
+/** The built-in kinds, a team's own, and the types that a host serves. */
+export function catalogWith(own: readonly KindSchema[] = [], host?: Host): Catalog {
+  return new Catalog([...EC2_SCHEMAS, ...own], LOOKUP_SCHEMAS, host);
 }
 
 export function ec2SchemaOf(address: string): Ec2Schema | undefined {

@@ -1,10 +1,8 @@
 // Compiles the blocks of a module one by one. What concerns the stack as a whole is in expand.ts.
 import { uniq } from 'es-toolkit';
 import type { z } from 'zod';
-import type { Catalog } from '../../kinds/catalog.js';
 import type { BlockSchema, KindSchema } from '../../kinds/schema.js';
 import { definedEntries, type JsonObject, pick } from '../../model/json.js';
-import { typeOfAddress } from '../../model/keys.js';
 import { dependenciesField, IDENTIFIER } from '../document.js';
 import { block } from '../fields.js';
 import type { Path } from '../issues.js';
@@ -14,17 +12,24 @@ import { providerArguments } from '../provider/view.js';
 import { lookupLifecycleFields, metaFields } from '../settings.js';
 import { compileCapacity } from './capacity.js';
 import type { Context, Written } from './context.js';
+import type { Kinds, Served } from './kinds.js';
 import { compileLifecycle, conditionsIn, type Lifecycle } from './lifecycle.js';
 import type { Block, Common, Condition, Lookup, Node } from './nodes.js';
 import { type Mentions, needsOf, type References } from './reach.js';
-import { kindNamed, memberNamespaces, refuseUnknownKeys } from './references.js';
+import { memberNamespaces, refuseUnknownKeys } from './references.js';
 
 /** What an override can set. */
 const OVERRIDABLE = ['capacity', 'rollout', 'timeouts', 'lifecycle'];
 
+const NATIVE_ONLY = ['capacity', 'rollout'];
+
+type Serving<K> = Exclude<Served<K>, { fault: string }>;
+
 /** The keys that a block of this kind takes besides its arguments. */
 export function metaNamesOf(kind: KindSchema): string[] {
-  const names = ['count', 'for_each', ...Object.keys(metaFields)].filter((name) => name !== 'rollout' || kind.rolls);
+  const names = ['count', 'for_each', 'provider', ...Object.keys(metaFields)].filter(
+    (name) => name !== 'rollout' || kind.rolls,
+  );
   return kind.options ? [...names, 'capacity'] : names;
 }
 
@@ -33,7 +38,7 @@ export class BlockCompiler {
 
   /** @param overridesOf The overrides for the block at an address, the most particular last. */
   constructor(
-    private readonly catalog: Catalog,
+    private readonly kinds: Kinds,
     private readonly references: References,
     private readonly overridesOf: (address: string) => { body: JsonObject; path: Path; context: Context }[],
   ) {}
@@ -47,36 +52,34 @@ export class BlockCompiler {
         ...this.common(name, body, [], context),
         stated: this.statedNeeds(body, pathOf(context.fullName(name)), context),
       };
-    if (namespace === 'data') {
-      const kind = kindNamed(name.slice('data.'.length), this.catalog.lookups);
-      return typeof kind === 'string'
-        ? this.lacking(name, body, kind, context)
-        : this.lookup(name, kind, body, context);
-    }
-    const kind = kindNamed(name, this.catalog.kinds);
-    return typeof kind === 'string' ? this.lacking(name, body, kind, context) : this.block(name, kind, body, context);
+    return context.issues.attempt(() => {
+      if (namespace === 'data') {
+        const served = this.kinds.ofLookup(name, body, context);
+        return 'fault' in served
+          ? this.lacking(name, body, served.fault, context)
+          : this.lookup(name, served, body, context);
+      }
+      const served = this.kinds.ofBlock(name, body, context);
+      return 'fault' in served
+        ? this.lacking(name, body, served.fault, context)
+        : this.block(name, served, body, context);
+    });
   }
 
   private lacking(name: string, body: JsonObject, fault: string, context: Context): Node | undefined {
     const isNamed = IDENTIFIER.test(name.split('.').at(-1) ?? '');
-    if (isNamed && context.origin.dialect === 'terraform') {
-      const what = namespaceOf(name) === 'data' ? 'lookup' : 'type';
-      return {
-        is: 'lacking',
-        ...this.common(name, body, [], context),
-        fault: `the ${what} ${typeOfAddress(name)} is not supported`,
-      };
-    }
+    if (isNamed && context.origin.dialect === 'terraform')
+      return { is: 'lacking', ...this.common(name, body, [], context), fault };
     context.issues.add(pathOf(context.fullName(name)), fault);
     return undefined;
   }
 
-  private lookup(name: string, kind: BlockSchema, body: JsonObject, context: Context): Lookup {
+  private lookup(name: string, { kind, provider }: Serving<BlockSchema>, body: JsonObject, context: Context): Lookup {
     const path = pathOf(context.fullName(name));
     const names = argumentNames(kind, context);
     refuseUnknownKeys(
       body,
-      [...names, 'count', 'for_each', 'depends_on', 'lifecycle', 'timeouts'],
+      [...names, 'count', 'for_each', 'depends_on', 'lifecycle', 'timeouts', 'provider'],
       path,
       context.issues,
     );
@@ -84,21 +87,26 @@ export class BlockCompiler {
       parseField(block(lookupLifecycleFields).optional(), body.lifecycle, [...path, 'lifecycle']),
     );
     const before = this.addConditions(name, body, conditionsIn(lifecycle, [...path, 'lifecycle'], context), context);
-    const common = this.common(name, body, names, context, before);
+    const common = this.common(name, body, names, context, before, configuredBy(provider));
     // As in Terraform, a block that it reads only by way of a local does not hold it back.
     const direct = context
       .mentions(common.templates, path, memberNamespaces(body))
       .uses.filter((use) => use.is === 'reference' && namespaceOf(use.name) === 'resource');
     const waitsFor = [...direct.map((use) => context.fullName(use.name)), ...this.statedNeeds(body, path, context)];
-    return { is: 'lookup', ...common, kind, waitsFor, isOptional: lifecycle?.optional ?? false };
+    return { is: 'lookup', ...common, kind, provider, waitsFor, isOptional: lifecycle?.optional ?? false };
   }
 
-  private block(name: string, kind: KindSchema, body: JsonObject, context: Context): Block | undefined {
+  private block(name: string, served: Serving<KindSchema>, body: JsonObject, context: Context): Block | undefined {
+    const { kind, provider, because } = served;
     const { issues } = context;
     const path = pathOf(context.fullName(name));
     const [names, allowed] = [argumentNames(kind, context), memberNamespaces(body)];
-    refuseUnknownKeys(body, [...names, ...metaNamesOf(kind)], path, issues);
     const overrides = this.overridesOf(context.fullName(name));
+    for (const where of because === undefined ? [] : [{ body, path }, ...overrides]) {
+      for (const key of NATIVE_ONLY.filter((other) => other in where.body))
+        issues.add([...where.path, key], `takes the native kind, and the provider serves this block: ${because}`);
+    }
+    refuseUnknownKeys(body, [...names, ...metaNamesOf(kind)], path, issues);
     for (const override of overrides)
       refuseUnknownKeys(
         override.body,
@@ -118,14 +126,13 @@ export class BlockCompiler {
     const timeouts = Object.fromEntries(
       settings('timeouts', metaFields.timeouts).flatMap((one) => definedEntries(one)),
     );
-    const [written] = allWritten('capacity').slice(-1);
+    const [written] = kind.options ? allWritten('capacity').slice(-1) : [];
     const capacity = written && issues.attempt(() => compileCapacity(kind, body, timeouts, written));
     const fallbacks = (capacity?.fallbacks ?? []).flatMap(
       (fallback, at) =>
         written?.context.mentions(fallback, [...written.path, 'capacity', 'fallbacks', at], allowed) ?? [],
     );
-    const kindAt = (address: string): KindSchema | undefined =>
-      this.catalog.kinds.find(({ type }) => type === typeOfAddress(address));
+    const kindAt = (address: string): KindSchema | undefined => this.kinds.native(address);
     const lifecycle = issues.attempt(() => compileLifecycle(kind, allWritten('lifecycle'), allowed, kindAt));
     if (!lifecycle) return undefined;
 
@@ -136,7 +143,7 @@ export class BlockCompiler {
       names,
       context,
       [...mentions, ...this.addConditions(name, body, conditions, context)],
-      fallbacks,
+      [...fallbacks, ...configuredBy(provider)],
     );
     const blocksReadBy = (argument: string): string[] => {
       const own = context.mentions(common.templates[argument], path, allowed);
@@ -145,7 +152,7 @@ export class BlockCompiler {
       return [...reach.reads.keys()].filter((read) => pathOf(read).at(-2) === 'resources');
     };
     const rolloutSize = settings('rollout', metaFields.rollout).at(-1)?.batch_size ?? 1;
-    return { is: 'block', ...common, ...flags, kind, blocksReadBy, timeouts, capacity, rolloutSize };
+    return { is: 'block', ...common, ...flags, kind, provider, blocksReadBy, timeouts, capacity, rolloutSize };
   }
 
   /**
@@ -241,4 +248,8 @@ export class BlockCompiler {
 
 function argumentNames(kind: BlockSchema, { origin }: Context): string[] {
   return origin.dialect === 'terraform' ? providerArguments(kind) : Object.keys(kind.schema.shape);
+}
+
+function configuredBy(provider: string | undefined): Mentions[] {
+  return provider === undefined ? [] : [{ origin: {}, uses: [], named: [provider] }];
 }

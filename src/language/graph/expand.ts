@@ -11,9 +11,11 @@ import { Evaluation, pathOfDefinition, type World } from '../passes/evaluation.j
 import { type Plain, UNKNOWN } from '../plain.js';
 import { BlockCompiler } from './blocks.js';
 import { Context } from './context.js';
+import { Kinds } from './kinds.js';
 import { collectionName, type Module, type ModuleCopy, ModuleTree } from './modules.js';
 import type { Block, Condition, Lookup, Node } from './nodes.js';
 import { Overrides } from './overrides.js';
+import { Providers, providerName } from './providers.js';
 import { needsOf, type Reach, References } from './reach.js';
 import { hasMany, memberNamespaces, type Names, namesIn } from './references.js';
 
@@ -27,6 +29,14 @@ export interface Configuration {
   disk: Disk;
   /** Those that reading it has found. */
   faults: Issue[];
+}
+
+/** What the passes so far have shown. */
+export interface Discoveries {
+  /** Of the calls of modules. */
+  counts: ReadonlyMap<string, Count>;
+  /** The blocks and lookups that their native kind cannot serve, each with the reason. */
+  hosted: ReadonlyMap<string, string>;
 }
 
 export interface Expansion {
@@ -61,13 +71,14 @@ export function worldOf({ catalog, disk }: Configuration, tree: ModuleTree): Wor
     counts: new Map(),
     sensitive: new Map(),
     inherited: new Map(),
+    fields: new Map(),
     disk,
     catalog,
   };
 }
 
 /** The faults that it finds are left in `context.issues`, unless they keep it from going on. */
-export function expand(configuration: Configuration, counts: ReadonlyMap<string, Count>): Expansion {
+export function expand(configuration: Configuration, { counts, hosted }: Discoveries): Expansion {
   const { catalog, document, root } = configuration;
   const issues = new Issues(configuration.faults);
   const tree = new ModuleTree(root, configuration.values, counts);
@@ -88,8 +99,11 @@ export function expand(configuration: Configuration, counts: ReadonlyMap<string,
   const conditions = [...contexts.values()].flatMap((inner) => conditionsOf(inner, references));
 
   const overrides = new Overrides(document.overrides, issues);
-  const compiler = new BlockCompiler(catalog, references, (address) =>
-    overrides.of(address).map(({ address: written, body }) => ({ body, path: ['overrides', written], context })),
+  const compiler = new BlockCompiler(
+    new Kinds(catalog, new Providers(tree, document.provider_versions), hosted),
+    references,
+    (address) =>
+      overrides.of(address).map(({ address: written, body }) => ({ body, path: ['overrides', written], context })),
   );
   // A setting is evaluated as its block is compiled, which a cycle would not survive.
   if (!references.isSound) issues.throwIfAny();
@@ -123,7 +137,7 @@ export function expand(configuration: Configuration, counts: ReadonlyMap<string,
     uses: [],
     named: Object.keys(document.outputs).map((name) => `output.${name}`),
   });
-  const linked = withImpliedArguments(nodes);
+  const linked = withCreateFirst(withImpliedArguments(nodes));
   const blocks = linked.filter((node) => node.is === 'block');
   return {
     tree,
@@ -153,6 +167,8 @@ function define(
     for (const [name, template] of Object.entries(templates))
       references.define(context.fullName(`${prefix}.${name}`), context.mentions(template, context.path(section, name)));
   }
+  for (const [key, body] of Object.entries(module.document.providers))
+    references.define(context.fullName(providerName(key)), context.mentions(body, context.path('providers', key)));
   for (const [name, { depends_on: entries }] of Object.entries(constraints)) {
     const path = context.path('constraints', name);
     const declared = namespaceOf(name) === 'var' ? variables : outputs;
@@ -265,4 +281,17 @@ function withImpliedArguments(nodes: Node[]): Node[] {
     );
     return { ...node, templates: { ...node.templates, ...Object.fromEntries(implied) } };
   });
+}
+
+/** As in Terraform, what a block with `create_before_destroy` depends on has that too. Native kinds need no telling. */
+function withCreateFirst(nodes: Node[]): Node[] {
+  const needed = new Set<string>();
+  return nodes
+    .toReversed()
+    .map((node) => {
+      if (node.is !== 'block' || !(node.createBeforeDestroy || needed.has(node.address))) return node;
+      for (const address of node.dependsOn) needed.add(address);
+      return node.kind.hosted ? { ...node, createBeforeDestroy: true } : node;
+    })
+    .reverse();
 }

@@ -3,6 +3,7 @@ import type { KindSchema } from '../../kinds/schema.js';
 import { isObject, type Json, type JsonObject, pick } from '../../model/json.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Ignored } from '../../model/source.js';
+import { isStandIn } from '../hosted/stand-in.js';
 import { type Path, StackError } from '../issues.js';
 import { type Namespace, namespaceOf } from '../names.js';
 import { parseField } from '../parse-fields.js';
@@ -99,11 +100,11 @@ function ignoredBy(entry: string, kind: KindSchema, { origin }: Context, path: P
   const [name = '', ...steps] = parsed.path.flatMap((step) => namesIn([step]).filter((found) => found !== undefined));
   const valid =
     origin.dialect === 'terraform' ? [...providerArguments(kind), ...providerAttributes(kind)] : readableNames(kind);
-  if (!valid.includes(name))
+  if (!valid.includes(name) && !isStandIn(kind))
     throw StackError.at(path, `${kind.type} has no argument "${name}"${didYouMean(name, valid)}`);
   const [key, inner] = steps;
   // The provider has a disk's tags in the disk's block.
-  if (key === 'tags' && !isTagMap(name))
+  if (key === 'tags' && !isTagMap(name) && !kind.hosted)
     return own.filter((other) => other.endsWith('_tags')).map((other) => ({ name: other, key: inner }));
   const names = origin.dialect === 'terraform' ? nativeNames(kind, name) : [name];
   return names.filter((native) => own.includes(native)).map((native) => ({ name: native, key }));
@@ -125,10 +126,10 @@ function triggerOf(
   const { origin } = context;
   const trigger = { address: context.fullName(target.name), path, origin, key };
   const kind = kindAt(target.name);
-  if (rest.length === 0 || !kind) return trigger;
+  if (rest.length === 0) return trigger;
   const [attribute = ''] = namesIn(rest);
-  const valid = origin.dialect === 'terraform' ? providerAttributes(kind) : readableNames(kind);
-  if (!valid.includes(attribute))
+  const valid = kind && (origin.dialect === 'terraform' ? providerAttributes(kind) : readableNames(kind));
+  if (valid && !valid.includes(attribute))
     throw StackError.at(path, `${kind.type} has no attribute "${attribute}"${didYouMean(attribute, valid)}`);
   const template = `\${${printExpression(accessed({ is: 'bound', name: 'self' }, rest))}}`;
   return { ...trigger, part: { attribute, template } };

@@ -11,9 +11,10 @@ import { pathIn } from '../names.js';
 import { parseField } from '../parse-fields.js';
 import { type Plain, UNKNOWN } from '../plain.js';
 import { didYouMean } from '../suggest.js';
+import { providerName } from './providers.js';
 
 /** What a call takes besides the module's inputs. */
-const CALL_KEYS = ['source', 'version', 'count', 'for_each', 'depends_on'];
+const CALL_KEYS = ['source', 'version', 'count', 'for_each', 'depends_on', 'providers'];
 
 export interface Module {
   document: ModuleDocument;
@@ -120,6 +121,8 @@ export class ModuleTree {
     }
     for (const [name, template] of Object.entries(locals))
       this.definitions.set(full(`local.${name}`), { ...origin, template });
+    for (const [key, template] of Object.entries(module.document.providers))
+      this.definitions.set(full(providerName(key)), { ...origin, template });
     for (const [name, template] of Object.entries(outputs))
       this.definitions.set(full(`output.${name}`), { ...origin, template });
     for (const [name, { type, nullable, sensitive, ephemeral }] of Object.entries(constraints)) {

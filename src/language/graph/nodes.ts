@@ -23,6 +23,8 @@ export interface Common {
   dependsOn: string[];
   /** It is in a module whose copies are not known yet. */
   isPlaceholder: boolean;
+  /** The full name of the definition that configures its provider, if any does. */
+  provider?: string;
 }
 
 export interface Block extends Common {
@@ -64,7 +66,7 @@ export interface ModuleCall extends Common {
   stated: string[];
 }
 
-/** A block or a lookup of a type that Holdfast lacks. Modules have many, which do no harm while they have no members. */
+/** A block or a lookup of a type that nothing serves. Modules have many, which do no harm while they have no members. */
 export interface Lacking extends Common {
   is: 'lacking';
   fault: string;

@@ -3,7 +3,6 @@ import type { Catalog } from '../../kinds/catalog.js';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { type JsonObject, own } from '../../model/json.js';
 import { typeOfAddress } from '../../model/keys.js';
-import { IDENTIFIER } from '../document.js';
 import { functionNamed } from '../evaluator/calls.js';
 import type { Issues, Path } from '../issues.js';
 import { attributeIn, type Namespace, namespaceOf } from '../names.js';
@@ -123,15 +122,4 @@ export function refuseUnknownKeys(body: JsonObject, valid: readonly string[], pa
   for (const key of Object.keys(body).filter((name) => !valid.includes(name))) {
     issues.add([...path, key], `unknown key${didYouMean(key, valid)}`);
   }
-}
-
-/** Finds the kind that an address such as `aws_vpc.main` names, or says why there is none. */
-export function kindNamed<K extends BlockSchema>(address: string, kinds: readonly K[]): K | string {
-  const [type = '', ...name] = address.split('.');
-  if (!IDENTIFIER.test(name.join('.')))
-    return 'expected TYPE.NAME, such as aws_vpc.main, with a name of letters, digits, _ and -';
-  const types = kinds.map((kind) => kind.type);
-  const hasKin = types.some((other) => other.split('_')[0] === type.split('_')[0]);
-  const hint = hasKin ? didYouMean(type, types) : "; if it is a kind of your team's own, load that with --kinds";
-  return kinds[types.indexOf(type)] ?? `unknown type "${type}"${hint}`;
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { uniq, without } from 'es-toolkit';
 import type { BlockSchema, Fault, KindSchema } from '../../kinds/schema.js';
 import { definedEntries, type Json, type JsonObject } from '../../model/json.js';
@@ -6,6 +5,9 @@ import type { Key } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Args, Member } from '../../model/record.js';
 import type { Ignored, Origin } from '../../model/source.js';
+import { concealed, UNFIT } from '../digests.js';
+import { hostedArguments } from '../hosted/arguments.js';
+import { isStandIn } from '../hosted/stand-in.js';
 import { Issues, type Path, StackError } from '../issues.js';
 import { MOMENT, namespaceOf } from '../names.js';
 import { parsePartlyKnown } from '../parse-fields.js';
@@ -23,6 +25,8 @@ export interface Desired {
   args: Args;
   /** The names of those that are set, to a value not known yet. */
   unknown: string[];
+  /** In a hosted block, as much as is known of those. */
+  partial?: PlainMap;
   /** Those that hold a sensitive value, or `ARGUMENT.KEY` where only some entries do. */
   sensitive?: string[];
   /** In a Terraform file, the stack's tags that it does not set itself. A reference to its `tags` does not see them. */
@@ -47,15 +51,8 @@ export interface ArgumentOptions {
   overrides?: { path: Path; origin?: Origin; templates: JsonObject };
   /** Gives secret arguments as they are, and not as digests. Only the call that sends them needs that. */
   revealSecrets?: boolean;
-}
-
-export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 32);
-}
-
-/** How plans and records hold a secret argument. */
-export function concealed(text: string): string {
-  return `sha256:${digestOf(text)}`;
+  /** The name of the definition that configures its provider. */
+  provider?: string;
 }
 
 type Evaluated = { plain: Plain; sensitive: string[] };
@@ -72,7 +69,10 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
   const overriding = definedEntries(overrides?.templates ?? {}).map(([name, source]) =>
     evaluator(name, source, pathOf(name), options),
   );
-  const fields = Object.keys(kind.schema.shape).map((name) => ({ name, parse: parser(name, pathOf(name), options) }));
+  const fields = Object.keys(kind.hosted ? {} : kind.schema.shape).map((name) => ({
+    name,
+    parse: parser(name, pathOf(name), options),
+  }));
   const scopesFor = memberScopes(evaluation, options);
 
   return (key) => {
@@ -87,6 +87,10 @@ export function argumentsOf(options: ArgumentOptions): (key: Key | typeof UNKNOW
         }),
       );
     const given = valuesOf(written, scopesFor(key));
+    if (kind.hosted) {
+      issues.throwIfAny();
+      return hostedArguments(kind.hosted.fields, given, sensitive, options);
+    }
     const native =
       origin.dialect === 'terraform' ? fromProvider(kind, given, evaluation.world) : { args: given, lacking: [] };
     const all = { ...native.args, ...valuesOf(overriding, scopesFor(key, overrides?.origin)) };
@@ -129,7 +133,6 @@ function faultsIn({ kind, origin }: ArgumentOptions, args: Args, unknown: string
   return others.some((set) => given(set).length === 0) ? [] : faults;
 }
 
-const UNFIT = 'a sensitive value does not fit here';
 const IN_ID = "cannot be sensitive, as it is part of the resource's ID, which is shown; nonsensitive() allows that";
 
 function evaluator(
@@ -147,7 +150,7 @@ function evaluator(
   const evaluate = (scopes: Scopes): Evaluated => {
     if (last && !varies) return last;
     const value = template.evaluate(scopes);
-    if (allMarksOf(value) & Mark.ephemeral)
+    if (allMarksOf(value) & Mark.ephemeral && !kind.hosted?.fields[name]?.writeOnly && !isStandIn(kind))
       throw StackError.at(path, 'cannot take an ephemeral value, as it is recorded');
     // Members share most of their tags, which have limits of their own, and a secret is kept as a digest.
     if (!isTagMap(name) && !kind.secret?.includes(name)) evaluation.keep(value, path);

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Catalog } from '../../kinds/catalog.js';
 import { inModule } from '../../model/address.js';
+import type { Fields } from '../../model/hosted.js';
 import { canonical, definedEntries } from '../../model/json.js';
 import { type Count, type Key, keysOf, memberAddress, typeOfAddress } from '../../model/keys.js';
 import type { Constraint, Definition, Origin } from '../../model/source.js';
@@ -48,6 +49,8 @@ export interface World {
   sensitive: ReadonlyMap<string, string[]>;
   /** Of blocks, the tags that only the stack gives them. */
   inherited: ReadonlyMap<string, string[]>;
+  /** Of hosted blocks and lookups. */
+  fields: ReadonlyMap<string, Fields>;
   disk: Disk;
   /** Only Terraform's dialect needs it. */
   catalog?: Catalog;
@@ -226,6 +229,7 @@ export class Evaluation {
       const view = memberView({
         name,
         kind,
+        fields: this.world.fields.get(name),
         attribute,
         sensitive: sensitive.get(name) ?? [],
         inherited: inherited.get(name),

@@ -1,11 +1,14 @@
 // What a reference sees of a member of a block or of a lookup.
 import { difference, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
+import type { Fields } from '../../model/hosted.js';
 import { pick } from '../../model/json.js';
 import { UnsupportedError } from '../faults.js';
+import { holdsSensitive, typeOfWire, wireTypeOf } from '../hosted/fields.js';
 import { isMap, type Plain, type PlainMap } from '../plain.js';
 import { nativeNames, providerAttribute, providerAttributes } from '../provider/view.js';
 import { didYouMean } from '../suggest.js';
+import { convert } from '../values/convert.js';
 import { markIncomplete } from '../values/incomplete.js';
 import { fromPlain } from '../values/plain.js';
 import { Mapping, Mark, objectOf, Sequence, type Value, withMarks } from '../values/value.js';
@@ -14,6 +17,8 @@ export interface View {
   name: string;
   /** Set where it is to be seen as Terraform's provider has it. */
   kind?: BlockSchema;
+  /** Set where a provider serves it. */
+  fields?: Fields;
   /** Set where only that one is read. */
   attribute?: string;
   sensitive: readonly string[];
@@ -28,14 +33,21 @@ export function readableNames(kind: BlockSchema): string[] {
 
 export function memberView({
   name,
-  kind,
+  kind: native,
+  fields,
   attribute,
   sensitive,
   inherited = [],
   region,
 }: View): (member: Plain) => Value {
-  const all = kind && providerAttributes(kind);
+  const kind = fields ? undefined : native;
+  const all = fields ? Object.keys(fields) : kind && providerAttributes(kind);
   const read = (member: PlainMap, one: string): Value => {
+    const field = fields?.[one];
+    if (field) {
+      const value = convert(fromPlain(member[one]), typeOfWire(wireTypeOf(field)));
+      return holdsSensitive(field, member[one]) ? withMarks(value, Mark.sensitive) : marked(value, [one], sensitive);
+    }
     if (!kind) return marked(fromPlain(member[one]), [one], sensitive);
     const { tags } = member;
     const seen =
@@ -49,7 +61,9 @@ export function memberView({
     if (!isMap(member)) return fromPlain(member);
     if (attribute !== undefined && all && !all.includes(attribute)) {
       throw Object.assign(
-        new UnsupportedError(`${name} has no attribute "${attribute}" in Holdfast${didYouMean(attribute, all)}`),
+        new UnsupportedError(
+          `${name} has no attribute "${attribute}"${fields ? '' : ' in Holdfast'}${didYouMean(attribute, all)}`,
+        ),
         { near: name },
       );
     }

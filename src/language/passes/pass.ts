@@ -2,13 +2,15 @@
 // block to its caller, who says what that block's members will be.
 import { intersection, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
+import { PROVIDER_ARGUMENT } from '../../model/hosted.js';
 import { canonical, equal, own } from '../../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Args, PastLookups } from '../../model/record.js';
 import type { Ignored } from '../../model/source.js';
 import type { CompiledStack } from '../compile.js';
-import { worldOf } from '../graph/expand.js';
+import { digestOf } from '../digests.js';
+import { type Discoveries, worldOf } from '../graph/expand.js';
 import type { Block, Lookup, Node } from '../graph/nodes.js';
 import { type Issues, StackError } from '../issues.js';
 import { LIMITS } from '../limits.js';
@@ -18,8 +20,9 @@ import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js'
 import { settingFields } from '../settings.js';
 import { compileTemplate } from '../template.js';
 import { toPlain } from '../values/plain.js';
-import { argumentsOf, type Desired, digestOf, sensitivePaths } from './arguments.js';
+import { argumentsOf, type Desired, sensitivePaths } from './arguments.js';
 import { Evaluation } from './evaluation.js';
+import { whyUnfit } from './fitness.js';
 import { countOf, gathered, unknownCount } from './members.js';
 import { allOptions, checkCapacity, offersOf } from './options.js';
 
@@ -48,6 +51,10 @@ export function queryDigest({ type }: BlockSchema, args: Args): string {
   return digestOf(canonical([type, args]));
 }
 
+function tagMapsOf({ schema, hosted }: BlockSchema): string[] {
+  return hosted ? (hosted.fields.tags_all ? ['tags'] : []) : Object.keys(schema.shape).filter(isTagMap);
+}
+
 export class Pass {
   readonly evaluation: Evaluation;
   readonly values: Map<string, Plain>;
@@ -59,6 +66,8 @@ export class Pass {
   readonly unanswered: Query[] = [];
   /** The counts of the calls that the stack has been expanded without. */
   readonly newCounts = new Map<string, Count>();
+  /** The blocks and lookups that it has been expanded with a native kind for, each with the reason why that cannot serve. */
+  readonly newHosted = new Map<string, string>();
   /** The lookups that are left to the apply. */
   readonly deferred = new Set<string>();
   private readonly done = new Set<string>();
@@ -80,8 +89,20 @@ export class Pass {
       counts: this.counts,
       sensitive: this.sensitive,
       inherited: this.inherited,
+      fields: new Map(
+        stack.nodes.flatMap((node) =>
+          'kind' in node && node.kind.hosted ? [[node.address, node.kind.hosted.fields]] : [],
+        ),
+      ),
       region: stack.region,
     });
+  }
+
+  /** Set where the stack has to be expanded again before a pass can get to its end. */
+  get discoveries(): Discoveries | undefined {
+    return this.newCounts.size + this.newHosted.size > 0
+      ? { counts: this.newCounts, hosted: this.newHosted }
+      : undefined;
   }
 
   /** Whether no node has been passed over. */
@@ -93,9 +114,19 @@ export class Pass {
   *blocks(): Generator<Block> {
     for (const node of this.stack.nodes) {
       if (!node.needs.every((need) => this.done.has(need))) continue;
+      if (!this.isServed(node)) continue;
       if (node.is === 'block') yield node;
       else if (this.attempt(node, () => this.visit(node)) ?? true) this.done.add(node.address);
     }
+  }
+
+  /** Finds out whether a native kind can serve, where the pass is one that can act on that. */
+  private isServed(node: Node): boolean {
+    const { isLearning, issues } = this.options;
+    if (!('kind' in node) || node.isPlaceholder || !this.stack.catalog.host || !(isLearning || issues)) return true;
+    const reason = whyUnfit(node, this);
+    if (reason !== undefined) this.newHosted.set(node.address, reason);
+    return reason === undefined;
   }
 
   /** Offline, a fault in what may turn out to have no members is left for the plan to find. */
@@ -127,9 +158,9 @@ export class Pass {
     const desiredFor = this.offers(block);
     const wanted = new Map(keys.map((key) => [key, desiredFor(key)]));
     checkCapacity(block, keys, [...wanted.values()]);
-    const ofStack = Object.keys(block.kind.schema.shape)
-      .filter(isTagMap)
-      .flatMap((name) => this.stackTags().sensitive.map((path) => path.replace(/^tags/, name)));
+    const ofStack = block.kind.hosted
+      ? this.stackTags().sensitive.flatMap((path) => [path.replace(/^tags/, 'tags_all'), PROVIDER_ARGUMENT])
+      : tagMapsOf(block.kind).flatMap((name) => this.stackTags().sensitive.map((path) => path.replace(/^tags/, name)));
     const sensitive = uniq([
       ...ofStack,
       ...[...wanted.values()].flatMap(allOptions).flatMap((option) => option.sensitive ?? []),
@@ -148,8 +179,8 @@ export class Pass {
 
   ignoredOf({ ignored, kind }: Block): Ignored[] {
     const { keys, key_prefixes: prefixes } = this.stack.ignoreTags;
-    const but = Object.keys(this.stackTags().values);
-    const maps = Object.keys(kind.schema.shape).filter(isTagMap);
+    const but = kind.hosted ? [] : Object.keys(this.stackTags().values);
+    const maps = tagMapsOf(kind);
     return [
       ...ignored.map((entry) =>
         isTagMap(entry.name) && entry.key === undefined && but.length > 0 ? { ...entry, but } : entry,

@@ -1,6 +1,8 @@
 import { keysOf } from '../../model/keys.js';
 import type { CompiledStack } from '../compile.js';
-import type { Block } from '../graph/nodes.js';
+import type { Block, Lookup } from '../graph/nodes.js';
+import { givesSensitive } from '../hosted/fields.js';
+import { isStandIn } from '../hosted/stand-in.js';
 import { type Issue, Issues } from '../issues.js';
 import { extentCheck } from '../limits.js';
 import { UNKNOWN } from '../plain.js';
@@ -36,8 +38,8 @@ export function rehearse(first: CompiledStack): Rehearsal {
       const members = pass.attempt(block, () => rehearseBlock(pass, block, issues, checkExtent));
       pass.settle(block, members);
     }
-    if (pass.newCounts.size > 0) {
-      stack = stack.withCounts(pass.newCounts);
+    if (pass.discoveries) {
+      stack = stack.knowing(pass.discoveries);
       continue;
     }
     issues.attempt(() => pass.stackTags());
@@ -46,7 +48,12 @@ export function rehearse(first: CompiledStack): Rehearsal {
     const empty = new Set(
       [...pass.counts].flatMap(([address, count]) => (keysOf(count).length === 0 ? [address] : [])),
     );
-    return { stack, warnings, hasMetSecret: pass.evaluation.hasMetSecret, empty };
+    const mayHoldSecret = ({ address, kind }: Block | Lookup): boolean =>
+      kind.hosted !== undefined &&
+      !empty.has(address) &&
+      (pass.sensitive.has(address) || Object.values(kind.hosted.fields).some(givesSensitive));
+    const hasMetSecret = pass.evaluation.hasMetSecret || [...stack.blocks, ...stack.lookups].some(mayHoldSecret);
+    return { stack, warnings, hasMetSecret, empty };
   }
 }
 
@@ -64,7 +71,8 @@ function rehearseBlock(
       memberScopes(pass.evaluation, block)(first),
     );
     checkExtent(toPlain(expanded), ' once its files and variables are expanded');
-    return { count, values: wanted.map((desired) => promisedValue(block.kind, desired)), isChanging: true };
+    const values = wanted.map((desired) => (isStandIn(block.kind) ? UNKNOWN : promisedValue(block.kind, desired)));
+    return { count, values, isChanging: true };
   }
   if (block.origin.dialect === 'terraform') {
     // Terraform does not look into a block that has no members. Where it may get some, its files have to be read now.

@@ -1,6 +1,7 @@
 // Takes templates out of a stack with all that they use, so that they can be evaluated during the apply or after it.
 import { uniq } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
+import type { Fields } from '../../model/hosted.js';
 import { definedEntries, type JsonObject, mapValues, pick } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import type { Bound, Origin, Source } from '../../model/source.js';
@@ -51,6 +52,7 @@ export function sourceOf(
     counts: unlessEmpty(among(others, (name) => pass.counts.get(name) ?? undefined)),
     sensitive: unlessEmpty(among(reach.reads.keys(), (name) => pass.sensitive.get(name))),
     inherited: unlessEmpty(among(resources, (name) => pass.inherited.get(name))),
+    fields: unlessEmpty(among(reach.reads.keys(), (name) => fieldsRead(name, reach, pass))),
     files: filesFor(reach, files),
     reads: among(resources, (address) => ({
       attributes: attributesRead(address, reach, pass),
@@ -62,7 +64,7 @@ export function sourceOf(
 }
 
 function attributesRead(address: string, { reads }: Reach, { stack, counts }: Pass): string[] {
-  const kind = stack.catalog.kindOf(address);
+  const kind = stack.blockAt.get(address)?.kind ?? stack.catalog.kindOf(address, undefined);
   const isTerraform = stack.blockAt.get(address)?.origin.dialect === 'terraform';
   const all = readableNames(kind);
   const attributes = (reads.get(address) ?? []).flatMap((names) => {
@@ -76,6 +78,13 @@ function attributesRead(address: string, { reads }: Reach, { stack, counts }: Pa
           : all;
   });
   return uniq(attributes);
+}
+
+function fieldsRead(name: string, { reads }: Reach, { counts, evaluation }: Pass): Fields | undefined {
+  const fields = evaluation.world.fields.get(name);
+  const read = (reads.get(name) ?? []).map((names) => attributeIn(names, (counts.get(name) ?? null) !== null));
+  const named = read.filter((attribute) => attribute !== undefined);
+  return fields && (named.length < read.length ? fields : pick(fields, named));
 }
 
 function filesFor({ paths }: Reach, files: Record<string, string>): Record<string, string> {
@@ -100,6 +109,7 @@ export function evaluationOf({ source, resources, missing = {} }: Bound, catalog
     counts: entries({ ...source.counts, ...mapValues(source.reads, ({ count }) => count) }),
     sensitive: entries(source.sensitive),
     inherited: entries(source.inherited),
+    fields: entries(source.fields),
     disk: submittedDisk(source.files),
     catalog,
     region: source.region,

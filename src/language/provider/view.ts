@@ -24,6 +24,7 @@ export type { Whereabouts };
 
 /** The arguments and nested blocks that the provider takes, also those that the kind lacks. */
 export function providerArguments(kind: BlockSchema): string[] {
+  if (kind.hosted) return Object.keys(kind.schema.shape);
   return [...providerFields(kind)].flatMap(([name, { is }]) => (is === 'attribute' ? [] : [name]));
 }
 
@@ -132,12 +133,13 @@ function isIdle(given: Plain | undefined, idle: Json | undefined): boolean {
 
 /** The provider's attributes that a reference can read. */
 export function providerAttributes(kind: BlockSchema): string[] {
+  if (kind.hosted) return Object.keys(kind.hosted.fields);
   return [...providerFields(kind)].flatMap(([name, { type }]) => (type ? [name] : []));
 }
 
 /** The kind's own arguments and attributes that one of the provider's is made of, or goes into. */
 export function nativeNames(kind: BlockSchema, name: string): string[] {
-  return providerFields(kind).get(name)?.native ?? [name];
+  return (kind.hosted ? undefined : providerFields(kind).get(name)?.native) ?? [name];
 }
 
 /** One attribute of a member, with the provider's type. `member` has at least its `nativeNames`, perhaps unknown. */

@@ -1,8 +1,7 @@
-import { catalogWith } from '../../kinds/ec2/schemas.js';
 import { REQUIRED } from '../../language/document.js';
 import { type Issue, StackError } from '../../language/issues.js';
 import { textOf } from '../../language/syntax/ast.js';
-import { checked, type LoadedStack, type LoadOptions } from '../../load.js';
+import { type CatalogOptions, catalogFor, checked, type LoadedStack, type LoadOptions } from '../../load.js';
 import { definedEntries, type Json, type JsonObject, mapValues, own } from '../../model/json.js';
 import { argumentOf } from '../read/blocks.js';
 import { closure, isSecret, referencesIn, sectionOf } from '../read/credentials.js';
@@ -12,7 +11,7 @@ import { type ReadOptions, type Root, readRoot } from '../read/root.js';
 import { canGo, Trimmer } from './partial.js';
 import { writeStackFile } from './yaml.js';
 
-export interface ConvertOptions extends ReadOptions, Pick<LoadOptions, 'kinds'> {
+export interface ConvertOptions extends ReadOptions, CatalogOptions {
   /** Leaves out what is not supported, instead of refusing, unless it is there to keep something. References to it become variables. */
   partial?: boolean;
 }
@@ -35,8 +34,8 @@ export async function loadTerraform(
   path: string,
   options: Omit<ConvertOptions, 'partial'> & Pick<LoadOptions, 'deadline' | 'onFailure' | 'startNew'> = {},
 ): Promise<LoadedStack & { notices: Issue[] }> {
-  const { deadline, onFailure, startNew, kinds } = options;
-  const catalog = catalogWith(kinds);
+  const { deadline, onFailure, startNew } = options;
+  const catalog = catalogFor(options);
   const root = readRoot(path, options, catalog);
   const { document, modules, variables, folder, faults, locate } = root;
   checkHoldsSomething(path, root);
@@ -52,7 +51,7 @@ export async function loadTerraform(
  * @throws StackError, listing all that would change the result if it were left out
  */
 export async function convertTerraform(path: string, options: ConvertOptions = {}): Promise<Conversion> {
-  const catalog = catalogWith(options.kinds);
+  const catalog = catalogFor(options);
   const root = readRoot(path, options, catalog);
   const { document, modules, folder, locate } = root;
   checkHoldsSomething(path, root);

@@ -6,7 +6,7 @@ import { definedEntries, isObject, type Json, type JsonObject, own, stringsIn } 
 import { addressOf, argumentsIn, partsOf, type SourceBlock } from './blocks.js';
 import { isAws } from './provider.js';
 
-const SECRETS = /^(access_key|secret_key|token|web_identity_token|external_id)$/;
+const SECRETS = /^(access_key|secret_key|token|web_identity_token)$/;
 
 export function sectionOf(document: JsonObject, name: string): JsonObject {
   const section = own(document, name);

@@ -12,7 +12,7 @@ import {
   type Place,
   type SourceBlock,
 } from './blocks.js';
-import { type Draft, type Reader, schemaOf } from './draft.js';
+import type { Draft, Reader } from './draft.js';
 import {
   addModuleCall,
   addResource,
@@ -92,12 +92,6 @@ function constrain(block: SourceBlock, draft: Draft, reader: Reader, others: Jso
 function addCheck(block: SourceBlock, draft: Draft, reader: Reader): void {
   reader.allow(block, [], ['assert', 'data']);
   const lookups = blocksOf(block, 'data');
-  const lacking = lookups.find((lookup) => !schemaOf(lookup, draft.catalog));
-  if (lacking) {
-    draft.drop(block);
-    reader.notice(block, `dropped: it only warns, and the lookup ${lacking.labels[0]} is not supported`);
-    return;
-  }
   for (const lookup of lookups) addResource(lookup, draft, true);
   draft.set('checks', block.labels.join(), conditionsOf(block, 'assert', reader), block);
 }

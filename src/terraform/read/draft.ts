@@ -12,7 +12,18 @@ import type { Json, JsonObject } from '../../model/json.js';
 import { addressOf, argumentOf, argumentsIn, type Place, type SourceBlock } from './blocks.js';
 import type { Findings } from './findings.js';
 
-const MAPS = ['variables', 'constraints', 'locals', 'data', 'resources', 'modules', 'outputs', 'checks'] as const;
+const MAPS = [
+  'required_providers',
+  'providers',
+  'variables',
+  'constraints',
+  'locals',
+  'data',
+  'resources',
+  'modules',
+  'outputs',
+  'checks',
+] as const;
 const LISTS = ['moved', 'removed', 'imports'] as const;
 
 export function schemaOf({ type, labels: [name] }: SourceBlock, catalog: Catalog): BlockSchema | undefined {

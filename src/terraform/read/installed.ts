@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { meets } from '../../model/versions.js';
 import { readTextFile } from '../../text-files.js';
 import { parseJson, refusal } from './files.js';
 
@@ -41,7 +42,7 @@ export function installedModules(root: string, environment: Environment): Map<st
 export function whyStale(installed: InstalledModule, source: string, version: string | undefined): string | undefined {
   if (essenceOf(installed.Source) !== essenceOf(source)) return 'was fetched from another source';
   const { Version: found } = installed;
-  const fits = !version || !found || version.split(',').every((limit) => meets(found, limit));
+  const fits = !version || !found || meets(found, version);
   return fits ? undefined : `was fetched at version ${found}, which is not ${version}`;
 }
 
@@ -61,19 +62,4 @@ function essenceOf(source: string): string {
     .replace(/\.git(?=\/|$)/, '');
   const steps = place.split(/[/:]/).filter((step) => step !== '' && step !== '.');
   return `${steps.join('/').toLowerCase()}?${query.replaceAll(/%2F/gi, '/').split('&').sort()}`;
-}
-
-function meets(version: string, limit: string): boolean {
-  const [, operator = '=', wanted = ''] = /^\s*(~>|[<>!]=|[<>=])?\s*v?(\S*)/.exec(limit) ?? [];
-  const [found = [], bound = []] = [version, wanted].map((text) =>
-    text
-      .replace(/^v|[-+].*/g, '')
-      .split('.')
-      .map(Number),
-  );
-  const order = [0, 1, 2].map((at) => (found[at] ?? 0) - (bound[at] ?? 0)).find((difference) => difference !== 0) ?? 0;
-  if (operator === '~>')
-    return order >= 0 && bound.slice(0, Math.max(1, bound.length - 1)).every((part, at) => part === found[at]);
-  if (operator === '!=') return order !== 0;
-  return operator.includes(order === 0 ? '=' : order > 0 ? '>' : '<');
 }

@@ -15,7 +15,7 @@ import { Draft } from './draft.js';
 import { isFolder } from './files.js';
 import type { Findings } from './findings.js';
 import { type Environment, installedModules, whyStale } from './installed.js';
-import { chooseProvider } from './provider.js';
+import { addProviders } from './provider.js';
 import { respelled } from './spellings.js';
 
 /** Calls count along every path that leads to them, so a few folders can make very many. */
@@ -147,7 +147,7 @@ export class ModuleTree {
       const draft = new Draft(catalog, findings, address);
       const current = respelled(blocks ?? []);
       addBlocks(current, draft);
-      chooseProvider(current, draft);
+      addProviders(current, draft);
       this.read.set(folder, blocks && { draft, document: { dialect: 'terraform', ...draft.document } });
     }
     return this.read.get(folder);

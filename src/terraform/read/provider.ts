@@ -1,53 +1,88 @@
-// A stack has one account and one region, and so one configuration of the aws provider.
-import { accessed, type Expression, objectOf } from '../../language/syntax/ast.js';
-import { printExpression, toStackValue } from '../../language/syntax/print.js';
+// Provider blocks. One of aws gives the stack its region and its tags, and the rest go into the document as they are.
+import { AWS_SETTINGS, SETTING_OF_WORKER } from '../../language/hosted/settings.js';
+import { accessed, type Expression, objectOf, textOf } from '../../language/syntax/ast.js';
+import { toStackValue } from '../../language/syntax/print.js';
 import type { JsonObject } from '../../model/json.js';
 import { addressOf, argumentOf, bareText, blocksOf, type Place, type SourceBlock, typeMadeBy } from './blocks.js';
 import { entriesOf, joined, listsOf, singleOf } from './bodies.js';
-import { type Draft, schemaOf } from './draft.js';
+import type { Draft } from './draft.js';
+import { compact } from './resources.js';
 
 const CARRIED = ['region', 'allowed_account_ids', 'forbidden_account_ids'];
 const CARRIED_BLOCKS = ['default_tags', 'ignore_tags'];
 const ACCESS = /^(access_key|secret_key|token)$|assume_role|profile|shared_/;
-const ONLY_ONE = 'a stack has one account, one region and one set of default_tags';
 
-interface Use {
-  block: SourceBlock;
-  place: Place;
-  argument: 'provider' | 'providers';
-  /** Such as `aws` or `aws.west`. */
-  provider: string;
+/** Adds the providers to the document. For the root module, it gives the block that the stack takes its settings from. */
+export function addProviders(blocks: SourceBlock[], draft: Draft): SourceBlock | undefined {
+  const providers = blocks.filter(({ type }) => type === 'provider');
+  const used = blocks.flatMap(awsProvidersOf);
+  // The default one, unless no block uses that.
+  const main = draft.module ? undefined : (used.find((name) => name === 'aws') ?? used[0] ?? 'aws');
+  for (const block of providers) {
+    const name = nameOf(block);
+    const own = settingsOfStack(block, draft);
+    // What the stack takes for its own is the default of every provider.
+    const isKept = (setting: string): boolean => name !== main || setting === 'assume_role';
+    const entries = entriesOf(own, draft.reader(block)).filter(([setting]) => isKept(setting));
+    const settings = Object.fromEntries(entries.map(([setting, value]) => [setting, toStackValue(value)]));
+    // A module's empty block only says that it is to be passed one.
+    if (entries.length === 0 && (draft.module || !name.includes('.'))) continue;
+    draft.set('providers', name, isAws(block) && name !== main ? { default_tags: [], ...settings } : settings, block);
+  }
+  addRequirements(blocks, draft);
+  return providers.find((block) => nameOf(block) === main);
 }
 
-/** Gives the provider block that the stack takes its settings from, and refuses what asks for another. */
-export function chooseProvider(blocks: SourceBlock[], draft: Draft): SourceBlock | undefined {
-  const providers = blocks.filter(({ type }) => type === 'provider');
-  const named = new Map(providers.filter(isAws).map((block) => [nameOf(block), block]));
-  const uses = blocks.flatMap((block) => [block, ...blocksOf(block, 'data')]).flatMap((block) => usesOf(block, draft));
-  // The default one, unless no block uses that.
-  const chosen = named.get((uses.find(({ provider }) => provider === 'aws') ?? uses[0])?.provider ?? 'aws');
-  const wanted = settingsOf(chosen);
-  const differs = new Map([...named].map(([name, block]) => [name, settingsOf(block) !== wanted]));
+/** The block without what is for the worker to set. */
+function settingsOfStack(block: SourceBlock, draft: Draft): SourceBlock {
+  const reader = draft.reader(block);
+  const isStacks = (name: string): boolean =>
+    isAws(block) ? AWS_SETTINGS.includes(name) : !SETTING_OF_WORKER.test(name);
+  const note = (place: Place, name: string): void => {
+    const reason =
+      ACCESS.test(name) && isAws(block)
+        ? "the worker's own AWS credentials decide the account"
+        : 'it is a setting of the worker';
+    reader.notice(place, `dropped: ${reason}`, name);
+  };
+  const attributes = block.attributes.filter(({ name }) => name !== 'alias' && name !== 'version');
+  for (const argument of attributes.filter(({ name }) => !isStacks(name))) {
+    draft.dropped.push(argument.value);
+    note(argument, argument.name);
+  }
+  for (const nested of block.blocks.filter((one) => !isStacks(typeMadeBy(one)))) {
+    draft.drop(nested);
+    note(nested, typeMadeBy(nested));
+  }
+  return {
+    ...block,
+    attributes: attributes.filter(({ name }) => isStacks(name)),
+    blocks: block.blocks.filter((nested) => isStacks(typeMadeBy(nested))),
+  };
+}
 
-  for (const { block, place, argument, provider } of uses) {
-    const reader = draft.reader(block);
-    // A module's aliases are its caller's, which has been checked.
-    const isInherited = draft.module !== undefined && /^aws(\.|$)/.test(provider);
-    if (isInherited) continue;
-    if (provider !== 'aws' && !named.has(provider) && provider.startsWith('aws.'))
-      reader.fault(place, `there is no provider ${provider}`, argument);
-    else if (differs.get(provider) ?? (provider !== 'aws' || wanted !== ''))
-      reader.unsupported(place, `${provider} differs from the stack's provider: ${ONLY_ONE}`, argument);
+function addRequirements(blocks: SourceBlock[], draft: Draft): void {
+  const declared = blocks
+    .filter(({ type }) => type === 'terraform')
+    .flatMap((block) => blocksOf(block, 'required_providers'));
+  const required = new Map<string, { block: SourceBlock; source?: string; version?: string }>();
+  for (const block of declared) {
+    for (const { name, value } of block.attributes) {
+      const part = (key: string): string | undefined =>
+        value.is === 'object' ? textOf(value.entries.find(([other]) => bareText(other) === key)?.[1]) : undefined;
+      // Before Terraform 0.13 an entry was only a version.
+      required.set(name, { block, source: part('source'), version: part('version') ?? textOf(value) });
+    }
   }
-  for (const block of providers) {
-    const reader = draft.reader(block);
-    if (block === chosen && !draft.module) continue;
-    draft.drop(block);
-    if (!draft.module) reader.notice(block, 'dropped: a stack has one provider');
-    else if (isAws(block) && settingsOf(block) !== '')
-      reader.unsupported(block, `a module cannot configure a provider of its own: ${ONLY_ONE}`);
+  for (const block of blocks.filter(({ type }) => type === 'provider')) {
+    const [name = '', version] = [block.labels[0], textOf(argumentOf(block, 'version')?.value)];
+    const earlier = required.get(name);
+    if (version)
+      required.set(name, { block, ...earlier, version: [earlier?.version ?? [], version].flat().join(', ') });
   }
-  return chosen;
+  for (const [name, { block, source, version }] of required)
+    if (source || version)
+      draft.set('required_providers', name, compact({ source, version: version || undefined }), block);
 }
 
 export function isAws(block: SourceBlock): boolean {
@@ -56,55 +91,26 @@ export function isAws(block: SourceBlock): boolean {
 
 function nameOf(provider: SourceBlock): string {
   const alias = argumentOf(provider, 'alias');
-  return alias ? `aws.${bareText(alias.value)}` : 'aws';
+  return [provider.labels[0], ...(alias ? [bareText(alias.value)] : [])].join('.');
 }
 
-function usesOf(block: SourceBlock, { catalog }: Draft): Use[] {
+function awsProvidersOf(block: SourceBlock): string[] {
   const isCall = block.type === 'module';
-  const argument = isCall ? 'providers' : 'provider';
-  const written = argumentOf(block, argument);
-  if (!isCall && !schemaOf(block, catalog) && !(block.type === 'import' && written)) return [];
-  const value = written?.value;
+  if (!isCall && !(['resource', 'data'].includes(block.type) && block.labels[0]?.startsWith('aws_'))) return [];
+  const value = argumentOf(block, isCall ? 'providers' : 'provider')?.value;
   const names =
-    value?.is === 'object'
-      ? value.entries.filter(([key]) => /^aws(\.|$)/.test(bareText(key))).map(([, passed]) => bareText(passed))
-      : [value ? bareText(value) : 'aws'];
-  return names.map((provider) => ({ block, place: written ?? block, argument, provider }));
+    value?.is === 'object' ? value.entries.map(([, passed]) => bareText(passed)) : [value ? bareText(value) : 'aws'];
+  return names.filter((name) => /^aws(\.|$)/.test(name));
 }
 
-/** Another provider block will do only if it differs in nothing, as it could be for another account. */
-function settingsOf(block: SourceBlock | undefined): string {
-  const attributes = block?.attributes.filter(({ name }) => name !== 'alias' && name !== 'version') ?? [];
-  return [
-    ...attributes.map(({ name, value }) => `${name} = ${printExpression(value)}`),
-    ...(block?.blocks ?? []).map((nested) => `${addressOf(nested)} { ${settingsOf(nested)} }`),
-  ]
-    .sort()
-    .join('\n');
-}
-
-/** The top-level settings of a document. Whatever else the provider has is dropped. */
+/** The top-level settings of a document. */
 export function providerSettings(provider: SourceBlock, draft: Draft): JsonObject {
   const reader = draft.reader(provider);
   const settings: JsonObject = {};
-  const note = (place: Place, name: string): void => {
-    const reason = ACCESS.test(name)
-      ? "the worker's own AWS credentials decide the account"
-      : 'it is a setting of the provider';
-    reader.notice(place, `dropped: ${reason}`, name);
-  };
   for (const argument of provider.attributes) {
     const { name, value } = argument;
     if (CARRIED.includes(name)) settings[name] = toStackValue(value);
     else if (CARRIED_BLOCKS.includes(name)) reader.fault(argument, 'has to be a block, with no "="', name);
-    else if (name !== 'alias') {
-      draft.dropped.push(value);
-      note(argument, name);
-    }
-  }
-  for (const nested of provider.blocks.filter((block) => !CARRIED_BLOCKS.includes(typeMadeBy(block)))) {
-    draft.drop(nested);
-    note(nested, typeMadeBy(nested));
   }
 
   const [tags = [], ignored = []] = CARRIED_BLOCKS.map((type) =>

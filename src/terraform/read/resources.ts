@@ -6,7 +6,7 @@ import { printExpression, toStackValue } from '../../language/syntax/print.js';
 import { definedEntries, type Json, type JsonObject } from '../../model/json.js';
 import { type Argument, argumentOf, bareText, blocksOf, conceal, type SourceBlock, typeMadeBy } from './blocks.js';
 import { type Entries, entriesOf, singleOf } from './bodies.js';
-import { type Draft, type Reader, schemaOf } from './draft.js';
+import type { Draft, Reader } from './draft.js';
 import { withoutCredentials } from './installed.js';
 
 const META_BLOCKS = ['lifecycle', 'timeouts', 'provisioner', 'connection'];
@@ -17,24 +17,19 @@ export function addResource(block: SourceBlock, draft: Draft, isOptional = false
   const reader = draft.reader(block);
   const add = (body: Json): void =>
     draft.set(block.type === 'data' ? 'data' : 'resources', block.labels.join('.'), body, block);
-  if (!schemaOf(block, draft.catalog)) {
-    const repeats = block.attributes.filter(({ name }) => name === 'count' || name === 'for_each');
-    // A module's variables stay, with their validations. The root's could hold a password for this block.
-    if (!draft.module) draft.drop(block);
-    add(bodyOf(repeats.map(({ name, value }) => [name, value])));
-    return;
-  }
   dropProvisioning(block, draft);
   const own = {
     ...block,
     attributes: block.attributes.filter(({ name }) => name !== 'provider' && name !== 'depends_on'),
     blocks: block.blocks.filter((nested) => !META_BLOCKS.includes(nested.type) && typeMadeBy(nested) !== 'timeouts'),
   };
+  const provider = argumentOf(block, 'provider');
   const timeouts = block.blocks.filter((nested) => typeMadeBy(nested) === 'timeouts');
   const lifecycle = compact({ ...lifecycleOf(block, reader), optional: isOptional || undefined });
   add({
     ...bodyOf(entriesOf(own, reader)),
     ...compact({
+      provider: provider && bareText(provider.value),
       depends_on: addressesIn(argumentOf(block, 'depends_on'), reader),
       timeouts: timeouts.length > 0 ? timeoutsOf(timeouts, block, reader) : undefined,
       lifecycle,
@@ -56,9 +51,20 @@ export function addModuleCall(block: SourceBlock, draft: Draft): void {
   const body = {
     ...compact({ source: shown, version: typeof version === 'number' ? String(version) : version }),
     ...bodyOf(inputs.map(({ name, value }) => [name, value])),
-    ...compact({ depends_on: addressesIn(argumentOf(block, 'depends_on'), reader) }),
+    ...compact({
+      depends_on: addressesIn(argumentOf(block, 'depends_on'), reader),
+      providers: passedBy(block, reader),
+    }),
   };
   draft.set('modules', block.labels.join(), body, block);
+}
+
+function passedBy(call: SourceBlock, reader: Reader): JsonObject {
+  const argument = argumentOf(call, 'providers');
+  if (argument?.value.is === 'object')
+    return Object.fromEntries(argument.value.entries.map((entry) => entry.map(bareText)));
+  if (argument) reader.fault(argument, 'expected a map, such as { aws = aws.west }', 'providers');
+  return {};
 }
 
 function bodyOf(entries: Entries): JsonObject {

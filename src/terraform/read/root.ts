@@ -17,8 +17,9 @@ import { isFolder, refusal } from './files.js';
 import { Findings } from './findings.js';
 import { workspaceOf } from './installed.js';
 import { type Locate, locator, positionIn } from './locate.js';
+import { lockedVersions } from './lock-file.js';
 import { ModuleTree, withholdFrom } from './modules.js';
-import { chooseProvider, providerSettings } from './provider.js';
+import { addProviders, providerSettings } from './provider.js';
 import { expressionOf, mergedTags, readSettings, SETTINGS_FILE, type Settings } from './settings.js';
 import { respelled } from './spellings.js';
 import { type Given, readVariables, type VariableSources } from './variables.js';
@@ -53,7 +54,7 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
   const settings = readSettings(folder, findings);
   const draft = new Draft(catalog, findings);
   addBlocks(blocks, draft);
-  const provider = chooseProvider(blocks, draft);
+  const provider = addProviders(blocks, draft);
   const stated = provider ? providerSettings(provider, draft) : {};
 
   // The folder's will not do: two teams' folders called infra would be one stack, and delete each other's resources.
@@ -77,6 +78,7 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
       tags,
       ...draft.document,
       resources: draft.document.resources ?? {},
+      provider_versions: lockedVersions(folder),
       overrides,
     }),
   );

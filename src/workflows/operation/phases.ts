@@ -54,7 +54,7 @@ export async function converge(
   const byAddress = new Map(blocks.map((block) => [block.address, block]));
   const planBlock = batched(MOST_PLANNED_BYTES, async (requests: BlockPlanRequest[]) => {
     const summary = `work out the arguments of ${requests.length > 1 ? `${requests.length} blocks` : requests[0]?.block.address}`;
-    const answer = await waiter.persist(summary, (a) => a.planBlocks(requests));
+    const answer = await waiter.persist(summary, (a) => a.planBlocks(requests, executor.site()));
     return answer?.ok ? answer.value : requests.map(() => answer);
   });
   let isCutShort = false;
@@ -86,10 +86,14 @@ function waitsForSkipped({ record, passedOver }: Operation, { dependsOn, source 
 }
 
 function requestFor({ record }: Operation, block: ScheduledBlock, bound: Bound, orders: Orders): BlockPlanRequest {
-  const { address, stackTags, capacity, ignored } = block;
+  const { address, stackTags, capacity, ignored, hosted, provider } = block;
   const changing = new Set([...orders.update, ...orders.replace]);
   const members = currentMembers(membersOf(record.ledger(address).block)).filter(({ key }) => changing.has(key));
-  return { block: { ...bound, address, stackTags, capacity, ignored }, orders, members: pack(members) };
+  return {
+    block: { ...bound, address, stackTags, capacity, ignored, hosted, provider },
+    orders,
+    members: pack(members),
+  };
 }
 
 async function convergeBlock(operation: Operation, address: string, orders: Orders, planned: BlockPlan): Promise<void> {

@@ -8,6 +8,8 @@ import { newTransport, type Transport } from './transport.js';
 
 /** What is left unset is found as the AWS SDK finds it. */
 export interface AwsOptions extends AllowLists {
+  /** The roles that a stack's `assume_role` may name. One that ends in `*` stands for any rest. */
+  allowedRoles?: readonly string[];
   endpoint?: string;
   credentials?: AwsCredentialIdentity | AwsCredentialIdentityProvider;
   /** Connects directly, whatever `HTTP_PROXY` and `HTTPS_PROXY` say. */

@@ -1,6 +1,6 @@
 import { DescribeInstanceAttributeCommand } from '@aws-sdk/client-ec2';
 import { forEachAsync } from 'es-toolkit';
-import { concealed } from '../../../language/passes/arguments.js';
+import { concealed } from '../../../language/digests.js';
 import { indexById } from '../../../model/lists.js';
 import type { Existing } from '../../kind.js';
 import type { Observation } from '../../schema.js';

@@ -3,7 +3,7 @@
 
 import type { TagSpecification } from '@aws-sdk/client-ec2';
 import { sortBy, uniq } from 'es-toolkit';
-import { digestOf } from '../../../language/passes/arguments.js';
+import { digestOf } from '../../../language/digests.js';
 import { pick } from '../../../model/json.js';
 import { groupBy } from '../../../model/lists.js';
 import { OwnerTag } from '../../../model/tags.js';

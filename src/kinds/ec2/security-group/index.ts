@@ -1,6 +1,6 @@
 import { CreateSecurityGroupCommand, DeleteSecurityGroupCommand } from '@aws-sdk/client-ec2';
 import { uniq } from 'es-toolkit';
-import { digestOf } from '../../../language/passes/arguments.js';
+import { digestOf } from '../../../language/digests.js';
 import { isProblem, tolerating } from '../../errors.js';
 import { waitUntilReady } from '../../steps.js';
 import type { Ec2 } from '../client/ec2.js';
