@@ -1,9 +1,12 @@
 // Answers what a configuration asks about the files beside it.
+
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { filesMatching } from './glob.js';
+import { onlyOutputs, STATE_OUTPUTS } from './kinds/remote-state/local.js';
+import { MOST_STATE_BYTES } from './kinds/remote-state/places.js';
 import { fail, LimitError } from './language/faults.js';
 import type { Disk } from './language/functions/builtin.js';
 import {
@@ -47,6 +50,7 @@ function answerOf(directory: string, path: string, about: string | undefined): s
   const file = resolve(directory, expanded(path));
   // A BOM and CRLF are dropped, so that a stack and its user data are the same from any checkout.
   if (about === undefined) return readUtf8(file, LIMITS.bytes).replace(/\r\n?/g, '\n');
+  if (about === STATE_OUTPUTS) return onlyOutputs(readUtf8(file, MOST_STATE_BYTES));
   if (about === 'exists') return String(exists(file));
   return about === 'base64' ? base64Of(file) : digestOf(file, about);
 }

@@ -10,6 +10,7 @@ import { type ProviderOptions, WorkerPlugins } from './kinds/hosted/host.js';
 import type { Kind } from './kinds/kind.js';
 import { checkKind, guarded } from './kinds/own-kinds.js';
 import { redacting } from './kinds/redaction.js';
+import { remoteStateLookup } from './kinds/remote-state/index.js';
 import { migrationActivities } from './migration/activities.js';
 import type { CheckupActivities } from './model/checkup.js';
 import { DEFAULT_PROFILE, type Profile } from './model/profile.js';
@@ -72,6 +73,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
   const builtIn = ec2Kinds(aws);
+  builtIn.lookups.push(remoteStateLookup(aws, keys.length > 0));
   const own = (options.kinds ?? []).map(checkKind).map(guarded);
   const host = new WorkerPlugins(options.providers ?? {}, aws);
   const kinds = new Catalog([...builtIn.kinds, ...own], builtIn.lookups, host);

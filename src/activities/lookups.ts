@@ -5,6 +5,8 @@ import { answered } from '../kinds/pending.js';
 import { withhold } from '../kinds/redaction.js';
 import type { CompiledStack } from '../language/compile.js';
 import type { Node } from '../language/graph/nodes.js';
+import type { Disk } from '../language/functions/builtin.js';
+import { submittedDisk } from '../language/functions/scalars/files.js';
 import { MOMENT, pathOf } from '../language/names.js';
 import { argumentsOf } from '../language/passes/arguments.js';
 import { gathered } from '../language/passes/members.js';
@@ -47,6 +49,7 @@ export async function learn(
   visit: (pass: Pass, learned: Learned) => unknown = (pass) => [...pass.blocks()],
 ): Promise<Learned> {
   let { stack } = start;
+  const { disk } = stack.configuration;
   const lookups = { ...start.lookups };
   for (;;) {
     const pass = await answered(async () => {
@@ -59,13 +62,8 @@ export async function learn(
     await forEachAsync(
       pass.unanswered,
       async ({ address, lookup, args }) => {
-        lookups[address] = await read(
-          session,
-          { ...lookup, hosted: lookup.kind.hosted?.release },
-          address,
-          args,
-          pass.sensitive.get(lookup.address),
-        );
+        const served = { ...lookup, hosted: lookup.kind.hosted?.release };
+        lookups[address] = await read(session, disk, served, address, args, pass.sensitive.get(lookup.address));
       },
       { concurrency: LANES },
     );
@@ -99,6 +97,7 @@ export async function readDeferred(
 ): Promise<LookedUp> {
   const kind = await answered(() => session.kinds.lookupOf(name, hosted));
   const { source } = bound;
+  const [lookup, disk] = [{ address: name, isOptional, hosted }, submittedDisk(source.files)];
   const desiredFor = argumentsOf({
     kind,
     path: pathOf(name),
@@ -114,14 +113,7 @@ export async function readDeferred(
     const address = memberAddress(name, key);
     if (unknown.length > 0)
       throw new ProblemError('invalid', 'CannotLookUp', `${address} needs a member that was not made`);
-    const result = await read(
-      session,
-      { address: name, isOptional, hosted },
-      address,
-      args,
-      sensitive,
-      new Set(leaving),
-    );
+    const result = await read(session, disk, lookup, address, args, sensitive, new Set(leaving));
     results.push(result);
     past[queryDigest(kind, args)] = result;
   }
@@ -132,6 +124,7 @@ export async function readDeferred(
 /** @param leaving The IDs of what the apply is about to delete, which it passes over as if that were done. */
 async function read(
   session: Session,
+  disk: Disk,
   lookup: { address: string; isOptional?: boolean; hosted?: Release },
   address: string,
   args: Args,
@@ -140,10 +133,16 @@ async function read(
 ): Promise<JsonObject> {
   const kind = session.kinds.lookupOf(lookup.address, lookup.hosted);
   withhold([args], sensitive);
-  const matches = (await kind.matches(await session.calls.clientOf(kind), args)).filter(({ id }) => !leaving.has(id));
+  const found = await kind.matches(await session.calls.clientOf(kind), args, disk);
+  const matches = found.filter(({ id }) => !leaving.has(id));
   const [match, ...others] = matches;
   if (lookup.isOptional && matches.length !== 1) return {};
-  if (!match) throw new ProblemError('invalid', 'NoMatch', `nothing matches ${address}`);
+  if (!match)
+    throw new ProblemError(
+      'invalid',
+      'NoMatch',
+      [`nothing matches ${address}`, kind.sought?.(args) ?? []].flat().join(': '),
+    );
   if (others.length > 0)
     throw new ProblemError(
       'invalid',

@@ -24,6 +24,7 @@ import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/sc
 import { sparedMembers } from '../planner/spared.js';
 import { keepingHosts, refuseChangeOfHost } from './hosting.js';
 import { learn, learnByDrafting, startLearning } from './lookups.js';
+import { refuseAppliedBefore } from './prior-state.js';
 import { naming, problemOf } from './problems.js';
 import type { Kinds, Session } from './session.js';
 import { foreignAmong, readOwnership, refuseForeign } from './takeover/ownership.js';
@@ -68,6 +69,7 @@ export async function plan(session: Session, compiled: CompiledStack, request: P
   };
   const scheduled = await answered(() => scheduleWithZones(session, input));
   const { schedule } = scheduled;
+  await refuseAppliedBefore(session, request, scheduled.drafts);
   await checkUpdates(session, scheduled.drafts);
   const advice = await review(session, scheduled, { record, deadlineMs });
   schedule.plan.warnings.unshift(...[...warnings, ...advice].map(redact));

@@ -29,6 +29,7 @@ const SOURCE = [
   PLUGIN_DIR,
   new Option('--name <name>', "for a Terraform path: the stack's name, unless holdfast.yaml gives it"),
   new Option('--region <region>', 'for a Terraform path: the region, where it names none'),
+  new Option('--workspace <name>', 'for a Terraform path: the workspace, in place of the one that is selected'),
 ];
 const STACK = [
   ...SOURCE,
@@ -37,7 +38,7 @@ const STACK = [
 ];
 const startNew = new Option(
   '--new',
-  'go ahead beside the resources of an older stack of this name, and leave them alone',
+  "go ahead beside the resources of an older stack of this name or of Terraform's state, and leave them alone",
 );
 const requestId = new Option('--request-id <id>', 'submitting again under this ID gives the same operation');
 const OPERATION = [
@@ -225,10 +226,10 @@ command(
 );
 command(
   'get <path>',
-  'fetch the modules of a folder or a stack file, with terraform or tofu',
+  'fetch the modules and providers of a folder or a stack file, with terraform or tofu',
   'get infra',
-  [],
-  async (c) => (await import('./commands/get.js')).get(first(c)),
+  [new Option('--plugin-dir <folder>', 'where providers are kept').env('HOLDFAST_PLUGIN_DIR'), kinds],
+  async (c) => (await import('./commands/get.js')).get(first(c), c.opts()),
 );
 command(
   'convert <path>',

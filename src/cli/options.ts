@@ -15,9 +15,10 @@ export interface StackOptions {
   pluginDir?: string;
   /** Set by the command, and by no flag. */
   needsProviders?: boolean;
-  /** These two are for a Terraform path. */
+  /** These three are for a Terraform path. */
   name?: string;
   region?: string;
+  workspace?: string;
   deadline?: string;
   onFailure?: 'rollback' | 'keep';
   new?: boolean;

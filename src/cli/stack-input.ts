@@ -23,8 +23,10 @@ async function load(path: string, options: StackOptions): Promise<LoadedStack> {
     const { loadTerraform } = await import('../terraform/convert/index.js');
     return loadTerraform(path, { ...(await terraformOptions(options)), ...settings });
   }
-  if (options.name !== undefined || options.region !== undefined) {
-    throw new UsageError('--name and --region are for a Terraform file or folder. A stack file states its own.');
+  if (options.name !== undefined || options.region !== undefined || options.workspace !== undefined) {
+    throw new UsageError(
+      '--name, --region and --workspace are for a Terraform file or folder. A stack file states its own.',
+    );
   }
   return loadStackFile(path, {
     variables: mapValues(Object.fromEntries((options.var ?? []).map(splitVariable)), parseVariable),
@@ -36,12 +38,12 @@ async function load(path: string, options: StackOptions): Promise<LoadedStack> {
 }
 
 export async function terraformOptions(options: StackOptions): Promise<ConvertOptions> {
-  const { name, region, varOrder = [] } = options;
+  const { name, region, workspace, varOrder = [] } = options;
   const files = (options.varFile ?? []).map((file) => ({ file }));
   const singles = (options.var ?? []).map(splitVariable).map(([variable, text]) => ({ name: variable, text }));
   const ordered = varOrder.flatMap((flag) => (flag === 'var' ? singles : files).shift() ?? []);
   const assignments = [...ordered, ...files, ...singles];
-  return { name, region, assignments, environment: process.env, ...(await catalogOptions(options)) };
+  return { name, region, workspace, assignments, environment: process.env, ...(await catalogOptions(options)) };
 }
 
 async function catalogOptions({ kinds, pluginDir, needsProviders }: StackOptions): Promise<CatalogOptions> {

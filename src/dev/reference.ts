@@ -1,7 +1,7 @@
 // The pages under docs/reference/, made from the definitions so that they cannot disagree with them.
 import { z } from 'zod';
-import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
+import { BUILT_IN_LOOKUPS } from '../kinds/lookups.js';
 import { type BlockSchema, isIrreversible, type KindSchema } from '../kinds/schema.js';
 import { covers } from '../model/paths.js';
 import { layersOf, noted, type Schema } from '../schema/layers.js';
@@ -106,7 +106,7 @@ function lookupsPage(): string {
   return page(
     'Lookups',
     'A lookup goes under `data` in a stack file and reads what already exists. A reference to one starts with `data.`, as in `${data.aws_ami.linux.id}`.',
-    ...LOOKUP_SCHEMAS.flatMap((kind) => [
+    ...BUILT_IN_LOOKUPS.flatMap((kind) => [
       `## ${code(kind.type)}`,
       kind.summary,
       table(ARGUMENT_HEAD, argumentsIn(kind.schema).map(cellsOf)),
@@ -130,7 +130,7 @@ function indexPage(): string {
     '## Lookups',
     table(
       ['Kind', 'What it finds'],
-      links(LOOKUP_SCHEMAS, (type) => `lookups.md#${type}`),
+      links(BUILT_IN_LOOKUPS, (type) => `lookups.md#${type}`),
     ),
     '## Reading the tables',
     'A name with a dot is an argument of a nested block. If it is required, that holds only where the block is given.',

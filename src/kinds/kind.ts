@@ -1,4 +1,5 @@
 import type { PlainMap } from '../language/plain.js';
+import type { Disk } from '../language/functions/builtin.js';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
 import type { Acted } from '../model/work.js';
@@ -77,8 +78,10 @@ export interface Kind<A extends Args = Args, Client = unknown> extends KindSchem
 /** The type of a `data` block. */
 export interface LookupKind<A extends Args = Args, Client = unknown> extends BlockSchema<A> {
   provider?: Provider<Client>;
-  /** Everything that matches. The lookup succeeds if that is exactly one. */
-  matches(client: Client, query: A): Promise<JsonObject[]>;
+  /** Everything that matches. The lookup succeeds if that is exactly one. `disk` has what was submitted of files. */
+  matches(client: Client, query: A, disk: Disk): Promise<JsonObject[]>;
+  /** Where nothing matches, says more about that. */
+  sought?(query: A): string;
 }
 
 export interface Proposal {

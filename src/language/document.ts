@@ -1,6 +1,8 @@
 // The keys of a document, which is a stack file or what a folder of Terraform files comes to. What may hold an
 // expression is checked later, once it has been evaluated.
+
 import { z } from 'zod';
+import { priorStateField } from '../kinds/remote-state/prior-field.js';
 import type { Json } from '../model/json.js';
 import { block, duration, type Field, flag, listOf, mapOf, matching, oneOf, repeated, text } from './fields.js';
 
@@ -112,6 +114,7 @@ export const submissionSchema = block({
   deadline: duration().optional(),
   onFailure: oneOf('rollback', 'keep').optional(),
   startNew: flag().default(false),
+  priorState: priorStateField.optional(),
 });
 
 export type ModuleDocument = z.output<typeof moduleSchema>;

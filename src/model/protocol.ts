@@ -1,9 +1,11 @@
 // The names and messages by which a client, in any language, talks to Holdfast's workflows.
+
 import type { Account, AccountEntry, OperationKind } from './account.js';
 import { shortened } from './address.js';
 import type { OptionTally } from './capacity.js';
 import type { Json } from './json.js';
 import type { Approval } from './plan.js';
+import type { PriorState } from './prior-state.js';
 import type { StackRecord } from './record.js';
 import type { Survey } from './takeover.js';
 
@@ -132,6 +134,8 @@ export type Submission = {
   onFailure?: FailurePolicy;
   /** Go ahead although there are resources of another stack of this name. They are left alone. */
   startNew?: boolean;
+  /** Where Terraform keeps this configuration's state. A first apply is refused if that holds resources. */
+  priorState?: PriorState;
 };
 
 export type RequestHeader = {

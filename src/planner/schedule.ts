@@ -3,6 +3,7 @@ import { digestOf } from '../language/digests.js';
 import type { Block } from '../language/graph/nodes.js';
 import { formatIssue, Issues } from '../language/issues.js';
 import { conclude } from '../language/passes/conclude.js';
+import { holdsSensitiveOutput } from '../language/passes/remote-state.js';
 import { canonical, equal, pick } from '../model/json.js';
 import { compareKeys, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
@@ -76,7 +77,11 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
     return members.length > 0 ? [[group[0].address, pack(members)]] : [];
   });
   // A result can echo what was asked, so the apply asks again, and the digest holds it to the same changes.
-  const withheld = new Set(pass.answered.flatMap(({ address, isSensitive }) => (isSensitive ? [address] : [])));
+  const withheld = new Set(
+    pass.answered.flatMap(({ address, lookup, isSensitive }) =>
+      isSensitive || holdsSensitiveOutput(lookup, lookups[address]) ? [address] : [],
+    ),
+  );
   const schedule: Schedule = {
     plan: {
       stack: stack.name,

@@ -1,10 +1,13 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
+
 import { uniq } from 'es-toolkit';
+import { STATE_OUTPUTS } from '../kinds/remote-state/local.js';
+import type { Block, Lookup } from '../language/graph/nodes.js';
+import { needsOf, type Reach } from '../language/graph/reach.js';
 import { hostedOf } from '../kinds/schema.js';
-import type { Block } from '../language/graph/nodes.js';
-import { needsOf } from '../language/graph/reach.js';
 import type { Conclusion } from '../language/passes/conclude.js';
 import type { Pass } from '../language/passes/pass.js';
+import { isRemoteState } from '../language/passes/remote-state.js';
 import { sourceOf } from '../language/passes/sources.js';
 import { keysOf } from '../model/keys.js';
 import type { Schedule, ScheduledBlock } from '../model/plan.js';
@@ -47,7 +50,7 @@ export function scheduleSources(
     .filter(({ address }) => pass.deferred.has(address))
     .map((lookup) => ({
       name: lookup.address,
-      source: sourceOf(lookup, pass, files),
+      source: sourceOf({ ...lookup, reach: withStates(lookup) }, pass, files),
       count: counts.get(lookup.address) ?? null,
       isOptional: lookup.isOptional,
       hosted: lookup.kind.hosted?.release,
@@ -66,6 +69,11 @@ export function scheduleSources(
   // They are the templates.
   for (const name of Object.keys(templates)) delete outputs.definitions?.[`output.${name}`];
   return { blocks, deferred, conditions, outputs };
+}
+
+/** A lookup of a local state reads a file, though it calls no function. */
+function withStates({ address, reach }: Lookup): Reach {
+  return isRemoteState(address) ? { ...reach, paths: new Set([...reach.paths, STATE_OUTPUTS]) } : reach;
 }
 
 /** Whether it has to hold before the block is begun. At the end of the apply all have to. */

@@ -1,8 +1,8 @@
 // A stack as people write it, worked out from the schemas that validate it. Zod's own exports cannot say this: its
 // types are those of the normal form, and it knows nothing of expressions.
 import { z } from 'zod';
-import { LOOKUP_SCHEMAS } from '../kinds/ec2/lookups/schema.js';
 import { EC2_SCHEMAS } from '../kinds/ec2/schemas.js';
+import { BUILT_IN_LOOKUPS } from '../kinds/lookups.js';
 import type { BlockSchema, KindSchema } from '../kinds/schema.js';
 import { rootFields } from '../language/document.js';
 import { block, repeated } from '../language/fields.js';
@@ -50,7 +50,7 @@ const SHARED_META: Shape = {
 /** The top-level keys of a stack. */
 export function stackOutline(): FieldOutline[] {
   const sections: Record<string, KindOutline[]> = {
-    data: LOOKUP_SCHEMAS.map((kind) =>
+    data: BUILT_IN_LOOKUPS.map((kind) =>
       kindOutline(kind, 'data_', { ...SHARED_META, lifecycle: block(lookupLifecycleFields).optional() }),
     ),
     resources: EC2_SCHEMAS.map((kind) => kindOutline(kind, '', metaShapeOf(kind))),

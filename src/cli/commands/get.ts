@@ -1,45 +1,59 @@
-// Holdfast has no client for registries or repositories: Terraform or OpenTofu fetches the modules.
-import { spawnSync } from 'node:child_process';
+// Holdfast has no client for registries or repositories: Terraform or OpenTofu fetches the modules and the providers.
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { isObject, mapValues } from '../../model/json.js';
+import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { isObject, type JsonObject, mapValues } from '../../model/json.js';
+import { sectionOf } from '../../terraform/read/credentials.js';
 import { isFolder } from '../../terraform/read/files.js';
 import { dataFolder } from '../../terraform/read/installed.js';
+import { requiredProviders } from '../../terraform/read/requirements.js';
 import { readTextFile, readYamlFile } from '../../text-files.js';
 import { Exit, UsageError } from '../exit.js';
+import { fetchProviders } from '../fetch-providers.js';
+import { loadKinds } from '../kinds.js';
+import { runTerraform } from '../run-terraform.js';
+import { isTerraform } from '../stack-input.js';
 
-export async function get(path: string): Promise<number> {
-  if (isFolder(path)) return fetchModules(path);
-  if (/\.tf(\.json)?$/.test(path)) {
-    // Fails where there is no such file.
-    readTextFile(path);
-    return fetchModules(dirname(path));
-  }
-  // A stack file's calls are put to Terraform as a configuration of their own.
-  const { value } = readYamlFile(path);
+export async function get(path: string, options: { pluginDir?: string; kinds?: string }): Promise<number> {
+  const catalog = catalogWith(await loadKinds(options.kinds));
+  const folder = isFolder(path) ? path : dirname(path);
+  // Fails where there is no such file.
+  if (!isFolder(path)) readTextFile(path);
+  const root = isTerraform(path) ? path : documentIn(path);
+  if (!(typeof root === 'string' ? fetchModules(folder) : fetchCalls(root, folder))) return Exit.failed;
+  const requirements = requiredProviders(root, { folder, catalog, environment: process.env });
+  const pluginDir = resolve(options.pluginDir || defaultPluginDir(process.env));
+  return fetchProviders(requirements, folder, pluginDir) ? Exit.done : Exit.failed;
+}
+
+function defaultPluginDir(env: NodeJS.ProcessEnv): string {
+  return env.HOLDFAST_PLUGIN_DIR || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdfast', 'plugins');
+}
+
+function documentIn(file: string): JsonObject {
+  const { value } = readYamlFile(file);
+  return isObject(value) ? value : {};
+}
+
+/** A stack file's calls are put to Terraform as a configuration of their own. */
+function fetchCalls(document: JsonObject, folder: string): boolean {
   const scratch = mkdtempSync(join(tmpdir(), 'holdfast-'));
   try {
-    const module = mapValues(isObject(value) && isObject(value.modules) ? value.modules : {}, (call, name) => {
+    const module = mapValues(sectionOf(document, 'modules'), (call, name) => {
       if (!isObject(call) || typeof call.source !== 'string') throw new UsageError(`The module ${name} has no source.`);
-      const local = `./${relative(realpathSync(scratch), resolve(dirname(path), call.source)).replaceAll(sep, '/')}`;
+      const local = `./${relative(realpathSync(scratch), resolve(folder, call.source)).replaceAll(sep, '/')}`;
       const version = call.version?.toString();
       return { source: /^\.\.?([/\\]|$)/.test(call.source) ? local : call.source, version };
     });
-    if (Object.keys(module).length === 0) return Exit.done;
+    if (Object.keys(module).length === 0) return true;
     writeFileSync(join(scratch, 'main.tf.json'), JSON.stringify({ module }));
-    return fetchModules(scratch, { TF_DATA_DIR: dataFolder(dirname(path), process.env) });
+    return fetchModules(scratch, { TF_DATA_DIR: dataFolder(folder, process.env) });
   } finally {
     rmSync(scratch, { recursive: true });
   }
 }
 
-function fetchModules(cwd: string, settings: Record<string, string> = {}): number {
-  const env = { ...process.env, ...settings, CHECKPOINT_DISABLE: '1' };
-  for (const program of ['terraform', 'tofu']) {
-    const { error, status } = spawnSync(program, ['get'], { cwd, env, stdio: ['inherit', process.stderr, 'inherit'] });
-    if (!error) return status === 0 ? Exit.done : Exit.failed;
-    if (!('code' in error) || error.code !== 'ENOENT') throw error;
-  }
-  throw new UsageError('Fetching modules takes terraform or tofu, and neither is on the PATH.');
+function fetchModules(cwd: string, env: Record<string, string> = {}): boolean {
+  return runTerraform(['get'], { cwd, env, stdio: ['inherit', process.stderr, 'inherit'] });
 }

@@ -2,6 +2,7 @@
 
 import { typeOfAddress } from '../../model/keys.js';
 import { Catalog, type Host } from '../catalog.js';
+import { BUILT_IN_LOOKUPS } from '../lookups.js';
 import type { KindSchema } from '../schema.js';
 import { cidrReservationSchema } from './cidr-reservation/schema.js';
 import { ebsVolumeSchema } from './ebs-volume/schema.js';
@@ -12,7 +13,6 @@ import { instanceSchema } from './instance/schema.js';
 import { internetGatewaySchema } from './internet-gateway/schema.js';
 import { keyPairSchema } from './key-pair/schema.js';
 import type { Ec2Schema } from './kind.js';
-import { LOOKUP_SCHEMAS } from './lookups/schema.js';
 import { natGatewaySchema } from './nat-gateway/schema.js';
 import { networkAclSchema } from './network-acl/schema.js';
 import { networkAclRuleSchema } from './network-acl-rule/schema.js';
@@ -56,7 +56,7 @@ export const EC2_SCHEMAS: readonly Ec2Schema[] = [
 
 /** The built-in kinds, a team's own, and the types that a host serves. */
 export function catalogWith(own: readonly KindSchema[] = [], host?: Host): Catalog {
-  return new Catalog([...EC2_SCHEMAS, ...own], LOOKUP_SCHEMAS, host);
+  return new Catalog([...EC2_SCHEMAS, ...own], BUILT_IN_LOOKUPS, host);
 }
 
 export function ec2SchemaOf(address: string): Ec2Schema | undefined {

@@ -1,4 +1,5 @@
 // What a reference sees of a member of a block or of a lookup.
+
 import { difference, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import type { Fields } from '../../model/hosted.js';
@@ -12,6 +13,7 @@ import { convert } from '../values/convert.js';
 import { markIncomplete } from '../values/incomplete.js';
 import { fromPlain } from '../values/plain.js';
 import { Mapping, Mark, objectOf, Sequence, type Value, withMarks } from '../values/value.js';
+import { isRemoteState, stateOutputs } from './remote-state.js';
 
 export interface View {
   name: string;
@@ -48,6 +50,7 @@ export function memberView({
       const value = convert(fromPlain(member[one]), typeOfWire(wireTypeOf(field)));
       return holdsSensitive(field, member[one]) ? withMarks(value, Mark.sensitive) : marked(value, [one], sensitive);
     }
+    if (one === 'outputs' && isRemoteState(name)) return stateOutputs(member, sensitive);
     if (!kind) return marked(fromPlain(member[one]), [one], sensitive);
     const { tags } = member;
     const seen =

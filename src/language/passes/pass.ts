@@ -1,5 +1,6 @@
 // One pass over a stack, in the order of its dependencies. It deals with lookups and modules itself, and hands each
 // block to its caller, who says what that block's members will be.
+
 import { intersection, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { PROVIDER_ARGUMENT } from '../../model/hosted.js';
@@ -25,6 +26,7 @@ import { Evaluation } from './evaluation.js';
 import { whyUnfit } from './fitness.js';
 import { countOf, gathered, unknownCount } from './members.js';
 import { allOptions, checkCapacity, offersOf } from './options.js';
+import { askForStates } from './remote-state.js';
 
 export interface PassOptions {
   /** The result for each member of a lookup, by its address. */
@@ -225,7 +227,9 @@ export class Pass {
     if (count === UNKNOWN) {
       // Its files have to be read now.
       if (node.is === 'lookup')
-        this.options.issues?.overlook(() => argumentsOf({ ...node, evaluation: this.evaluation })(UNKNOWN));
+        this.options.issues?.overlook(() =>
+          askForStates(node, [argumentsOf({ ...node, evaluation: this.evaluation })(UNKNOWN)], this.evaluation),
+        );
       return true;
     }
     if (node.is === 'call') {
@@ -245,6 +249,7 @@ export class Pass {
     const { lookups = {}, past = {}, isLearning } = this.options;
     const desiredFor = keysOf(count).length > 0 ? argumentsOf({ ...lookup, evaluation: this.evaluation }) : undefined;
     const members = keysOf(count).flatMap((key) => (desiredFor ? [{ key, ...desiredFor(key) }] : []));
+    if (this.options.issues) askForStates(lookup, members, this.evaluation);
     const sensitive = uniq(members.flatMap((member) => member.sensitive ?? []));
     if (sensitive.length > 0) this.sensitive.set(lookup.address, sensitive);
     const queries = members.map(

@@ -3,6 +3,7 @@ import { type Issue, StackError } from '../../language/issues.js';
 import { textOf } from '../../language/syntax/ast.js';
 import { type CatalogOptions, catalogFor, checked, type LoadedStack, type LoadOptions } from '../../load.js';
 import { definedEntries, type Json, type JsonObject, mapValues, own } from '../../model/json.js';
+import { priorStateOf } from '../read/backend.js';
 import { argumentOf } from '../read/blocks.js';
 import { closure, isSecret, referencesIn, sectionOf } from '../read/credentials.js';
 import { refusal } from '../read/files.js';
@@ -39,7 +40,16 @@ export async function loadTerraform(
   const root = readRoot(path, options, catalog);
   const { document, modules, variables, folder, faults, locate } = root;
   checkHoldsSomething(path, root);
-  const submission = { document, variables, ...(modules && { modules }), deadline, onFailure, startNew };
+  const priorState = priorStateOf(path, root, options.environment);
+  const submission = {
+    document,
+    variables,
+    ...(modules && { modules }),
+    ...(priorState && { priorState }),
+    deadline,
+    onFailure,
+    startNew,
+  };
   const stack = refusing(faults, () => checked(submission, { catalog, folder, locate }));
   checkRegion(stack.region, options);
   return Object.assign(stack, { notices: inFileOrder([...root.notices, ...stack.notices]) });

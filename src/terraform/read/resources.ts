@@ -1,4 +1,5 @@
 // Resources, lookups and calls of modules, with what Terraform lets each of them have.
+
 import { ExpressionError } from '../../language/faults.js';
 import { type Expression, textOf } from '../../language/syntax/ast.js';
 import { parseExpression } from '../../language/syntax/parse.js';
@@ -8,6 +9,7 @@ import { type Argument, argumentOf, bareText, blocksOf, conceal, type SourceBloc
 import { type Entries, entriesOf, singleOf } from './bodies.js';
 import type { Draft, Reader } from './draft.js';
 import { withoutCredentials } from './installed.js';
+import { withoutStateAccess } from './remote-state.js';
 
 const META_BLOCKS = ['lifecycle', 'timeouts', 'provisioner', 'connection'];
 const CONDITIONS = ['precondition', 'postcondition'];
@@ -27,7 +29,7 @@ export function addResource(block: SourceBlock, draft: Draft, isOptional = false
   const timeouts = block.blocks.filter((nested) => typeMadeBy(nested) === 'timeouts');
   const lifecycle = compact({ ...lifecycleOf(block, reader), optional: isOptional || undefined });
   add({
-    ...bodyOf(entriesOf(own, reader)),
+    ...bodyOf(entriesOf(withoutStateAccess(own, draft), reader)),
     ...compact({
       provider: provider && bareText(provider.value),
       depends_on: addressesIn(argumentOf(block, 'depends_on'), reader),

@@ -29,10 +29,13 @@ export interface ReadOptions extends VariableSources {
   name?: string;
   /** For a configuration that names none. */
   region?: string;
+  /** What `terraform.workspace` gives, whatever `holdfast.yaml` and Terraform's own selection say. */
+  workspace?: string;
 }
 
 export interface Root {
   folder: string;
+  blocks: SourceBlock[];
   document: JsonObject;
   modules?: Modules;
   variables: Record<string, Json>;
@@ -75,6 +78,7 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
       ...top,
       name,
       region,
+      ...(options.workspace && { workspace: options.workspace }),
       tags,
       ...draft.document,
       resources: draft.document.resources ?? {},
@@ -92,6 +96,7 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
 
   return {
     folder,
+    blocks,
     document,
     modules: tree.modules,
     variables: Object.fromEntries([...given].map(([variable, { value }]) => [variable, value])),

@@ -1,6 +1,8 @@
 // Takes addresses and IDs from a state file, and nothing else: the rest can hold secrets.
+
 import { z } from 'zod';
 import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
+import { MOST_STATE_BYTES } from '../../kinds/remote-state/places.js';
 import { type Issue, MOST_ISSUES, StackError } from '../../language/issues.js';
 import { didYouMean } from '../../language/suggest.js';
 import type { LoadedStack } from '../../load.js';
@@ -11,9 +13,6 @@ import { readTextFile } from '../../text-files.js';
 import { parseJson, refusal } from './files.js';
 
 const FORMAT = 4;
-
-/** A state holds every attribute of every resource, and so is far larger than its configuration. */
-const MOST_BYTES = 256 * 1024 * 1024;
 
 const resourceSchema = z.object({
   module: z.string().optional(),
@@ -87,7 +86,7 @@ export function readTerraformState(
 }
 
 function resourcesIn(file: string): Resource[] {
-  const state = parseJson(readTextFile(file, MOST_BYTES), file);
+  const state = parseJson(readTextFile(file, MOST_STATE_BYTES), file);
   const hint = '"terraform state pull" prints one';
   if (!isObject(state) || typeof state.version !== 'number') throw refusal(file, `is not a state file: ${hint}`);
   if ('backend' in state) throw refusal(file, `holds a backend's settings, and is not a state file: ${hint}`);
