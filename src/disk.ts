@@ -1,5 +1,4 @@
 // Answers what a configuration asks about the files beside it.
-
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';

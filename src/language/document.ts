@@ -1,6 +1,5 @@
 // The keys of a document, which is a stack file or what a folder of Terraform files comes to. What may hold an
 // expression is checked later, once it has been evaluated.
-
 import { z } from 'zod';
 import { priorStateField } from '../kinds/remote-state/prior-field.js';
 import type { Json } from '../model/json.js';

@@ -1,5 +1,4 @@
 // The names and messages by which a client, in any language, talks to Holdfast's workflows.
-
 import type { Account, AccountEntry, OperationKind } from './account.js';
 import { shortened } from './address.js';
 import type { OptionTally } from './capacity.js';

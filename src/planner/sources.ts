@@ -1,5 +1,4 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
-
 import { uniq } from 'es-toolkit';
 import { STATE_OUTPUTS } from '../kinds/remote-state/local.js';
 import type { Block, Lookup } from '../language/graph/nodes.js';

@@ -72,7 +72,7 @@ test('a state that cannot be had is named, and nothing is made', async ({ newWor
   const world = await worldWithS3(newWorld, objects);
   const cases = [
     [inS3('none'), 'no state at s3://states/none'],
-    [inS3('denied'), 'AccessDenied: the state s3://states/denied cannot be read'],
+    [inS3('denied'), 'AccessDenied: the state s3://states/denied cannot be read: the worker needs s3:GetObject'],
     [inS3('odd'), 's3://states/odd is damaged'],
     [inFile(), 'net.tfstate": no such file'],
     [remote('s3', '{ bucket = "a/b", key = "net" }'), 'not the name of a bucket'],
@@ -86,7 +86,7 @@ test('a state that cannot be had is named, and nothing is made', async ({ newWor
 });
 
 test.for([
-  [remote('s3', 'local.access') + 'locals { access = { bucket = "b", key = "k", token = "hush" } }\n', "worker's own"],
+  [`${remote('s3', 'local.access')}locals { access = { bucket = "b", key = "k", token = "hush" } }\n`, "worker's own"],
   [remote('s3', 'merge({ key = aws_ebs_volume.a.id }, { https_proxy = "x" })'), "worker's own"],
   [remote('s3', '{ key = "k" }'), 'needs a bucket and a key'],
   [remote('consul', '{ path = "k" }'), 'one of s3, local'],
@@ -124,14 +124,20 @@ test('with no key, a state with a sensitive output is refused before it is store
   expect(secretsIn((await everyRun(world.temporal)).flatMap(({ texts }) => texts))).toEqual([]);
 });
 
-test.for([
-  ['flag', ['--workspace', 'flag'], { 'holdfast.yaml': 'workspace: file' }],
-  ['file', [], { 'holdfast.yaml': 'workspace: file' }],
-  ['variable', [], { '.terraform/environment': 'selected' }],
-])('terraform.workspace comes from the %s first', async ([workspace, flags, files], { newWorld }) => {
+test('terraform.workspace comes from the flag, then holdfast.yaml, then the variable', async ({ newWorld }) => {
   const world = await newWorld();
-  const folder = folderWith({ 'main.tf': tagged('terraform.workspace'), ...files });
-  const args = ['apply', folder, '--yes', '--name', world.name, '--region', 'us-east-1', ...flags];
-  await world.cli(args, { TF_WORKSPACE: 'variable' }).done;
-  expect(tagsRead(world)).toEqual([workspace]);
+  const [main, settings] = [tagged('terraform.workspace'), { 'holdfast.yaml': 'workspace: file' }];
+  const environment = { TF_WORKSPACE: 'variable' };
+  const folder = folderWith({ 'main.tf': main, ...settings });
+  const args = ['apply', folder, '--yes', '--name', world.name, '--region', 'us-east-1', '--workspace', 'flag'];
+  await world.cli(args, environment).done;
+  expect(tagsRead(world)).toEqual(['flag']);
+
+  for (const [workspace, files] of Object.entries({
+    file: settings,
+    variable: { '.terraform/environment': 'chosen' },
+  })) {
+    await world.converge(await configuration(world, main, files, { environment }));
+    expect(tagsRead(world)).toEqual([workspace]);
+  }
 });

@@ -8,7 +8,8 @@ export async function policy(files: string[], options: StackOptions): Promise<nu
   if (files.length === 0 && (options.var ?? options.varFile))
     throw new UsageError('--var and --var-file set the variables of a stack file, and need one.');
   // Beside a Terraform path, which needs them, these flags are not meant for the stack files.
-  const forStackFiles = files.some(isTerraform) ? { ...options, name: undefined, region: undefined } : options;
+  const unset = { name: undefined, region: undefined, workspace: undefined };
+  const forStackFiles = files.some(isTerraform) ? { ...options, ...unset } : options;
   const stacks = await Promise.all(
     files.map((file) => loadFromFlags(file, isTerraform(file) ? options : forStackFiles)),
   );

@@ -1,5 +1,4 @@
 // A local state is read as a file is: by the client, which submits the answer. That holds only its outputs.
-
 import { ExpressionError } from '../../language/faults.js';
 import type { Disk } from '../../language/functions/builtin.js';
 import { outputsIn, type StateOutputs } from './contents.js';

@@ -76,6 +76,13 @@ function problemIn(error: unknown, region: string): ProblemError {
   if (error.name === 'SlowDown') return notYet(error.name, error.message);
   if (error.name === 'PermanentRedirect')
     return new ProblemError('invalid', error.name, `the bucket is not in ${region}: give its region`);
+  // Without the second, S3 gives this answer for a state that does not exist, too.
+  if (error.name === 'AccessDenied')
+    return new ProblemError(
+      classify(error).problem.kind,
+      error.name,
+      'the worker needs s3:GetObject and s3:ListBucket',
+    );
   // An answer that is not S3's at all would be the same next time.
   if ('$responseBodyText' in error && !('$fault' in error))
     return new ProblemError('invalid', 'NotS3', "the worker's endpoint does not answer as S3 does");

@@ -1,5 +1,4 @@
 // What a reference sees of a member of a block or of a lookup.
-
 import { difference, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import type { Fields } from '../../model/hosted.js';

@@ -1,6 +1,5 @@
 // One pass over a stack, in the order of its dependencies. It deals with lookups and modules itself, and hands each
 // block to its caller, who says what that block's members will be.
-
 import { intersection, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { PROVIDER_ARGUMENT } from '../../model/hosted.js';

@@ -1,5 +1,4 @@
 // Resources, lookups and calls of modules, with what Terraform lets each of them have.
-
 import { ExpressionError } from '../../language/faults.js';
 import { type Expression, textOf } from '../../language/syntax/ast.js';
 import { parseExpression } from '../../language/syntax/parse.js';

@@ -1,5 +1,4 @@
 // Takes addresses and IDs from a state file, and nothing else: the rest can hold secrets.
-
 import { z } from 'zod';
 import { EC2_SCHEMAS } from '../../kinds/ec2/schemas.js';
 import { MOST_STATE_BYTES } from '../../kinds/remote-state/places.js';
