@@ -124,7 +124,8 @@ test.for(['legacy', 'modern', 'json'])('a byte order mark and CRLF make no diffe
   const saved = (file) => `\ufeff${readFileSync(join(sample(name), file), 'utf8').replaceAll('\n', '\r\n')}`;
   const folder = folderWith(Object.fromEntries(readdirSync(sample(name)).map((file) => [file, saved(file)])), name);
   const [plain, windows] = await Promise.all([loadTerraform(sample(name)), loadTerraform(folder)]);
-  expect(windows.submission).toEqual(plain.submission);
+  // Where its state is depends on the folder.
+  expect({ ...windows.submission, priorState: null }).toEqual({ ...plain.submission, priorState: null });
 });
 
 test('all that would change the result is listed, with its file, line and address', async () => {
