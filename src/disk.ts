@@ -1,6 +1,6 @@
 // Answers what a configuration asks about the files beside it.
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { filesMatching } from './glob.js';
@@ -10,6 +10,7 @@ import { fail, LimitError } from './language/faults.js';
 import type { Disk } from './language/functions/builtin.js';
 import {
   answerKey,
+  CONTENTS,
   faultKey,
   faultMessage,
   MATCHES,
@@ -51,6 +52,7 @@ function answerOf(directory: string, path: string, about: string | undefined): s
   if (about === undefined) return readUtf8(file, LIMITS.bytes).replace(/\r\n?/g, '\n');
   if (about === STATE_OUTPUTS) return onlyOutputs(readUtf8(file, MOST_STATE_BYTES));
   if (about === 'exists') return String(exists(file));
+  if (about === CONTENTS) return contentsOf(file);
   return about === 'base64' ? base64Of(file) : digestOf(file, about);
 }
 
@@ -70,6 +72,21 @@ function base64Of(file: string): string {
   const chunks: Buffer[] = [];
   readChunks(file, LIMITS.bytes, (chunk) => chunks.push(Buffer.from(chunk)));
   return Buffer.concat(chunks).toString('base64');
+}
+
+/** Links are followed. One that leads in a circle ends at the system's limit, or at that of a stack. */
+function contentsOf(root: string): string {
+  let answer = '';
+  const visit = (path: string, name: string): void => {
+    const isFolder = statSync(path).isDirectory();
+    const prefix = name && `${name}/`;
+    if (!isFolder && exists(path)) answer += `${name}\0${base64Of(path)}\0`;
+    else if (prefix) answer += `${prefix}\0\0`;
+    if (answer.length > LIMITS.bytes) throw new RangeError(`over the limit of ${LIMITS.bytesInWords}`);
+    for (const inner of isFolder ? readdirSync(path).sort() : []) visit(join(path, inner), prefix + inner);
+  };
+  visit(root, '');
+  return answer;
 }
 
 function digestOf(file: string, algorithm: string): string {

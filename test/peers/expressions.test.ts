@@ -161,7 +161,7 @@ test('Holdfast has the functions that Terraform lists, and the table calls each'
   const { terraform } = await consoleWith({});
   const listed = Object.keys(JSON.parse(await terraform('metadata', 'functions', '-json')).function_signatures);
   const names = listed.filter((name) => !name.startsWith('core::'));
-  const unlisted = ['holdfast::blocks', 'list', 'map'];
+  const unlisted = ['holdfast::blocks', 'holdfast::contents', 'list', 'map'];
   expect([...Object.keys(FUNCTIONS), 'can', 'try'].sort()).toEqual([...names, ...unlisted].sort());
   const texts = TABLE.map(({ text }) => text).join();
   expect(names.filter((name) => !new RegExp(`\\b${name}\\(`).test(texts))).toEqual([]);

@@ -3,6 +3,7 @@
 import { typeOfAddress } from '../../model/keys.js';
 import { Catalog, type Host } from '../catalog.js';
 import { BUILT_IN_LOOKUPS } from '../lookups.js';
+import { provisionerSchema } from '../provisioner/schema.js';
 import type { KindSchema } from '../schema.js';
 import { cidrReservationSchema } from './cidr-reservation/schema.js';
 import { ebsVolumeSchema } from './ebs-volume/schema.js';
@@ -56,7 +57,7 @@ export const EC2_SCHEMAS: readonly Ec2Schema[] = [
 
 /** The built-in kinds, a team's own, and the types that a host serves. */
 export function catalogWith(own: readonly KindSchema[] = [], host?: Host): Catalog {
-  return new Catalog([...EC2_SCHEMAS, ...own], BUILT_IN_LOOKUPS, host);
+  return new Catalog([...EC2_SCHEMAS, provisionerSchema, ...own], BUILT_IN_LOOKUPS, host);
 }
 
 export function ec2SchemaOf(address: string): Ec2Schema | undefined {

@@ -1,6 +1,7 @@
 // `moved` and `removed`: where the members of a record are to be found in the stack as it is now.
 import { type AddressStep, formatAddress, isModule, parseAddress } from '../../model/address.js';
 import { typeOfAddress } from '../../model/keys.js';
+import { provisionersOf } from '../../model/provisioning.js';
 import type { Issues, Path } from '../issues.js';
 import { pathIn } from '../names.js';
 import { isDeclared, type Module } from './modules.js';
@@ -71,11 +72,19 @@ function faultIn(statement: Statement, moves: Statement[]): string | undefined {
   return reached.has(start) ? `the moves from ${start} lead back to it` : undefined;
 }
 
+/** What is said of a resource holds for its provisioners, which would otherwise run as if it had been replaced. */
+function withProvisioners(statement: Statement): Statement[] {
+  const renamed = (steps: AddressStep[]): AddressStep[] =>
+    steps.map((step) => (isModule(step) ? step : { ...step, name: provisionersOf(step.name) }));
+  const { from, to } = statement;
+  return from.every(isModule) ? [statement] : [statement, { ...statement, from: renamed(from), to: to && renamed(to) }];
+}
+
 export class Refactorings {
   private readonly statements: Statement[];
 
   constructor(root: Module) {
-    this.statements = statementsOf(root);
+    this.statements = statementsOf(root).flatMap(withProvisioners);
   }
 
   get isEmpty(): boolean {

@@ -13,15 +13,8 @@ import {
   type SourceBlock,
 } from './blocks.js';
 import type { Draft, Reader } from './draft.js';
-import {
-  addModuleCall,
-  addResource,
-  addressesIn,
-  addressIn,
-  compact,
-  conditionsOf,
-  dropProvisioning,
-} from './resources.js';
+import { refuseInRemoved, withProvisioners } from './provisioners.js';
+import { addModuleCall, addResource, addressesIn, addressIn, compact, conditionsOf } from './resources.js';
 
 type Add = (block: SourceBlock, draft: Draft, reader: Reader) => void;
 
@@ -41,7 +34,7 @@ const ADDERS = new Map<string, Add>([
 
 /** Providers are read by themselves, as which one counts depends on all the other blocks. */
 export function addBlocks(blocks: SourceBlock[], draft: Draft): void {
-  for (const block of blocks) {
+  for (const block of withProvisioners(blocks, draft)) {
     const [add, reader] = [ADDERS.get(block.type), draft.reader(block)];
     if (add) add(block, draft, reader);
     else if (block.type !== 'provider') {
@@ -112,7 +105,7 @@ function addMoved(block: SourceBlock, draft: Draft, reader: Reader): void {
 
 function addRemoved(block: SourceBlock, draft: Draft, reader: Reader): void {
   reader.allow(block, ['from'], ['lifecycle', 'provisioner', 'connection']);
-  dropProvisioning(block, draft);
+  refuseInRemoved(block, draft);
   const lifecycles = blocksOf(block, 'lifecycle');
   for (const lifecycle of lifecycles) reader.allow(lifecycle, ['destroy'], [], 'lifecycle');
   const destroy = lifecycles.every((lifecycle) => reader.flag(lifecycle, 'destroy') ?? true);

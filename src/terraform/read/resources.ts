@@ -10,7 +10,7 @@ import type { Draft, Reader } from './draft.js';
 import { withoutCredentials } from './installed.js';
 import { withoutStateAccess } from './remote-state.js';
 
-const META_BLOCKS = ['lifecycle', 'timeouts', 'provisioner', 'connection'];
+const META_BLOCKS = ['lifecycle', 'timeouts'];
 const CONDITIONS = ['precondition', 'postcondition'];
 
 /** @param isOptional It is a check's own lookup, whose failure only warns. */
@@ -18,7 +18,6 @@ export function addResource(block: SourceBlock, draft: Draft, isOptional = false
   const reader = draft.reader(block);
   const add = (body: Json): void =>
     draft.set(block.type === 'data' ? 'data' : 'resources', block.labels.join('.'), body, block);
-  dropProvisioning(block, draft);
   const own = {
     ...block,
     attributes: block.attributes.filter(({ name }) => name !== 'provider' && name !== 'depends_on'),
@@ -76,22 +75,6 @@ function bodyOf(entries: Entries): JsonObject {
 export function compact(settings: JsonObject): JsonObject {
   const isEmpty = (value: Json): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0;
   return Object.fromEntries(definedEntries(settings).filter(([, value]) => !isEmpty(value)));
-}
-
-export function dropProvisioning(block: SourceBlock, draft: Draft): void {
-  const reader = draft.reader(block);
-  for (const connection of blocksOf(block, 'connection')) {
-    draft.drop(connection);
-    reader.notice(connection, 'dropped: Holdfast does not log in to instances', 'connection');
-  }
-  for (const provisioner of blocksOf(block, 'provisioner')) {
-    draft.drop(provisioner);
-    const when = argumentOf(provisioner, 'when');
-    const message = `provisioners (${provisioner.labels.join()}) are not supported`;
-    if (when && bareText(when.value) === 'destroy')
-      reader.fault(provisioner, `${message}, so a deletion would go ahead without this one`, 'provisioner');
-    else reader.unsupported(provisioner, message, 'provisioner');
-  }
 }
 
 function timeoutsOf(blocks: SourceBlock[], owner: SourceBlock, reader: Reader): Json | undefined {

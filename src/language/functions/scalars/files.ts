@@ -1,10 +1,11 @@
 // The functions that ask about files. The client answers from its disk, and a worker from the answers that it kept.
+import { chunk } from 'es-toolkit';
 import { own } from '../../../model/json.js';
 import { ExpressionError, fail, UnsupportedError } from '../../faults.js';
 import { setOf } from '../../values/sets.js';
-import { ANY, BOOL, STRING, setType, type Type } from '../../values/types.js';
-import { Unknown, type Value } from '../../values/value.js';
-import { type Builtin, type Builtins, builtin, type Disk } from '../builtin.js';
+import { ANY, BOOL, mapType, STRING, setType, type Type } from '../../values/types.js';
+import { mapOf, Null, Unknown, type Value } from '../../values/value.js';
+import { type Builtin, type Builtins, builtin, type Disk, type Parameter } from '../builtin.js';
 import { renderTemplate, templateValues } from './templates.js';
 import { textOrUnknown } from './text.js';
 
@@ -13,6 +14,9 @@ export const UNKNOWN_PATH = 'unknown';
 
 /** Starts the question that `fileset` asks of a folder. Its pattern follows, and each name in the answer ends in NUL. */
 export const MATCHES = 'matches ';
+
+/** Asked of a file or a folder. The answer has each path in it and its Base64, and each of those ends in NUL. */
+export const CONTENTS = 'contents';
 
 /** Where a submission keeps an answer. No path has a NUL in it, so no file's text can be taken for another answer. */
 export function answerKey(path: string, about?: string): string {
@@ -67,6 +71,12 @@ function digest(name: string, algorithm: string, form: BufferEncoding): Builtin 
   return onPath(STRING, (path, disk) => Buffer.from(ask(name, disk, path, algorithm), 'hex').toString(form));
 }
 
+const pathOrNull: Parameter<string | Unknown | Null> = {
+  ...textOrUnknown,
+  allowsNull: true,
+  read: (argument) => (argument instanceof Null ? argument : textOrUnknown.read(argument)),
+};
+
 export const FILE_FUNCTIONS: Builtins = {
   abspath: onPath(STRING, (path, disk) => ask('abspath', disk, path, 'absolute')),
   file: onPath(STRING, (path, disk) => ask('file', disk, path)),
@@ -90,6 +100,19 @@ export const FILE_FUNCTIONS: Builtins = {
   filesha1: digest('filesha1', 'sha1', 'hex'),
   filesha256: digest('filesha256', 'sha256', 'hex'),
   filesha512: digest('filesha512', 'sha512', 'hex'),
+  /** What a provisioner uploads. A lone file's path is empty, and a folder's ends in a slash. */
+  'holdfast::contents': builtin(
+    { parameters: [pathOrNull], returns: mapType(STRING), mayGiveNull: true, readsDisk: true },
+    ([path], _, { disk }) => {
+      if (path instanceof Null) return new Null(mapType(STRING));
+      if (path instanceof Unknown) return unknownResult(mapType(STRING), disk);
+      const entries = chunk(ask('upload', disk, path, CONTENTS).split('\0').slice(0, -1), 2);
+      return mapOf(
+        STRING,
+        entries.map(([name = '', base64 = '']) => [name, base64]),
+      );
+    },
+  ),
   pathexpand: onPath(STRING, (path, disk) => (path.startsWith('~') ? ask('pathexpand', disk, path, 'expanded') : path)),
   templatefile: builtin(
     { parameters: [textOrUnknown, templateValues], returns: ANY, readsDisk: true },
