@@ -9,6 +9,7 @@ import { ec2Kinds } from './kinds/ec2/index.js';
 import { type ProviderOptions, WorkerPlugins } from './kinds/hosted/host.js';
 import type { Kind } from './kinds/kind.js';
 import { checkKind, guarded } from './kinds/own-kinds.js';
+import { provisionerKind } from './kinds/provisioner/index.js';
 import { redacting } from './kinds/redaction.js';
 import { remoteStateLookup } from './kinds/remote-state/index.js';
 import { migrationActivities } from './migration/activities.js';
@@ -38,6 +39,8 @@ export interface WorkerOptions {
   kinds?: readonly Kind[];
   /** The Terraform providers that serve every other type. */
   providers?: ProviderOptions;
+  /** Lets whoever can submit a stack run any command as the worker's user, by a `local-exec` provisioner. */
+  allowLocalExec?: boolean;
   profile?: Partial<Profile>;
   /** The first encrypts, and any decrypts. The default is those of `HOLDFAST_ENCRYPTION_KEYS`, or else that of `holdfast dev`. */
   keys?: readonly EncryptionKey[];
@@ -76,7 +79,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   builtIn.lookups.push(remoteStateLookup(aws, keys.length > 0));
   const own = (options.kinds ?? []).map(checkKind).map(guarded);
   const host = new WorkerPlugins(options.providers ?? {}, aws);
-  const kinds = new Catalog([...builtIn.kinds, ...own], builtIn.lookups, host);
+  const kinds = new Catalog([...builtIn.kinds, provisionerKind(options), ...own], builtIn.lookups, host);
   const { allowedAccounts, allowedRegions } = aws;
   const keyIds = keys.map(({ id }) => id);
   const checkup: CheckupActivities = {

@@ -221,10 +221,12 @@ function traitsOf(kind: Kind): work.Traits {
     // What is launched many at a time is never ready at once, and its IDs should not wait to be recorded.
     finishesInCreate: kind.launchSize === undefined,
     isSlow: kind.isSlow,
+    removesOnce: kind.removesOnce,
     hasOptions: kind.options !== undefined,
     discardUnready,
     goesBefore,
     endsWith,
+    completes: kind.completes,
     looseReferences,
     aliases,
     steps: kind.steps.map((step) => infoOf(kind, step)),

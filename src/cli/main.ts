@@ -18,6 +18,10 @@ const timingProfile = new Option('--timing-profile <file>', "override the engine
 const kinds = new Option('--kinds <module>', "a JavaScript module that exports your team's own kinds").env(
   'HOLDFAST_KINDS',
 );
+const allowLocalExec = new Option(
+  '--allow-local-exec',
+  "let stacks run commands as the worker's user (env: HOLDFAST_ALLOW_LOCAL_EXEC)",
+);
 const CLIENT = [taskQueue, json];
 const VARIABLES = [
   new Option('--var <name=value>', 'set a variable; can be repeated').argParser(collect),
@@ -92,6 +96,7 @@ command(
     new Option('--db <file>', "Temporal's database, which holds the stacks' records"),
     ...SIMULATOR,
     timingProfile,
+    allowLocalExec,
     taskQueue,
     kinds,
     ...HOSTING,
@@ -102,7 +107,7 @@ command(
   'worker',
   'run a worker, which alone needs AWS credentials',
   'worker --task-queue production',
-  [taskQueue, timingProfile, kinds, ...HOSTING, ...SERVICE],
+  [taskQueue, timingProfile, kinds, allowLocalExec, ...HOSTING, ...SERVICE],
   async (c) => (await import('./commands/worker.js')).worker(c.opts()),
 );
 command(

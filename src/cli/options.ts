@@ -37,6 +37,7 @@ export interface WorkerFlags {
   pluginDir?: string;
   allowProvider?: string[];
   allowRole?: string[];
+  allowLocalExec?: boolean;
 }
 
 export interface SimulatorFlags {

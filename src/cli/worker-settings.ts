@@ -43,6 +43,14 @@ function entriesOf(values: string[] = []): string[] {
   return values.flatMap((value) => value.split(/[\s,]+/)).filter((entry) => entry !== '');
 }
 
+/** Commander would take the variable for a yes whatever its value, even `false`. */
+export function allowsLocalExec(flag: boolean | undefined): boolean {
+  const text = process.env.HOLDFAST_ALLOW_LOCAL_EXEC ?? '';
+  if (flag || /^(1|true)$/i.test(text)) return true;
+  if (/^(0|false|)$/i.test(text)) return false;
+  throw new UsageError(`HOLDFAST_ALLOW_LOCAL_EXEC takes true or false, not "${text}".`);
+}
+
 export interface Listener {
   host: string;
   port: number;

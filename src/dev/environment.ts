@@ -5,7 +5,7 @@ import { startTemporalServer, type TemporalServerOptions } from './temporal-serv
 
 export interface EnvironmentOptions
   extends TemporalServerOptions,
-    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds' | 'providers' | 'keys'>,
+    Pick<WorkerOptions, 'taskQueue' | 'profile' | 'kinds' | 'providers' | 'keys' | 'allowLocalExec'>,
     Pick<AwsOptions, 'allowedRoles'> {
   /** Without one, the worker talks to AWS. */
   simulator?: Simulator;
@@ -34,6 +34,7 @@ export async function startEnvironment({
   providers,
   allowedRoles,
   keys,
+  allowLocalExec,
   onListening,
   ...serverOptions
 }: EnvironmentOptions): Promise<Environment> {
@@ -46,6 +47,7 @@ export async function startEnvironment({
       profile,
       kinds,
       keys,
+      allowLocalExec,
       providers,
       aws: { ...(simulator && simulatedAws(simulator)), allowedRoles },
     });

@@ -92,8 +92,6 @@ export interface KindSchema<A extends Args = Args>
   zone?: { argument: string; decidedBy?: string };
   /** The argument that names what it attaches to the resource in `endsWith`. The two have to be in one zone. */
   attaches?: string;
-  /** The argument that names a member of another block, which is not done until this is. What needs that waits for this. */
-  completes?: string;
   /** In a rollout it is dealt with along with the batch that it refers to, and not after the last. */
   followsBatches?: boolean;
   /** The arguments that are set for it whenever another block reads the attribute of this name. */

@@ -25,6 +25,8 @@ export type Member = {
   unfinished?: Unfinished;
   /** Set, to the reason, on what must go however the operation ends: a twin, a late arrival, a dead launch. */
   stray?: string;
+  /** A deletion that is unsafe to repeat was sent, and did not succeed. */
+  isHalfRemoved?: boolean;
 };
 
 /** Work on a member that was begun and not seen through. The next apply resumes it. */

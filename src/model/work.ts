@@ -35,6 +35,8 @@ export type Traits = {
   finishesInCreate: boolean;
   /** One of its changes can take hours. Nothing limits that but a cancel or a timeout, which asks it to stop. */
   isSlow?: boolean;
+  /** The argument that, where it is set, makes a deletion unsafe to repeat. Only a person's request then tries again. */
+  removesOnce?: string;
   /** A new member that dies or does not come up is made again. */
   hasOptions: boolean;
   /** One that never became ready is deleted even under `on_failure: keep`, as it could start billing at any time. */
@@ -43,6 +45,8 @@ export type Traits = {
   goesBefore: string[];
   /** The argument that names a resource whose deletion takes this one along. */
   endsWith?: string;
+  /** The argument that names a member of another block, which is not done until this is. What needs that waits for this. */
+  completes?: string;
   /** The arguments that name resources without keeping them from being deleted. */
   looseReferences: string[];
   /** The attributes that hold further IDs of its own. */

@@ -9,6 +9,7 @@ import { type Key, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
 import { describeProblem } from '../model/problem.js';
 import { currentMembers, type Member, membersOf } from '../model/record.js';
+import { ownerIdOf } from './completions.js';
 import { draftExisting, valueAfter } from './decision.js';
 import { type Draft, type Drafts, isMade, type PlanInput } from './draft.js';
 import { draftHosted, draftNewHosted } from './hosted.js';
@@ -109,6 +110,9 @@ class Drafter {
   }
 
   private unlessGone(address: string, member: Member): Member[] {
+    const owner = this.input.observations.get(ownerIdOf(this.input.stack.catalog.kindOf(address), member) ?? '');
+    if (owner && owner.status !== 'ready' && owner.status !== 'pending')
+      return [{ ...member, stray: member.stray ?? `${owner.id}, which it belongs to, has gone` }];
     const seen = this.input.observations.get(member.id);
     if (member.stray || !seen || seen.status === 'ready' || seen.status === 'pending') return [member];
     if (seen.status !== 'failed') this.gone.push({ address, member, isOver: seen.status === 'gone' });

@@ -7,6 +7,7 @@ import { pack } from '../model/pack.js';
 import { covers } from '../model/paths.js';
 import type { ApplyPhase, Orders } from '../model/plan.js';
 import type { Resolved } from './collisions.js';
+import { forerunnersOf } from './completions.js';
 import { type Draft, isSurelyReplaced } from './draft.js';
 import { Stage, stepsOf } from './steps.js';
 
@@ -17,16 +18,22 @@ export function phasesOf(
   resolved: Resolved,
 ): { phases: ApplyPhase[]; late?: Draft[] } {
   const { stepOf, retiring } = stepsOf(blocks, draftsOf, resolved);
+  const forerunners = forerunnersOf(resolved, { stepOf, retiring });
+  const early = { ...resolved, clear: new Set([...resolved.clear, ...[...forerunners.values()].flat()]) };
   const turns = blocks.flatMap((block) => {
     const drafts = (draftsOf.get(block.address) ?? []).filter((draft) => stepOf.has(draft));
     return groupBy(drafts, (draft) => String(stepOf.get(draft))).map((alike) => ({
       address: block.address,
       step: stepOf.get(alike[0]) ?? 0,
-      orders: ordersOf(block, alike, resolved, retiring),
+      orders: ordersOf(block, alike, early, retiring),
     }));
   });
   turns.sort((a, b) => a.step - b.step);
-  const inSteps = (some: typeof turns): ApplyPhase[] => groupBy(some, ({ step }) => String(step)).map(converging);
+  const inSteps = (some: typeof turns): ApplyPhase[] =>
+    groupBy(some, ({ step }) => String(step)).flatMap((alike) => {
+      const remove = forerunners.get(alike[0].step);
+      return [...(remove ? [{ remove, reason: 'what it belongs to is being replaced' }] : []), converging(alike)];
+    });
 
   // The updates that cannot be undone wait until all else has worked.
   const lasting = blocks.flatMap((block) => {

@@ -5,6 +5,7 @@ import type { KindSchema } from '../kinds/schema.js';
 import { stringsIn } from '../model/json.js';
 import { memberAddress } from '../model/keys.js';
 import { identifiersOf, type Member, membersOf, type StackRecord, textHeldBy } from '../model/record.js';
+import { ownerIdOf } from './completions.js';
 
 type Entry = { address: string; kind: KindSchema; member: Member; label: string };
 
@@ -42,6 +43,8 @@ export function sparedMembers(catalog: Catalog, { blocks }: StackRecord): Record
     const { protectedBy } = entry.kind;
     if (blocks[entry.address]?.preventDestroy) spared.set(entry, 'it has prevent_destroy');
     else if (protectedBy && entry.member.args[protectedBy]) spared.set(entry, `it has ${protectedBy}`);
+    else if (entry.member.isHalfRemoved)
+      spared.set(entry, 'its deletion was begun, and only a full destroy or an apply runs that again');
   }
   const guarded = new Set(spared.keys());
   const keep = (entry: Entry, reason: string): void => {
@@ -60,6 +63,10 @@ export function sparedMembers(catalog: Catalog, { blocks }: StackRecord): Record
     const user = exposed.find(({ kind }) => kind.goesBefore?.includes(entry.kind.type));
     if (user && usedBy(entry).every((used) => spared.has(used)))
       keep(entry, `${user.label} has a public address, and stays`);
+  }
+  for (const entry of entries) {
+    const owner = named.get(ownerIdOf(entry.kind, entry.member) ?? '');
+    if (owner && spared.has(owner)) keep(entry, `it belongs to ${owner.label}, which stays`);
   }
   return Object.fromEntries([...spared].map(([{ member }, reason]) => [member.id, reason]));
 }

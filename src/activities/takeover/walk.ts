@@ -25,6 +25,7 @@ import type { Leftover } from '../../model/takeover.js';
 import { type Adoption, adopt, withObserved } from '../../planner/adoption.js';
 import { type Learned, learn } from '../lookups.js';
 import type { Session } from '../session.js';
+import { alongWithOwners } from './completions.js';
 
 const LANES = 8;
 
@@ -99,7 +100,8 @@ export function walk(
       );
       if (!taken.has(address)) {
         findings.hosted.set(address, hostedOf(kind));
-        findings.add(address, await take(address, session.kinds.kindOf(address, hostedOf(kind)), wanted));
+        const served = session.kinds.kindOf(address, hostedOf(kind));
+        findings.add(address, kind.completes ? alongWithOwners(kind, wanted, findings) : await take(address, served, wanted));
       }
       taken.add(address);
       findings.sensitive.set(address, pass.sensitive.get(address) ?? []);

@@ -14,7 +14,7 @@ import type { SimulatorFlags, WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
 import { print } from '../terminal.js';
-import { parseProviders, parseRoles } from '../worker-settings.js';
+import { allowsLocalExec, parseProviders, parseRoles } from '../worker-settings.js';
 import { parsePort, startFromFlags } from './simulate.js';
 
 interface DevFlags extends WorkerFlags, SimulatorFlags {
@@ -37,6 +37,7 @@ export async function dev(flags: DevFlags): Promise<number> {
   const profile = readProfile(flags.timingProfile);
   const kinds = await loadKinds(flags.kinds);
   const [providers, allowedRoles] = [parseProviders(flags, PROVIDERS), parseRoles(flags)];
+  const allowLocalExec = allowsLocalExec(flags.allowLocalExec);
   const [port, uiPort] = [await claimPort(flags.port, '--port'), await claimPort(flags.uiPort, '--ui-port')];
   // What the simulator holds is gone when it stops, so by default its records go too, and never mix with real ones.
   const database = flags.db ?? (flags.simulate ? undefined : join(stateFolder(), 'temporal.db'));
@@ -65,6 +66,7 @@ export async function dev(flags: DevFlags): Promise<number> {
       providers,
       allowedRoles,
       keys,
+      allowLocalExec,
       onListening: share,
       taskQueue: flags.taskQueue,
     });

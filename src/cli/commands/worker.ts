@@ -13,6 +13,7 @@ import type { WorkerFlags } from '../options.js';
 import { readProfile } from '../settings-files.js';
 import { shutdownRequested } from '../signals.js';
 import {
+  allowsLocalExec,
   claimAddress,
   parseAccount,
   parseAllowList,
@@ -39,6 +40,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   const { taskQueue, logLevel, logFormat, uiUrl } = flags;
   const profile = readProfile(flags.timingProfile);
   const kinds = await loadKinds(flags.kinds);
+  const allowLocalExec = allowsLocalExec(flags.allowLocalExec);
   let keys = keysFromEnvironment();
   if (keys.length === 0 && flags.ownKey !== undefined) keys = ownKeys(flags.ownKey);
   const aws = {
@@ -69,7 +71,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   let codecServer: CodecServer | undefined;
   try {
     if (keys.length === 0) keys = await findDevKeys({ connection, namespace, address });
-    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds, providers });
+    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds, providers, allowLocalExec });
     healthServer = health && (await serveHealth(running, health));
     codecServer = codec && (await serveCodec({ ...codec, keys, uiUrl }));
     const stopped = shutdownRequested();
@@ -78,6 +80,7 @@ export async function worker(flags: ServiceFlags): Promise<number> {
       logger.info('The worker is serving', {
         ...aws,
         allowedProviders: providers.allowed,
+        allowLocalExec,
         taskQueue,
         temporal: address,
         namespace: running.options.namespace,

@@ -115,7 +115,8 @@ export const provisionerSchema: KindSchema<ProvisionerArgs> = {
   attributes: { id: 'Stands for the one time that they ran.' },
   ifUnanswered: 'stop',
   completes: 'target',
-  removesOnce: true,
+  removesOnce: 'on_destroy',
+  followsBatches: true,
   // With no step, an edit runs nothing, and keeps those for the deletion current.
   updatable: SETTINGS,
   clearedWhenUnset: SETTINGS,

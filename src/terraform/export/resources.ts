@@ -6,6 +6,7 @@ import { HoldfastError } from '../../model/error.js';
 import { orderGraph } from '../../model/graph.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
+import { isProvisioners } from '../../model/provisioning.js';
 import { type BlockRecord, currentMembers, type Member, membersOf } from '../../model/record.js';
 import { flattened, Names } from './names.js';
 
@@ -33,7 +34,7 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
   const flat = (address: string): string => renamed.get(address) ?? address;
   return order.flatMap((address) => {
     const block = blocks[address];
-    if (!block) return [];
+    if (!block || isProvisioners(address)) return [];
     const kind = ec2SchemaOf(address);
     if (!kind) throw new HoldfastError(`${address} is not of a built-in kind, so Terraform has no resource for it`);
     const members = currentMembers(membersOf(block));
@@ -48,7 +49,7 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
         sensitive: block.sensitive ?? [],
         kind,
         members: fits ? part.members : part.members.map((member) => ({ ...member, key: String(member.key) })),
-        dependsOn: block.dependsOn.map(flat),
+        dependsOn: block.dependsOn.filter((used) => !isProvisioners(used)).map(flat),
         preventDestroy: block.preventDestroy,
         isReshaped: !fits || parts.length > 1,
       };

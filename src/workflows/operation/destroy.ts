@@ -6,6 +6,7 @@ import { markDestroyed } from '../../record/operations.js';
 import { recallMissing } from '../late-calls.js';
 import { mayTryAgain } from '../planning.js';
 import { tearDown } from '../teardown.js';
+import { markOrphans } from './orphans.js';
 import type { Operation } from './state.js';
 
 export async function destroy(operation: Operation, { keepProtected, reason }: DestroyOrder): Promise<void> {
@@ -14,6 +15,7 @@ export async function destroy(operation: Operation, { keepProtected, reason }: D
   // The apply that ran while this waited its turn may have protected something.
   const protection = keepProtected ? undefined : protectionOf(record.snapshot);
   if (protection) return operation.failOn({ code: Refusal.protected, message: protection });
+  await markOrphans(operation);
   const { target } = record.header;
   if (target && record.addresses.length > 0) {
     const request = { record: record.snapshot, target, profile, keepProtected };

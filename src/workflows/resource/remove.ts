@@ -10,6 +10,7 @@ import { plural } from '../../model/words.js';
 import type { Subject } from '../../model/work.js';
 import { subjectOf } from '../../model/work.js';
 import { noteDeletions } from '../../record/unanswered.js';
+import { noteUnrepeatable } from '../../record/unrepeatable.js';
 import { pollDelay, retryDelay, type Waiter, wakeAt } from '../waiting.js';
 import type { RemovalState } from './checkpoint.js';
 import type { BlockRun } from './run.js';
@@ -127,6 +128,7 @@ class Removal {
       run.block,
       subjects.map(({ id }) => id),
     );
+    const settleOnce = noteUnrepeatable(run.block, run.traits, subjects);
     const answer = await run.change(
       `delete ${plural(subjects.length, 'member')}`,
       (a) => a.deleteMembers(run.site, pack(subjects), this.state.until),
@@ -135,7 +137,7 @@ class Removal {
     const results = resultsOf(answer, subjects);
     noteAnswers(results);
     let problem: Problem | undefined;
-    for (const result of results) {
+    for (const result of settleOnce(results)) {
       toAsk.delete(result.id);
       if (result.state === 'gone') this.strike(result.id);
       else if (result.state !== 'problem') this.going.add(result.id);
