@@ -133,6 +133,7 @@ function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], ev
   const byBlock = new Map(going.map((old) => [old.address, old]));
   for (const draft of drafts) {
     const { address, kind, member } = draft;
+    if (draft.isHandedOver && kind.completes) continue;
     if (!member || member.stray || evicted.has(member.id)) continue;
     const { dependsOn = [] } = record.blocks[address] ?? {};
     const used = textHeldBy(member, kind.looseReferences).flatMap((text) => {

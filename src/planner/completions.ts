@@ -4,12 +4,26 @@ import type { KindSchema } from '../kinds/schema.js';
 import { groupBy } from '../model/lists.js';
 import type { Member } from '../model/record.js';
 import type { Resolved } from './collisions.js';
-import { draftsById } from './draft.js';
+import { type Draft, draftsById, isGoing, type PlanInput } from './draft.js';
 import type { Steps } from './steps.js';
 
 export function ownerIdOf({ completes }: KindSchema, { args }: Pick<Member, 'args'>): string | undefined {
   const id = completes === undefined ? undefined : args[completes];
   return typeof id === 'string' ? id : undefined;
+}
+
+/** Those that were taken out of a block which the stack still has only leave the record, and run nothing. */
+export function withDropped({ stack }: PlanInput, drafts: Draft[]): Draft[] {
+  const dropped = new Set(drafts.filter(({ address, kind }) => kind.completes && !stack.blockAt.has(address)));
+  if (dropped.size === 0) return drafts;
+  const owners = draftsById(drafts.filter(({ address }) => stack.blockAt.has(address)));
+  return drafts.map((draft) => {
+    const { kind, member } = draft;
+    const owner = dropped.has(draft) && member && !member.stray && owners.get(ownerIdOf(kind, member) ?? '');
+    if (!owner) return draft;
+    const reason = `only from the record, as ${owner.address} no longer has it`;
+    return { ...draft, isHandedOver: true, effects: [], reason };
+  });
 }
 
 /**
@@ -18,8 +32,9 @@ export function ownerIdOf({ completes }: KindSchema, { args }: Pick<Member, 'arg
  */
 export function forerunnersOf({ drafts, inTurn, clear }: Resolved, { stepOf, retiring }: Steps): Map<number, string[]> {
   const leaving = draftsById([...retiring, ...inTurn]);
-  const found = drafts.flatMap(({ kind, action, member }) => {
-    if (!member || member.stray || clear.has(member.id) || (action !== 'replace' && action !== 'delete')) return [];
+  const found = drafts.flatMap((draft) => {
+    const { kind, member, isHandedOver } = draft;
+    if (!member || !isGoing(draft) || isHandedOver || clear.has(member.id)) return [];
     const owner = leaving.get(ownerIdOf(kind, member) ?? '');
     const step = owner && stepOf.get(owner);
     return step !== undefined && member.args[kind.removesOnce ?? ''] !== undefined ? [{ step, id: member.id }] : [];

@@ -49,7 +49,7 @@ export interface Draft {
   reason?: string;
   /** Another member's change calls for its replacement. */
   isTriggered?: boolean;
-  /** It only leaves the record: whether it stays in EC2 is up to its parent's inline list. */
+  /** It only leaves the record: whether it stays in EC2 is up to its parent's inline list, or it never was there. */
   isHandedOver?: boolean;
 }
 

@@ -9,7 +9,7 @@ import { type Key, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
 import { describeProblem } from '../model/problem.js';
 import { currentMembers, type Member, membersOf } from '../model/record.js';
-import { ownerIdOf } from './completions.js';
+import { ownerIdOf, withDropped } from './completions.js';
 import { draftExisting, valueAfter } from './decision.js';
 import { type Draft, type Drafts, isMade, type PlanInput } from './draft.js';
 import { draftHosted, draftNewHosted } from './hosted.js';
@@ -36,7 +36,7 @@ export function draftChanges(
   // A block that the pass has left out is not one that the stack has given up.
   for (const address of pass.isWhole ? Object.keys(input.record.blocks) : [])
     if (!drafter.kept.has(address)) drafter.draftBlock(address, new Map());
-  return { drafts: withHandovers(drafter.drafts), pass, counts: pass.counts, gone: drafter.gone };
+  return { drafts: withDropped(input, withHandovers(drafter.drafts)), pass, counts: pass.counts, gone: drafter.gone };
 }
 
 /** Drafts in a pass that is still learning, for the values that its lookups, modules and imports need. */

@@ -1,9 +1,11 @@
 // Provisioners run once, in order, and one whose end is unknown is never run again silently. Each secret has "hush" in it.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import { CreateVolumeCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect, inject, onTestFinished } from 'vitest';
+import { z } from 'zod';
 import { Holdfast } from '../../src/index.js';
+import { waitUntilReady } from '../../src/kinds/index.js';
 import { exposedIn } from '../support/exposure.js';
 import { folderWith } from '../support/folders.js';
 import { eventsFrom, newKey, spelled } from '../support/operating.js';
@@ -140,19 +142,26 @@ test('a rollout runs destroy-time ones while their instance is there, and none f
     );
   await world.converge(fleet('a'));
   const old = host.lines('made').sort();
+  const { 'aws_instance.a[0]': first } = await idsByAddress(world);
   const hang = sim.inject({ action: 'TerminateInstances', kind: 'hang' });
   const operation = await world.begin(fleet('b'));
   await hang.fired;
-  expect(host.lines('last').sort()).toEqual(old);
+  expect(host.lines('last')).toEqual([first]);
   sim.clearFaults();
   expectOutcome(await operation.result(), 'succeeded');
-  expect(host.lines('made')).toHaveLength(4);
+  expect([host.lines('made').length, host.lines('last').sort()]).toEqual([4, old]);
 
-  await world.ec2.send(
-    new TerminateInstancesCommand({ InstanceIds: [(await idsByAddress(world))['aws_instance.a[0]']] }),
-  );
+  const lose = async () => {
+    const ids = await idsByAddress(world);
+    await world.ec2.send(new TerminateInstancesCommand({ InstanceIds: [ids['aws_instance.a[0]']] }));
+    return ids['aws_instance.a[1]'];
+  };
+  await lose();
   await world.converge(fleet('b'));
   expect([host.lines('made').length, host.lines('last').length]).toEqual([5, 2]);
+  const survivor = await lose();
+  expectOutcome(await world.destroy(), 'succeeded');
+  expect(host.lines('last').slice(2)).toEqual([survivor]);
 });
 
 test('a destroy-time one that fails keeps its resource, and only a person has it run again', async ({ newWorld }) => {
@@ -186,10 +195,7 @@ test('kill -9 of the worker repeats no command, leaves no local process, and ask
 }) => {
   const world = await withHost(newWorld, { worker: false, profile: { heartbeatMs: 2000 } });
   const { host, owner } = world;
-  const [first, second] = [
-    await world.spawnWorker('--allow-local-exec'),
-    world.spawnWorker.bind(null, '--allow-local-exec'),
-  ];
+  const first = await world.spawnWorker('--allow-local-exec');
   // One apply is in a command of each sort, and another stack's destroy in a third.
   const leaving = { ...world, name: `${world.name}-2` };
   const waitsOnce = (file) => `echo ran >> ${file}; test $(wc -l < ${file}) -gt 1 || sleep 60`;
@@ -203,12 +209,54 @@ test('kill -9 of the worker repeats no command, leaves no local process, and ask
   const counts = () => ['log', 'pid', 'last'].map((file) => host.lines(file).length);
   await eventually(() => expect(counts()).toEqual([1, 1, 1]));
   await kill(first);
-  await second();
+  await world.startWorker({ keys: [KEY], allowLocalExec: true });
 
   const accounts = await Promise.all(operations.map((operation) => operation.result()));
   expect(counts()).toEqual([1, 1, 1]);
   for (const account of accounts) expectOutcome(account, 'needs-attention');
   expect(isRunning(host.lines('pid')[0])).toBe(false);
+});
+
+test('an import runs none, an export leaves them out, and a deletion runs its own', async ({ newWorld }) => {
+  const world = await withHost(newWorld);
+  const { host, client, name } = world;
+  const { VolumeId: id } = await world.ec2.send(new CreateVolumeCommand({ AvailabilityZone: 'us-east-1a', Size: 1 }));
+  const main = world.owner(
+    provisioner('file', 'source = "main.tf"', 'destination = "copy"'),
+    remote('echo made >> log'),
+    remote('echo ${self.id} >> log', LAST),
+  );
+  const importing = await client.import(await configuration(world, main), { 'aws_ebs_volume.a': id });
+  expectOutcome(await importing.result(), 'succeeded');
+  expect((await world.plan(main)).changes).toEqual([]);
+  expect((await client.export(name)).imports).toEqual([{ address: 'aws_ebs_volume.a', id }]);
+  expectOutcome(await world.destroy(), 'succeeded');
+  expect(host.lines()).toEqual([id]);
+});
+
+test('they serve a resource of any kind, and run again when that is replaced', async ({ newWorld }) => {
+  const kinds = [
+    {
+      type: 'test_marker',
+      summary: 'Exists only in the record.',
+      schema: z.object({ word: z.string() }),
+      attributes: { id: 'Its word.' },
+      ifUnanswered: 'redo',
+      create: async (_, { args }) => [{ id: args.word }],
+      find: async () => [],
+      read: async (_, members) => members.map(({ id }) => ({ id, status: 'ready', args: {}, attributes: {} })),
+      steps: [waitUntilReady()],
+      remove: async () => 'gone',
+    },
+  ];
+  const world = await withHost(newWorld, { worker: { kinds, allowLocalExec: true } });
+  const say = (text, ...lines) => local(`echo ${text} \${self.word} >> ${world.host.home}/log`, ...lines);
+  for (const word of ['one', 'two']) {
+    const main = `resource "test_marker" "a" {\nword = "${word}"\n${say('hello')}${say('bye', LAST)}}`;
+    const operation = await world.client.apply(await configuration(world, main, {}, { kinds }));
+    expectOutcome(await operation.result(), 'succeeded');
+  }
+  expect(world.host.lines()).toEqual(['hello one', 'hello two', 'bye one']);
 });
 
 test('a cancel while it waits for the host is clean', async ({ newWorld }) => {
@@ -242,8 +290,8 @@ test('a bastion leads to the host, whose key is checked', async ({ newWorld }) =
 
 test('what could not run is refused before anything is made', async ({ newWorld }) => {
   const { host, apply, mutations } = await withHost(newWorld);
-  const local_ = await apply(disk('a', local('echo ${self.id}', 'on_failure = continue')));
-  expect(local_.failure.message).toContain('--allow-local-exec');
+  const locally = await apply(disk('a', local('echo ${self.id}', 'on_failure = continue')));
+  expect(locally.failure.message).toContain('--allow-local-exec');
   const agent = await apply(disk('a', host.connection('agent = true') + remote('true')));
   expect(agent.failure.message).toContain('needs a password or a private_key');
   expect(mutations()).toEqual([]);

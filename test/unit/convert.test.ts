@@ -132,7 +132,7 @@ test('all that would change the result is listed, with its file, line and addres
   const { issues } = await convertTerraform(sample('mixed')).catch((error) => error);
   expect(issues.map((issue) => formatIssue(issue).replace(sample('mixed/'), ''))).toEqual([
     'main.tf:6: module.network.source: there is no folder network',
-    'main.tf:21: aws_instance.web.provisioner: provisioners (remote-exec) are not supported',
+    'main.tf:21: aws_instance.web.provisioner: remote-exec needs a connection block, here or in its resource',
   ]);
 });
 
@@ -316,7 +316,7 @@ test.for([
   ['too few', validated('var.size > 1')],
   ['lifecycle.destroy: this setting', instance('lifecycle { destroy = false }')],
   ['could be stopped', instance('disable_api_stop = true')],
-  ['a deletion would go ahead', instance('provisioner "local-exec" {\nwhen = destroy\ncommand = "backup"\n}')],
+  ['needs a connection', instance('provisioner "remote-exec" {\nwhen = destroy\ninline = ["backup"]\n}')],
   ['skip_destroy: is not', attachment('skip_destroy = true')],
   ['from a running instance', attachment('stop_instance_before_detaching = true')],
   [

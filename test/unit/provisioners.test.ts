@@ -88,7 +88,7 @@ test.for([
   ['expected one label', disk('a', provisioner('chef'))],
   [
     'at its last apply',
-    `removed {\nfrom = aws_vpc.a\n${provisioner('local-exec', 'when = destroy', 'command = "x"')}}`,
+    `${disk('a')}removed {\nfrom = aws_vpc.a\n${provisioner('local-exec', 'when = destroy', 'command = "x"')}}`,
   ],
   [
     'which is taken',

@@ -3,6 +3,7 @@ import { type Shapes, shapesOf } from '../../language/provider/shapes.js';
 import { callOf, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { equal } from '../../model/json.js';
 import { memberAddress, membersAddress } from '../../model/keys.js';
+import { isProvisioners } from '../../model/provisioning.js';
 import { currentMembers, isUnresolved, membersOf, type StackRecord } from '../../model/record.js';
 import { maskedArguments } from '../../model/sensitive.js';
 import { type HclBlock, writeBlocks } from '../hcl.js';
@@ -41,7 +42,15 @@ export function exportRecord(record: StackRecord): TerraformExport {
   return {
     text,
     imports: imports.map(({ address, id }) => ({ address, id })),
-    notices: [...resources.flatMap(noticesOn), ...variables.notices, ...outputs.notices, ...leftBehind(record)],
+    notices: [
+      ...resources.flatMap(noticesOn),
+      ...variables.notices,
+      ...outputs.notices,
+      ...leftBehind(record),
+      ...Object.keys(record.blocks)
+        .filter(isProvisioners)
+        .map((address) => `${address} is left out. Copy its provisioners from your configuration`),
+    ],
   };
 }
 

@@ -39,7 +39,12 @@ export function readProvisioner(
   inherited: SourceBlock | undefined,
   reader: Reader,
 ): Provisioner | undefined {
-  const refuse = (message: string): undefined => void reader.fault(written, message, 'provisioner');
+  const refuse = (message: string): undefined => {
+    const when = argumentOf(written, 'when');
+    // A partial conversion leaves out what is unsupported, and a deletion must not go ahead without this one.
+    if (when && bareText(when.value) === 'destroy') reader.fault(written, message, 'provisioner');
+    else reader.unsupported(written, message, 'provisioner');
+  };
   const [type = '', extraLabel] = written.labels;
   const takes = extraLabel === undefined ? own(TYPES, type) : undefined;
   if (!takes)

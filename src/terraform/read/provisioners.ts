@@ -13,9 +13,11 @@ export function withProvisioners(blocks: SourceBlock[], draft: Draft): SourceBlo
     const reader = draft.reader(block);
     const [connection, extra] = blocksOf(block, 'connection');
     if (extra) reader.fault(extra, 'there can be only one such block', 'connection');
-    const provisioners = blocksOf(block, 'provisioner').flatMap(
-      (provisioner, at) => readProvisioner(provisioner, at + 1, connection, reader) ?? [],
-    );
+    const provisioners = blocksOf(block, 'provisioner').flatMap((written, at) => {
+      const provisioner = readProvisioner(written, at + 1, connection, reader);
+      if (!provisioner) draft.drop(written);
+      return provisioner ?? [];
+    });
     if (connection && !provisioners.some((provisioner) => provisioner.connection)) {
       draft.drop(connection);
       reader.notice(connection, 'dropped: no provisioner uses it', 'connection');

@@ -47,8 +47,10 @@ export async function letGo(operation: Operation, { handedOver, forgotten = [], 
   for (const address of watched) record.write(address, ({ intents }) => intents.splice(0));
   noteTransfers(operation, forgotten, 'released');
   for (const address of record.addresses) {
+    const { completes } = record.traits(address);
+    const why = completes ? 'its resource no longer has it' : "its parent's inline list has taken over";
     record.write(address, (block) => {
-      for (const id of handedOver) block.strike(id, "only from the record: its parent's inline list has taken over");
+      for (const id of handedOver) block.strike(id, `only from the record: ${why}`);
     });
   }
 }
