@@ -1,5 +1,6 @@
 // What the provisioners of a resource are read as.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { allowsLocalExec } from '../../src/cli/worker-settings.js';
 import { loadTerraform } from '../../src/index.js';
 import { catalogWith } from '../../src/kinds/ec2/schemas.js';
 import { formatIssue } from '../../src/language/issues.js';
@@ -97,4 +98,14 @@ test.for([
 ])('it is refused: %s', async ([message, main]) => {
   const { issues } = await load(main).catch((error) => error);
   expect(issues.map(formatIssue)).toEqual([expect.stringContaining(message)]);
+});
+
+test('only a yes in HOLDFAST_ALLOW_LOCAL_EXEC allows local-exec', () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const allows = (text: string): boolean => {
+    vi.stubEnv('HOLDFAST_ALLOW_LOCAL_EXEC', text);
+    return allowsLocalExec(undefined);
+  };
+  expect(['true', '1', 'false', '0', ''].map(allows)).toEqual([true, true, false, false, false]);
+  expect(() => allows('off')).toThrow('takes true or false');
 });
