@@ -14,11 +14,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { LOCK_FILE } from '../terraform/read/lock-file.js';
 import type { Requirement } from '../terraform/read/requirements.js';
 import { runTerraform } from './run-terraform.js';
 import { note } from './terminal.js';
-
-const LOCK_FILE = '.terraform.lock.hcl';
 
 /** HOST/NAMESPACE/TYPE/VERSION/OS_ARCH */
 const LEVELS = 5;

@@ -1,5 +1,5 @@
-import type { PlainMap } from '../language/plain.js';
 import type { Disk } from '../language/functions/builtin.js';
+import type { PlainMap } from '../language/plain.js';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
 import type { Acted } from '../model/work.js';

@@ -145,7 +145,7 @@ function evictHolders({ record }: PlanInput, drafts: Draft[], going: Draft[], ev
     // anyway, and is never deleted for another's sake.
     const depended = kind.hosted ? dependsOn.flatMap((other) => byBlock.get(other) ?? []) : [];
     const held = [...used, ...depended].find(
-      (old) => old.member !== member && (isGoing(draft) || !(kind.hosted || old.kind.hosted)),
+      (old) => old.member !== member && (isGoing(draft) || kind.completes || !(kind.hosted || old.kind.hosted)),
     );
     if (held && kind.hosted?.foundBy !== 'nothing')
       evicted.set(member.id, `it uses ${memberAddress(held.address, held.key)}, which has to be deleted first`);

@@ -2,7 +2,7 @@
 
 import type { KindSchema } from '../kinds/schema.js';
 import { groupBy } from '../model/lists.js';
-import type { Member } from '../model/record.js';
+import { identifiersOf, type Member, membersOf, type StackRecord } from '../model/record.js';
 import type { Resolved } from './collisions.js';
 import { type Draft, draftsById, isGoing, type PlanInput } from './draft.js';
 import type { Steps } from './steps.js';
@@ -10,6 +10,12 @@ import type { Steps } from './steps.js';
 export function ownerIdOf({ completes }: KindSchema, { args }: Pick<Member, 'args'>): string | undefined {
   const id = completes === undefined ? undefined : args[completes];
   return typeof id === 'string' ? id : undefined;
+}
+
+/** A hosted member is named by its provider's ID, which is not always the record's. */
+export function ownerOf({ blocks }: StackRecord, address: string, id: string | undefined): Member | undefined {
+  const candidates = (blocks[address]?.dependsOn ?? []).flatMap((used) => membersOf(blocks[used]));
+  return candidates.find((member) => identifiersOf(member, ['id']).some((other) => other === id));
 }
 
 /** Those that were taken out of a block which the stack still has only leave the record, and run nothing. */

@@ -1,7 +1,7 @@
 // One pass over the stack, which drafts every member of every block.
 
 import { mapAsking } from '../kinds/pending.js';
-import type { Observation } from '../kinds/schema.js';
+import type { KindSchema, Observation } from '../kinds/schema.js';
 import type { Block } from '../language/graph/nodes.js';
 import type { Desired } from '../language/passes/arguments.js';
 import { Pass } from '../language/passes/pass.js';
@@ -9,7 +9,7 @@ import { type Key, memberAddress } from '../model/keys.js';
 import { indexById } from '../model/lists.js';
 import { describeProblem } from '../model/problem.js';
 import { currentMembers, type Member, membersOf } from '../model/record.js';
-import { ownerIdOf, withDropped } from './completions.js';
+import { ownerIdOf, ownerOf, withDropped } from './completions.js';
 import { draftExisting, valueAfter } from './decision.js';
 import { type Draft, type Drafts, isMade, type PlanInput } from './draft.js';
 import { draftHosted, draftNewHosted } from './hosted.js';
@@ -61,7 +61,7 @@ class Drafter {
     const { input, evicted, holds, pass } = this;
     const kind = block?.kind ?? input.stack.catalog.kindOf(address, input.record.blocks[address]?.hosted);
     const originals = indexById(membersOf(input.record.blocks[address]));
-    const living = rekeyed([...originals.values()], wanted).flatMap((member) => this.unlessGone(address, member));
+    const living = rekeyed([...originals.values()], wanted).flatMap((member) => this.unlessGone(address, kind, member));
     const current = new Map(currentMembers(living).map((member) => [member.key, member]));
     const triggerOf = block?.triggers.length ? triggersOf(block, pass, this.kept) : undefined;
     const sensitive = [...(input.record.blocks[address]?.sensitive ?? []), ...(pass.sensitive.get(address) ?? [])];
@@ -109,8 +109,10 @@ class Drafter {
     return { kept, surplus };
   }
 
-  private unlessGone(address: string, member: Member): Member[] {
-    const owner = this.input.observations.get(ownerIdOf(this.input.stack.catalog.kindOf(address), member) ?? '');
+  private unlessGone(address: string, kind: KindSchema, member: Member): Member[] {
+    const owner =
+      kind.completes &&
+      this.input.observations.get(ownerOf(this.input.record, address, ownerIdOf(kind, member))?.id ?? '');
     if (owner && owner.status !== 'ready' && owner.status !== 'pending')
       return [{ ...member, stray: member.stray ?? `${owner.id}, which it belongs to, has gone` }];
     const seen = this.input.observations.get(member.id);

@@ -1,9 +1,9 @@
 // What the apply is given to evaluate: the blocks, the lookups that wait, the open conditions and the outputs.
 import { uniq } from 'es-toolkit';
 import { STATE_OUTPUTS } from '../kinds/remote-state/local.js';
+import { hostedOf } from '../kinds/schema.js';
 import type { Block, Lookup } from '../language/graph/nodes.js';
 import { needsOf, type Reach } from '../language/graph/reach.js';
-import { hostedOf } from '../kinds/schema.js';
 import type { Conclusion } from '../language/passes/conclude.js';
 import type { Pass } from '../language/passes/pass.js';
 import { isRemoteState } from '../language/passes/remote-state.js';

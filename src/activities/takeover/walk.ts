@@ -101,7 +101,10 @@ export function walk(
       if (!taken.has(address)) {
         findings.hosted.set(address, hostedOf(kind));
         const served = session.kinds.kindOf(address, hostedOf(kind));
-        findings.add(address, kind.completes ? alongWithOwners(kind, wanted, findings) : await take(address, served, wanted));
+        findings.add(
+          address,
+          kind.completes ? alongWithOwners(kind, wanted, findings) : await take(address, served, wanted),
+        );
       }
       taken.add(address);
       findings.sensitive.set(address, pass.sensitive.get(address) ?? []);

@@ -1,8 +1,9 @@
 // Holdfast has no client for registries or repositories: Terraform or OpenTofu fetches the modules and the providers.
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { catalogWith } from '../../kinds/ec2/schemas.js';
+import { defaultPluginDir } from '../../kinds/hosted/plugin/installed.js';
 import { isObject, type JsonObject, mapValues } from '../../model/json.js';
 import { sectionOf } from '../../terraform/read/credentials.js';
 import { isFolder } from '../../terraform/read/files.js';
@@ -23,12 +24,8 @@ export async function get(path: string, options: { pluginDir?: string; kinds?: s
   const root = isTerraform(path) ? path : documentIn(path);
   if (!(typeof root === 'string' ? fetchModules(folder) : fetchCalls(root, folder))) return Exit.failed;
   const requirements = requiredProviders(root, { folder, catalog, environment: process.env });
-  const pluginDir = resolve(options.pluginDir || defaultPluginDir(process.env));
+  const pluginDir = resolve(options.pluginDir || defaultPluginDir());
   return fetchProviders(requirements, folder, pluginDir) ? Exit.done : Exit.failed;
-}
-
-function defaultPluginDir(env: NodeJS.ProcessEnv): string {
-  return env.HOLDFAST_PLUGIN_DIR || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdfast', 'plugins');
 }
 
 function documentIn(file: string): JsonObject {

@@ -71,7 +71,17 @@ export async function worker(flags: ServiceFlags): Promise<number> {
   let codecServer: CodecServer | undefined;
   try {
     if (keys.length === 0) keys = await findDevKeys({ connection, namespace, address });
-    const running = await createWorker({ connection, namespace, taskQueue, profile, keys, aws, kinds, providers, allowLocalExec });
+    const running = await createWorker({
+      connection,
+      namespace,
+      taskQueue,
+      profile,
+      keys,
+      aws,
+      kinds,
+      providers,
+      allowLocalExec,
+    });
     healthServer = health && (await serveHealth(running, health));
     codecServer = codec && (await serveCodec({ ...codec, keys, uiUrl }));
     const stopped = shutdownRequested();

@@ -1,4 +1,4 @@
-import { digestOf } from '../../language/passes/arguments.js';
+import { digestOf } from '../../language/digests.js';
 import type { Calls } from '../calls.js';
 import { ProblemError } from '../errors.js';
 import type { Kind } from '../kind.js';

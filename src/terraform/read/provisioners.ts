@@ -3,13 +3,13 @@ import { accessed, callOf, type Expression, literal, mapChildren, reference } fr
 import { PROVISIONER_TYPE, provisionersOf } from '../../model/provisioning.js';
 import { type Argument, addressOf, argumentOf, blocksOf, type SourceBlock } from './blocks.js';
 import type { Entries } from './bodies.js';
-import { type Draft, schemaOf } from './draft.js';
+import type { Draft } from './draft.js';
 import { type Provisioner, readProvisioner } from './provisioner.js';
 
 export function withProvisioners(blocks: SourceBlock[], draft: Draft): SourceBlock[] {
   const taken = new Set(blocks.map(addressOf));
   return blocks.flatMap((block) => {
-    if (block.type !== 'resource' || !schemaOf(block, draft.catalog)) return [block];
+    if (block.type !== 'resource') return [block];
     const reader = draft.reader(block);
     const [connection, extra] = blocksOf(block, 'connection');
     if (extra) reader.fault(extra, 'there can be only one such block', 'connection');

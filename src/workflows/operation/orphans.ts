@@ -1,4 +1,4 @@
-import { membersOf } from '../../model/record.js';
+import { membersOf, memberValue } from '../../model/record.js';
 import { readPresence } from '../late-calls.js';
 import type { Operation } from './state.js';
 
@@ -14,13 +14,14 @@ export async function markOrphans({ executor, record, profile, waiter }: Operati
     const acting = membersOf(block).filter(({ args, stray }) => !stray && args[removesOnce] !== undefined);
     const byOwner = new Map(acting.map(({ id, args }) => [args[completes], id]));
     for (const used of block.dependsOn.filter((other) => record.addresses.includes(other))) {
-      const owners = membersOf(record.ledger(used).block).filter(({ id }) => byOwner.has(id));
+      const owners = membersOf(record.ledger(used).block).filter((owner) => byOwner.has(memberValue(owner).id));
       const seen = await readPresence(executor.site(used), owners, waiter);
-      for (const { id, madeAt } of owners) {
+      for (const owner of owners) {
+        const { id, madeAt } = owner;
         const state = seen?.get(id)?.state ?? 'present';
         if (state === 'present' || (state === 'absent' && Date.now() < madeAt + profile.consistencyMs)) continue;
         const stray = `${id}, which it belongs to, has gone`;
-        record.write(address, (working) => working.amend(byOwner.get(id) ?? '', { stray }));
+        record.write(address, (working) => working.amend(byOwner.get(memberValue(owner).id) ?? '', { stray }));
       }
     }
   }
