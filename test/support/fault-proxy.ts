@@ -61,7 +61,7 @@ export async function startFaultProxy(endpoint) {
 }
 
 function deferred() {
-  let resolve;
+  let resolve = null;
   const promise = new Promise((settle) => {
     resolve = settle;
   });
