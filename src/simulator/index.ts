@@ -5,6 +5,7 @@ export type { Inventory } from './inventory/inventory.js';
 export {
   type CapacityPool,
   capacityPoolSchema,
+  type InstanceProfile,
   type Quotas,
   type SimulatorOptions,
   type SpotPrice,

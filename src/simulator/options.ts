@@ -32,6 +32,12 @@ export const capacityPoolSchema = z.strictObject({
 
 export const spotPriceSchema = z.strictObject({ ...offering, price: z.number().positive() });
 
+/** What EC2 sees of a profile. One that IAM has just made goes through these states in turn. */
+export const instanceProfileSchema = z.strictObject({
+  name: z.string().min(1),
+  state: z.enum(['unknown', 'no-role', 'ready']),
+});
+
 export const simulatorOptionsSchema = z.strictObject({
   port: z.int().min(0).max(65535).default(0),
   seed: z.int().default(1),
@@ -40,6 +46,7 @@ export const simulatorOptionsSchema = z.strictObject({
   quotas: quotasSchema.prefault({}),
   capacity: z.array(capacityPoolSchema).default([]),
   spotPrices: z.array(spotPriceSchema).default([]),
+  instanceProfiles: z.array(instanceProfileSchema).default([]),
   faults: z.array(faultSchema).default([]),
 });
 
@@ -48,3 +55,4 @@ export type Timing = z.output<typeof timingSchema>;
 export type Quotas = z.output<typeof quotasSchema>;
 export type CapacityPool = z.output<typeof capacityPoolSchema>;
 export type SpotPrice = z.output<typeof spotPriceSchema>;
+export type InstanceProfile = z.output<typeof instanceProfileSchema>;

@@ -8,6 +8,8 @@ import { leftoversOf } from './inventory/leftovers.js';
 import {
   type CapacityPool,
   capacityPoolSchema,
+  type InstanceProfile,
+  instanceProfileSchema,
   type SimulatorOptions,
   type SpotPrice,
   simulatorOptionsSchema,
@@ -35,6 +37,8 @@ export interface Simulator {
   /** Sets how many more instances can run from now on. A stop or a termination gives room back. */
   setCapacity(pool: CapacityPool): void;
   setSpotPrice(price: SpotPrice): void;
+  /** Sets what EC2 sees of an instance profile from now on. Every other exists, and has a role. */
+  setInstanceProfile(profile: InstanceProfile): void;
   inject(fault: Fault): FaultHandle;
   /** Removes every fault, releases everything held and ends all lag. */
   clearFaults(): void;
@@ -53,6 +57,7 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
 
   for (const pool of settings.capacity) cloud.market.setCapacity(pool);
   for (const price of settings.spotPrices) cloud.market.setSpotPrice(price);
+  for (const { name, state } of settings.instanceProfiles) cloud.instanceProfiles.set(name, state);
   for (const fault of settings.faults) faults.inject(fault);
   const server = await serveQueries(settings.port, (query, link) => dispatcher.receive(query, link));
 
@@ -65,6 +70,10 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     until: (predicate) => log.until(predicate),
     setCapacity: (pool) => cloud.market.setCapacity(capacityPoolSchema.parse(pool)),
     setSpotPrice: (price) => cloud.market.setSpotPrice(spotPriceSchema.parse(price)),
+    setInstanceProfile(profile) {
+      const { name, state } = instanceProfileSchema.parse(profile);
+      cloud.instanceProfiles.set(name, state);
+    },
     inject: (fault) => faults.inject(faultSchema.parse(fault)),
     clearFaults: () => faults.clear(),
     close() {

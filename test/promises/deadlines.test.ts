@@ -127,9 +127,9 @@ describe('the deadline', () => {
 
 describe('a refusal', () => {
   const PASSING = {
-    'an instance profile that is not visible yet': {
+    'an instance profile whose role is not visible yet': {
       code: 'InvalidParameterValue',
-      message: 'Value (app) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name',
+      message: 'IAM Instance Profile "arn:aws:iam::123456789012:instance-profile/app" has no associated IAM Roles',
     },
     'credentials that expire midway': { code: 'RequestExpired', message: 'Request has expired.' },
   };

@@ -5,12 +5,16 @@ import { NOT_VISIBLE, ProblemError } from '../errors.js';
 const THROTTLED = /^(RequestLimitExceeded|Throttling|ThrottlingException)$/;
 const EXPIRED = /^(RequestExpired|ExpiredToken|ExpiredTokenException)$/;
 
+/** EC2 says this of a profile that does not exist, and for some seconds of one that IAM has only just made. */
+const UNKNOWN_PROFILE = /^Value \((.+)\) for parameter iamInstanceProfile\.\w+ is invalid/i;
+
 /** The first match decides. The code comes before the HTTP status, as EC2 sends capacity errors as 500s. */
 const KINDS: [ProblemKind, code: RegExp, message?: RegExp][] = [
   ['passing', THROTTLED],
   ['passing', EXPIRED],
   ['passing', /^(IncorrectInstanceState|IncorrectState|IncorrectModificationState|ConcurrentTagAccess)$/],
   ['passing', /^(InvalidVpcState|InvalidState|Gateway\.NotAttached)$/],
+  // A profile without its role is not mistyped, and of one that EC2 does not name there is no telling.
   ['passing', /^InvalidParameterValue$/, /Invalid IAM Instance Profile|has no associated IAM Roles/i],
   ['passing', /^InvalidParameterValue$/, /LaunchPlan instance type does not match/],
   // With these words it is about an image or a resource of someone else's, and the credentials are good.
@@ -71,6 +75,9 @@ export function classify(error: unknown): ProblemError {
   const { name } = error;
   // A proxy's URL can hold a password.
   const message = error.message.replace(/:\/\/\S*@/g, '://');
+  const profile = name === 'InvalidParameterValue' ? UNKNOWN_PROFILE.exec(message)?.[1] : undefined;
+  // `mayBeLag` tells a new profile from a mistyped one by its name, which it finds only between quotes.
+  if (profile) return new ProblemError('not-found', name, `${message} (EC2 knows no instance profile '${profile}')`);
   const kind = KINDS.find(([, code, text]) => code.test(name) && (text?.test(message) ?? true))?.[0];
   if (kind) return new ProblemError(kind, name, message, { gist: GISTS.find(([code]) => code.test(name))?.[1] });
   if ('$fault' in error) return new ProblemError(error.$fault === 'client' ? 'invalid' : 'unknown', name, message);

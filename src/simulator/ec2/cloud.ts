@@ -1,6 +1,6 @@
 import type { Strike } from '../faults/strike.js';
 import { Visibility } from '../faults/visibility.js';
-import type { Quotas, Timing } from '../options.js';
+import type { InstanceProfile, Quotas, Timing } from '../options.js';
 import { Ec2Error } from '../protocol/errors.js';
 import type { Query } from '../protocol/messages.js';
 import { Params } from '../protocol/params.js';
@@ -23,6 +23,7 @@ interface Settings {
 /** Every account's regions, each made when it is first used. */
 export class Cloud {
   readonly market = new Market();
+  readonly instanceProfiles = new Map<string, InstanceProfile['state']>();
   private readonly world: World;
   private readonly regions = new Map<string, Region>();
 
@@ -33,6 +34,7 @@ export class Cloud {
       quotas,
       scheduler,
       market: this.market,
+      instanceProfiles: this.instanceProfiles,
       visibility: new Visibility(),
       ids: new Random(seed, 'ids'),
       disorder: new Random(seed, 'disorder'),

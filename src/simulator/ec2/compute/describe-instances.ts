@@ -8,6 +8,7 @@ import { dnsNamesOf, publicIpOf, renderInterface } from '../network/interfaces.j
 import type { NetworkInterface } from '../network/model.js';
 import { renderGroupSet } from '../network/security-groups.js';
 import { ROOT_DEVICE } from './images.js';
+import { instanceTypeNamed } from './instance-types.js';
 import type { Instance, InstanceState, ProfileAssociation } from './model.js';
 
 const STATE_CODES: Record<InstanceState, number> = {
@@ -44,6 +45,13 @@ export function renderDisks(instance: Instance, region: Region): XmlFields[] {
   }));
 }
 
+/** Graviton has one thread to a core, and here every other processor has two. */
+function renderCpu(typeName: string): XmlFields {
+  const { architecture, vcpus } = instanceTypeNamed(typeName);
+  const threadsPerCore = architecture === 'arm64' ? 1 : 2;
+  return { coreCount: vcpus / threadsPerCore, threadsPerCore };
+}
+
 export function renderInstance(instance: Instance, region: Region): XmlFields {
   const { spec, settings, stateReason, networkInterface } = instance;
   const { preference, id: capacityReservationId } = spec.capacityReservation;
@@ -70,6 +78,7 @@ export function renderInstance(instance: Instance, region: Region): XmlFields {
       ? renderNetwork(networkInterface, instance.furtherInterfaces, region)
       : { groupSet: [], networkInterfaceSet: [] }),
     architecture: spec.image.architecture,
+    cpuOptions: renderCpu(seenType(instance, region)),
     virtualizationType: 'hvm',
     hypervisor: 'xen',
     enaSupport: true,
@@ -101,6 +110,11 @@ function renderNetwork(eni: NetworkInterface, further: NetworkInterface[], regio
     vpcId: eni.subnet.vpc.id,
     privateIpAddress: eni.privateIp,
     privateDnsName,
+    privateDnsNameOptions: {
+      hostnameType: 'ip-name',
+      enableResourceNameDnsARecord: false,
+      enableResourceNameDnsAAAARecord: false,
+    },
     ipAddress: publicIpOf(eni, region),
     dnsName: publicDnsName,
     sourceDestCheck: eni.sourceDestCheck,

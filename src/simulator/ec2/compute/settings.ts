@@ -66,10 +66,18 @@ export function readUserData(params: Params, name: string): string | undefined {
   return encoded;
 }
 
-/** There is no IAM here, so every profile exists. */
+/** There is no IAM here, so every profile exists and has a role until the simulator is told otherwise. */
 export function readProfileArn(region: Region, params: Params): string | undefined {
   const name = params.text('IamInstanceProfile.Name');
-  return name
-    ? `arn:aws:iam::${region.account}:instance-profile/${name}`
-    : params.text('IamInstanceProfile.Arn') || undefined;
+  const arn = name ? `arn:aws:iam::${region.account}:instance-profile/${name}` : params.text('IamInstanceProfile.Arn');
+  if (!arn) return undefined;
+  const state = region.world.instanceProfiles.get(arn.slice(arn.lastIndexOf('/') + 1));
+  if (state === 'no-role') throw invalidValue(`IAM Instance Profile "${arn}" has no associated IAM Roles`);
+  if (state === 'unknown') {
+    const [value, parameter, noun] = name ? [name, 'name', 'name'] : [arn, 'arn', 'ARN'];
+    throw invalidValue(
+      `Value (${value}) for parameter iamInstanceProfile.${parameter} is invalid. Invalid IAM Instance Profile ${noun}`,
+    );
+  }
+  return arn;
 }

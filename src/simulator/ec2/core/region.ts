@@ -1,5 +1,5 @@
 import type { Visibility } from '../../faults/visibility.js';
-import type { Quotas, Timing } from '../../options.js';
+import type { InstanceProfile, Quotas, Timing } from '../../options.js';
 import { invalidValue } from '../../protocol/errors.js';
 import type { Params } from '../../protocol/params.js';
 import type { Random } from '../../random.js';
@@ -32,6 +32,8 @@ export interface World {
   quotas: Quotas;
   scheduler: Scheduler;
   market: Market;
+  /** By name. One that is not here is ready. */
+  instanceProfiles: ReadonlyMap<string, InstanceProfile['state']>;
   visibility: Visibility;
   ids: Random;
   /** Decides the order of results, and which pages are empty. */
