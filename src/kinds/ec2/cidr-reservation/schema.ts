@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { cidr, id, oneOf, text } from '../../../language/fields.js';
 import { rangeClaim } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
+import { beyond, textLike } from '../shared/beyond.js';
 
 const schema = z.object({
   subnet_id: id('subnet').describe('The subnet that it is in.'),
@@ -19,7 +20,10 @@ export const cidrReservationSchema: Ec2Schema<CidrReservationArgs> = {
   summary: 'A range of a subnet from which EC2 assigns no addresses by itself.',
   schema,
   attributes: { id: 'The reservation ID.', owner_id: 'The account that owns it.' },
-  terraform: { zeroed: ['description'] },
+  terraform: {
+    respell: beyond('cidr_block', textLike(/:.*\//), 'is supported only for IPv4'),
+    zeroed: ['description'],
+  },
   permissions: ['CreateSubnetCidrReservation', 'DeleteSubnetCidrReservation', 'CreateTags'],
   importId: ({ id, args }) => `${args.subnet_id}:${id}`,
   ifUnanswered: 'find-then-resend',

@@ -40,7 +40,11 @@ function observe(ec2: Ec2, found: Volume): Observation<EbsVolumeArgs> {
       snapshot_id: found.SnapshotId || null,
       kms_key_id: found.KmsKeyId ?? null,
     },
-    attributes: { ...storage, arn: ec2.arn(`volume/${found.VolumeId}`) },
+    attributes: {
+      ...storage,
+      arn: ec2.arn(`volume/${found.VolumeId}`),
+      create_time: found.CreateTime?.toISOString().replace(/\.\d+Z$/, 'Z'),
+    },
     tags: tagsFrom(found.Tags),
     partOf: found.Attachments?.[0]?.InstanceId,
   };

@@ -31,6 +31,7 @@ export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
   attributes: {
     id: 'The volume ID.',
     arn: 'Its ARN.',
+    create_time: 'When it was made.',
     size: 'Its size in GiB.',
     type: 'Its type.',
     iops: 'Its IOPS, if its type has any.',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id } from '../../../language/fields.js';
 import { claim, exactlyOneOf } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
+import { notBeside } from '../shared/beyond.js';
 import { ASSOCIATION_ACTIONS } from '../shared/permissions.js';
 
 const schema = z.object({
@@ -29,6 +30,7 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
       ["it would lead to its holder's primary address", { private_ip_address: '' }],
       ['the address would not be found: give its allocation_id', { public_ip: '' }],
     ],
+    respell: notBeside('network_interface_id', 'instance_id'),
     nulled: ['allow_reassociation'],
   },
   permissions: ASSOCIATION_ACTIONS,

@@ -1,5 +1,6 @@
 import type { TerraformView } from '../../terraform-view.js';
 import { partitionOf } from '../partitions.js';
+import { allOf, beyond, notBeside, textLike } from '../shared/beyond.js';
 import { type Derived, empty, fromRegion, THE_REGION } from '../shared/terraform.js';
 
 /** The provider too makes these names up from the address. */
@@ -21,7 +22,12 @@ export const eipView: TerraformView = {
     ["it would lead to its holder's primary address", empty('associate_with_private_ip')],
     ['it would be for a VPC all the same', { vpc: true }],
   ],
-  constants: empty('carrier_ip', 'customer_owned_ip'),
+  respell: allOf(
+    beyond('domain', textLike(/^standard$/), 'is supported only as vpc'),
+    notBeside('network_interface', 'instance'),
+  ),
+  // Reading a reverse DNS name would take a call of its own, and an address has none until another resource gives it one.
+  constants: empty('carrier_ip', 'customer_owned_ip', 'ptr_record'),
   derived: {
     network_border_group: THE_REGION,
     public_dns: hostName(

@@ -17,6 +17,7 @@ import type { Ec2 } from '../client/ec2.js';
 import { tagsFrom } from '../client/filters.js';
 import { type Listing, readByIds } from '../client/listing.js';
 import { isPassingDeath, NOT_FOUND } from '../errors.js';
+import { hostAttributes } from './host.js';
 import { type InstanceArgs, VOLUME_TYPES } from './schema.js';
 
 export function describeInstances(ec2: Ec2, Filters: Filter[], InstanceIds?: string[]): Promise<Instance[]> {
@@ -91,6 +92,11 @@ function keptDisks(
   return kept.length > 0 ? kept : undefined;
 }
 
+/** A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched. */
+function asksForPublicAddress(found: Instance, stated?: InstanceArgs): boolean {
+  return stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
+}
+
 export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs): Observation<InstanceArgs> {
   const state = found.State?.Name ?? 'pending';
   const status = STATUSES[state] ?? 'ready';
@@ -130,6 +136,9 @@ export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs
     },
     attributes: {
       ...placement,
+      ...hostAttributes(found),
+      ebs_optimized: found.EbsOptimized,
+      associate_public_ip_address: asksForPublicAddress(found, stated),
       arn: ec2.arn(`instance/${found.InstanceId}`),
       instance_state: state,
       private_dns: found.PrivateDnsName ?? '',
@@ -187,8 +196,7 @@ export async function inspectInstances(
     const stated = recorded.get(found.InstanceId ?? '')?.args;
     const seen = observeInstance(ec2, found, stated);
     const disk = disks.get(rootDiskOf(found).id);
-    // A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched.
-    const associate_public_ip_address = stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
+    const associate_public_ip_address = asksForPublicAddress(found, stated);
     const ofDisk = disk && {
       volume_tags: tagsFrom(disk.Tags),
       root_block_device: {

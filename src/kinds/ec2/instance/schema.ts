@@ -167,6 +167,14 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
     public_dns: 'Its public DNS name, or empty text.',
     primary_network_interface_id: 'Its first network interface.',
     spot_instance_request_id: 'The request of a Spot Instance, or empty text.',
+    associate_public_ip_address: 'As it is set, or else whether it had a public address when it was last read.',
+    ebs_optimized: 'Whether it is EBS-optimized.',
+    tenancy: '`default`, `dedicated` or `host`.',
+    placement_group_id: 'The ID of its placement group, or empty text.',
+    placement_partition_number: 'Its partition in that group, or 0.',
+    cpu_options: 'A map of its `core_count`, `threads_per_core`, `amd_sev_snp` and `nested_virtualization`.',
+    private_dns_name_options:
+      'A map of its `hostname_type`, `enable_resource_name_dns_a_record` and `enable_resource_name_dns_aaaa_record`.',
   },
   terraform: instanceView,
   permissions: [
@@ -242,7 +250,10 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
   },
   updateEffects: (paths, member) =>
     paths.some((path) => NEED_A_STOP.includes(path))
-      ? { effects: interruption(member), changing: ['public_ip', 'public_dns'] }
+      ? {
+          effects: interruption(member),
+          changing: ['public_ip', 'public_dns', ...(paths.includes('instance_type') ? ['cpu_options'] : [])],
+        }
       : { effects: [] },
   // One that an unfinished resize left stopped is meant to be running.
   carriesOver: ({ attributes, unfinished }) =>

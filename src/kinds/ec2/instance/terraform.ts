@@ -1,6 +1,8 @@
-import { ANY, setType } from '../../../language/values/types.js';
+import { bodiesIn, isMap } from '../../../language/plain.js';
+import { ANY, BOOL, listType, NUMBER, STRING, setType } from '../../../language/values/types.js';
 import type { TerraformView } from '../../terraform-view.js';
-import { empty } from '../shared/terraform.js';
+import { allOf, beyond, textLike } from '../shared/beyond.js';
+import { bodyType, type Derived, empty } from '../shared/terraform.js';
 import { respellLaunch } from './respell.js';
 
 /** What holds for every way of launching an instance. */
@@ -27,27 +29,48 @@ export const launchView = {
     ['the disk would not get them: use volume_tags', { 'root_block_device.tags': {} }],
   ],
   spellings: { user_data_base64: ['user_data'], security_groups: ['vpc_security_group_ids'] },
-  respell: respellLaunch,
+  respell: allOf(
+    respellLaunch,
+    beyond('ami', textLike(/^resolve:ssm:/), 'is supported only as an ID, and not as a parameter to resolve'),
+  ),
   constants: empty('outpost_arn', 'password_data'),
-  unreadable: [
-    'cpu_core_count',
-    'cpu_options',
-    'cpu_threads_per_core',
-    'credit_specification',
-    'launch_template',
-    'network_interface',
-    'placement_group_id',
-    'placement_partition_number',
-    'private_dns_name_options',
-    'root_block_device.tags',
-    'secondary_network_interface',
-    'tenancy',
-  ],
+  unreadable: ['cpu_core_count', 'cpu_threads_per_core', 'credit_specification', 'root_block_device.tags'],
   computedBlocks: ['root_block_device', 'metadata_options', 'capacity_reservation_specification'],
   sets: ['vpc_security_group_ids', 'secondary_private_ips'],
-  types: { ephemeral_block_device: setType(ANY) },
+  types: {
+    cpu_options: listType(
+      bodyType({ core_count: NUMBER, threads_per_core: NUMBER, amd_sev_snp: STRING, nested_virtualization: STRING }),
+    ),
+    ephemeral_block_device: setType(ANY),
+    launch_template: listType(ANY),
+    network_interface: setType(ANY),
+    placement_partition_number: NUMBER,
+    primary_network_interface: listType(bodyType({ network_interface_id: STRING, delete_on_termination: BOOL })),
+    private_dns_name_options: listType(
+      bodyType({
+        hostname_type: STRING,
+        enable_resource_name_dns_a_record: BOOL,
+        enable_resource_name_dns_aaaa_record: BOOL,
+      }),
+    ),
+    secondary_network_interface: setType(ANY),
+  },
+  derived: {
+    primary_network_interface: {
+      from: ['primary_network_interface_id'],
+      value: ({ primary_network_interface_id: id }) =>
+        id ? [{ network_interface_id: id, delete_on_termination: true }] : [],
+    },
+  },
   zeroed: ['iam_instance_profile', 'key_name', 'placement_group'],
 } satisfies TerraformView;
+
+const isOtherMarket = textLike(/^(capacity-block|interruptible-capacity-reservation)$/);
+
+/** A map among the kind's attributes, which the provider has as a nested block. */
+function asBlock(name: string): Derived {
+  return { from: [name], value: (member) => bodiesIn(member[name]) };
+}
 
 export const instanceView: TerraformView = {
   ...launchView,
@@ -56,9 +79,20 @@ export const instanceView: TerraformView = {
     ['that disk would not get them: use volume_tags', { 'ebs_block_device.tags': {} }],
     ['it would get an interface of its own', { primary_network_interface: [] }],
   ],
-  unreadable: [...launchView.unreadable, 'ebs_block_device.tags', 'primary_network_interface'],
+  unreadable: [...launchView.unreadable, 'ebs_block_device.tags'],
+  respell: allOf(
+    launchView.respell,
+    beyond(
+      'instance_market_options',
+      (options) => bodiesIn(options).some((one) => isMap(one) && isOtherMarket(one.market_type)),
+      'its market_type is supported only as spot',
+    ),
+  ),
   defaults: { user_data_replace_on_change: false },
   derived: {
+    ...launchView.derived,
+    cpu_options: asBlock('cpu_options'),
+    private_dns_name_options: asBlock('private_dns_name_options'),
     instance_lifecycle: {
       from: ['spot_instance_request_id'],
       value: ({ spot_instance_request_id: request }) => (request ? 'spot' : ''),

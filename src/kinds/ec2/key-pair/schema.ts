@@ -3,6 +3,7 @@ import { matching, tagMap } from '../../../language/fields.js';
 import { claim } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS } from '../shared/permissions.js';
+import { keyPairView } from './terraform.js';
 
 /** EC2 keeps a key's algorithm and data, and puts the pair's name where the comment was. */
 export function withoutComment(publicKey: string): string {
@@ -36,7 +37,7 @@ export const keyPairSchema: Ec2Schema<KeyPairArgs> = {
     key_type: '`rsa` or `ed25519`.',
     fingerprint: 'The fingerprint that EC2 gives it.',
   },
-  terraform: { lacks: [['no name would be made up: give a key_name', { key_name_prefix: '' }]] },
+  terraform: keyPairView,
   permissions: ['ImportKeyPair', 'DeleteKeyPair', ...TAG_ACTIONS],
   importId: ({ args }) => String(args.key_name),
   inId: ['key_name'],

@@ -1,4 +1,5 @@
 import { DescribeAvailabilityZonesCommand, DescribeImagesCommand, type Filter } from '@aws-sdk/client-ec2';
+import { asSet } from '../../../language/fields.js';
 import type { Args } from '../../../model/record.js';
 import type { LookupKind } from '../../kind.js';
 import type { Ec2 } from '../client/ec2.js';
@@ -7,7 +8,10 @@ import { partitionOf } from '../partitions.js';
 import { describeGroups } from '../shared/group-rules.js';
 import { describeSubnets } from '../subnet/index.js';
 import { describeVpcs } from '../vpc/index.js';
+import { imageAttributes, subnetAttributes, vpcAttributes } from './observe.js';
+import { describeRegion } from './regions.js';
 import * as lookups from './schema.js';
+import { vpcSettings } from './vpc-settings.js';
 
 type Query = { filter: { name: string; values: string[] }[]; tags?: Record<string, string> };
 
@@ -40,15 +44,7 @@ const ami: LookupKind<lookups.AmiQuery, Ec2> = {
     );
     return sortedBy(images, (image) => `${image.CreationDate} ${image.ImageId}`)
       .slice(query.most_recent ? -1 : 0)
-      .map((image) => ({
-        id: image.ImageId,
-        image_id: image.ImageId,
-        name: image.Name,
-        architecture: image.Architecture,
-        owner_id: image.OwnerId,
-        creation_date: image.CreationDate,
-        root_device_name: image.RootDeviceName,
-      }));
+      .map(imageAttributes);
   },
 };
 
@@ -56,14 +52,11 @@ const vpc: LookupKind<lookups.VpcQuery, Ec2> = {
   ...lookups.vpcLookup,
   async matches(ec2, query) {
     const filters = filtersOf(query, { 'vpc-id': query.id, 'is-default': query.default, cidr: query.cidr_block });
-    return (await matching(filters, 'VpcId', (batch) => describeVpcs(ec2, batch))).map((found) => ({
-      id: found.VpcId,
-      arn: ec2.arn(`vpc/${found.VpcId}`),
-      cidr_block: found.CidrBlock,
-      default: found.IsDefault,
-      owner_id: found.OwnerId,
-      tags: tagsFrom(found.Tags),
-    }));
+    const found = await matching(filters, 'VpcId', (batch) => describeVpcs(ec2, batch));
+    // Several matches are an error, and not worth more calls.
+    const only = found.length === 1 ? found[0]?.VpcId : undefined;
+    const settings = only ? await vpcSettings(ec2, only) : {};
+    return found.map((one) => ({ ...vpcAttributes(ec2, one), ...settings }));
   },
 };
 
@@ -77,16 +70,8 @@ const subnet: LookupKind<lookups.SubnetQuery, Ec2> = {
       'availability-zone': query.availability_zone,
       'default-for-az': query.default_for_az,
     });
-    return (await matching(filters, 'SubnetId', (batch) => describeSubnets(ec2, batch))).map((found) => ({
-      id: found.SubnetId,
-      arn: ec2.arn(`subnet/${found.SubnetId}`),
-      vpc_id: found.VpcId,
-      cidr_block: found.CidrBlock,
-      availability_zone: found.AvailabilityZone,
-      availability_zone_id: found.AvailabilityZoneId,
-      map_public_ip_on_launch: found.MapPublicIpOnLaunch,
-      tags: tagsFrom(found.Tags),
-    }));
+    const found = await matching(filters, 'SubnetId', (batch) => describeSubnets(ec2, batch));
+    return found.map((one) => subnetAttributes(ec2, one));
   },
 };
 
@@ -129,14 +114,26 @@ const zones: LookupKind<lookups.ZonesQuery, Ec2> = {
     const found = sortedBy(all, (zone) => zone.ZoneName).filter(
       ({ ZoneName = '' }) => !query.exclude_names.includes(ZoneName),
     );
-    return [{ names: found.map(({ ZoneName = '' }) => ZoneName), zone_ids: found.map(({ ZoneId = '' }) => ZoneId) }];
+    return [
+      {
+        names: found.map(({ ZoneName = '' }) => ZoneName),
+        zone_ids: found.map(({ ZoneId = '' }) => ZoneId),
+        group_names: asSet(found.flatMap(({ GroupName }) => GroupName ?? [])),
+      },
+    ];
   },
 };
 
 const region: LookupKind<Args, Ec2> = {
   ...lookups.regionLookup,
   matches: async ({ target: { region: name } }) => [
-    { id: name, name, region: name, endpoint: `ec2.${name}.${partitionOf(name).dnsSuffix}` },
+    {
+      id: name,
+      name,
+      region: name,
+      endpoint: `ec2.${name}.${partitionOf(name).dnsSuffix}`,
+      description: describeRegion(name),
+    },
   ],
 };
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { block, cidr, flag, id, listOf, mapOf, oneOf, repeated, text } from '../../../language/fields.js';
 import { type BlockSchema, needs } from '../../schema.js';
+import { IMAGE, SUBNET, VPC } from './attributes.js';
 import * as views from './terraform.js';
 
 const filter = repeated(
@@ -30,15 +31,7 @@ export const amiLookup: BlockSchema<AmiQuery> = {
   summary: 'One machine image.',
   schema: amiSchema,
   terraform: views.amiView,
-  attributes: {
-    id: 'The image ID.',
-    image_id: 'The same.',
-    name: 'Its name.',
-    architecture: 'Such as `x86_64`.',
-    owner_id: 'The account that owns it.',
-    creation_date: 'When it was made.',
-    root_device_name: 'Such as `/dev/xvda`.',
-  },
+  attributes: IMAGE,
   check: (args, isSet) =>
     needs(
       !args.most_recent ||
@@ -63,14 +56,7 @@ export const vpcLookup: BlockSchema<VpcQuery> = {
   summary: 'One existing VPC.',
   schema: vpcSchema,
   terraform: views.vpcView,
-  attributes: {
-    id: 'The VPC ID.',
-    arn: 'Its ARN.',
-    cidr_block: 'Its primary range.',
-    default: 'Whether it is the default VPC.',
-    owner_id: 'The account that owns it.',
-    tags: 'Its tags.',
-  },
+  attributes: VPC,
 };
 
 const subnetSchema = z.object({
@@ -89,16 +75,7 @@ export const subnetLookup: BlockSchema<SubnetQuery> = {
   summary: 'One existing subnet.',
   schema: subnetSchema,
   terraform: views.subnetView,
-  attributes: {
-    id: 'The subnet ID.',
-    arn: 'Its ARN.',
-    vpc_id: 'Its VPC.',
-    cidr_block: 'Its range.',
-    availability_zone: 'The name of its zone.',
-    availability_zone_id: 'The ID of its zone.',
-    map_public_ip_on_launch: 'Whether instances launched in it get a public address.',
-    tags: 'Its tags.',
-  },
+  attributes: SUBNET,
 };
 
 const subnetsSchema = z.object({ tags, filter });
@@ -148,7 +125,11 @@ export const zonesLookup: BlockSchema<ZonesQuery> = {
   summary: "The region's availability zones.",
   schema: zonesSchema,
   terraform: views.zonesView,
-  attributes: { names: 'Their names, in alphabetical order.', zone_ids: 'Their IDs, in the same order.' },
+  attributes: {
+    names: 'Their names, in alphabetical order.',
+    zone_ids: 'Their IDs, in the same order.',
+    group_names: 'The groups that they are in.',
+  },
 };
 
 export const regionLookup: BlockSchema = {
@@ -161,6 +142,7 @@ export const regionLookup: BlockSchema = {
     name: 'The same.',
     region: 'The same.',
     endpoint: "The host name of EC2's public endpoint there.",
+    description: 'Such as `Europe (Ireland)`. For a region that Holdfast does not know, its name.',
   },
 };
 

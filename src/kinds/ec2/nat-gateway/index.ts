@@ -37,6 +37,7 @@ function observe(found: NatGateway): Observation<NatGatewayArgs> {
       private_ip: address?.PrivateIp,
     },
     attributes: {
+      vpc_id: found.VpcId,
       network_interface_id: address?.NetworkInterfaceId,
       private_ip: address?.PrivateIp,
       public_ip: address?.PublicIp ?? '',

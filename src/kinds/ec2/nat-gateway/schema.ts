@@ -23,6 +23,7 @@ export const natGatewaySchema: Ec2Schema<NatGatewayArgs> = {
   schema,
   attributes: {
     id: 'The NAT gateway ID.',
+    vpc_id: 'Its VPC.',
     network_interface_id: 'Its network interface.',
     private_ip: 'Its private address.',
     public_ip: 'Its public address, or empty text.',

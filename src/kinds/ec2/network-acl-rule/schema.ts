@@ -3,6 +3,8 @@ import { flag, id } from '../../../language/fields.js';
 import { claim } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { matchFaults, matchFields, normalMatch, ruleAction, ruleNumber } from '../shared/acl-fields.js';
+import { isOtherProtocol, OTHER_PROTOCOL } from '../shared/acl-protocols.js';
+import { beyond } from '../shared/beyond.js';
 import { ACL_ENTRY_ACTIONS } from '../shared/permissions.js';
 
 const schema = z.object({
@@ -23,7 +25,10 @@ export const networkAclRuleSchema: Ec2Schema<NetworkAclRuleArgs> = {
   summary: 'One rule of a network ACL. The ACL must not set that direction inline.',
   schema,
   attributes: { id: 'Its ACL, direction and number, as EC2 gives it no ID.' },
-  terraform: { zeroed: ['cidr_block', 'ipv6_cidr_block'] },
+  terraform: {
+    respell: beyond('protocol', isOtherProtocol, OTHER_PROTOCOL),
+    zeroed: ['cidr_block', 'ipv6_cidr_block'],
+  },
   permissions: ACL_ENTRY_ACTIONS,
   importId: ({ args }) => [args.network_acl_id, args.rule_number, args.protocol, args.egress].join(':'),
   livesIn: ['network_acl_id'],

@@ -7,6 +7,7 @@ import type { Ec2Schema } from '../kind.js';
 import { matchFaults, matchFields, normalMatch, ruleAction, ruleNumber } from '../shared/acl-fields.js';
 import { ACL_ENTRY_ACTIONS, TAG_ACTIONS } from '../shared/permissions.js';
 import { checked, DIRECTIONS } from '../shared/traffic-fields.js';
+import { networkAclView } from './terraform.js';
 
 const entry = block({ rule_no: ruleNumber, action: ruleAction, ...matchFields });
 
@@ -47,7 +48,7 @@ export const networkAclSchema: Ec2Schema<NetworkAclArgs> = {
   summary: 'A network ACL. It denies whatever no rule allows.',
   schema,
   attributes: { id: 'The ACL ID.', arn: 'Its ARN.', owner_id: 'The account that owns it.' },
-  terraform: { sets: ['subnet_ids', ...DIRECTIONS], zeroed: [...DIRECTIONS] },
+  terraform: networkAclView,
   permissions: [
     'CreateNetworkAcl',
     'ReplaceNetworkAclAssociation',

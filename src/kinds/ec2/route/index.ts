@@ -73,7 +73,11 @@ export const routeKind: Ec2Kind<RouteArgs> = {
     return members.flatMap(({ id, args }) => {
       const found = occupant(tables, args);
       if (!found) return [];
-      const attributes = { state: found.State, instance_id: found.InstanceId ?? '' };
+      const attributes = {
+        state: found.State,
+        instance_id: found.InstanceId ?? '',
+        instance_owner_id: found.InstanceOwnerId ?? '',
+      };
       return [{ id, status: 'ready', args: { ...NO_TARGET, ...targetOf(found) }, attributes }];
     });
   },

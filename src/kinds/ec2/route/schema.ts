@@ -22,6 +22,7 @@ export const routeSchema: Ec2Schema<RouteArgs> = {
     id: 'The table ID and the destination, joined by `_`.',
     state: '`active`, or `blackhole` if its target was gone when it was last read.',
     instance_id: 'The instance that its network interface belongs to, or empty text.',
+    instance_owner_id: 'The account that owns that instance, or empty text.',
   },
   terraform: routeView,
   permissions: ROUTE_ACTIONS,
@@ -35,5 +36,8 @@ export const routeSchema: Ec2Schema<RouteArgs> = {
   check: (_args, isSet) => exactlyOneOf(ROUTE_TARGETS, isSet),
   inlineIn: (args) => ({ id: args.route_table_id, argument: 'route' }),
   claims: (args) => claim('route', args.route_table_id, args.destination_cidr_block),
-  updateEffects: (paths) => ({ effects: [], changing: paths.length > 0 ? ['state', 'instance_id'] : [] }),
+  updateEffects: (paths) => ({
+    effects: [],
+    changing: paths.length > 0 ? ['state', 'instance_id', 'instance_owner_id'] : [],
+  }),
 };

@@ -17,6 +17,7 @@ import {
 } from '../shared/group-rule-fields.js';
 import { GROUP_RULE_ACTIONS, TAG_ACTIONS } from '../shared/permissions.js';
 import { checked, DIRECTIONS, PROTOCOL_HELP, protocolField, protocolName } from '../shared/traffic-fields.js';
+import { securityGroupView } from './terraform.js';
 
 /** Stands for the group's own ID, which is not known until it is made. */
 const SELF = 'self';
@@ -102,12 +103,7 @@ export const securityGroupSchema: Ec2Schema<SecurityGroupArgs> = {
     description: 'Its description.',
     vpc_id: 'Its VPC.',
   },
-  terraform: {
-    // Holdfast itself removes the rules by which its groups hold each other.
-    inert: ['revoke_rules_on_delete'],
-    sets: DIRECTIONS.flatMap((direction) => [direction, `${direction}.security_groups`]),
-    zeroed: [...DIRECTIONS, 'name_prefix'],
-  },
+  terraform: securityGroupView,
   permissions: ['CreateSecurityGroup', 'DeleteSecurityGroup', ...GROUP_RULE_ACTIONS, ...TAG_ACTIONS],
   repeatedIn: { name_prefix: 'name' },
   ifUnanswered: 'find-then-resend',

@@ -1,5 +1,6 @@
 // What the provider's views of several kinds share.
 import { UNKNOWN } from '../../../language/plain.js';
+import { objectType, type Type } from '../../../language/values/types.js';
 import type { JsonObject } from '../../../model/json.js';
 import type { TerraformView } from '../../terraform-view.js';
 
@@ -14,6 +15,10 @@ export const THE_REGION = fromRegion([], (region) => region);
 /** Text arguments that ask for nothing only while they are empty. */
 export function empty(...names: string[]): JsonObject {
   return Object.fromEntries(names.map((name) => [name, '']));
+}
+
+export function bodyType(attributes: Record<string, Type>): Type {
+  return objectType(Object.entries(attributes));
 }
 
 export const OTHER_ROUTE_TARGETS = [

@@ -1,3 +1,4 @@
+import { ANY, listType, setType } from '../../../language/values/types.js';
 import type { TerraformView } from '../../terraform-view.js';
 import { launchView } from '../instance/terraform.js';
 
@@ -17,7 +18,16 @@ export const spotInstanceRequestView: TerraformView = {
   ],
   // The provider too replaces a request for any change to its user data.
   inert: ['user_data_replace_on_change'],
-  unreadable: [...launchView.unreadable, 'capacity_reservation_specification', 'ebs_block_device', 'metadata_options'],
+  // The provider reads little of a request's instance back, so its blocks stay empty and its settings null.
+  unreadable: launchView.unreadable.filter((name) => name !== 'credit_specification'),
+  constants: { ...launchView.constants, metadata_options: [] },
+  types: {
+    ...launchView.types,
+    capacity_reservation_specification: listType(ANY),
+    credit_specification: listType(ANY),
+    ebs_block_device: setType(ANY),
+    metadata_options: listType(ANY),
+  },
   nulled: [
     'disable_api_stop',
     'disable_api_termination',
@@ -28,5 +38,8 @@ export const spotInstanceRequestView: TerraformView = {
     'host_resource_group_arn',
     'instance_initiated_shutdown_behavior',
     'maintenance_options',
+    'placement_group_id',
+    'placement_partition_number',
+    'tenancy',
   ],
 };

@@ -33,11 +33,11 @@ export function describeVpcs(ec2: Ec2, Filters: Filter[], VpcIds?: string[]): Pr
 }
 
 const described = describedBy<VpcArgs>('vpc-id', NOT_FOUND.vpc, async (ec2, filters, ids) =>
-  (await describeVpcs(ec2, filters, ids)).map(({ VpcId = '', State, CidrBlock, OwnerId, Tags }) => ({
+  (await describeVpcs(ec2, filters, ids)).map(({ VpcId = '', State, CidrBlock, OwnerId, DhcpOptionsId, Tags }) => ({
     id: VpcId,
     status: State === 'available' ? 'ready' : 'pending',
     args: { cidr_block: CidrBlock },
-    attributes: { arn: ec2.arn(`vpc/${VpcId}`), owner_id: OwnerId },
+    attributes: { arn: ec2.arn(`vpc/${VpcId}`), owner_id: OwnerId, dhcp_options_id: DhcpOptionsId },
     tags: tagsFrom(Tags),
   })),
 );

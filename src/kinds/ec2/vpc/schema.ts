@@ -23,6 +23,7 @@ export const vpcSchema: Ec2Schema<VpcArgs> = {
     id: 'The VPC ID.',
     arn: 'Its ARN.',
     owner_id: 'The account that owns it.',
+    dhcp_options_id: 'Its set of DHCP options, or `default` for none.',
     default_security_group_id: 'The security group that it came with.',
     default_network_acl_id: 'The network ACL that it came with.',
     main_route_table_id: 'Its main route table.',
