@@ -96,6 +96,8 @@ export interface KindSchema<A extends Args = Args>
   followsBatches?: boolean;
   /** The arguments that are set for it whenever another block reads the attribute of this name. */
   whenRead?: Record<string, JsonObject>;
+  /** By argument, the type whose `name` it holds. One that the stack declares is waited for, even with no reference to it. */
+  namesOneOf?: Record<string, string>;
 
   /** Normal form that spans arguments. Returns those to override. */
   normalise?(args: Partial<A>): Partial<A>;

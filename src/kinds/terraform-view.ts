@@ -31,6 +31,13 @@ export interface TerraformView {
   constants?: JsonObject;
   /** Its attributes that follow from others. `value` is asked only when all of `from` is known. */
   derived?: Record<string, { from: string[]; value(member: JsonObject, where: Whereabouts): Plain | undefined }>;
+  /**
+   * The kind's arguments that the service fills in, where the file leaves them or parts of them unset. `value` is given
+   * what the file says, as the provider has it, and a member with the attributes in `from`. Any part may be unknown.
+   */
+  filledIn?: Record<string, { from: string[]; value(stated: Plain, member: PlainMap): Plain }>;
+  /** The kind's attributes that it does not have. */
+  hidden?: string[];
   /** Those in `lacks` that cannot be read, as the service picks their value. */
   unreadable?: string[];
   /** Those in `lacks` that read as null, as the provider does not read them back from the service. */

@@ -41,6 +41,8 @@ export type Source = Origin & {
   files: Record<string, string>;
   /** What they read of each block, and that block's count. */
   reads: Record<string, { attributes: string[]; count: Count }>;
+  /** The names of what the stack makes, and a block may name with no reference. */
+  declared?: string[];
   /** The lookups whose values are still to be added. */
   awaits?: string[];
   region?: string;

@@ -81,7 +81,7 @@ class BlockPlanner {
       choices,
       skipped,
       sensitive: sensitive.length > 0 ? sensitive : undefined,
-      references: uniq(stringsIn(block.resources)),
+      references: uniq([...stringsIn(block.resources), ...(block.source.declared ?? [])]),
       secrets: kind.secret && block,
     };
   }

@@ -11,6 +11,7 @@ import { sourceOf } from '../language/passes/sources.js';
 import { keysOf } from '../model/keys.js';
 import type { Schedule, ScheduledBlock } from '../model/plan.js';
 import type { Source } from '../model/source.js';
+import { declaredNames } from './declared-names.js';
 
 const NO_SOURCE: Source = { templates: {}, values: {}, files: {}, reads: {} };
 
@@ -22,6 +23,7 @@ export function scheduleSources(
   const { stack, counts } = pass;
   // The record drops a block that has no members, and would lose the order that passes through it.
   const behindEmpty = new Map<string, string[]>();
+  const namesOf = declaredNames(pass);
   const blocks = stack.blocks.map((block): ScheduledBlock => {
     const { address, timeouts, preventDestroy, capacity } = block;
     const count = counts.get(address) ?? null;
@@ -33,9 +35,12 @@ export function scheduleSources(
       pass.ignoredOf(block),
       open.flatMap((condition, at) => (guards(condition, block, pass) ? [at] : [])),
     ];
+    const declared = Object.entries(block.kind.namesOneOf ?? {}).flatMap(([argument, type]) =>
+      argument in block.templates ? namesOf(type) : [],
+    );
     return {
       ...common,
-      source: sourceOf(block, pass, files),
+      source: { ...sourceOf(block, pass, files), ...(declared.length > 0 && { declared }) },
       stackTags: pass.stackTags().values,
       capacity,
       hosted: hostedOf(block.kind),

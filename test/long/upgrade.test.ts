@@ -270,6 +270,20 @@ test('each stack file and Terraform folder that 0.1.0 shows plans no change afte
   }
 });
 
+test('attributes that 0.1.0 did not record can be read after the upgrade, and change nothing', async () => {
+  const site = await newSite();
+  const { sim, region, load, converge } = await site.newStack();
+  await converge(cluster());
+  await site.killOldWorker();
+  await site.startWorker();
+  const outputs = { disk: '${aws_instance.node.root_volume_id}', tenancy: '${aws_instance.node.tenancy}' };
+
+  const account = await (await patiently(() => site.holdfast.apply(load(cluster(), { outputs })))).result();
+
+  expect(account).toMatchObject({ outcome: 'succeeded', entries: [] });
+  expect(account.outputs).toEqual({ disk: sim.inventory(region).volumes[0].id, tenancy: 'default' });
+});
+
 test('an apply keeps its deadline, and then undoes what it did before the upgrade', async () => {
   const site = await newSite();
   const { sim, region, name, load } = await site.newStack();

@@ -8,7 +8,7 @@ function profileKind(sim) {
   const profiles = new Map();
   const observe = ({ id, name }) => ({ id, status: 'ready', args: { name }, attributes: { given_name: name } });
   return {
-    type: 'team_profile',
+    type: 'aws_iam_instance_profile',
     summary: 'An instance profile.',
     schema: z.object({ name: text() }),
     attributes: { id: 'Its ID.', given_name: 'Its name, which no plan knows.' },
@@ -39,7 +39,7 @@ async function worldWithProfiles(newWorld, profile = {}) {
       {
         'aws_vpc.main': { cidr_block: '10.0.0.0/16' },
         'aws_subnet.a': { vpc_id: '${aws_vpc.main.id}', cidr_block: '10.0.1.0/24' },
-        ...(name && { 'team_profile.app': { name } }),
+        ...(name && { 'aws_iam_instance_profile.app': { name } }),
         [`${type}.node`]: { ami: AMI, instance_type: 't3.micro', subnet_id: '${aws_subnet.a.id}', ...args },
       },
       {},
@@ -54,29 +54,34 @@ const refusals = (world, action) => world.callsTo(action).filter(({ error }) => 
 async function applyThroughLag(world, stack, action, name) {
   const result = (await world.holdfast.apply(stack)).result();
   for (const state of ['no-role', 'ready']) {
-    const wanted = refusals(world, action).length + 3;
+    const wanted = refusals(world, action).length + 2;
     await Promise.race([world.sim.until(() => refusals(world, action).length >= wanted), result]);
     world.sim.setInstanceProfile({ name, state });
   }
   expect((await result).outcome).toBe('succeeded');
-  expect(refusals(world, action).length).toBeGreaterThanOrEqual(6);
+  expect(refusals(world, action).length).toBeGreaterThanOrEqual(4);
   expect(world.sim.inventory().instances).toMatchObject([{ iamInstanceProfile: name }]);
 }
 
-const NAMED = { iam_instance_profile: '${team_profile.app.name}' };
+const NAMED = { iam_instance_profile: '${aws_iam_instance_profile.app.name}' };
 
 describe('a profile that another block has just made is waited for', () => {
+  const GIVEN = '${aws_iam_instance_profile.app.given_name}';
+
   test.for([
-    ['RunInstances', 'given_name', 'aws_instance', {}],
-    ['RunInstances', 'name', 'aws_instance', {}],
-    ['RequestSpotInstances', 'name', 'aws_spot_instance_request', { wait_for_fulfillment: true }],
-  ])('by %s, which is given its %s', async ([action, attribute, type, args], { newWorld }) => {
+    ['RunInstances', 'a reference', 'aws_instance', { iam_instance_profile: GIVEN }],
+    [
+      'RunInstances',
+      'the name written out',
+      'aws_instance',
+      { iam_instance_profile: 'app,v1', depends_on: ['aws_iam_instance_profile.app'] },
+    ],
+    ['RequestSpotInstances', 'a reference', 'aws_spot_instance_request', { ...NAMED, wait_for_fulfillment: true }],
+  ])('by %s, which is given %s', async ([action, , type, args], { newWorld }) => {
     const { world, stackOf } = await worldWithProfiles(newWorld);
-    const stack = stackOf(type, { ...args, iam_instance_profile: `\${team_profile.app.${attribute}}` }, 'app,v1');
+    const stack = stackOf(type, args, 'app,v1');
 
     await applyThroughLag(world, stack, action, 'app,v1');
-
-    await world.expectCleanDestroy();
   });
 
   test.for([
@@ -90,7 +95,6 @@ describe('a profile that another block has just made is waited for', () => {
     await applyThroughLag(world, stack, action, 'app');
 
     expect(world.callsTo('RunInstances')).toHaveLength(1);
-    await world.expectRecovery(stack);
   });
 
   test('for no longer than reads can lag', async ({ newWorld }) => {

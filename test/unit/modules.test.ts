@@ -64,18 +64,18 @@ test.for([
   ],
   [
     'a lacking attribute, even in try',
-    `resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }\noutput "x" { value = try(aws_vpc.a.dhcp_options_id, "") }`,
-    'no attribute "dhcp_options_id"',
+    `${server('a')}output "x" { value = try(aws_instance.a.credit_specification, "") }`,
+    'no attribute "credit_specification"',
   ],
   [
     'a block that the provider would fill in',
-    `${server('a')}output "x" { value = try(aws_instance.a.metadata_options[0].http_tokens, "") }`,
+    `${server('a')}output "x" { value = try(aws_instance.a.ebs_block_device[0].volume_id, "") }`,
     'does not read it',
   ],
   [
     'a lacking attribute of a nested block',
-    `${server('a', 'root_block_device { volume_size = 9 }')}output "x" { value = try(aws_instance.a.root_block_device[0].volume_id, "") }`,
-    '"volume_id" in Holdfast',
+    `${server('a', 'root_block_device { volume_size = 9 }')}output "x" { value = try(aws_instance.a.root_block_device[0].iops, "") }`,
+    '"iops" in Holdfast',
   ],
   [
     "another instance's digest as user data",

@@ -5,7 +5,7 @@ import { EC2_SCHEMAS } from '../../src/kinds/ec2/schemas.js';
 import { UNKNOWN } from '../../src/language/plain.js';
 import {
   fromProvider,
-  nativeNames,
+  namesToRead,
   providerArguments,
   providerAttribute,
   providerAttributes,
@@ -159,6 +159,16 @@ test.for([
       ],
     },
   ],
+  [
+    'aws_route',
+    { route_table_id: 'rtb-1', destination_cidr_block: '0.0.0.0/0', gateway_id: 'nat-1' },
+    { gateway_id: undefined, nat_gateway_id: 'nat-1' },
+  ],
+  [
+    'aws_route_table',
+    { vpc_id: 'vpc-1', route: [{ cidr_block: '0.0.0.0/0', gateway_id: 'nat-1' }] },
+    { route: [{ cidr_block: '0.0.0.0/0', nat_gateway_id: 'nat-1' }] },
+  ],
   ['data.aws_subnets', { vpc_id: 'vpc-1' }, { filter: [{ name: 'vpc-id', values: ['vpc-1'] }] }],
 ])('%s comes to its normal form (%#)', ([type, given, wanted]) => {
   const args = normal(type, given);
@@ -191,6 +201,20 @@ test.for([
   ['aws_volume_attachment', { skip_destroy: true }, 'removed all the same'],
   ['aws_vpc', { region: 'eu-west-1' }, 'one region'],
   ['data.aws_region', { name: 'eu-west-1' }, "not the stack's region"],
+  ['aws_instance', { ami: 'resolve:ssm:/images/latest' }, 'only as an ID'],
+  ['aws_instance', { instance_market_options: [{ market_type: 'capacity-block' }] }, 'only as spot'],
+  ['aws_route', { gateway_id: 'vgw-1' }, 'only for an internet gateway'],
+  ['aws_route_table', { route: [{ gateway_id: 'local' }] }, 'its gateway_id'],
+  ['aws_eip', { domain: 'standard' }, 'only as vpc'],
+  ['aws_eip', { network_interface: 'eni-1', instance: 'i-1' }, 'together with instance'],
+  ['aws_eip_association', { network_interface_id: 'eni-1', instance_id: 'i-1' }, 'together with instance_id'],
+  ['aws_key_pair', { key_name: null }, 'making one up'],
+  ['aws_key_pair', { public_key: '-----BEGIN PUBLIC KEY-----', key_name: 'a' }, 'OpenSSH'],
+  ['aws_network_acl', { egress: [{ protocol: 'esp' }] }, 'give its number'],
+  ['aws_network_acl_rule', { protocol: 'gre' }, 'give its number'],
+  ['aws_security_group', { ingress: [{ protocol: 'tcp', cidr_blocks: [], self: false }] }, 'no peer'],
+  ['aws_ec2_subnet_cidr_reservation', { cidr_block: '2001:db8::/80' }, 'only for IPv4'],
+  ['data.aws_subnets', { filter: [{ name: 'vpc-id', values: [] }] }, 'no values'],
 ])('%s refuses %j', ([type, given, message]) => {
   expect(fromProvider(kindOf(type), given, WHERE).lacking).toEqual([
     [Object.keys(given)[0], expect.stringContaining(message)],
@@ -227,10 +251,29 @@ test.for([
   [
     'aws_instance',
     'root_block_device',
-    { root_block_device: { volume_size: 8 } },
+    { root_block_device: { volume_size: 8 }, root_device_name: '/dev/xvda', root_volume_id: UNKNOWN },
     'list of object',
-    [expect.objectContaining({ volume_size: 8, iops: null })],
+    [{ volume_size: 8, device_name: '/dev/xvda', volume_id: UNKNOWN }],
   ],
+  [
+    'aws_instance',
+    'ebs_block_device',
+    { ebs_block_device: [{ device_name: 'f', iops: 100 }, { device_name: 'g' }], ebs_volume_ids: { f: '1', g: '2' } },
+    'set of object',
+    [
+      { device_name: 'f', iops: 100, volume_id: '1' },
+      { device_name: 'g', iops: null, volume_id: '2' },
+    ],
+  ],
+  [
+    'aws_instance',
+    'metadata_options',
+    { metadata_options: { http_tokens: 'required' }, metadata_service: UNKNOWN },
+    'list of object',
+    [expect.objectContaining({ http_tokens: 'required', http_endpoint: UNKNOWN })],
+  ],
+  ['aws_instance', 'ebs_optimized', { ebs_optimized: false, is_ebs_optimized: UNKNOWN }, 'bool', false],
+  ['aws_instance', 'associate_public_ip_address', { public_ip: UNKNOWN }, 'bool', UNKNOWN],
   [
     'aws_route_table',
     'route',
@@ -240,7 +283,7 @@ test.for([
   ],
   ['data.aws_availability_zones', 'names', { names: ['b', 'a'] }, 'list of string', ['b', 'a']],
 ])('%s reads back its %s (%#)', ([type, name, member, typeName, plain]) => {
-  expect(nativeNames(kindOf(type), name)).toEqual(expect.arrayContaining(Object.keys(member)));
+  expect(namesToRead(kindOf(type), name)).toEqual(expect.arrayContaining(Object.keys(member)));
   const value = providerAttribute(kindOf(type), member, name, WHERE);
   expect([describeType(typeOf(value)), toPlain(value)]).toEqual([typeName, plain]);
 });

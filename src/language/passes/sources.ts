@@ -9,7 +9,7 @@ import { submittedDisk } from '../functions/scalars/files.js';
 import type { Reach } from '../graph/reach.js';
 import { attributeIn, MOMENT } from '../names.js';
 import { isKnown, isMap, type Plain, UNKNOWN } from '../plain.js';
-import { nativeNames } from '../provider/view.js';
+import { namesToRead } from '../provider/view.js';
 import { Evaluation } from './evaluation.js';
 import { readableNames } from './member-view.js';
 import type { Pass } from './pass.js';
@@ -72,7 +72,7 @@ function attributesRead(address: string, { reads }: Reach, { stack, counts }: Pa
     return attribute === undefined
       ? all
       : isTerraform
-        ? nativeNames(kind, attribute)
+        ? namesToRead(kind, attribute)
         : all.includes(attribute)
           ? [attribute]
           : all;

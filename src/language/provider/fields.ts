@@ -54,7 +54,8 @@ function fieldsOfKind(kind: BlockSchema): ProviderFields {
     fields.set(name, { ...field, native, type: given, unset: unset ?? zero });
   };
   if (!fields.has('region')) fields.set('region', { is: 'region', native: [] });
-  for (const name of Object.keys(kind.attributes)) offer(name, [name], view ? STRING : ANY);
+  for (const name of Object.keys(kind.attributes))
+    if (!view?.hidden?.includes(name)) offer(name, [name], view ? STRING : ANY);
   for (const [name, value] of definedEntries(view?.constants ?? {})) offer(name, [], typeOfJson(value), value);
   for (const [name, { from }] of Object.entries(view?.derived ?? {})) offer(name, from, STRING);
   offer('region', [], STRING);

@@ -142,11 +142,17 @@ export function nativeNames(kind: BlockSchema, name: string): string[] {
   return (kind.hosted ? undefined : providerFields(kind).get(name)?.native) ?? [name];
 }
 
-/** One attribute of a member, with the provider's type. `member` has at least its `nativeNames`, perhaps unknown. */
+/** What has to be known of a member to read one of the provider's attributes. */
+export function namesToRead(kind: BlockSchema, name: string): string[] {
+  return [...nativeNames(kind, name), ...(own(kind.terraform?.filledIn ?? {}, name)?.from ?? [])];
+}
+
+/** One attribute of a member, with the provider's type. `member` has at least its `namesToRead`, perhaps unknown. */
 export function providerAttribute(kind: BlockSchema, member: PlainMap, name: string, where: Whereabouts): Value {
   const field = providerFields(kind).get(name);
   if (!field) return fromPlain(member[name]);
-  const value = fromPlain(readBack(field, sourceOf(kind, field, member, name, where)));
+  const stated = readBack(field, sourceOf(kind, field, member, name, where));
+  const value = fromPlain(own(kind.terraform?.filledIn ?? {}, name)?.value(stated, member) ?? stated);
   try {
     return convert(value, field.type ?? ANY);
   } catch (error) {

@@ -43,6 +43,7 @@ function observe(ec2: Ec2, found: Volume): Observation<EbsVolumeArgs> {
     attributes: {
       ...storage,
       arn: ec2.arn(`volume/${found.VolumeId}`),
+      kms_key_arn: found.KmsKeyId ?? '',
       create_time: found.CreateTime?.toISOString().replace(/\.\d+Z$/, 'Z'),
     },
     tags: tagsFrom(found.Tags),

@@ -4,6 +4,7 @@ import { needs } from '../../schema.js';
 import { VOLUME_TYPES } from '../instance/schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { TAG_ACTIONS } from '../shared/permissions.js';
+import { orElse } from '../shared/terraform.js';
 
 const schema = z.object({
   availability_zone: text().describe('It can be attached only to instances in this zone.'),
@@ -37,6 +38,7 @@ export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
     iops: 'Its IOPS, if its type has any.',
     throughput: 'Its throughput in MiB/s, if it is gp3.',
     encrypted: 'Whether it is encrypted.',
+    kms_key_arn: 'The key that it is encrypted with, or empty text.',
   },
   terraform: {
     lacks: [
@@ -45,6 +47,8 @@ export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
       ['it would not be on an Outpost', { outpost_arn: '' }],
       ['it would fill from its snapshot at the usual rate', { volume_initialization_rate: 0 }],
     ],
+    filledIn: { kms_key_id: orElse('kms_key_arn') },
+    hidden: ['kms_key_arn'],
     zeroed: ['iops', 'throughput', 'snapshot_id'],
   },
   permissions: ['CreateVolume', 'ModifyVolume', 'DeleteVolume', ...TAG_ACTIONS],

@@ -63,8 +63,13 @@ export const eipAssociationKind: Ec2Kind<EipAssociationArgs> = {
       if (!isHeldBy(address, holderIn(args))) {
         return [{ id, status: 'ready', args: { instance_id: null, network_interface_id: null }, attributes: {} }];
       }
-      const { AssociationId, PublicIp, PrivateIpAddress } = address;
-      const attributes = { id: AssociationId, public_ip: PublicIp, private_ip_address: PrivateIpAddress };
+      const attributes = {
+        id: address.AssociationId,
+        public_ip: address.PublicIp,
+        private_ip_address: address.PrivateIpAddress,
+        holding_instance_id: address.InstanceId ?? '',
+        holding_interface_id: address.NetworkInterfaceId ?? '',
+      };
       return [{ id, status: 'ready', args, attributes }];
     });
   },

@@ -4,6 +4,7 @@ import { claim, exactlyOneOf } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { notBeside } from '../shared/beyond.js';
 import { ASSOCIATION_ACTIONS } from '../shared/permissions.js';
+import { HOLDING, orElse } from '../shared/terraform.js';
 
 const schema = z.object({
   allocation_id: id('eipalloc').describe('The Elastic IP address, which must be free.'),
@@ -23,6 +24,8 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
     id: 'The association ID, which changes with the holder.',
     public_ip: 'The address.',
     private_ip_address: 'The private address that it leads to.',
+    holding_instance_id: 'The instance that has it, or empty text.',
+    holding_interface_id: 'The network interface that has it.',
   },
   terraform: {
     lacks: [
@@ -31,6 +34,8 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
       ['the address would not be found: give its allocation_id', { public_ip: '' }],
     ],
     respell: notBeside('network_interface_id', 'instance_id'),
+    filledIn: { instance_id: orElse('holding_instance_id'), network_interface_id: orElse('holding_interface_id') },
+    hidden: HOLDING,
     nulled: ['allow_reassociation'],
   },
   permissions: ASSOCIATION_ACTIONS,
@@ -47,5 +52,8 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
     ...claim('address', args.allocation_id),
     ...claim('address holder', args.instance_id ?? args.network_interface_id),
   ],
-  updateEffects: (paths) => ({ effects: [], changing: paths.length > 0 ? ['id', 'private_ip_address'] : [] }),
+  updateEffects: (paths) => ({
+    effects: [],
+    changing: paths.length > 0 ? ['id', 'private_ip_address', ...HOLDING] : [],
+  }),
 };

@@ -32,6 +32,8 @@ const described = describedBy<EipArgs>('allocation-id', NOT_FOUND.address, async
       public_ip: found.PublicIp,
       association_id: found.AssociationId ?? '',
       private_ip: found.PrivateIpAddress ?? '',
+      holding_instance_id: found.InstanceId ?? '',
+      holding_interface_id: found.NetworkInterfaceId ?? '',
     },
     tags: tagsFrom(found.Tags),
   })),

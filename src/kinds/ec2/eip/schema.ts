@@ -3,6 +3,7 @@ import { id, oneOf, tagMap } from '../../../language/fields.js';
 import { claim, needs } from '../../schema.js';
 import type { Ec2Schema } from '../kind.js';
 import { ASSOCIATION_ACTIONS, TAG_ACTIONS } from '../shared/permissions.js';
+import { HOLDING } from '../shared/terraform.js';
 import { eipView } from './terraform.js';
 
 const schema = z.object({
@@ -27,6 +28,8 @@ export const eipSchema: Ec2Schema<EipArgs> = {
     public_ip: 'The address.',
     association_id: 'The ID of its association when it was last read, or empty text.',
     private_ip: 'The private address that it then led to, or empty text.',
+    holding_instance_id: 'The instance that then had it, or empty text.',
+    holding_interface_id: 'The network interface that then had it, or empty text.',
   },
   terraform: eipView,
   permissions: ['AllocateAddress', 'ReleaseAddress', ...ASSOCIATION_ACTIONS, ...TAG_ACTIONS],
@@ -40,6 +43,6 @@ export const eipSchema: Ec2Schema<EipArgs> = {
   claims: (args) => claim('address holder', args.instance ?? args.network_interface),
   updateEffects: (paths) => ({
     effects: [],
-    changing: paths.some((path) => EIP_HOLDERS.includes(path)) ? ['association_id', 'private_ip'] : [],
+    changing: paths.some((path) => EIP_HOLDERS.includes(path)) ? ['association_id', 'private_ip', ...HOLDING] : [],
   }),
 };

@@ -1,7 +1,7 @@
 import type { TerraformView } from '../../terraform-view.js';
 import { partitionOf } from '../partitions.js';
 import { allOf, beyond, notBeside, textLike } from '../shared/beyond.js';
-import { type Derived, empty, fromRegion, THE_REGION } from '../shared/terraform.js';
+import { type Derived, empty, fromRegion, HOLDING, orElse, THE_REGION } from '../shared/terraform.js';
 
 /** The provider too makes these names up from the address. */
 function hostName(prefix: string, attribute: string, domainIn: (region: string) => string): Derived {
@@ -39,5 +39,7 @@ export const eipView: TerraformView = {
       region === 'us-east-1' ? 'ec2.internal' : `${region}.compute.internal`,
     ),
   },
+  filledIn: { instance: orElse('holding_instance_id'), network_interface: orElse('holding_interface_id') },
+  hidden: HOLDING,
   nulled: ['address', 'associate_with_private_ip'],
 };

@@ -8,6 +8,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { forEachAsync } from 'es-toolkit';
 import { asSet } from '../../../language/fields.js';
+import type { JsonObject } from '../../../model/json.js';
 import { indexById } from '../../../model/lists.js';
 import { isImportKey, OwnerTag } from '../../../model/tags.js';
 import { notYet, tolerating } from '../../errors.js';
@@ -92,9 +93,13 @@ function keptDisks(
   return kept.length > 0 ? kept : undefined;
 }
 
-/** A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched. */
-function asksForPublicAddress(found: Instance, stated?: InstanceArgs): boolean {
-  return stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
+/** Of the further disks that it was launched with, by device. */
+function furtherVolumeIds({ BlockDeviceMappings = [] }: Instance, stated?: InstanceArgs): JsonObject | undefined {
+  const ids = stated?.ebs_block_device?.map(({ device_name }) => [
+    device_name,
+    BlockDeviceMappings.find(({ DeviceName }) => DeviceName === device_name)?.Ebs?.VolumeId ?? '',
+  ]);
+  return ids && Object.fromEntries(ids);
 }
 
 export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs): Observation<InstanceArgs> {
@@ -103,6 +108,13 @@ export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs
   const reason = status === 'deleting' || status === 'gone' ? found.StateReason : undefined;
   const root = rootDiskOf(found);
   const metadata = found.MetadataOptions;
+  const metadata_options = metadata && {
+    http_endpoint: metadata.HttpEndpoint,
+    http_tokens: metadata.HttpTokens,
+    http_put_response_hop_limit: metadata.HttpPutResponseHopLimit,
+    http_protocol_ipv6: metadata.HttpProtocolIpv6,
+    instance_metadata_tags: metadata.InstanceMetadataTags,
+  };
   const tags = tagsFrom(found.Tags);
   const placement = {
     availability_zone: found.Placement?.AvailabilityZone,
@@ -126,19 +138,16 @@ export function observeInstance(ec2: Ec2, found: Instance, stated?: InstanceArgs
       monitoring: ['enabled', 'pending'].includes(found.Monitoring?.State ?? ''),
       ebs_optimized: found.EbsOptimized,
       root_block_device: root.id ? { delete_on_termination: !root.kept } : undefined,
-      metadata_options: metadata && {
-        http_endpoint: metadata.HttpEndpoint,
-        http_tokens: metadata.HttpTokens,
-        http_put_response_hop_limit: metadata.HttpPutResponseHopLimit,
-        http_protocol_ipv6: metadata.HttpProtocolIpv6,
-        instance_metadata_tags: metadata.InstanceMetadataTags,
-      },
+      metadata_options,
     },
     attributes: {
       ...placement,
       ...hostAttributes(found),
-      ebs_optimized: found.EbsOptimized,
-      associate_public_ip_address: asksForPublicAddress(found, stated),
+      is_ebs_optimized: found.EbsOptimized,
+      metadata_service: metadata_options,
+      root_device_name: found.RootDeviceName,
+      root_volume_id: root.id ?? '',
+      ebs_volume_ids: furtherVolumeIds(found, stated),
       arn: ec2.arn(`instance/${found.InstanceId}`),
       instance_state: state,
       private_dns: found.PrivateDnsName ?? '',
@@ -196,7 +205,8 @@ export async function inspectInstances(
     const stated = recorded.get(found.InstanceId ?? '')?.args;
     const seen = observeInstance(ec2, found, stated);
     const disk = disks.get(rootDiskOf(found).id);
-    const associate_public_ip_address = asksForPublicAddress(found, stated);
+    // A stop or an Elastic IP changes whether there is a public address, so it says little about how it was launched.
+    const associate_public_ip_address = stated?.associate_public_ip_address ?? found.PublicIpAddress !== undefined;
     const ofDisk = disk && {
       volume_tags: tagsFrom(disk.Tags),
       root_block_device: {

@@ -167,8 +167,12 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
     public_dns: 'Its public DNS name, or empty text.',
     primary_network_interface_id: 'Its first network interface.',
     spot_instance_request_id: 'The request of a Spot Instance, or empty text.',
-    associate_public_ip_address: 'As it is set, or else whether it had a public address when it was last read.',
-    ebs_optimized: 'Whether it is EBS-optimized.',
+    root_device_name: 'Such as `/dev/xvda`.',
+    root_volume_id: 'Its root disk, or empty text.',
+    ebs_volume_ids: 'The disks of its `ebs_block_device`, as a map by device. Null if it has none.',
+    // Under an argument's name, these would change what a stack file reads where that argument is unset.
+    is_ebs_optimized: 'Whether it is EBS-optimized, also where `ebs_optimized` is unset.',
+    metadata_service: 'A map of all its `metadata_options`, also those that are unset.',
     tenancy: '`default`, `dedicated` or `host`.',
     placement_group_id: 'The ID of its placement group, or empty text.',
     placement_partition_number: 'Its partition in that group, or 0.',
@@ -231,6 +235,7 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
   irreversible: ROOT_DISK_SHAPE,
   // A gateway cannot be detached while anything in its VPC has a public address.
   goesBefore: ['aws_internet_gateway'],
+  namesOneOf: { iam_instance_profile: 'aws_iam_instance_profile' },
   claims: (args) => claim('private address', args.subnet_id, args.private_ip),
   check: (args, isSet) =>
     needs(

@@ -3,6 +3,7 @@ import { ANY, BOOL, listType, NUMBER, STRING, setType } from '../../../language/
 import type { TerraformView } from '../../terraform-view.js';
 import { allOf, beyond, textLike } from '../shared/beyond.js';
 import { bodyType, type Derived, empty } from '../shared/terraform.js';
+import { FILLED_IN } from './filled-in.js';
 import { respellLaunch } from './respell.js';
 
 /** What holds for every way of launching an instance. */
@@ -98,6 +99,10 @@ export const instanceView: TerraformView = {
       value: ({ spot_instance_request_id: request }) => (request ? 'spot' : ''),
     },
   },
-  sets: [...launchView.sets, 'ebs_block_device'],
+  filledIn: FILLED_IN,
+  hidden: ['is_ebs_optimized', 'metadata_service', 'root_device_name', 'root_volume_id', 'ebs_volume_ids'],
+  computedBlocks: [...launchView.computedBlocks, 'ebs_block_device'],
+  // A disk has only the parts that are known of it.
+  types: { ...launchView.types, root_block_device: listType(ANY), ebs_block_device: setType(ANY) },
   nulled: ['host_resource_group_arn', 'enable_primary_ipv6'],
 };

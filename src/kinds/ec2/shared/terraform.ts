@@ -17,9 +17,19 @@ export function empty(...names: string[]): JsonObject {
   return Object.fromEntries(names.map((name) => [name, '']));
 }
 
+export type FilledIn = NonNullable<TerraformView['filledIn']>[string];
+
+/** For an argument that reads as this attribute while it is unset. */
+export function orElse(attribute: string): FilledIn {
+  return { from: [attribute], value: (stated, member) => stated ?? member[attribute] ?? null };
+}
+
 export function bodyType(attributes: Record<string, Type>): Type {
   return objectType(Object.entries(attributes));
 }
+
+/** The attributes that say who has an address, whichever of the two its block names. */
+export const HOLDING = ['holding_instance_id', 'holding_interface_id'];
 
 export const OTHER_ROUTE_TARGETS = [
   'carrier_gateway_id',

@@ -111,7 +111,11 @@ export function observeBid(ec2: Ec2, bid: Bid): Seen {
     message,
     args: { availability_zone, subnet_id, private_ip },
     attributes: {
-      ...(host && { ...pick(host.attributes, INSTANCE_ATTRIBUTES), spot_instance_id: host.id }),
+      ...(host && {
+        ...pick(host.attributes, INSTANCE_ATTRIBUTES),
+        spot_instance_id: host.id,
+        security_group_ids: host.args.vpc_security_group_ids,
+      }),
       arn: ec2.arn(`spot-instances-request/${id}`),
       spot_request_state: request.State,
       spot_bid_status: request.Status?.Code,

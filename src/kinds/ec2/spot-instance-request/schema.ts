@@ -38,6 +38,9 @@ const OF_THE_INSTANCE = {
   public_ip: "The instance's public address, or empty text.",
   public_dns: "The instance's public DNS name, or empty text.",
   primary_network_interface_id: "The instance's first network interface.",
+  security_group_ids: "The instance's security groups.",
+  root_device_name: "The device of the instance's root disk.",
+  root_volume_id: "The instance's root disk, or empty text.",
 };
 
 export const INSTANCE_ATTRIBUTES = Object.keys(OF_THE_INSTANCE);
@@ -64,6 +67,7 @@ export const spotInstanceRequestSchema: Ec2Schema<SpotInstanceRequestArgs> = {
   zone: instanceSchema.zone,
   aliases: ['spot_instance_id'],
   goesBefore: instanceSchema.goesBefore,
+  namesOneOf: instanceSchema.namesOneOf,
   whenRead: mapValues(OF_THE_INSTANCE, () => ({ wait_for_fulfillment: true })),
   check: ({ spot_type, instance_interruption_behavior = 'terminate', valid_from, valid_until }) => [
     ...needs(

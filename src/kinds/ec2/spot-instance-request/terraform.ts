@@ -1,6 +1,8 @@
 import { ANY, listType, setType } from '../../../language/values/types.js';
 import type { TerraformView } from '../../terraform-view.js';
+import { FILLED_IN } from '../instance/filled-in.js';
 import { launchView } from '../instance/terraform.js';
+import { orElse } from '../shared/terraform.js';
 
 export const spotInstanceRequestView: TerraformView = {
   ...launchView,
@@ -20,9 +22,18 @@ export const spotInstanceRequestView: TerraformView = {
   inert: ['user_data_replace_on_change'],
   // The provider reads little of a request's instance back, so its blocks stay empty and its settings null.
   unreadable: launchView.unreadable.filter((name) => name !== 'credit_specification'),
-  constants: { ...launchView.constants, metadata_options: [] },
+  constants: { ...launchView.constants, enclave_options: [], maintenance_options: [], metadata_options: [] },
+  filledIn: {
+    associate_public_ip_address: FILLED_IN.associate_public_ip_address,
+    root_block_device: FILLED_IN.root_block_device,
+    vpc_security_group_ids: orElse('security_group_ids'),
+  },
+  hidden: ['security_group_ids', 'root_device_name', 'root_volume_id'],
   types: {
     ...launchView.types,
+    enclave_options: listType(ANY),
+    maintenance_options: listType(ANY),
+    root_block_device: listType(ANY),
     capacity_reservation_specification: listType(ANY),
     credit_specification: listType(ANY),
     ebs_block_device: setType(ANY),
@@ -32,12 +43,10 @@ export const spotInstanceRequestView: TerraformView = {
     'disable_api_stop',
     'disable_api_termination',
     'enable_primary_ipv6',
-    'enclave_options',
     'hibernation',
     'host_id',
     'host_resource_group_arn',
     'instance_initiated_shutdown_behavior',
-    'maintenance_options',
     'placement_group_id',
     'placement_partition_number',
     'tenancy',

@@ -167,6 +167,7 @@ resource "aws_spot_instance_request" "it" {
   ami                  = data.aws_ami.it.id
   instance_type        = "t3.micro"
   subnet_id            = aws_subnet.it.id
+  spot_price           = "0.500000"
   wait_for_fulfillment = true
 }
 

@@ -1,0 +1,60 @@
+// What the provider reads back of an instance's arguments where the file leaves them to EC2.
+import { bodiesIn, isMap, type Plain, type PlainMap, UNKNOWN } from '../../../language/plain.js';
+import { type FilledIn, orElse } from '../shared/terraform.js';
+
+const ANY_OPEN_RESERVATION = [{ capacity_reservation_preference: 'open', capacity_reservation_target: [] }];
+
+/**
+ * Reading a disk's size and type would add a call to every launch. So a part that no disk sets is left out, which makes
+ * a reference to it unsupported, where null would be wrong.
+ */
+function setParts(bodies: Plain): PlainMap[] {
+  const maps = bodiesIn(bodies).filter(isMap);
+  const isSet = (name: string): boolean => maps.some((body) => body[name] !== null);
+  return maps.map((body) => Object.fromEntries(Object.entries(body).filter(([name]) => isSet(name))));
+}
+
+function partOf(map: Plain | undefined, name: Plain | undefined): Plain {
+  if (map === UNKNOWN || name === UNKNOWN) return UNKNOWN;
+  return (isMap(map) && typeof name === 'string' ? map[name] : undefined) ?? null;
+}
+
+function hasKnownBodies(stated: Plain): boolean {
+  return Array.isArray(stated) && stated.every(isMap);
+}
+
+export const FILLED_IN = {
+  associate_public_ip_address: {
+    from: ['public_ip'],
+    value: (stated, { public_ip: address }) => stated ?? (address === UNKNOWN ? UNKNOWN : Boolean(address)),
+  },
+  ebs_optimized: orElse('is_ebs_optimized'),
+  capacity_reservation_specification: {
+    from: [],
+    value: (stated) => (Array.isArray(stated) && stated.length === 0 ? ANY_OPEN_RESERVATION : stated),
+  },
+  metadata_options: {
+    from: ['metadata_service'],
+    value(stated, { metadata_service: found }) {
+      if (!hasKnownBodies(stated)) return stated;
+      const [body] = bodiesIn(stated);
+      if (!isMap(body)) return found === UNKNOWN ? UNKNOWN : bodiesIn(found);
+      return [Object.fromEntries(Object.entries(body).map(([name, part]) => [name, part ?? partOf(found, name)]))];
+    },
+  },
+  root_block_device: {
+    from: ['root_device_name', 'root_volume_id'],
+    value(stated, { root_device_name: device_name = null, root_volume_id: volume_id = null }) {
+      if (!hasKnownBodies(stated)) return stated;
+      const [disk] = setParts(stated);
+      return disk || volume_id ? [{ ...disk, device_name, volume_id }] : [];
+    },
+  },
+  ebs_block_device: {
+    from: ['ebs_volume_ids'],
+    value: (stated, { ebs_volume_ids: ids }) =>
+      hasKnownBodies(stated)
+        ? setParts(stated).map((disk) => ({ ...disk, volume_id: partOf(ids, disk.device_name) }))
+        : stated,
+  },
+} satisfies Record<string, FilledIn>;
