@@ -24,7 +24,7 @@ const under = (prefix: string, names: string): string[] => names.split(' ').map(
 const SPOT = 'aws_spot_instance_request.it';
 const DISK_PARTS = 'delete_on_termination encrypted iops kms_key_id tags tags_all throughput volume_size volume_type';
 
-/** A reference to one of these is refused, so it never gives a wrong value. docs/terraform.md lists them. */
+/** A reference to one of these is refused, so it never gives a wrong value. docs/kinds.md lists them. */
 const UNSUPPORTED = [
   'aws_security_group.it.revoke_rules_on_delete',
   ...under('aws_instance.it', 'credit_specification security_groups user_data_base64'),

@@ -69,9 +69,7 @@ function compare(ours, theirs, prefix = '') {
   return [...new Set([...ours.keys(), ...theirs.keys()])].flatMap((name) => {
     const [field, entry, path] = [ours.get(name), theirs.get(name), prefix + name];
     if (!entry) return RETIRED.test(path) ? [] : [`${path} is not the provider's`];
-    // A disk's `tags_all` is only ever computed.
-    if (entry.isArgument && (field?.is ?? 'attribute') === 'attribute' && !path.endsWith('.tags_all'))
-      return [`${path} is not accounted for`];
+    if (entry.isArgument && (field?.is ?? 'attribute') === 'attribute') return [`${path} is not accounted for`];
     if (field?.type && !isAlike(field.type, entry.type)) return [`${path} has to be ${JSON.stringify(entry.type)}`];
     return field?.fields ? compare(field.fields, entry.inner, `${path}.`) : [];
   });

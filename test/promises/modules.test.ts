@@ -19,7 +19,7 @@ const NETWORK = {
     resource "aws_flow_log" "unused" { count = 0 }
     output "subnets" { value = { for name, tier in module.tier : name => tier.id } }
     output "logs" { value = try(aws_flow_log.unused[0].id, "none") }
-    output "unread" { value = aws_vpc.this.dhcp_options_id }`,
+    output "unread" { value = aws_vpc.this.timeouts }`,
   'tier/main.tf': `
     variable "vpc" { type = object({ id = string, cidr_block = string }) }
     variable "tier" {}

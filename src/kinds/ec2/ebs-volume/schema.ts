@@ -52,6 +52,7 @@ export const ebsVolumeSchema: Ec2Schema<EbsVolumeArgs> = {
     zeroed: ['iops', 'throughput', 'snapshot_id'],
   },
   permissions: ['CreateVolume', 'ModifyVolume', 'DeleteVolume', ...TAG_ACTIONS],
+  repeatedIn: { kms_key_id: 'kms_key_arn' },
   ifUnanswered: 'resend',
   updatable: [...VOLUME_SHAPE, 'tags'],
   irreversible: VOLUME_SHAPE,

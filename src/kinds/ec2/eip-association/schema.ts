@@ -41,6 +41,7 @@ export const eipAssociationSchema: Ec2Schema<EipAssociationArgs> = {
   permissions: ASSOCIATION_ACTIONS,
   livesIn: ['allocation_id', 'instance_id', 'network_interface_id'],
   inId: ['allocation_id'],
+  repeatedIn: { instance_id: 'holding_instance_id', network_interface_id: 'holding_interface_id' },
   ifUnanswered: 'find-then-resend',
   updatable: ASSOCIATION_HOLDERS,
   looseReferences: ASSOCIATION_HOLDERS,

@@ -33,6 +33,7 @@ export const eipSchema: Ec2Schema<EipArgs> = {
   },
   terraform: eipView,
   permissions: ['AllocateAddress', 'ReleaseAddress', ...ASSOCIATION_ACTIONS, ...TAG_ACTIONS],
+  repeatedIn: { instance: 'holding_instance_id', network_interface: 'holding_interface_id' },
   ifUnanswered: 'find-then-new-key',
   updatable: [...EIP_HOLDERS, 'tags'],
   looseReferences: EIP_HOLDERS,

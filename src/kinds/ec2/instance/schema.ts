@@ -217,6 +217,11 @@ export const instanceSchema: Ec2Schema<InstanceArgs> = {
   zone: { argument: 'availability_zone', decidedBy: 'subnet_id' },
   protectedBy: 'disable_api_termination',
   secret: ['user_data'],
+  repeatedIn: {
+    ebs_optimized: 'is_ebs_optimized',
+    metadata_options: 'metadata_service',
+    ebs_block_device: 'ebs_volume_ids',
+  },
   steering: ['user_data_replace_on_change'],
   clearedWhenUnset: ['instance_market_options', 'capacity_reservation_specification'],
   keptWhenUnset: ['associate_public_ip_address', 'ebs_optimized'],

@@ -29,6 +29,7 @@ export const launchView = {
     ["its host name would follow its subnet's settings", { private_dns_name_options: [] }],
     ['the disk would not get them: use volume_tags', { 'root_block_device.tags': {} }],
   ],
+  inert: ['root_block_device.tags_all', 'ebs_block_device.tags_all'],
   spellings: { user_data_base64: ['user_data'], security_groups: ['vpc_security_group_ids'] },
   respell: allOf(
     respellLaunch,

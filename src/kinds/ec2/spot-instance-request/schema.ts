@@ -60,6 +60,7 @@ export const spotInstanceRequestSchema: Ec2Schema<SpotInstanceRequestArgs> = {
   permissions: ['RequestSpotInstances', 'CancelSpotInstanceRequests', ...TERMINATION_ACTIONS, ...TAG_ACTIONS],
   ifUnanswered: 'resend',
   secret: ['user_data'],
+  repeatedIn: { vpc_security_group_ids: 'security_group_ids' },
   keptWhenUnset: instanceSchema.keptWhenUnset,
   // A request's launch specification is fixed, so its next instance would lose any other change.
   updatable: ['tags', 'volume_tags', 'wait_for_fulfillment'],

@@ -19,7 +19,7 @@ export const spotInstanceRequestView: TerraformView = {
     ],
   ],
   // The provider too replaces a request for any change to its user data.
-  inert: ['user_data_replace_on_change'],
+  inert: [...launchView.inert, 'user_data_replace_on_change'],
   // The provider reads little of a request's instance back, so its blocks stay empty and its settings null.
   unreadable: launchView.unreadable.filter((name) => name !== 'credit_specification'),
   constants: { ...launchView.constants, enclave_options: [], maintenance_options: [], metadata_options: [] },
