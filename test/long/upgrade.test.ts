@@ -249,7 +249,7 @@ test('each stack file and Terraform folder that 0.1.0 shows plans no change afte
     const local = (text) =>
       text
         .replace(/us-(east|west)-\d/g, region)
-        .replace(/ami-\w+/g, AMI)
+        .replace(/ami-[0-9a-f]{8,}/g, AMI)
         .replace('0.000001', '0.20')
         .replace(/^name: .*/m, `name: ${name}`);
     const folder = folderWith(Object.fromEntries(files.map(({ path, text }) => [basename(path), local(text)])));
