@@ -248,7 +248,7 @@ test('each stack file and Terraform folder that 0.1.0 shows plans no change afte
     const { name, region } = await site.newStack();
     const local = (text) =>
       text
-        .replace(/us-(east|west)-\d/g, region)
+        .replace(/(us-east|us-west|eu-central)-\d/g, region)
         .replace(/ami-[0-9a-f]{8,}/g, AMI)
         .replace('0.000001', '0.20')
         .replace(/^name: .*/m, `name: ${name}`);
