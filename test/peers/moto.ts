@@ -24,6 +24,7 @@ export async function startMoto() {
   const aws = { endpoint, credentials: { accessKeyId: 'testing', secretAccessKey: 'testing' } };
   return {
     aws,
+    prefix,
     ec2: new EC2({ ...aws, region: 'us-east-1', maxAttempts: 1 }),
     /** Forgets everything that was made. */
     reset: () => fetch(`${endpoint}/moto-api/reset`, { method: 'POST' }),
