@@ -41,6 +41,8 @@ export interface LoadedStack {
   name: string;
   region: string;
   addresses: string[];
+  /** Those that a provider serves. */
+  hosted: string[];
   /** Its submission has sensitive or ephemeral values. */
   holdsSecrets: boolean;
   /** Warnings, and what was dropped from Terraform's files. */
@@ -121,7 +123,7 @@ export function checked(
 ): LoadedStack {
   const files = new Map<string, string>();
   try {
-    const { name, region, addresses, holdsSecrets, warnings } = compileStack(
+    const { name, region, addresses, hosted, holdsSecrets, warnings } = compileStack(
       catalog,
       submission,
       diskAt(folder, files),
@@ -131,6 +133,7 @@ export function checked(
       name,
       region,
       addresses,
+      hosted,
       holdsSecrets,
       notices: warnings.map(locate),
       submission: { ...submission, files: Object.fromEntries(files) },
@@ -148,6 +151,6 @@ export function checked(
  * @throws StackError
  */
 export function loadSubmission(submission: Submission, options: CatalogOptions = {}): LoadedStack {
-  const { name, region, addresses, holdsSecrets, warnings } = compileStack(catalogFor(options), submission);
-  return { name, region, addresses, holdsSecrets, notices: warnings, submission };
+  const { name, region, addresses, hosted, holdsSecrets, warnings } = compileStack(catalogFor(options), submission);
+  return { name, region, addresses, hosted, holdsSecrets, notices: warnings, submission };
 }

@@ -25,7 +25,7 @@ export async function create(
   reveal?: Reveal,
 ): Promise<Created> {
   const { owner, intent, createBy, transition } = input;
-  const revealed = reveal?.(intent.keys[0] ?? null);
+  const revealed = await reveal?.(intent.keys[0] ?? null);
   if (revealed) withhold([revealed], kind.secret);
   const request: CreateRequest<Args> = {
     ...attemptOf(address, intent),

@@ -123,7 +123,7 @@ export function createActivities(kinds: Kinds, patterns: Kind[], profile: Profil
       settings: await readSettings(),
     }),
     measureRecord: async (record) => storedBytes(record),
-    evaluateOutputs: async (outputs, resources) => evaluateOutputs({ source: outputs, resources }, { catalog: kinds }),
+    evaluateOutputs: (source, resources) => answered(() => evaluateOutputs({ source, resources }, { catalog: kinds })),
     planGang: async (options, state) => gangRequests(options, state),
     readStack: (name) => withHeartbeat(profile, () => readStack(name)),
     readPredecessor: (name) => withHeartbeat(profile, () => readPredecessor(name)),
@@ -135,7 +135,7 @@ export function createActivities(kinds: Kinds, patterns: Kind[], profile: Profil
     planDestroy: (request) => answering(kinds, request, (session) => planDestroy(session, request)),
     planTakeover: (request) => onStack(kinds, request, surveyStack),
     planBlocks: (requests, site) => answering(kinds, site, (session) => planBlocks(session, requests)),
-    checkCondition: async (condition, bound) => checkCondition(kinds, condition, bound),
+    checkCondition: (condition, bound) => answered(() => checkCondition(kinds, condition, bound)),
     readLookup: (site, lookup, bound, leaving) =>
       answering(kinds, site, (session) => readDeferred(session, lookup, bound, leaving)),
     auditRegion: (region) => {

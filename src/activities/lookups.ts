@@ -7,7 +7,7 @@ import type { CompiledStack } from '../language/compile.js';
 import type { Disk } from '../language/functions/builtin.js';
 import { submittedDisk } from '../language/functions/scalars/files.js';
 import type { Node } from '../language/graph/nodes.js';
-import { MOMENT, pathOf } from '../language/names.js';
+import { isEphemeral, MOMENT, pathOf } from '../language/names.js';
 import { argumentsOf } from '../language/passes/arguments.js';
 import { gathered } from '../language/passes/members.js';
 import { Pass, queryDigest } from '../language/passes/pass.js';
@@ -16,11 +16,12 @@ import { isKnown } from '../language/plain.js';
 import type { Release } from '../model/hosted.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { keysOf, memberAddress } from '../model/keys.js';
-import type { Args, PastLookups, StackRecord } from '../model/record.js';
+import type { Args, PastLookups } from '../model/record.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
 import type { LookedUp } from '../model/work.js';
 import type { PlanInput } from '../planner/draft.js';
 import { draftInPass } from '../planner/drafting.js';
+import type { Rehosting } from './hosting.js';
 import type { Session } from './session.js';
 
 const LANES = 8;
@@ -75,7 +76,7 @@ export async function learn(
 export async function learnByDrafting(
   session: Session,
   learned: Learned,
-  record: StackRecord,
+  rehosting: Rehosting,
   observations: PlanInput['observations'],
 ): Promise<Learned> {
   // A native block can turn out to need its provider once the values that it reads are known.
@@ -83,9 +84,12 @@ export async function learnByDrafting(
     is !== 'lacking' &&
     dependsOn.length > 0 &&
     (is !== 'block' || origin.dialect === 'terraform' || provider !== undefined);
-  if (!learned.stack.nodes.some(mayShowMore)) return learned;
   const { ask } = session;
-  return learn(session, learned, (pass, known) => draftInPass({ ...known, record, observations, ask }, pass));
+  return learn(session, learned, async (pass, known) => {
+    await rehosting.catchUp(pass);
+    if (pass.stack.nodes.some(mayShowMore))
+      draftInPass({ ...known, record: rehosting.record, observations, ask }, pass);
+  });
 }
 
 /** Reads a lookup that has waited for a resource. */
@@ -109,13 +113,13 @@ export async function readDeferred(
   const results: JsonObject[] = [];
   const past: PastLookups = {};
   for (const key of keysOf(count)) {
-    const { args, unknown, sensitive } = desiredFor(key);
+    const { args, unknown, sensitive } = await answered(() => desiredFor(key));
     const address = memberAddress(name, key);
     if (unknown.length > 0)
       throw new ProblemError('invalid', 'CannotLookUp', `${address} needs a member that was not made`);
     const result = await read(session, disk, lookup, address, args, sensitive, new Set(leaving));
     results.push(result);
-    past[queryDigest(kind, args)] = result;
+    if (!isEphemeral(name)) past[queryDigest(kind, args)] = result;
   }
   const value = gathered(count, results);
   return { value: isKnown(value) ? (value ?? null) : null, past };

@@ -22,7 +22,7 @@ import type { Draft } from '../planner/draft.js';
 import { Masks } from '../planner/masking.js';
 import { type Scheduled, type ScheduleInput, scheduleApply } from '../planner/schedule.js';
 import { sparedMembers } from '../planner/spared.js';
-import { keepingHosts, refuseChangeOfHost } from './hosting.js';
+import { keepingHosts, Rehosting, refuseChangeOfProvider } from './hosting.js';
 import { learn, learnByDrafting, startLearning } from './lookups.js';
 import { refuseAppliedBefore } from './prior-state.js';
 import { naming, problemOf } from './problems.js';
@@ -53,17 +53,20 @@ export async function plan(session: Session, compiled: CompiledStack, request: P
   const absent = members.filter(({ id, stray }) => !stray && !observations.has(id)).map(({ id }) => id);
   if (absent.length > 0) return { absent, target, lookups: early.lookups };
 
-  const { record, warnings, ...transfers } = await transfer(session, early, before, observations);
+  const { record: moved, warnings, ...transfers } = await transfer(session, early, before, observations);
   const files = submission.files ?? {};
-  const learned = await learnByDrafting(session, keepingHosts(early, record), record, observations);
-  refuseChangeOfHost(learned.stack, record);
+  const rehosting = new Rehosting(session, moved, observations);
+  const stack = await answered(() => keepingHosts(early.stack, moved));
+  const learned = await learnByDrafting(session, { ...early, stack }, rehosting, observations);
+  const { record, rehosted } = rehosting;
+  refuseChangeOfProvider(learned.stack, record);
   const input = {
     ...learned,
     record,
     observations,
     target,
     files,
-    transfers,
+    transfers: { ...transfers, rehosted },
     ask: session.ask,
     submissionBytes: storedBytes(submission),
   };

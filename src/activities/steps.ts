@@ -48,7 +48,7 @@ export function infoOf(kind: Kind, step: Step): StepInfo {
 type Secrets = { reveal: Reveal; keys: Key[] };
 
 /** Takes one step for the members of a block. Those that it did not get to have no result. */
-export function takeStep(
+export async function takeStep(
   kind: Kind,
   calls: Calls,
   name: string,
@@ -58,17 +58,18 @@ export function takeStep(
   const step = kind.steps.find((candidate) => candidate.name === name);
   if (!step) throw new Error(`This worker has no step "${name}" for ${kind.type}`);
   if (!('act' in step)) return watch(kind, calls, step, subjects);
-  return act(kind, calls, step, sendsSecrets(kind, step) ? revealed(kind, subjects, secrets) : subjects);
+  return act(kind, calls, step, sendsSecrets(kind, step) ? await revealed(kind, subjects, secrets) : subjects);
 }
 
-function revealed(kind: Kind, subjects: StepSubject[], secrets: Secrets | undefined): StepSubject[] {
+async function revealed(kind: Kind, subjects: StepSubject[], secrets: Secrets | undefined): Promise<StepSubject[]> {
   // The step would otherwise send a digest.
   if (!secrets) throw new Error(`A step of ${kind.type} sends secrets, and was given none`);
-  return subjects.map((subject, at) => {
-    const args = secrets.reveal(secrets.keys[at] ?? null);
+  const withSecrets = subjects.map(async (subject, at) => {
+    const args = await secrets.reveal(secrets.keys[at] ?? null);
     withhold([args], kind.secret);
     return { ...subject, to: overlay(subject.to, args, kind.secret ?? []) };
   });
+  return Promise.all(withSecrets);
 }
 
 /**

@@ -1,5 +1,7 @@
+import { isEphemeral } from '../language/names.js';
 import { HoldfastError } from '../model/error.js';
-import type { Release } from '../model/hosted.js';
+import type { Release, Section, Signature } from '../model/hosted.js';
+import type { Json } from '../model/json.js';
 import { typeOfAddress } from '../model/keys.js';
 import { ProblemError } from './errors.js';
 import type { BlockSchema, KindSchema } from './schema.js';
@@ -17,9 +19,12 @@ export interface Requirement {
 export interface Host<K extends KindSchema = KindSchema, L extends BlockSchema = BlockSchema> {
   /** The release that would serve, or why none can. With neither, that is for a worker to say. */
   choose(requirement: Requirement): { release?: Release; fault?: string };
-  types(release: Release, section: 'kinds' | 'lookups'): string[];
+  types(release: Release, section: Section): string[];
   kind(release: Release, type: string): K | undefined;
-  lookup(release: Release, type: string): L | undefined;
+  lookup(release: Release, section: Exclude<Section, 'resources'>, type: string): L | undefined;
+  functions(release: Release): Record<string, Signature>;
+  /** Only a worker calls them. The arguments are of the types that the signature has. */
+  call?(release: Release, name: string, args: Json[]): { value: Json } | { fault: string };
 }
 
 /** The kinds and the lookups that a stack can use. A worker's has their calls, and a client's only their schemas. */
@@ -49,7 +54,10 @@ export class Catalog<K extends KindSchema = KindSchema, L extends BlockSchema = 
 
   lookupOf(address: string, hosted: Release | undefined): L {
     const type = typeOfAddress(address);
-    const lookup = hosted ? this.host?.lookup(hosted, type) : this.lookups.find((other) => other.type === type);
+    const section = isEphemeral(address) ? 'ephemeral' : 'data';
+    const lookup = hosted
+      ? this.host?.lookup(hosted, section, type)
+      : this.lookups.find((other) => other.type === type);
     return lookup ?? lacking(address, 'such lookup');
   }
 }

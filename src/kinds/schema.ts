@@ -41,6 +41,8 @@ export interface KindSchema<A extends Args = Args>
   extends BlockSchema<A>,
     Partial<Omit<Traits, 'needsVacancy' | 'finishesInCreate' | 'hasOptions' | 'steps'>> {
   ifUnanswered: IfUnanswered;
+  /** What Terraform imports it by, where that is not its `id`. */
+  importId?(member: Member): string;
 
   /** The arguments that can be changed in place. A change to any other replaces the resource. */
   updatable?: string[];

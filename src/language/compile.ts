@@ -44,6 +44,8 @@ export interface CompiledStack extends Settings, Expansion {
 export interface CheckedStack extends CompiledStack {
   /** Of the blocks that have members, or may. */
   addresses: string[];
+  /** Those of them that a provider serves. */
+  hosted: string[];
   /** The longest chain of stated timeouts, which a default deadline has to allow for. */
   timeoutChainMs: number;
   holdsSecrets: boolean;
@@ -115,6 +117,7 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
   return {
     ...stack,
     addresses: blocks.map(({ address }) => address),
+    hosted: blocks.flatMap(({ address, kind }) => (kind.hosted ? [address] : [])),
     timeoutChainMs: longestTimeoutChain(stack.blocks, empty),
     holdsSecrets: hasMetSecret || stack.references.marksAnything,
     warnings,

@@ -2,7 +2,7 @@
 // expression is checked later, once it has been evaluated.
 import { z } from 'zod';
 import { priorStateField } from '../kinds/remote-state/prior-field.js';
-import type { Json } from '../model/json.js';
+import type { Json, JsonObject } from '../model/json.js';
 import { block, duration, type Field, flag, listOf, mapOf, matching, oneOf, repeated, text } from './fields.js';
 
 /** A document has already been through JSON or YAML, so whatever it holds is JSON. */
@@ -42,7 +42,7 @@ const constraint = block({
   type: text().optional().describe('As in Terraform, such as `list(string)`.'),
   nullable: flag().default(true).describe("If false, a variable's default takes the place of a null."),
   sensitive: flag().default(false).describe('It is never shown, and never stored in clear.'),
-  ephemeral: flag().default(false).describe('Likewise, and no resource can take it.'),
+  ephemeral: flag().default(false).describe('Likewise, and only a write-only argument can take it.'),
   validation: conditionsField.describe("A variable's validations, or an output's preconditions."),
   depends_on: dependenciesField,
 });
@@ -61,6 +61,7 @@ const moduleFields = {
   providers: bodies.default({}).describe('Configurations of providers, keyed `NAME` or `NAME.ALIAS`.'),
   locals: mapOf(identifier, anything).default({}).describe('Named expressions, which `${local.NAME}` reads.'),
   data: bodies.default({}).describe('Lookups of what already exists, keyed `TYPE.NAME`.'),
+  ephemeral: bodies.default({}).describe("Providers' ephemeral resources, keyed `TYPE.NAME`."),
   resources: bodies.default({}),
   modules: bodies.default({}).describe('Terraform modules, keyed by name, each with its `source` and its inputs.'),
   outputs: mapOf(identifier, anything).default({}).describe('Values to report.'),
@@ -118,3 +119,10 @@ export const submissionSchema = block({
 
 export type ModuleDocument = z.output<typeof moduleSchema>;
 export type RootDocument = z.output<typeof rootSchema>;
+
+/** Each one's body, by the name that refers to it. */
+export function lookupsIn({ data, ephemeral }: ModuleDocument): [name: string, body: JsonObject][] {
+  return Object.entries({ data, ephemeral }).flatMap(([section, bodies]) =>
+    Object.entries(bodies).map(([name, body]): [string, JsonObject] => [`${section}.${name}`, body]),
+  );
+}

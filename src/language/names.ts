@@ -11,6 +11,7 @@ export type Namespace =
   | 'output'
   | 'module'
   | 'data'
+  | 'ephemeral'
   | 'count'
   | 'each'
   | 'self'
@@ -25,6 +26,7 @@ const ROOTS: Namespace[] = [
   'output',
   'module',
   'data',
+  'ephemeral',
   'count',
   'each',
   'self',
@@ -37,6 +39,15 @@ const ROOTS: Namespace[] = [
 export function namespaceOf(name: string): Namespace {
   const [root] = name.split('.', 1);
   return ROOTS.find((candidate) => candidate === root) ?? 'resource';
+}
+
+/** An ephemeral resource is a lookup whose result is never recorded. */
+export function isLookup(namespace: string | undefined): boolean {
+  return namespace === 'data' || namespace === 'ephemeral';
+}
+
+export function isEphemeral(full: string): boolean {
+  return namespaceOf(splitName(full).name) === 'ephemeral';
 }
 
 /** These mean the same in every module. */
@@ -56,13 +67,14 @@ const SECTIONS: Partial<Record<Namespace, string>> = {
   output: 'outputs',
   module: 'modules',
   data: 'data',
+  ephemeral: 'ephemeral',
   provider: 'providers',
 };
 
 /** The inverse of `fullName`. A module's key can hold anything, but it ends with a bracket. */
 export function splitName(full: string): { module?: string; name: string } {
   const steps = full.split('.');
-  const length = steps.at(-3) === 'data' && (steps.length === 3 || steps.at(-4) !== 'module') ? 3 : 2;
+  const length = isLookup(steps.at(-3)) && (steps.length === 3 || steps.at(-4) !== 'module') ? 3 : 2;
   return { module: steps.slice(0, -length).join('.') || undefined, name: steps.slice(-length).join('.') };
 }
 

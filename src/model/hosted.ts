@@ -1,4 +1,5 @@
 // What is stored and passed about of a block that a Terraform provider serves.
+import type { Json } from './json.js';
 
 /** How a create that went unanswered is found again. `nothing` is to be found of what exists only in the record. */
 export type FoundBy = 'identity' | 'search' | 'nothing' | 'not at all';
@@ -7,6 +8,9 @@ export type FoundBy = 'identity' | 'search' | 'nothing' | 'not at all';
 export type Release = { source: string; version: string };
 
 export type Hosted = Release & { foundBy: FoundBy };
+
+/** The sorts of type that a provider has. */
+export type Section = 'resources' | 'data' | 'ephemeral';
 
 /** A type, as Terraform writes it in JSON. */
 export type WireType =
@@ -37,6 +41,16 @@ export type Nested = {
   least?: number;
   most?: number;
 };
+
+/** Of a provider's function. */
+export type Signature = {
+  parameters: { type: WireType; allowsNull?: boolean }[];
+  rest?: { type: WireType; allowsNull?: boolean };
+  returns: WireType;
+};
+
+/** What such a function has given, each by a digest of its call. */
+export type Results = Record<string, { value: Json; type: WireType }>;
 
 /** Among a hosted member's attributes, what only its provider's host reads. */
 export const HOST_ATTRIBUTE = 'holdfast';

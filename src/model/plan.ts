@@ -54,9 +54,9 @@ export type Drift = {
   differences: Difference[];
 };
 
-/** Members that enter the stack, change their address or leave it. Their resources stay as they are. */
+/** Members that enter the stack, change their address, pass to their provider or leave it. Their resources stay as they are. */
 export type Transfer = {
-  action: 'import' | 'move' | 'forget';
+  action: 'import' | 'move' | 'host' | 'forget';
   address: string;
   members: { key: Key; id: string }[];
   /** For a move, their addresses so far. */
@@ -142,9 +142,10 @@ export type Schedule = {
   deferred: DeferredLookup[];
   conditions: OpenCondition[];
   outputs: Source;
-  /** These two come before all else. */
+  /** These three come before all else. */
   moves?: Move[];
   imports?: { taken: TakenBlock[]; blocks: Record<string, BlockRecord> };
+  rehosted?: Record<string, Pick<BlockRecord, 'members' | 'hosted'>>;
   /** The members that leave the stack at the end, and go on running. */
   forgotten?: TakenBlock[];
   /** For the record. */

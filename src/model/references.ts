@@ -30,4 +30,5 @@ export type Outputs = {
   missing: string[];
   /** The names of those that are sensitive. */
   sensitive: string[];
+  results?: Source['results'];
 };

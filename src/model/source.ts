@@ -1,5 +1,5 @@
 // Expressions as they are stored and passed about: as text, with all that evaluating them needs.
-import type { Fields, Release } from './hosted.js';
+import type { Fields, Release, Results } from './hosted.js';
 import type { Json, JsonObject } from './json.js';
 import type { Count, Key } from './keys.js';
 
@@ -38,6 +38,10 @@ export type Source = Origin & {
   inherited?: Record<string, string[]>;
   /** Of the hosted blocks and lookups, the schemas of what is read, so that no provider is needed to read it. */
   fields?: Record<string, Fields>;
+  /** By their local names, the providers whose functions the stack calls. */
+  releases?: Record<string, Release>;
+  /** What those gave when a worker last evaluated it, for a client, which cannot call them. */
+  results?: Results;
   files: Record<string, string>;
   /** What they read of each block, and that block's count. */
   reads: Record<string, { attributes: string[]; count: Count }>;

@@ -1,6 +1,7 @@
 // Evaluates a block whose turn has come, with the real values of what it refers to.
 
 import type { Catalog } from '../kinds/catalog.js';
+import { answered } from '../kinds/pending.js';
 import { pathOf } from '../language/names.js';
 import type { Desired } from '../language/passes/arguments.js';
 import { offersOf } from '../language/passes/options.js';
@@ -27,9 +28,9 @@ export function boundArguments(catalog: Catalog, block: BoundBlock, revealSecret
 }
 
 /** Gives a member's arguments with the secret ones as they are, for the call that sends them. */
-export type Reveal = (key: Key) => Args;
+export type Reveal = (key: Key) => Promise<Args>;
 
 export function revealer(catalog: Catalog, block: BoundBlock): Reveal {
   const desiredFor = boundArguments(catalog, block, true);
-  return (key) => desiredFor(key).args;
+  return (key) => answered(() => desiredFor(key).args);
 }

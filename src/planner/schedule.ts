@@ -2,12 +2,13 @@ import { uniq } from 'es-toolkit';
 import { digestOf } from '../language/digests.js';
 import type { Block } from '../language/graph/nodes.js';
 import { formatIssue, Issues } from '../language/issues.js';
+import { isEphemeral } from '../language/names.js';
 import { conclude } from '../language/passes/conclude.js';
 import { holdsSensitiveOutput } from '../language/passes/remote-state.js';
 import { canonical, equal, pick } from '../model/json.js';
 import { compareKeys, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
-import { pack } from '../model/pack.js';
+import { pack, unpack } from '../model/pack.js';
 import type { Schedule, Transfer } from '../model/plan.js';
 import { revisionOf, type Target } from '../model/record.js';
 import { type Resolved, resolveCollisions } from './collisions.js';
@@ -30,7 +31,7 @@ export interface ScheduleInput extends PlanInput {
   /** What the submission takes up in a payload. */
   submissionBytes?: number;
   /** What `record` has been put through already. */
-  transfers?: Pick<Schedule, 'moves' | 'imports' | 'forgotten'>;
+  transfers?: Pick<Schedule, 'moves' | 'imports' | 'rehosted' | 'forgotten'>;
 }
 
 export interface Scheduled {
@@ -99,7 +100,9 @@ export function scheduleApply(input: ScheduleInput, resolved: Resolved = resolve
         ...warnings.map(formatIssue),
         ...listWarnings(resolved),
         ...stack.blocks.flatMap((block) => blockWarnings(block, draftsOf.get(block.address) ?? [], resolved)),
-        ...[...pass.deferred].map((address) => `${address} is read during the apply, as it waits for a resource`),
+        ...[...pass.deferred]
+          .filter((address) => !isEphemeral(address))
+          .map((address) => `${address} is read during the apply, as it waits for a resource`),
       ].map((warning) => masks.text(warning)),
       digest: digestOf(
         canonical([
@@ -135,7 +138,7 @@ function explainReplacements(input: PlanInput, resolved: Resolved): void {
 }
 
 function listTransfers({ transfers }: ScheduleInput): Transfer[] {
-  const { moves = [], imports, forgotten = [] } = transfers ?? {};
+  const { moves = [], imports, rehosted = {}, forgotten = [] } = transfers ?? {};
   const plain = ({ key, id }: Transfer['members'][number]): Transfer['members'][number] => ({ key, id });
   return [
     ...moves.flatMap(({ from, to, members: all }): Transfer[] => {
@@ -148,6 +151,10 @@ function listTransfers({ transfers }: ScheduleInput): Transfer[] {
     ...(imports?.taken ?? []).map(
       ({ address, members }): Transfer => ({ action: 'import', address, members: members.map(plain) }),
     ),
+    ...Object.entries(rehosted).flatMap(([address, block]): Transfer[] => {
+      const members = unpack(block.members).map(plain);
+      return members.length > 0 ? [{ action: 'host', address, members }] : [];
+    }),
     ...forgotten.map(({ address, members }): Transfer => ({ action: 'forget', address, members: members.map(plain) })),
   ];
 }

@@ -3,6 +3,8 @@
 import { uniq } from 'es-toolkit';
 import { hostedOf } from '../kinds/schema.js';
 import type { Desired } from '../language/passes/arguments.js';
+import { isEmpty, isKnown } from '../language/plain.js';
+import { PROVIDER_ARGUMENT } from '../model/hosted.js';
 import { canonical, equal, isObject, type JsonObject, own } from '../model/json.js';
 import { keysOf, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
@@ -11,7 +13,7 @@ import type { Change, Difference, Drift, Variation } from '../model/plan.js';
 import { formatDuration } from '../model/profile.js';
 import { liveTtl } from '../model/record.js';
 import type { Resolved } from './collisions.js';
-import { isGoing, type PlanInput } from './draft.js';
+import { type Draft, isGoing, type PlanInput } from './draft.js';
 
 /** A change to existing members is listed once for each set of values, up to this many, and past that once for all. */
 const MOST_SHOWN_APART = 20;
@@ -20,12 +22,22 @@ export function listChanges({ drafts, clear, inTurn }: Resolved): Change[] {
   return drafts.flatMap((draft): Change[] => {
     const { address, action, key, member, desired, reason } = draft;
     if (!action) return [];
-    const differences = [...draft.differences, ...(action === 'create' && desired ? listOverrides(desired) : [])];
+    const differences = [
+      ...draft.differences.flatMap((it) => shown(draft, it)),
+      ...(action === 'create' && desired ? listOverrides(desired) : []),
+    ];
     const deleteFirst = inTurn.has(draft) || (member !== undefined && clear.has(member.id)) || undefined;
     const effects = uniq([...draft.effects, ...(deleteFirst ? ['cannot be undone' as const] : [])]);
     const members = [{ key, id: member?.id }];
     return [{ address, action, members, differences, effects, deleteFirst, reason, hosted: hostedOf(draft.kind) }];
   });
+}
+
+/** A hosted block's provider shows in its region and its `tags_all`, unless the change of provider is all there is to say. */
+function shown({ kind, action, value }: Draft, difference: Difference): Difference[] {
+  if (!kind.hosted || difference.path !== PROVIDER_ARGUMENT || difference.forcesReplacement) return [difference];
+  const tags = action === 'create' ? value?.tags_all : undefined;
+  return isKnown(tags) && !isEmpty(tags) ? [{ path: 'tags_all', after: tags }] : [];
 }
 
 /** A fallback's label says where it launches, but not with which image or at what price. */

@@ -82,10 +82,7 @@ export class WorkingRecord {
     this.header = { ...this.header, ...changes };
   }
 
-  configure(
-    address: string,
-    settings: Partial<Pick<BlockRecord, 'dependsOn' | 'timeouts' | 'preventDestroy' | 'sensitive' | 'hosted'>>,
-  ): void {
+  configure(address: string, settings: Partial<Omit<BlockRecord, 'intents' | 'unanswered' | 'missing'>>): void {
     const { block, log } = this.ledger(address);
     this.set(address, { block: { ...block, ...settings }, log });
   }

@@ -16,7 +16,12 @@ const LOOKS: Record<Action, { mark: string; tone: Tone }> = {
   delete: { mark: '-', tone: 'red' },
 };
 
-const TRANSFERS: Record<Transfer['action'], string> = { import: '←', move: '→', forget: '·' };
+const TRANSFERS: Record<Transfer['action'], string> = { import: '←', move: '→', host: '→', forget: '·' };
+
+const REMARKS: Partial<Record<Transfer['action'], string>> = {
+  host: ': its provider takes over from its native kind, for good',
+  forget: ': it leaves the stack, and goes on running',
+};
 
 const FOUND_BY: Record<FoundBy, string> = {
   identity: 'a lost create is found again by identity',
@@ -51,8 +56,7 @@ export function renderPlan({ stack, target, changes, transfers, drift, settings,
 
 function renderTransfer(transfer: Transfer): Line {
   const { action, from } = transfer;
-  const remark = action === 'forget' ? ': it leaves the stack, and goes on running' : '';
-  return `  ${TRANSFERS[action]} ${action} ${from ? `${from} to ` : ''}${subjectOf(transfer)}${remark}`;
+  return `  ${TRANSFERS[action]} ${action} ${from ? `${from} to ` : ''}${subjectOf(transfer)}${REMARKS[action] ?? ''}`;
 }
 
 function subjectOf({ address, members }: Change | Drift | Transfer): string {

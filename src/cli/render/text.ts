@@ -1,8 +1,13 @@
 import type { Json } from '../../model/json.js';
 
+/** A longer cell, such as an ARN, overruns its column and does not widen it for every row. */
+const WIDEST = 60;
+
 /** Lines with their columns aligned. */
 export function table(rows: string[][], indent = '  '): string[] {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    Math.max(0, ...rows.map((row) => row[column]?.length ?? 0).filter((length) => length <= WIDEST)),
+  );
   return rows.map((row) =>
     `${indent}${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd(),
   );

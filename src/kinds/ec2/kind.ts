@@ -1,6 +1,6 @@
 // What EC2's kinds have besides what every kind does.
 import type { Filter, ResourceType } from '@aws-sdk/client-ec2';
-import type { Args, Member } from '../../model/record.js';
+import type { Args } from '../../model/record.js';
 import type { Action, Kind, Step } from '../kind.js';
 import type { KindSchema, Observation } from '../schema.js';
 import type { Ec2 } from './client/ec2.js';
@@ -8,8 +8,6 @@ import type { Ec2 } from './client/ec2.js';
 export interface Ec2Schema<A extends Args = Args> extends KindSchema<A> {
   /** The IAM actions that it can take to make, change, undo and delete one. That of the create comes first. */
   permissions: string[];
-  /** What Terraform imports it by, where that is not its `id`. */
-  importId?(member: Member): string;
 }
 
 export interface Ec2Kind<A extends Args = Args> extends Kind<A, Ec2>, Pick<Ec2Schema, 'permissions'> {

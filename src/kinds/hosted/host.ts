@@ -1,6 +1,7 @@
 // A worker's providers: those that it may run, as kinds and lookups.
 import { BUILT_IN, normalSource } from '../../language/graph/providers.js';
-import type { FoundBy, Release } from '../../model/hosted.js';
+import type { FoundBy, Release, Section } from '../../model/hosted.js';
+import type { Json } from '../../model/json.js';
 import type { Calls } from '../calls.js';
 import type { Requirement } from '../catalog.js';
 import type { AwsOptions } from '../ec2/client/connections.js';
@@ -11,7 +12,9 @@ import type { Provider } from '../provider.js';
 import { AwsAccess } from './aws/access.js';
 import { AWS } from './aws/ways.js';
 import { Connector } from './connection.js';
-import { hostedKind, hostedLookup, patternKind } from './kind.js';
+import { hostedKind, patternKind } from './kind.js';
+import { hostedLookup } from './lookup.js';
+import { FunctionCaller } from './plugin/functions.js';
 import type { SchemaCache } from './plugin/schemas.js';
 import { type HostedType, type PluginOptions, Plugins, type ProviderSchemas } from './schemas.js';
 
@@ -26,6 +29,7 @@ export class WorkerPlugins extends Plugins<Kind, LookupKind> {
   private readonly allowed: string[];
   private readonly aws: AwsAccess;
   private readonly connector: Connector;
+  private readonly caller = new FunctionCaller();
   private readonly filling = new Map<string, Promise<void>>();
 
   constructor(options: ProviderOptions, aws: AwsOptions) {
@@ -60,8 +64,13 @@ export class WorkerPlugins extends Plugins<Kind, LookupKind> {
     throw new ProblemError('identity', 'ProviderNotAllowed', message);
   }
 
+  call(release: Release, name: string, args: Json[]): { value: Json } | { fault: string } {
+    return this.caller.call(release.source, this.schemasOf(release), name, args);
+  }
+
   /** Ends every provider. */
   close(): void {
+    this.caller.close();
     this.connector.close();
     this.aws.close();
   }
@@ -76,8 +85,8 @@ export class WorkerPlugins extends Plugins<Kind, LookupKind> {
     return hostedKind(hosted, this.connector, this.providerOf(hosted.release));
   }
 
-  protected lookupFor(hosted: HostedType): LookupKind {
-    return hostedLookup(hosted, this.connector, this.providerOf(hosted.release));
+  protected lookupFor(hosted: HostedType, section: Section): LookupKind {
+    return hostedLookup(hosted, section, this.connector, this.providerOf(hosted.release));
   }
 
   private providerOf({ source }: Release): Provider<Calls> {

@@ -9,7 +9,7 @@ import { OwnerTag } from '../../model/tags.js';
 import type { Acted } from '../../model/work.js';
 import { type Calls, harmless } from '../calls.js';
 import { NOT_VISIBLE, ProblemError } from '../errors.js';
-import type { Changing, Existing, Kind, LookupKind } from '../kind.js';
+import type { Changing, Existing, Kind } from '../kind.js';
 import type { Provider } from '../provider.js';
 import type { Observation } from '../schema.js';
 import { saysAbsent } from './aws/errors.js';
@@ -18,9 +18,9 @@ import type { Connector } from './connection.js';
 import { create, find } from './create.js';
 import { failure, messageOf, PROVIDER_ERROR } from './faults.js';
 import { Finder } from './finding.js';
-import { Resources, type State } from './plugin/resources.js';
+import type { State } from './plugin/resources.js';
 import { keptIn, ownerTagsIn, Records } from './records.js';
-import { blockSchemaOf, EPHEMERAL, type HostedType, kindSchemaOf } from './schemas.js';
+import { type HostedType, kindSchemaOf } from './schemas.js';
 
 /** Terraform's own parallelism. */
 const LANES = 10;
@@ -64,30 +64,6 @@ export function hostedKind(hosted: HostedType, connector: Connector, provider: P
 /** Stands for all the hosted types that are found again in one way, of which workflows are told before they meet any. */
 export function patternKind(hosted: HostedType, connector: Connector, provider: Provider<Calls>): Kind<Args, Calls> {
   return { ...hostedKind(hosted, connector, provider), type: traitsKey(hosted.way), secret: [WRITE_ONLY_ARGUMENT] };
-}
-
-export function hostedLookup(
-  hosted: HostedType,
-  connector: Connector,
-  provider: Provider<Calls>,
-): LookupKind<Args, Calls> {
-  const type = hosted.type.replace(EPHEMERAL, '');
-  return {
-    ...blockSchemaOf(hosted),
-    provider,
-    matches: (calls, args) =>
-      calls.read(() =>
-        connector.use(calls, hosted.release, args, async ({ plugin }) => {
-          const resources = new Resources(plugin, type, hosted.schema);
-          const invalid = type === hosted.type ? await resources.validate(args, 'validateData') : [];
-          if (invalid.length > 0) throw failure(invalid);
-          const { state, faults } = await (type === hosted.type ? resources.readData(args) : resources.open(args));
-          if (state && faults.length === 0) return [state.values];
-          if (saysAbsent(messageOf(faults))) return [];
-          throw failure(faults);
-        }),
-      ),
-  };
 }
 
 function placeIn({ [PROVIDER_ARGUMENT]: settings, region }: PlainMap): JsonObject {
@@ -192,7 +168,7 @@ async function locate(
   } else {
     const imported = await finder.import(given);
     if (imported.faults.length > 0 && !saysAbsent(messageOf(imported.faults))) throw failure(imported.faults);
-    state = imported.state;
+    state = imported.state && (await finder.completed(imported.state, args));
   }
   return state && { seen: adopted(records, state, args) };
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { BUILT_IN } from '../../language/graph/providers.js';
 import { isArgument } from '../../language/hosted/fields.js';
-import { type FoundBy, type Release, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
+import { type FoundBy, type Release, type Section, type Signature, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
 import { canonical, isObject, mapValues } from '../../model/json.js';
 import { ANY_PATH } from '../../model/paths.js';
 import { compareVersions, meets } from '../../model/versions.js';
@@ -18,9 +18,6 @@ import { BUILT_IN_VERSION, builtInSchemas } from './plugin/terraform-data.js';
 /** What their types make exists only in the record, or on the worker's disk. */
 const LOCAL =
   /^(hashicorp\/(random|tls|null|time|cloudinit|archive|local|template)|terraform\.io\/builtin\/terraform)$/;
-
-/** A lookup's type starts with this where it stands for an ephemeral resource. */
-export const EPHEMERAL = 'ephemeral-';
 
 export const IF_UNANSWERED: Record<FoundBy, IfUnanswered> = {
   identity: 'find-then-resend',
@@ -95,7 +92,7 @@ export abstract class Plugins<K extends KindSchema, L extends BlockSchema> imple
 
   protected abstract fill(cache: SchemaCache, program: string): void;
   protected abstract kindFor(type: HostedType): K;
-  protected abstract lookupFor(type: HostedType): L;
+  protected abstract lookupFor(type: HostedType, section: Section): L;
 
   choose({ source, constraints, locked }: Requirement): { release?: Release; fault?: string } {
     if (source === BUILT_IN) return { release: { source, version: BUILT_IN_VERSION } };
@@ -107,9 +104,12 @@ export abstract class Plugins<K extends KindSchema, L extends BlockSchema> imple
     return { fault: `${what} in ${this.pluginDir}: run "holdfast get" on this configuration` };
   }
 
-  types(release: Release, section: 'kinds' | 'lookups'): string[] {
-    const { resources, data, ephemeral } = this.schemasOf(release).index;
-    return section === 'kinds' ? resources : [...data, ...ephemeral.map((type) => EPHEMERAL + type)];
+  types(release: Release, section: Section): string[] {
+    return this.schemasOf(release).index[section];
+  }
+
+  functions(release: Release): Record<string, Signature> {
+    return this.schemasOf(release).index.functions;
   }
 
   kind({ source, version }: Release, type: string): K | undefined {
@@ -126,15 +126,12 @@ export abstract class Plugins<K extends KindSchema, L extends BlockSchema> imple
     });
   }
 
-  lookup({ source, version }: Release, type: string): L | undefined {
+  lookup({ source, version }: Release, section: Section, type: string): L | undefined {
     const release = { source, version };
-    return memoised(this.lookups, canonical([release, type]), () => {
-      const schema = type.startsWith(EPHEMERAL)
-        ? this.schemasOf(release).of('ephemeral', type.slice(EPHEMERAL.length))
-        : this.schemasOf(release).of('data', type);
-      return (
-        schema && this.lookupFor({ release, type, schema, way: { foundBy: 'nothing', isTagged: false, isEc2: false } })
-      );
+    return memoised(this.lookups, canonical([release, section, type]), () => {
+      const schema = this.schemasOf(release).of(section, type);
+      const way: Way = { foundBy: 'nothing', isTagged: false, isEc2: false };
+      return schema && this.lookupFor({ release, type, schema, way }, section);
     });
   }
 

@@ -22,14 +22,15 @@ import {
   withMarks,
 } from '../values/value.js';
 import { STEPS_A_PART } from './budget.js';
-import type { Dialect } from './scope.js';
+import type { Dialect, Scope } from './scope.js';
 
 export function functionNamed(name: string, { functions }: Dialect): Builtin | undefined {
   return own(functions, name.replace(/^core::/, ''));
 }
 
-export function callFunction(name: string, given: Value[], dialect: Dialect, surroundings: Surroundings): Value {
-  const builtin = functionNamed(name, dialect);
+export function callFunction(name: string, given: Value[], scope: Scope, surroundings: Surroundings): Value {
+  const { dialect } = scope;
+  const builtin = functionNamed(name, dialect) ?? scope.providerFunction?.(name);
   if (!builtin) throw new UnsupportedError(`unknown function "${name}"`);
   const { parameters, rest } = builtin;
   if (given.length < parameters.length || (given.length > parameters.length && !rest))

@@ -211,7 +211,7 @@ function call(node: NodeOf<'call'>, frame: Frame): Value {
   // How many arguments a sensitive list spreads to is itself sensitive.
   const marks = spreads ? marksOf(last ?? NULL) : 0;
   return paidFor(
-    discreetly(marks, () => callFunction(name, given, scope.dialect, surroundings)),
+    discreetly(marks, () => callFunction(name, given, scope, surroundings)),
     frame,
   );
 }

@@ -1,5 +1,5 @@
 import type { ExpressionError } from '../faults.js';
-import type { Builtins, Surroundings } from '../functions/builtin.js';
+import type { Builtin, Builtins, Surroundings } from '../functions/builtin.js';
 import type { BinaryOperator, Expression, Selection } from '../syntax/ast.js';
 import type { Type } from '../values/types.js';
 import type { Bare, Value } from '../values/value.js';
@@ -35,6 +35,7 @@ export interface Scope extends Pick<Surroundings, 'disk' | 'now' | 'random'> {
    * @throws ExpressionError
    */
   resolve(name: string, names: (string | undefined)[], selection?: Selection): Value;
+  providerFunction?(name: string): Builtin | undefined;
 }
 
 /** The state of one evaluation, at one of its nodes. */

@@ -6,7 +6,7 @@ import { definedEntries, type JsonObject, pick } from '../../model/json.js';
 import { dependenciesField, IDENTIFIER } from '../document.js';
 import { block } from '../fields.js';
 import type { Path } from '../issues.js';
-import { namespaceOf, pathOf } from '../names.js';
+import { isLookup, namespaceOf, pathOf } from '../names.js';
 import { parseField } from '../parse-fields.js';
 import { providerArguments } from '../provider/view.js';
 import { lookupLifecycleFields, metaFields } from '../settings.js';
@@ -53,7 +53,7 @@ export class BlockCompiler {
         stated: this.statedNeeds(body, pathOf(context.fullName(name)), context),
       };
     return context.issues.attempt(() => {
-      if (namespace === 'data') {
+      if (isLookup(namespace)) {
         const served = this.kinds.ofLookup(name, body, context);
         return 'fault' in served
           ? this.lacking(name, body, served.fault, context)

@@ -4,7 +4,7 @@ import { inModule, withoutKeys } from '../../model/address.js';
 import type { Json } from '../../model/json.js';
 import type { Origin } from '../../model/source.js';
 import { type Issues, type Path, StackError } from '../issues.js';
-import { type Namespace, namespaceOf, pathIn, splitName } from '../names.js';
+import { isLookup, type Namespace, namespaceOf, pathIn, splitName } from '../names.js';
 import { parseField } from '../parse-fields.js';
 import type { Evaluation } from '../passes/evaluation.js';
 import { isKnown } from '../plain.js';
@@ -55,7 +55,7 @@ export class Context {
   /** Checks a template's names. `allowed` are those that speak of a member, and are at hand here. */
   mentions(source: Json | undefined, path: Path, allowed: Namespace[] = []): Mentions {
     const uses: Use[] = this.issues.attempt(() => compileTemplate(source ?? null, path).uses) ?? [];
-    checkUses(uses, this.copy, this.names, allowed, this.issues);
+    checkUses(uses, this.copy, this.names, allowed, this.around.evaluation.world.functions, this.issues);
     return { origin: this.origin, uses };
   }
 
@@ -76,7 +76,7 @@ export class Context {
     const cause =
       read === undefined
         ? 'a value that is not known yet'
-        : `a ${namespaceOf(splitName(read).name) === 'data' ? 'lookup' : 'resource'} (${read})`;
+        : `a ${isLookup(namespaceOf(splitName(read).name)) ? 'lookup' : 'resource'} (${read})`;
     throw StackError.at(path, `cannot depend on ${cause}: its value is needed before that is known`);
   }
 
@@ -86,7 +86,7 @@ export class Context {
     for (const [at, entry] of entries.entries()) {
       const name = withoutKeys(entry.replace(/^\$\{\s*(.*?)\s*\}$/, '$1')).replace(/^(module\.[^.]+)\..*/, '$1');
       const namespace = namespaceOf(name);
-      if (!this.names.has(name) || !['resource', 'data', 'module', 'var', 'local'].includes(namespace)) {
+      if (!this.names.has(name) || !['resource', 'data', 'ephemeral', 'module', 'var', 'local'].includes(namespace)) {
         const blocks = [...this.names.keys()].filter((other) => ['resource', 'module'].includes(namespaceOf(other)));
         this.issues.add([...path, at], `${name} is not a block of this stack${didYouMean(name, blocks)}`);
       } else if (namespace === 'var' || namespace === 'local') named.push(this.fullName(name));

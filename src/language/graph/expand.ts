@@ -3,8 +3,9 @@ import { uniq } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import { orderGraph } from '../../model/graph.js';
 import type { Count } from '../../model/keys.js';
-import type { RootDocument } from '../document.js';
+import { lookupsIn, type RootDocument } from '../document.js';
 import type { Disk } from '../functions/builtin.js';
+import { ProviderFunctions } from '../hosted/functions.js';
 import { type Issue, Issues, StackError } from '../issues.js';
 import { attributeIn, namespaceOf } from '../names.js';
 import { Evaluation, pathOfDefinition, type World } from '../passes/evaluation.js';
@@ -42,6 +43,7 @@ export interface Discoveries {
 export interface Expansion {
   tree: ModuleTree;
   references: References;
+  functions: ProviderFunctions;
   /** Of the root module. Its issues are those of the expansion. */
   context: Context;
   /** These three are in dependency order. */
@@ -55,12 +57,15 @@ export interface Expansion {
 }
 
 /** The world of a stack in which no block or lookup is known. */
-export function worldOf({ catalog, disk }: Configuration, tree: ModuleTree): World & { values: Map<string, Plain> } {
+export function worldOf(
+  { catalog, disk }: Configuration,
+  { tree, functions }: Pick<Expansion, 'tree' | 'functions'>,
+): World & { values: Map<string, Plain> } {
   const values = new Map(tree.values);
   for (const { module, origin } of tree.copies) {
     const prefix = origin.module ? `${origin.module}.` : '';
     for (const name of Object.keys(module.document.resources)) values.set(prefix + name, UNKNOWN);
-    for (const name of Object.keys(module.document.data)) values.set(`${prefix}data.${name}`, UNKNOWN);
+    for (const [name] of lookupsIn(module.document)) values.set(prefix + name, UNKNOWN);
   }
   const { definitions, constraints, calls } = tree;
   return {
@@ -72,6 +77,7 @@ export function worldOf({ catalog, disk }: Configuration, tree: ModuleTree): Wor
     sensitive: new Map(),
     inherited: new Map(),
     fields: new Map(),
+    functions,
     disk,
     catalog,
   };
@@ -83,7 +89,9 @@ export function expand(configuration: Configuration, { counts, hosted }: Discove
   const issues = new Issues(configuration.faults);
   const tree = new ModuleTree(root, configuration.values, counts);
   const references = new References(tree);
-  const around = { tree, references, issues, evaluation: new Evaluation(worldOf(configuration, tree)) };
+  const providers = new Providers(tree, document.provider_versions);
+  const functions = new ProviderFunctions(catalog.host, {}, (name) => providers.named(name));
+  const around = { tree, references, issues, evaluation: new Evaluation(worldOf(configuration, { tree, functions })) };
   const names = new Map<Module, Names>();
   const contexts = new Map(
     tree.copies.map((copy): [ModuleCopy, Context] => {
@@ -99,23 +107,16 @@ export function expand(configuration: Configuration, { counts, hosted }: Discove
   const conditions = [...contexts.values()].flatMap((inner) => conditionsOf(inner, references));
 
   const overrides = new Overrides(document.overrides, issues);
-  const compiler = new BlockCompiler(
-    new Kinds(catalog, new Providers(tree, document.provider_versions), hosted),
-    references,
-    (address) =>
-      overrides.of(address).map(({ address: written, body }) => ({ body, path: ['overrides', written], context })),
+  const compiler = new BlockCompiler(new Kinds(catalog, providers, hosted), references, (address) =>
+    overrides.of(address).map(({ address: written, body }) => ({ body, path: ['overrides', written], context })),
   );
   // A setting is evaluated as its block is compiled, which a cycle would not survive.
   if (!references.isSound) issues.throwIfAny();
   const compiled = [...contexts.values()].flatMap((inner) => {
-    const { data, resources, modules } = inner.copy.module.document;
-    const sections = [
-      ['data.', data],
-      ['', resources],
-      ['module.', modules],
-    ] as const;
-    return sections.flatMap(([prefix, bodies]) =>
-      Object.entries(bodies).flatMap(([name, body]) => compiler.compile(prefix + name, body, inner) ?? []),
+    const { document: own } = inner.copy.module;
+    const calls = Object.entries(own.modules).map(([name, body]) => [`module.${name}`, body] as const);
+    return [...lookupsIn(own), ...Object.entries(own.resources), ...calls].flatMap(
+      ([name, body]) => compiler.compile(name, body, inner) ?? [],
     );
   });
   overrides.refuseUnmatched(
@@ -142,6 +143,7 @@ export function expand(configuration: Configuration, { counts, hosted }: Discove
   return {
     tree,
     references,
+    functions,
     context,
     nodes: linked,
     blocks,

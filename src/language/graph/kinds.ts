@@ -2,12 +2,12 @@
 import { distance } from 'fastest-levenshtein';
 import type { Catalog } from '../../kinds/catalog.js';
 import type { BlockSchema, KindSchema } from '../../kinds/schema.js';
-import type { Release } from '../../model/hosted.js';
+import type { Release, Section } from '../../model/hosted.js';
 import type { JsonObject } from '../../model/json.js';
 import { typeOfAddress } from '../../model/keys.js';
 import { IDENTIFIER } from '../document.js';
 import { standInFor } from '../hosted/stand-in.js';
-import { pathOf } from '../names.js';
+import { isEphemeral, pathOf } from '../names.js';
 import { didYouMean } from '../suggest.js';
 import type { Context } from './context.js';
 import type { Providers } from './providers.js';
@@ -27,15 +27,16 @@ export class Kinds {
 
   /** @throws StackError */
   ofBlock(name: string, body: JsonObject, context: Context): Served<KindSchema> {
-    return this.serve(name, body, context, 'kinds', this.catalog.kinds, (release, type) =>
+    return this.serve(name, body, context, 'resources', this.catalog.kinds, (release, type) =>
       this.catalog.host?.kind(release, type),
     );
   }
 
   /** @throws StackError */
   ofLookup(name: string, body: JsonObject, context: Context): Served<BlockSchema> {
-    return this.serve(name, body, context, 'lookups', this.catalog.lookups, (release, type) =>
-      this.catalog.host?.lookup(release, type),
+    const section = isEphemeral(name) ? 'ephemeral' : 'data';
+    return this.serve(name, body, context, section, section === 'data' ? this.catalog.lookups : [], (release, type) =>
+      this.catalog.host?.lookup(release, section, type),
     );
   }
 
@@ -47,11 +48,11 @@ export class Kinds {
     name: string,
     body: JsonObject,
     context: Context,
-    section: 'kinds' | 'lookups',
+    section: Section,
     natives: readonly K[],
     hosted: (release: Release, type: string) => K | undefined,
   ): Served<K | KindSchema> {
-    const [type = '', ...label] = name.replace(/^data\./, '').split('.');
+    const [type = '', ...label] = name.replace(/^(data|ephemeral)\./, '').split('.');
     if (!IDENTIFIER.test(label.join('.')))
       return { fault: 'expected TYPE.NAME, such as aws_vpc.main, with a name of letters, digits, _ and -' };
     const address = context.fullName(name);

@@ -60,10 +60,20 @@ export class Providers {
     const source = sourceIn(copy.module, name);
     const { required_providers: required, providers } = copy.module.document;
     return {
-      requirement: { source, constraints: this.constraints.get(source) ?? [], locked: own(this.locked, source) },
+      requirement: this.requirementOf(source),
       definition: this.definitionOf(copy, key, source, path),
       isDeclared: WELL_KNOWN.includes(name) || Object.hasOwn(required, name) || Object.hasOwn(providers, key),
     };
+  }
+
+  /** For a function, whose provider is that of the first module to declare the name. */
+  named(name: string): Requirement {
+    const copy = this.tree.copies.find(({ module }) => Object.hasOwn(module.document.required_providers, name));
+    return this.requirementOf(copy ? sourceIn(copy.module, name) : normalSource(name));
+  }
+
+  private requirementOf(source: string): Requirement {
+    return { source, constraints: this.constraints.get(source) ?? [], locked: own(this.locked, source) };
   }
 
   /** A module has what its call passes it, and otherwise its caller's default configuration. */

@@ -6,7 +6,7 @@ import type { Origin } from '../../model/source.js';
 import { functionNamed } from '../evaluator/calls.js';
 import { StackError } from '../issues.js';
 import { LIMITS } from '../limits.js';
-import { attributeIn, fullName, namespaceOf, pathOf, selected } from '../names.js';
+import { attributeIn, fullName, isLookup, namespaceOf, pathOf, selected } from '../names.js';
 import { dialectOf } from '../passes/evaluation.js';
 import { UNKNOWN } from '../plain.js';
 import type { Use } from '../template.js';
@@ -106,7 +106,7 @@ export class References {
       return;
     }
     const [namespace, name] = [namespaceOf(use.name), fullName(origin.module, use.name)];
-    if (namespace === 'data' || namespace === 'resource')
+    if (isLookup(namespace) || namespace === 'resource')
       reach.reads.set(name, [...(reach.reads.get(name) ?? []), use.names]);
     else if (namespace === 'module') {
       const { count = null, outputs = [], copies = [] } = this.tree.calls.get(name) ?? {};

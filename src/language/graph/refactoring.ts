@@ -50,7 +50,7 @@ export function checkRefactorings(root: Module, issues: Issues): void {
 function faultIn(statement: Statement, moves: Statement[]): string | undefined {
   const { from, to, module, within } = statement;
   const [source, target] = [from.at(-1), (to ?? from).at(-1)];
-  if (!source || !target || [source, target].some(({ name }) => name.startsWith('data.')))
+  if (!source || !target || [source, target].some(({ name }) => /^(data|ephemeral)\./.test(name)))
     return 'expected the address of a resource or of a module';
   const hasKeys = [...from, ...(to ?? [])].some(({ key }) => key !== null);
   if (!to && hasKeys) return 'stands for a whole block or module, so its address has no keys';

@@ -3,13 +3,15 @@ import type { Catalog } from '../../kinds/catalog.js';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { type JsonObject, own } from '../../model/json.js';
 import { typeOfAddress } from '../../model/keys.js';
+import { lookupsIn } from '../document.js';
 import { functionNamed } from '../evaluator/calls.js';
+import { isProviderFunction, type ProviderFunctions } from '../hosted/functions.js';
 import type { Issues, Path } from '../issues.js';
 import { attributeIn, type Namespace, namespaceOf } from '../names.js';
 import { dialectOf } from '../passes/evaluation.js';
 import { readableNames } from '../passes/member-view.js';
 import { didYouMean } from '../suggest.js';
-import type { Use } from '../template.js';
+import { locate, type Use } from '../template.js';
 import type { Module, ModuleCopy } from './modules.js';
 
 const ALWAYS = [
@@ -61,9 +63,7 @@ export function namesIn({ document, children }: Module, catalog: Catalog): Names
   ];
   return new Map([
     ...plain.map((name) => [name, {}] as const),
-    ...Object.entries(document.data).map(
-      ([address, body]) => [`data.${address}`, ofBlock(address, body, catalog.lookups)] as const,
-    ),
+    ...lookupsIn(document).map(([name, body]) => [name, ofBlock(name, body, catalog.lookups)] as const),
     ...Object.entries(document.resources).map(
       ([address, body]) => [address, ofBlock(address, body, catalog.kinds)] as const,
     ),
@@ -82,6 +82,7 @@ export function checkUses(
   { origin }: ModuleCopy,
   names: Names,
   allowed: Namespace[],
+  functions: ProviderFunctions,
   issues: Issues,
 ): void {
   const dialect = dialectOf(origin);
@@ -90,14 +91,10 @@ export function checkUses(
     if (use.is === 'reference') {
       const message = referenceFault(use, names, allowed);
       if (message) issues.add(path, message, { near: name });
+    } else if (isProviderFunction(name)) {
+      issues.attempt(() => locate(path, () => functions.named(name)));
     } else if (!/^(core::)?(try|can)$/.test(name) && !functionNamed(name, dialect)) {
-      const hint = name.startsWith('provider::')
-        ? ": a provider's functions are not supported"
-        : didYouMean(name, Object.keys(dialect.functions));
-      issues.add(path, `unknown function "${name}"${hint}`, {
-        near: name,
-        isUnsupported: name.startsWith('provider::') || undefined,
-      });
+      issues.add(path, `unknown function "${name}"${didYouMean(name, Object.keys(dialect.functions))}`, { near: name });
     }
   }
 }

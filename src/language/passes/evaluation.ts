@@ -11,6 +11,7 @@ import { STACK, TERRAFORM } from '../evaluator/dialects.js';
 import type { Dialect, Scope } from '../evaluator/scope.js';
 import { fail, LimitError } from '../faults.js';
 import type { Disk } from '../functions/builtin.js';
+import { isProviderFunction, type ProviderFunctions } from '../hosted/functions.js';
 import { type Path, StackError } from '../issues.js';
 import { LIMITS } from '../limits.js';
 import { attributeIn, fullName, MOMENT, namespaceOf, pathOf, selected } from '../names.js';
@@ -22,6 +23,7 @@ import { fromWritten } from '../values/plain.js';
 import { NUMBER, STRING } from '../values/types.js';
 import {
   Mapping,
+  Mark,
   marksOf,
   NULL,
   Null,
@@ -51,6 +53,7 @@ export interface World {
   inherited: ReadonlyMap<string, string[]>;
   /** Of hosted blocks and lookups. */
   fields: ReadonlyMap<string, Fields>;
+  functions: ProviderFunctions;
   disk: Disk;
   /** Only Terraform's dialect needs it. */
   catalog?: Catalog;
@@ -89,6 +92,7 @@ export class Evaluation {
       budget: this.budget,
       disk: this.world.disk,
       resolve: (name, names, selection) => this.resolve(origin, current, name, names, selection),
+      providerFunction: (name) => (isProviderFunction(name) ? this.world.functions.named(name) : undefined),
       now: () => (typeof time === 'number' ? time : undefined),
       random: () => undefined,
     };
@@ -168,6 +172,7 @@ export class Evaluation {
     const full = fullName(origin.module, name);
     if (namespace === 'module')
       return this.callValue(full, names, selection, current?.key === UNKNOWN ? undefined : current?.key);
+    if (namespace === 'ephemeral') return withMarks(this.blockValue(full, names, origin, true), Mark.ephemeral);
     if (namespace === 'data' || namespace === 'resource')
       return this.blockValue(full, names, origin, namespace === 'data');
     return this.world.values.has(full) || this.world.definitions.has(full)

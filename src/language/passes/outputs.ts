@@ -54,5 +54,6 @@ export function evaluateOutputs(bound: Bound, { catalog, reveal }: OutputOptions
       return [];
     }
   });
-  return { values: Object.fromEntries(values), missing, sensitive };
+  const { results } = evaluation.world.functions;
+  return { values: Object.fromEntries(values), missing, sensitive, ...(source.releases && { results }) };
 }

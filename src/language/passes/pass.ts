@@ -14,7 +14,7 @@ import { type Discoveries, worldOf } from '../graph/expand.js';
 import type { Block, Lookup, Node } from '../graph/nodes.js';
 import { type Issues, StackError } from '../issues.js';
 import { LIMITS } from '../limits.js';
-import { MOMENT } from '../names.js';
+import { isEphemeral, MOMENT } from '../names.js';
 import { parsePartlyKnown } from '../parse-fields.js';
 import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js';
 import { settingFields } from '../settings.js';
@@ -81,7 +81,7 @@ export class Pass {
     private readonly options: PassOptions = {},
   ) {
     if (!options.issues) stack.context.issues.throwIfAny();
-    const world = worldOf(stack.configuration, stack.tree);
+    const world = worldOf(stack.configuration, stack);
     this.values = world.values;
     const moment = options.lookups?.[MOMENT];
     if (moment !== undefined) this.values.set(MOMENT, moment);
@@ -261,7 +261,9 @@ export class Pass {
       }),
     );
     const results = queries.map(({ address, digest }) => own(past, digest) ?? own(lookups, address));
+    // A plan is shown and kept, so it never opens an ephemeral resource.
     const mustWait =
+      (members.length > 0 && isEphemeral(lookup.address)) ||
       members.some(({ unknown }) => unknown.length > 0) ||
       (members.length > 0 && lookup.waitsFor.some((address) => this.changing.has(address)));
     if (!mustWait && results.every((result) => result !== undefined)) {

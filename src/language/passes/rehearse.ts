@@ -5,10 +5,11 @@ import { givesSensitive } from '../hosted/fields.js';
 import { isStandIn } from '../hosted/stand-in.js';
 import { type Issue, Issues } from '../issues.js';
 import { extentCheck } from '../limits.js';
+import { isEphemeral } from '../names.js';
 import { UNKNOWN } from '../plain.js';
 import { compileTemplate } from '../template.js';
 import { toPlain } from '../values/plain.js';
-import { promisedValue } from './arguments.js';
+import { type Desired, promisedValue } from './arguments.js';
 import { conclude } from './conclude.js';
 import { Evaluation } from './evaluation.js';
 import { memberScopes } from './members.js';
@@ -21,6 +22,8 @@ export interface Rehearsal {
   hasMetSecret: boolean;
   /** The blocks that are sure to have no members. */
   empty: Set<string>;
+  /** What the others ask for, where their members are known. */
+  wanted: Map<Block, Desired[]>;
 }
 
 /**
@@ -34,8 +37,10 @@ export function rehearse(first: CompiledStack): Rehearsal {
     const issues = new Issues(stack.context.issues.all);
     const pass = new Pass(stack, { issues });
     const checkExtent = extentCheck();
+    const wanted = new Map<Block, Desired[]>();
     for (const block of pass.blocks()) {
       const members = pass.attempt(block, () => rehearseBlock(pass, block, issues, checkExtent));
+      if (members?.wanted && !block.isPlaceholder) wanted.set(block, members.wanted);
       pass.settle(block, members);
     }
     if (pass.discoveries) {
@@ -51,9 +56,9 @@ export function rehearse(first: CompiledStack): Rehearsal {
     const mayHoldSecret = ({ address, kind }: Block | Lookup): boolean =>
       kind.hosted !== undefined &&
       !empty.has(address) &&
-      (pass.sensitive.has(address) || Object.values(kind.hosted.fields).some(givesSensitive));
+      (isEphemeral(address) || pass.sensitive.has(address) || Object.values(kind.hosted.fields).some(givesSensitive));
     const hasMetSecret = pass.evaluation.hasMetSecret || [...stack.blocks, ...stack.lookups].some(mayHoldSecret);
-    return { stack, warnings, hasMetSecret, empty };
+    return { stack, warnings, hasMetSecret, empty, wanted };
   }
 }
 
@@ -62,7 +67,7 @@ function rehearseBlock(
   block: Block,
   issues: Issues,
   checkExtent: ReturnType<typeof extentCheck>,
-): Parameters<Pass['settle']>[1] {
+): (Parameters<Pass['settle']>[1] & { wanted?: Desired[] }) | undefined {
   const count = pass.countOf(block);
   const [first] = count === UNKNOWN ? [] : keysOf(count);
   if (count !== UNKNOWN && first !== undefined) {
@@ -72,7 +77,7 @@ function rehearseBlock(
     );
     checkExtent(toPlain(expanded), ' once its files and variables are expanded');
     const values = wanted.map((desired) => (isStandIn(block.kind) ? UNKNOWN : promisedValue(block.kind, desired)));
-    return { count, values, isChanging: true };
+    return { count, values, isChanging: true, wanted };
   }
   if (block.origin.dialect === 'terraform') {
     // Terraform does not look into a block that has no members. Where it may get some, its files have to be read now.

@@ -7,6 +7,7 @@ import type { Key } from '../../model/keys.js';
 import type { Bound, Origin, Source } from '../../model/source.js';
 import { submittedDisk } from '../functions/scalars/files.js';
 import type { Reach } from '../graph/reach.js';
+import { ProviderFunctions } from '../hosted/functions.js';
 import { attributeIn, MOMENT } from '../names.js';
 import { isKnown, isMap, type Plain, UNKNOWN } from '../plain.js';
 import { namesToRead } from '../provider/view.js';
@@ -53,6 +54,7 @@ export function sourceOf(
     sensitive: unlessEmpty(among(reach.reads.keys(), (name) => pass.sensitive.get(name))),
     inherited: unlessEmpty(among(resources, (name) => pass.inherited.get(name))),
     fields: unlessEmpty(among(reach.reads.keys(), (name) => fieldsRead(name, reach, pass))),
+    releases: unlessEmpty({ ...pass.stack.functions.releases }),
     files: filesFor(reach, files),
     reads: among(resources, (address) => ({
       attributes: attributesRead(address, reach, pass),
@@ -110,6 +112,7 @@ export function evaluationOf({ source, resources, missing = {} }: Bound, catalog
     sensitive: entries(source.sensitive),
     inherited: entries(source.inherited),
     fields: entries(source.fields),
+    functions: new ProviderFunctions(catalog?.host, source),
     disk: submittedDisk(source.files),
     catalog,
     region: source.region,

@@ -23,7 +23,7 @@ export function writeStackFile(stack: JsonObject, comments: ReadonlyMap<string, 
 
   for (const { key: title, value: section } of isMap(document.contents) ? document.contents.items : []) {
     if (!isScalar(title) || !isMap(section)) continue;
-    const holdsBlocks = ['resources', 'data', 'modules', 'overrides'].includes(String(title.value));
+    const holdsBlocks = ['resources', 'data', 'ephemeral', 'modules', 'overrides'].includes(String(title.value));
     title.spaceBefore = title.value !== 'tags';
     for (const [at, { key, value }] of section.items.entries()) {
       if (!isScalar(key)) continue;

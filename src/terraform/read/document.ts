@@ -21,6 +21,7 @@ type Add = (block: SourceBlock, draft: Draft, reader: Reader) => void;
 const ADDERS = new Map<string, Add>([
   ['resource', (block, draft) => addResource(block, draft)],
   ['data', (block, draft) => addResource(block, draft)],
+  ['ephemeral', (block, draft) => addResource(block, draft)],
   ['module', addModuleCall],
   ['variable', addVariable],
   ['local', (block, draft) => draft.set('locals', block.labels.join(), valueIn(block, 'value') ?? null, block)],

@@ -19,6 +19,7 @@ const MAPS = [
   'constraints',
   'locals',
   'data',
+  'ephemeral',
   'resources',
   'modules',
   'outputs',

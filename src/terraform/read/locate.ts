@@ -23,6 +23,7 @@ const SECTIONS: Record<string, string> = {
   output: 'outputs',
   check: 'checks',
   data: 'data',
+  ephemeral: 'ephemeral',
 };
 
 /** Splits a path into the names of the calls that lead to a document, and the path in that document. */

@@ -16,8 +16,8 @@ const CONDITIONS = ['precondition', 'postcondition'];
 /** @param isOptional It is a check's own lookup, whose failure only warns. */
 export function addResource(block: SourceBlock, draft: Draft, isOptional = false): void {
   const reader = draft.reader(block);
-  const add = (body: Json): void =>
-    draft.set(block.type === 'data' ? 'data' : 'resources', block.labels.join('.'), body, block);
+  const section = block.type === 'data' || block.type === 'ephemeral' ? block.type : 'resources';
+  const add = (body: Json): void => draft.set(section, block.labels.join('.'), body, block);
   const own = {
     ...block,
     attributes: block.attributes.filter(({ name }) => name !== 'provider' && name !== 'depends_on'),
@@ -89,7 +89,7 @@ function timeoutsOf(blocks: SourceBlock[], owner: SourceBlock, reader: Reader): 
   };
   const timeouts = singleOf(blocks.map(withoutRead), reader);
   // A lookup has no other.
-  return owner.type === 'data' ? undefined : toStackValue(timeouts);
+  return owner.type !== 'resource' ? undefined : toStackValue(timeouts);
 }
 
 function lifecycleOf(owner: SourceBlock, reader: Reader): JsonObject {
@@ -97,7 +97,7 @@ function lifecycleOf(owner: SourceBlock, reader: Reader): JsonObject {
   if (extra) reader.fault(extra, 'there can be only one such block', 'lifecycle');
   if (!block) return {};
   const flags = ['prevent_destroy', 'create_before_destroy'];
-  const settings = owner.type === 'data' ? [] : [...flags, 'ignore_changes', 'replace_triggered_by'];
+  const settings = owner.type !== 'resource' ? [] : [...flags, 'ignore_changes', 'replace_triggered_by'];
   reader.allow(block, settings, CONDITIONS, 'lifecycle');
   const ignored = argumentOf(block, 'ignore_changes');
   const ignoresAll = ignored && ['all', '["*"]'].includes(bareText(ignored.value));

@@ -146,9 +146,12 @@ export class Operation {
     this.isClosed = true;
     const { input, ledger, startedAt } = this;
     const heading = { requestId: input.requestId, operation: input.order.operation, startedAt };
-    this.account = closeAccount(heading, ledger, await readOutputs(ledger.record));
+    const { record } = ledger;
+    const { results, ...outputs } = await readOutputs(record);
+    this.account = closeAccount(heading, ledger, outputs);
     this.index(this.account.outcome);
-    return { account: this.account, record: ledger.record };
+    const withResults = results && record.outputs && { ...record, outputs: { ...record.outputs, results } };
+    return { account: this.account, record: withResults ?? record };
   }
 
   private index(status: Phase | Outcome): void {

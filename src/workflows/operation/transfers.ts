@@ -1,5 +1,6 @@
 // The members that an apply takes in, gives another address or lets go of. None of that changes a resource.
 
+import { unpack } from '../../model/pack.js';
 import type { Schedule } from '../../model/plan.js';
 import { isUnresolved } from '../../model/record.js';
 import { OwnerTag } from '../../model/tags.js';
@@ -9,12 +10,18 @@ import type { Operation } from './state.js';
 import { noteTransfers, untagAll } from './tagging.js';
 
 /** What is imported stays in the stack even if the rest of the apply is rolled back. */
-export async function takeIn(operation: Operation, { plan, moves = [], imports }: Schedule): Promise<void> {
+export async function takeIn(
+  operation: Operation,
+  { plan, moves = [], imports, rehosted = {} }: Schedule,
+): Promise<void> {
   if (imports && !(await acquire(operation, { target: plan.target, taken: imports.taken }))) return;
   moveMembers(operation.record, moves);
-  if (!imports) return;
-  addMembers(operation.record, imports.blocks);
-  noteTransfers(operation, imports.taken, 'imported');
+  addMembers(operation.record, imports?.blocks ?? {});
+  noteTransfers(operation, imports?.taken ?? [], 'imported');
+  for (const [address, { members, hosted }] of Object.entries(rehosted)) {
+    operation.record.configure(address, { members, hosted });
+    noteTransfers(operation, [{ address, members: unpack(members) }], 'its provider serves it from now on');
+  }
 }
 
 export function noteMoves(operation: Operation, { moves = [] }: Schedule): void {

@@ -5,26 +5,18 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Fields, WireType } from '../../../model/hosted.js';
+import type { Fields, Section, Signature, WireType } from '../../../model/hosted.js';
 import { ProblemError } from '../../errors.js';
 import { cacheFolder } from './installed.js';
 
 /** Changes with the form of the files. */
 const FORMAT = 1;
 
-export type Section = 'resources' | 'data' | 'ephemeral';
-
 export interface TypeSchema {
   version: number;
   fields: Fields;
   /** What tells one resource of the type from all others, where the provider says. */
   identity?: Record<string, { type: WireType; isRequired: boolean }>;
-}
-
-export interface Signature {
-  parameters: { type: WireType; allowsNull?: boolean }[];
-  rest?: { type: WireType; allowsNull?: boolean };
-  returns: WireType;
 }
 
 export interface Index extends Record<Section, string[]> {

@@ -1,11 +1,11 @@
 // Run as `write-schemas.js PROGRAM FOLDER`. Asks a provider for its schemas, and fills a folder of the cache with them.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Field, Fields, Nested, WireType } from '../../../model/hosted.js';
+import type { Field, Fields, Nested, Section, Signature, WireType } from '../../../model/hosted.js';
 import { mapValues } from '../../../model/json.js';
 import { PluginProcess } from './process.js';
 import type { Attribute, Block, Parameter, Reply } from './protocol.js';
-import type { Index, Signature, TypeSchema } from './schemas.js';
+import type { Index, TypeSchema } from './schemas.js';
 
 /** By their numbers in the protocol. */
 const NESTINGS: Nested['nesting'][] = ['single', 'single', 'list', 'set', 'map', 'group'];
@@ -38,7 +38,7 @@ function parameterOf({ type, allowsNull }: Parameter): Signature['parameters'][n
 function write(folder: string, reply: Reply, { identities = {} }: Reply): void {
   const save = (name: string, value: Index | TypeSchema): void =>
     writeFileSync(join(folder, `${name}.json`), JSON.stringify(value));
-  const typesOf = (section: 'resources' | 'data' | 'ephemeral'): string[] =>
+  const typesOf = (section: Section): string[] =>
     Object.entries(reply[section] ?? {}).map(([type, { version = 0, block }]) => {
       const keys = section === 'resources' ? identities[type]?.attributes : undefined;
       const identity = keys?.map(({ name, type, isRequired = false }) => [name, { type: typeIn(type), isRequired }]);
