@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
 const shared = {
-  env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+  env: {
+    HOLDFAST_PLUGIN_DIR: '/nonexistent',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+  },
   globalSetup: ['test/support/temporal.ts'],
   // The AWS and Temporal SDKs take seconds to load, and Temporal's runtime can be installed only once in a process.
   isolate: false,

@@ -240,7 +240,11 @@ command(
   'convert <path>',
   'print a stack file for a Terraform file or folder',
   'convert ./infra --name lab > infra/stack.yaml',
-  [new Option('--partial', 'leave out what is not supported, instead of refusing'), ...SOURCE, json],
+  [
+    new Option('--partial', 'leave out what the native kinds cannot serve, so that the stack needs no provider'),
+    ...SOURCE,
+    json,
+  ],
   async (c) => (await import('./commands/convert.js')).convert(first(c), c.opts()),
 );
 command(

@@ -9,5 +9,6 @@ test('a client and a worker know the same kinds', () => {
 
 test.for(EC2_SCHEMAS)('the conformance suite has a case for $type, which changes each of its arguments', (kind) => {
   const changed = CASES.filter(({ type }) => type === kind.type).flatMap(({ changes = {} }) => Object.keys(changes));
-  expect([...new Set(changed)].sort()).toEqual(Object.keys(kind.schema.shape).sort());
+  const changeable = Object.keys(kind.schema.shape).filter((name) => !kind.steering?.includes(name));
+  expect([...new Set(changed)].sort()).toEqual(changeable.sort());
 });

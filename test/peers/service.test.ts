@@ -35,7 +35,7 @@ test('a service of 200 instances applies, plans clean, changes and destroys', as
   const world = await hostedWorld(newWorld, { flags: ['--log-level', 'debug'] });
   const madeSoFar = await watchAccount(world.moto.ec2);
 
-  const { outputs } = await world.settle(world.load(SERVICE));
+  const { outputs } = await world.settle(await world.load(SERVICE));
   const first = await inMoto(world);
   expect(first).toEqual({
     roles: [expect.stringMatching(/^service-\w{26}$/)],
@@ -50,7 +50,7 @@ test('a service of 200 instances applies, plans clean, changes and destroys', as
   expect(Instances).toHaveLength(200);
 
   const variables = { health_path: '/ready', generation: 2, size: 190 };
-  const changed = await world.settle(world.load(SERVICE, { variables }));
+  const changed = await world.settle(await world.load(SERVICE, { variables }));
   expect(changed.outputs.bucket).not.toBe(outputs.bucket);
   expect(await inMoto(world)).toEqual({ ...first, buckets: [changed.outputs.bucket], groups: ['/ready'] });
   expect((await madeSoFar()).Instances).toHaveLength(190);

@@ -9,7 +9,9 @@ import { waitUntilReady } from '../../src/kinds/index.js';
 import { exposedIn } from '../support/exposure.js';
 import { folderWith } from '../support/folders.js';
 import { eventsFrom, newKey, spelled } from '../support/operating.js';
+import { isRunning } from '../support/processes.js';
 import { keyPair, PASSWORD, startHost } from '../support/ssh.js';
+import { ENCRYPTED_NAMESPACE } from '../support/temporal.js';
 import { configuration, disk, idsByAddress, moved, server } from '../support/terraform.js';
 import { eventually, test } from '../support/world.js';
 
@@ -22,9 +24,14 @@ const LAST = 'when = destroy';
 
 /** A world with a key, as a connection has secrets, and a host to log in to. */
 async function withHost(newWorld, { worker = {}, profile, key } = {}) {
-  const world = await newWorld({ worker: false, profile });
+  const world = await newWorld({ worker: false, profile, namespace: ENCRYPTED_NAMESPACE });
   if (worker) await world.startWorker({ keys: [KEY], ...worker });
-  const client = await Holdfast.connect({ address: inject('temporalAddress'), taskQueue: world.name, keys: [KEY] });
+  const client = await Holdfast.connect({
+    address: inject('temporalAddress'),
+    namespace: ENCRYPTED_NAMESPACE,
+    taskQueue: world.name,
+    keys: [KEY],
+  });
   onTestFinished(() => client.close());
   const host = await startHost({ key });
   const begin = async (main, files) => client.apply(await configuration(world, main, files));
@@ -53,16 +60,6 @@ function expectOutcome(account, outcome) {
 async function kill(worker) {
   worker.kill('SIGKILL');
   return worker.done;
-}
-
-/** One that has ended and is yet to be reaped does not count. */
-function isRunning(pid) {
-  try {
-    process.kill(Number(pid), 0);
-    return !existsSync('/proc/self') || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }
 
 test('they run in order, once the host lets them in, and before whatever needs their resource', async ({

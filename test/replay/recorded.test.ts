@@ -41,7 +41,7 @@ function migrate(moment) {
 }
 
 const addressesIn = (state) =>
-  statusOf(state)
+  statusOf(state, { values: {}, sensitive: [] })
     .inventory.map(({ address }) => address)
     .sort();
 const node = ({ record }) => record.blocks['aws_instance.node'];

@@ -22,7 +22,8 @@ export async function startFaultProxy(endpoint) {
     const fault = faults.find(({ call: pattern, times }) => pattern.test(name) && times > 0);
     if (fault) fault.times--;
     if (fault?.does === 'refuse') {
-      const error = `<ErrorResponse><Error><Code>${fault.code}</Code><Message>refused</Message></Error></ErrorResponse>`;
+      const xml = `<ErrorResponse><Error><Code>${fault.code}</Code><Message>refused</Message></Error></ErrorResponse>`;
+      const error = incoming.headers['x-amz-target'] ? JSON.stringify({ __type: fault.code, message: 'refused' }) : xml;
       fault.reached.resolve();
       return outgoing.writeHead(400, { 'x-amzn-errortype': fault.code }).end(error);
     }

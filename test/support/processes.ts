@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
@@ -21,6 +21,7 @@ export function runCli(args, env = {}, { cli = CLI, cwd } = {}) {
   const done = once(child, 'close').then(([code]) => ({ code, ...output }));
   return {
     done,
+    pid: child.pid,
     kill: (signal) => child.kill(signal),
     /** Resolves with the match once the process has printed it. */
     async prints(pattern) {
@@ -33,4 +34,21 @@ export function runCli(args, env = {}, { cli = CLI, cwd } = {}) {
       }
     },
   };
+}
+
+function processTable() {
+  const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' }).trim().split('\n');
+  return rows
+    .map((row) => /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S*)/.exec(row))
+    .map(([, pid, parent, state, program]) => ({ pid: Number(pid), parent: Number(parent), state, program }));
+}
+
+/** The IDs of a process's children that run such a program. */
+export function childrenOf(pid, pattern) {
+  return processTable().flatMap((row) => (row.parent === pid && pattern.test(row.program) ? [row.pid] : []));
+}
+
+/** One that has ended and is yet to be reaped does not count. */
+export function isRunning(pid) {
+  return processTable().some((row) => row.pid === Number(pid) && !row.state.startsWith('Z'));
 }

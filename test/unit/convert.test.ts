@@ -262,18 +262,21 @@ test.for([
   ['an argument that asks for something', instance('source_dest_check = false'), 'source_dest_check: is not supported'],
   ['a group by its name', instance('security_groups = ["default"]'), 'give their IDs in vpc_security_group_ids'],
   ['a nested block', instance('enclave_options { enabled = true }'), 'enclave_options: is not supported'],
-  ['a bad value', instance('private_ip = "10"'), 'main.tf:5: aws_instance.a.private_ip: expected an IPv4'],
-  ['a broken reference', instance('key_name = var.nothing'), 'var.nothing does not exist'],
-  [
-    'an unknown lookup',
-    `data "aws_ssm_parameter" "k" {}\n${instance('key_name = data.aws_ssm_parameter.k.value')}`,
-    'the lookup aws_ssm_parameter',
-  ],
   [
     'a second region',
-    `provider "aws" {\nalias = "eu"\nregion = "eu-west-1"\n}\nresource "aws_eip" "b" { provider = aws.eu }\n${instance()}`,
-    'aws_eip.b.provider: aws.eu differs',
+    `provider "aws" {\nalias = "eu"\nregion = "eu-west-1"\n}\n${instance('provider = aws.eu')}`,
+    'provider: its provider is for another region',
   ],
+])('%s is left to the provider, or left out by a partial conversion', async ([, text, message]) => {
+  const folder = configured(`resource "aws_eip" "other" {}\n${text}`);
+  expect((await loadTerraform(folder)).hosted).toEqual(['aws_instance.a']);
+  const { unsupported } = await converted(folder, { partial: true });
+  expect(unsupported.map(formatIssue)).toEqual([expect.stringContaining(message)]);
+});
+
+test.for([
+  ['a bad value', instance('private_ip = "10"'), 'main.tf:5: aws_instance.a.private_ip: expected an IPv4'],
+  ['a broken reference', instance('key_name = var.nothing'), 'var.nothing does not exist'],
   ['a cycle of locals', `locals {\na = local.b\nb = local.a\n}\n${instance('key_name = local.a')}`, 'a cycle'],
   ['a block defined twice', instance() + instance(), 'is already defined'],
   ['bad syntax', 'resource "aws_vpc" "a" {\ncidr_block = = 1\n}', 'main.tf:3: expected a value'],
@@ -325,7 +328,6 @@ test.for([
   ],
 ])('what keeps something is refused, even by a partial conversion: %s', async ([message, text]) => {
   const folder = configured(`resource "aws_eip" "other" {}\n${text}`);
-  await expect(loadTerraform(folder)).rejects.toThrow(message);
   await expect(convertTerraform(folder, { partial: true })).rejects.toThrow(message);
 });
 
@@ -335,10 +337,9 @@ test('a validation is obeyed for the value that is given', async () => {
   await expect(loadTerraform(folder, { variables: { size: '0' } })).rejects.toThrow('too few');
 });
 
-test('of hundreds of unsupported blocks a refusal lists 100, and a partial conversion all', async () => {
+test('a partial conversion lists all of hundreds of blocks that it leaves out', async () => {
   const buckets = Array.from({ length: 300 }, (_, n) => `resource "aws_s3_bucket" "b${n}" {}\n`);
   const folder = configured(instance() + buckets.join(''));
-  expect((await convertTerraform(folder).catch((error) => error)).issues).toHaveLength(101);
   expect((await convertTerraform(folder, { partial: true })).unsupported).toHaveLength(300);
 });
 
@@ -399,10 +400,10 @@ test.for(['file("boot.sh")', 'templatefile("boot.tpl", { text = var.v })', '"ech
 );
 
 test.for(['"H4sI/w=="', '"test"', 'var.v', 'filebase64("boot.gz")'])(
-  'the user data %s is binary, and is refused',
+  'the user data %s is binary, and is left to the provider',
   async (value) => {
     const text = `variable "v" { default = "H4sI/w==" }\n${instance(`user_data = ${value}`)}`;
-    await expect(convertTerraform(configured(text, USER_DATA_FILES))).rejects.toThrow(/user_data: .* not UTF-8 text/);
+    expect((await loadTerraform(configured(text, USER_DATA_FILES))).hosted).toEqual(['aws_instance.a']);
   },
 );
 
@@ -456,16 +457,16 @@ test("a provider's dynamic default_tags are read, and its other dynamic blocks a
           for_each = ["ml"]
           content { tags = { team = default_tags.value } }
         }
-        dynamic "assume_role" {
+        dynamic "assume_role_with_web_identity" {
           for_each = [1]
-          content { external_id = var.id }
+          content { web_identity_token = var.id }
         }
       }
       ${instance('key_name = var.id')}`,
   });
   const { text, notices, members } = await converted(folder, {}, { variables: { id: 'given' } });
   expect(members['aws_instance.a'].tags).toEqual({ team: 'ml' });
-  expect(notices).toContain("assume_role: dropped: the worker's own");
+  expect(notices).toContain("assume_role_with_web_identity: dropped: the worker's own");
   expect(text).not.toContain('swordfish');
 });
 
@@ -507,10 +508,10 @@ test('a folder, its printed stack file and one written by hand call a module ali
 });
 
 test("the compiler's faults and the reader's are listed together", async () => {
-  const folder = configured(instance('hibernation = true\nprovisioner "file" {}'));
+  const folder = configured(instance('private_ip = "10"\nprovisioner "file" {}'));
   const { issues } = await loadTerraform(folder).catch((error) => error);
   expect(issues.map(({ line, source }) => [line, source])).toEqual([
-    [5, 'hibernation = true'],
+    [5, 'private_ip = "10"'],
     [6, undefined],
   ]);
 });

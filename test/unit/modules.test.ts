@@ -11,7 +11,7 @@ import { call, condition, configuration, disk, moved, server } from '../support/
 const FILES = {
   'one/main.tf': `variable "peer" { default = "" }\n${disk('this', 'tags = { Peer = var.peer }')}output "id" { value = aws_ebs_volume.this.id }`,
   'typed/main.tf': `variable "size" {\ntype = number\nnullable = false\n${condition('validation', 'var.size > 0', 'too small')}\n}`,
-  'lacking/main.tf': 'variable "n" { default = 0 }\nresource "aws_iam_role" "this" { count = var.n }',
+  'lacking/main.tf': 'variable "n" { default = 0 }\nresource "aws_subnt" "this" { count = var.n }',
 };
 
 const load = (main, files) => configuration({ name: 'lab' }, main, { ...FILES, ...files });
@@ -52,7 +52,7 @@ test.for([
   [
     'a type that is lacking, once it has a member',
     call('a', 'lacking', 'n = 1'),
-    /lacking\/main\.tf:2: module\.a\.aws_iam_role\.this: the type/,
+    /lacking\/main\.tf:2: module\.a\.aws_subnt\.this: unknown type/,
   ],
   ['a for_each over a list', disk('a', 'for_each = ["x"]'), 'toset() makes one'],
   ['a sensitive for_each', disk('a', 'for_each = sensitive(toset(["x"]))'), 'cannot be sensitive'],
@@ -110,13 +110,13 @@ test.for([
 });
 
 test('faults of every sort are reported at once', async () => {
-  const main = `resource "aws_s3_bucket" "b" {}\nvariable "need" {}\n${disk('a', 'iops = var.nope')}${disk('b', 'type = "gp9"')}${moved('aws_vpc.x', 'aws_eip.y')}`;
+  const main = `resource "aws_subnt" "b" {}\nvariable "need" {}\n${disk('a', 'iops = var.nope')}${disk('b', 'type = "gp9"')}${moved('aws_vpc.x', 'aws_eip.y')}`;
   const { issues } = await load(main).catch((error) => error);
   expect(issues.map(({ path }) => path[1]).sort()).toEqual([
     0,
     'aws_ebs_volume.a',
     'aws_ebs_volume.b',
-    'aws_s3_bucket.b',
+    'aws_subnt.b',
     'need',
   ]);
 });

@@ -84,7 +84,7 @@ test('each type of block has its place in the document', () => {
           postcondition: CONDITION,
         },
       },
-      'aws_s3_bucket.b': { count: 0 },
+      'aws_s3_bucket.b': { bucket: 'b', count: 0 },
     },
     outputs: { o: 1 },
     checks: { c: CONDITION },
@@ -218,20 +218,15 @@ test('a cycle of modules is refused, also through a link, and so is a run-away f
   expect(() => read(call('a', './m0'), Object.fromEntries(levels))).toThrow('over the limit of 1000 calls');
 });
 
-const WEST = block('provider "aws"', 'alias = "west"', 'region = "us-west-2"');
-
 test.for([
-  [WEST + instance() + call('m', './m', 'providers = { aws = aws.west }'), 'module.m.providers: aws.west differs'],
-  [instance('provider = aws.east'), 'aws_instance.a.provider: there is no provider aws.east'],
-  [call('own', './own'), 'own/main.tf:1: module.own.provider.aws: a module cannot configure a provider'],
-  ['ephemeral "a" "b" {}', 'main.tf:1: ephemeral.a.b: ephemeral blocks are not supported'],
+  ['action "a" "b" {}', 'main.tf:1: action.a.b: action blocks are not supported'],
   [instance('lifecycle { destroy = false }'), 'lifecycle.destroy: this setting is not supported'],
   [block('variable "v"', 'default = var.w'), 'var.v.default: has to be a plain value'],
   [block('variable "v"', 'sensitiv = true'), 'did you mean "sensitive"'],
   [instance('dynamic "x" {}'), 'takes one content block'],
   [call('m', './nowhere'), 'there is no folder nowhere'],
 ])('%j is refused', ([text = '', message]) => {
-  expect(read(text, { 'm/main.tf': instance(), 'own/main.tf': WEST }).lines().join('\n')).toContain(message);
+  expect(read(text).lines().join('\n')).toContain(message);
 });
 
 test('what only credentials are made of is not sent, and not quoted', () => {

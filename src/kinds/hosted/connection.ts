@@ -48,16 +48,22 @@ export class Connector {
     private readonly schemasOf: (release: Release) => ProviderSchemas,
   ) {}
 
-  /** @param args Those of a member, which say how its provider is configured. */
+  /**
+   * @param args Those of a member, which say how its provider is configured.
+   * @param sendsOnce Keeps the provider from sending again by itself a call that had no answer.
+   */
   async use<T>(
     calls: Calls,
     release: Release,
     args: JsonObject,
     work: (connection: Connection) => Promise<T>,
+    sendsOnce = false,
   ): Promise<T> {
     const { stack, profile, endsAt } = calls.context;
     const schemas = this.schemasOf(release);
     const access = await calls.read(() => this.accessOf(calls, release, args));
+    // Despite its name, this counts the first attempt too.
+    if (sendsOnce && release.source === AWS) access.settings.max_retries = 1;
     const lending = {
       source: release.source,
       key: canonical([stack, schemas.program, access.settings, access.environment]),

@@ -26,8 +26,8 @@ import { type HostedType, kindSchemaOf } from './schemas.js';
 const LANES = 10;
 
 export function hostedKind(hosted: HostedType, connector: Connector, provider: Provider<Calls>): Kind<Args, Calls> {
-  const using = <T>(calls: Calls, args: PlainMap, work: (records: Records) => Promise<T>): Promise<T> =>
-    connector.use(calls, hosted.release, placeIn(args), (connection) => work(new Records(hosted, connection)));
+  const using = <T>(calls: Calls, args: PlainMap, work: (records: Records) => Promise<T>, once = false): Promise<T> =>
+    connector.use(calls, hosted.release, placeIn(args), (connection) => work(new Records(hosted, connection)), once);
   const reading = <T>(calls: Calls, args: PlainMap, work: (records: Records) => Promise<T>): Promise<T> =>
     calls.read(() => using(calls, args, work));
   const update = async (calls: Calls, member: Changing<Args>): Promise<Acted> => {
@@ -43,7 +43,8 @@ export function hostedKind(hosted: HostedType, connector: Connector, provider: P
       hosted.way.foundBy === 'identity'
         ? (calls, args) => reading(calls, args, (records) => new Finder(records).survey(args))
         : undefined,
-    create: (calls, request) => using(calls, request.args, (records) => create(records, request)),
+    create: (calls, request) =>
+      using(calls, request.args, (records) => create(records, request), hosted.way.foundBy === 'not at all'),
     find: (calls, attempt) => reading(calls, attempt.args, (records) => find(records, attempt)),
     plan: (calls, proposal) => reading(calls, proposal.asked, (records) => planMember(records, proposal)),
     async read(calls, members) {

@@ -2,7 +2,7 @@
 import { uniq } from 'es-toolkit';
 import type { z } from 'zod';
 import type { BlockSchema, KindSchema } from '../../kinds/schema.js';
-import { definedEntries, type JsonObject, pick } from '../../model/json.js';
+import { definedEntries, isObject, type JsonObject, pick } from '../../model/json.js';
 import { dependenciesField, IDENTIFIER } from '../document.js';
 import { block } from '../fields.js';
 import type { Path } from '../issues.js';
@@ -68,8 +68,9 @@ export class BlockCompiler {
 
   private lacking(name: string, body: JsonObject, fault: string, context: Context): Node | undefined {
     const isNamed = IDENTIFIER.test(name.split('.').at(-1) ?? '');
+    const isOptional = isLookup(namespaceOf(name)) && isObject(body.lifecycle) && body.lifecycle.optional === true;
     if (isNamed && context.origin.dialect === 'terraform')
-      return { is: 'lacking', ...this.common(name, body, [], context), fault };
+      return { is: 'lacking', ...this.common(name, body, [], context), fault, isOptional };
     context.issues.add(pathOf(context.fullName(name)), fault);
     return undefined;
   }

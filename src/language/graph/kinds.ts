@@ -75,11 +75,18 @@ export class Kinds {
       return { fault: `unknown type "${type}", which ${source} ${release.version} does not have${hint}` };
     }
     // No provider has a type so near to a native one, so none is needed to see the slip.
-    if (!native && types.some((other) => distance(other, type) <= 1 && other !== `${type}s` && type !== `${other}s`))
+    if (!native && types.some((other) => isSlipFor(other, type)))
       return { fault: `unknown type "${type}"${didYouMean(type, types)}` };
     if (fault)
       return { fault: `${because ? `${because}, so it` : `the type ${type}`} needs the provider ${source}, ${fault}` };
     const names = Object.keys(body).filter((key) => !META.includes(key));
     return { kind: standInFor(type, names), provider: use.definition, because };
   }
+}
+
+/** One letter is wrong, or some are swapped. A plural is a type of its own. */
+function isSlipFor(meant: string, written: string): boolean {
+  const letters = (text: string): string => [...text].sort().join('');
+  if (meant === `${written}s` || written === `${meant}s`) return false;
+  return distance(meant, written) <= 1 || letters(meant) === letters(written);
 }

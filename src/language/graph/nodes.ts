@@ -70,6 +70,8 @@ export interface ModuleCall extends Common {
 export interface Lacking extends Common {
   is: 'lacking';
   fault: string;
+  /** It is a check's own lookup, so that check is passed over. */
+  isOptional: boolean;
 }
 
 export type Node = Block | Lookup | ModuleCall | Lacking;

@@ -15,7 +15,11 @@ export interface Conclusion {
 
 export function conclude({ stack, evaluation, counts }: Pass, issues: Issues): Conclusion {
   const conclusion: Conclusion = { warnings: [], open: [] };
+  const unserved = stack.nodes.flatMap((node) => (node.is === 'lacking' && node.isOptional ? [node] : []));
+  for (const { path, fault } of unserved)
+    conclusion.warnings.push({ path, message: `its check is passed over: ${fault}` });
   for (const condition of stack.conditions) {
+    if (unserved.some(({ address }) => condition.reach.reads.has(address))) continue;
     const { subject = '', when, isPlaceholder, onlyWarns } = condition;
     const count: Count | undefined = when ? counts.get(subject) : null;
     if (count === undefined) continue;

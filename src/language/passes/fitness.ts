@@ -12,7 +12,7 @@ import { countOf, memberScopes } from './members.js';
 import type { Pass } from './pass.js';
 
 /** Undefined where it can serve, as far as is known. Any fault is left for the pass to find. */
-export function whyUnfit(node: Block | Lookup, pass: Pass): string | undefined {
+export function whyUnfit(node: Block | Lookup, pass: Pass): { argument: string; reason: string } | undefined {
   if (node.kind.hosted || !node.kind.type.startsWith('aws_')) return undefined;
   const suspects = Object.keys(node.templates).filter((name) => mayBeBeyond(node, name));
   if (suspects.length === 0 && node.provider === undefined) return undefined;
@@ -20,7 +20,7 @@ export function whyUnfit(node: Block | Lookup, pass: Pass): string | undefined {
     const count = countOf(node, pass.evaluation);
     const keys = count === UNKNOWN ? [] : keysOf(count);
     const elsewhere = keys.length > 0 && byProvider(node, pass);
-    if (elsewhere) return elsewhere;
+    if (elsewhere) return { argument: 'provider', reason: elsewhere };
     const templates = definedEntries(pick(node.templates, suspects));
     const scopesFor = memberScopes(pass.evaluation, node);
     for (const key of suspects.length > 0 ? keys : []) {
@@ -29,7 +29,7 @@ export function whyUnfit(node: Block | Lookup, pass: Pass): string | undefined {
         toPlain(compileTemplate(source, [...node.path, name]).evaluate(scopesFor(key))),
       ]);
       const [lacked] = fromProvider(node.kind, Object.fromEntries(given), pass.evaluation.world).lacking;
-      if (lacked) return `the native kind cannot serve its ${lacked[0]}`;
+      if (lacked) return { argument: lacked[0], reason: `the native kind cannot serve its ${lacked[0]}` };
     }
     return undefined;
   });

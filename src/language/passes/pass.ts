@@ -124,10 +124,14 @@ export class Pass {
   /** Finds out whether a native kind can serve, where the pass is one that can act on that. */
   private isServed(node: Node): boolean {
     const { isLearning, issues } = this.options;
-    if (!('kind' in node) || node.isPlaceholder || !this.stack.catalog.host || !(isLearning || issues)) return true;
-    const reason = whyUnfit(node, this);
-    if (reason !== undefined) this.newHosted.set(node.address, reason);
-    return reason === undefined;
+    if (!('kind' in node) || node.isPlaceholder || !(isLearning || issues)) return true;
+    const unfit = whyUnfit(node, this);
+    if (!unfit) return true;
+    if (this.stack.catalog.host) this.newHosted.set(node.address, unfit.reason);
+    // With no providers at all, an argument that is lacking is refused when it is read.
+    else if (unfit.argument === 'provider')
+      issues?.add([...node.path, 'provider'], unfit.reason, { isUnsupported: true });
+    return !this.stack.catalog.host;
   }
 
   /** Offline, a fault in what may turn out to have no members is left for the plan to find. */
@@ -239,6 +243,7 @@ export class Pass {
     }
     this.counts.set(node.address, count);
     if (node.is === 'lookup') return this.look(node, count);
+    if (node.isOptional) return true;
     if (keysOf(count).length > 0) throw new StackError([{ path: node.path, message: node.fault, isUnsupported: true }]);
     this.values.set(node.address, gathered(count, []));
     return true;

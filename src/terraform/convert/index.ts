@@ -1,3 +1,4 @@
+import { catalogWith } from '../../kinds/ec2/schemas.js';
 import { REQUIRED } from '../../language/document.js';
 import { type Issue, StackError } from '../../language/issues.js';
 import { textOf } from '../../language/syntax/ast.js';
@@ -13,7 +14,7 @@ import { canGo, Trimmer } from './partial.js';
 import { writeStackFile } from './yaml.js';
 
 export interface ConvertOptions extends ReadOptions, CatalogOptions {
-  /** Leaves out what is not supported, instead of refusing, unless it is there to keep something. References to it become variables. */
+  /** Leaves out what the native kinds cannot serve, unless it is there to keep something. References to it become variables. */
   partial?: boolean;
 }
 
@@ -61,7 +62,7 @@ export async function loadTerraform(
  * @throws StackError, listing all that would change the result if it were left out
  */
 export async function convertTerraform(path: string, options: ConvertOptions = {}): Promise<Conversion> {
-  const catalog = catalogFor(options);
+  const catalog = options.partial ? catalogWith(options.kinds) : catalogFor(options);
   const root = readRoot(path, options, catalog);
   const { document, modules, folder, locate } = root;
   checkHoldsSomething(path, root);

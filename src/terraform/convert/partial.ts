@@ -23,6 +23,7 @@ const KEEPING = [
 const PREFIXES: Record<string, string> = {
   resources: '',
   data: 'data.',
+  ephemeral: 'ephemeral.',
   modules: 'module.',
   locals: 'local.',
   outputs: 'output.',

@@ -1,0 +1,168 @@
+// What only AWS's provider can show of hosting, on moto.
+import { expect } from 'vitest';
+import { hostedTypesPage } from '../../src/dev/hosted-types.js';
+import { everyRun, exposedIn } from '../support/exposure.js';
+import { childrenOf } from '../support/processes.js';
+import { installProviders } from '../support/providers.js';
+import { eventually, test } from '../support/world.js';
+import { onMoto, succeeded } from './hosted.js';
+
+const hostedWorld = onMoto();
+
+const block = (header, ...lines) => `${header} {\n${lines.join('\n')}\n}\n`;
+const topic = (name, ...lines) => block(`resource "aws_sns_topic" "${name}"`, `name = "${name}"`, ...lines);
+const vpc = (...lines) => block('resource "aws_vpc" "a"', 'cidr_block = "10.0.0.0/16"', ...lines);
+
+test('a write-only argument gets an ephemeral value, which is never recorded, shown or logged', async ({
+  newWorld,
+}) => {
+  const world = await hostedWorld(newWorld, { flags: ['--log-level', 'debug'] });
+  const main = (version) =>
+    world.configuration(
+      block('ephemeral "random_password" "a"', 'length = 24', 'special = false') +
+        block(
+          'resource "aws_ssm_parameter" "a"',
+          'name = "/a"',
+          'type = "SecureString"',
+          'value_wo = ephemeral.random_password.a.result',
+          `value_wo_version = ${version}`,
+        ),
+    );
+  const stored = async () =>
+    (await world.ask(['ssm', 'get_parameter', { Name: '/a', WithDecryption: true }]))[0].Parameter.Value;
+
+  const shown = [await world.settle(await main(1))];
+  const first = await stored();
+  await world.converge(await main(1));
+  expect(await stored()).toBe(first);
+  shown.push(await world.holdfast.plan(await main(2)), await world.settle(await main(2)));
+  const second = await stored();
+  expect([first, second]).toEqual([expect.stringMatching(/^\w{24}$/), expect.stringMatching(/^\w{24}$/)]);
+  expect(second).not.toBe(first);
+
+  const record = await world.holdfast.record(world.name);
+  const runs = await everyRun(world.temporal);
+  world.worker.kill('SIGKILL');
+  const texts = [...runs.flatMap((run) => run.texts), ...exposedIn([await world.worker.done, shown, record])];
+  expect(texts.filter((text) => text.includes(first) || text.includes(second))).toEqual([]);
+});
+
+test('aliases, regions and roles lead to other places, within what the worker allows', async ({ newWorld }) => {
+  const role = 'arn:aws:iam::222222222222:role/deploy';
+  const world = await hostedWorld(newWorld, {
+    flags: ['--allow-role', role, '--allow-region', 'us-east-1,eu-west-1,us-west-2'],
+  });
+  const main = (region, arn) =>
+    world.configuration(
+      [
+        block('provider "aws"', 'region = "us-east-1"'),
+        block('provider "aws"', 'alias = "eu"', `region = "${region}"`),
+        block('provider "aws"', 'alias = "other"', block('assume_role', `role_arn = "${arn}"`)),
+        topic('here'),
+        topic('eu', 'provider = aws.eu'),
+        topic('west', 'region = "us-west-2"'),
+        topic('other', 'provider = aws.other'),
+        vpc('provider = aws.eu'),
+        block('output "other"', 'value = aws_sns_topic.other.arn'),
+      ].join(''),
+    );
+  await expect(world.holdfast.plan(await main('ap-south-1', role))).rejects.toThrow('ap-south-1');
+  await expect(world.holdfast.plan(await main('eu-west-1', `${role}2`))).rejects.toThrow('--allow-role');
+
+  const { outputs } = await world.settle(await main('eu-west-1', role));
+  const places = async () => {
+    const regions = ['us-east-1', 'eu-west-1', 'us-west-2'];
+    const [vpcs, ...lists] = await world.ask(
+      ['ec2', 'describe_vpcs', { Filters: [{ Name: 'cidr', Values: ['10.0.0.0/16'] }] }, 'eu-west-1'],
+      ...regions.map((region) => ['sns', 'list_topics', {}, region]),
+    );
+    return [
+      vpcs.Vpcs.length,
+      ...lists.flatMap(({ Topics }) => Topics.map(({ TopicArn }) => TopicArn.split(':').slice(3).join(' '))),
+    ];
+  };
+  expect(await places()).toEqual([
+    1,
+    'us-east-1 123456789012 here',
+    'eu-west-1 123456789012 eu',
+    'us-west-2 123456789012 west',
+  ]);
+  expect(outputs.other).toBe('arn:aws:sns:us-east-1:222222222222:other');
+
+  succeeded(await world.destroy());
+  expect(await places()).toEqual([0]);
+  expect(world.proxy.callsTo(/^DeleteTopic$/).filter(({ body }) => body.includes('222222222222'))).toHaveLength(1);
+});
+
+test('a block passes to its provider in a step that the plan shows, and is not rebuilt', async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  const main = (line) =>
+    world.configuration(
+      block('provider "aws"', 'region = "us-east-1"', block('default_tags', 'tags = { Team = "ml" }')) +
+        vpc('tags = { Name = "a" }', line) +
+        block('resource "aws_subnet" "a"', 'vpc_id = aws_vpc.a.id', 'cidr_block = "10.0.0.0/24"'),
+    );
+  const vpcs = async () => (await world.moto.ec2.describeVpcs({ Filters: [{ Name: 'tag:Name', Values: ['a'] }] })).Vpcs;
+  await world.settle(await main(''));
+  const [before] = await vpcs();
+
+  const beyond = await main('enable_network_address_usage_metrics = true');
+  expect(await world.holdfast.plan(beyond)).toMatchObject({
+    transfers: [{ action: 'host', address: 'aws_vpc.a', members: [{ id: before.VpcId }] }],
+    changes: [{ action: 'update', differences: [{ path: 'enable_network_address_usage_metrics', after: true }] }],
+  });
+  await world.settle(beyond);
+  expect(await vpcs()).toEqual([before]);
+  const usage = { VpcId: before.VpcId, Attribute: 'enableNetworkAddressUsageMetrics' };
+  expect((await world.moto.ec2.describeVpcAttribute(usage)).EnableNetworkAddressUsageMetrics.Value).toBe(true);
+
+  expect((await world.holdfast.plan(await main(''))).changes.map(({ action }) => action)).not.toContain('replace');
+  succeeded(await world.destroy());
+  expect(await vpcs()).toEqual([]);
+});
+
+test("what is someone else's is neither taken over nor rolled back, and drift is put right", async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  const [{ TopicArn: theirs }] = await world.ask(['sns', 'create_topic', { Name: 'theirs' }]);
+  const account = await world.apply(
+    await world.configuration(topic('ours') + topic('theirs', 'depends_on = [aws_sns_topic.ours]')),
+  );
+  expect(account).toMatchObject({ outcome: 'failed', failure: { code: 'AlreadyExists' } });
+  expect(await world.ask(['sns', 'list_topics'])).toMatchObject([{ Topics: [{ TopicArn: theirs }] }]);
+
+  const stack = await world.configuration(
+    topic('ours', 'display_name = "ours"', 'tags = { A = "b" }') +
+      block('output "tags"', 'value = aws_sns_topic.ours.tags_all'),
+  );
+  expect((await world.settle(stack)).outputs).toEqual({ tags: { A: 'b' } });
+  const TopicArn = theirs.replace('theirs', 'ours');
+  await world.ask(['sns', 'set_topic_attributes', { TopicArn, AttributeName: 'DisplayName', AttributeValue: 'x' }]);
+  expect((await world.holdfast.plan(stack)).drift).toMatchObject([
+    { differences: [{ path: 'display_name', after: 'x' }] },
+  ]);
+  await world.settle(stack);
+  expect(await world.ask(['sns', 'get_topic_attributes', { TopicArn }])).toMatchObject([
+    { Attributes: { DisplayName: 'ours' } },
+  ]);
+
+  await world.ask(['sns', 'delete_topic', { TopicArn }]);
+  await world.settle(stack);
+  expect((await world.ask(['sns', 'list_topics']))[0].Topics).toHaveLength(2);
+});
+
+test('a provider that hangs costs a retry, and is ended', async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld, { profile: { callMs: 8000 } });
+  const held = world.proxy.inject(/^CreateTopic$/, 'hold reply');
+  const operation = await world.holdfast.apply(await world.configuration(topic('a')));
+  await held.reached;
+  const [hung] = childrenOf(world.worker.pid, /terraform-provider-aws/);
+  process.kill(hung, 'SIGSTOP');
+
+  succeeded(await operation.result());
+  expect((await world.ask(['sns', 'list_topics']))[0].Topics).toHaveLength(1);
+  await eventually(() => expect(childrenOf(world.worker.pid, /terraform-provider-aws/)).not.toContain(hung));
+});
+
+test("the page of AWS's types is what the provider gives", async () => {
+  await expect(hostedTypesPage(await installProviders())).toMatchFileSnapshot('../../docs/hosted-types.md');
+});
