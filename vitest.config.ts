@@ -30,6 +30,7 @@ export default defineConfig({
       { test: { ...shared, name: 'peers', include: ['test/peers/**/*.test.ts'], testTimeout: 600_000 } },
       { test: { ...shared, name: 'record', include: ['test/replay/record.ts'] } },
       { test: { ...shared, name: 'chaos', include: ['test/chaos/long-run.ts'], globalSetup: [], testTimeout: 0 } },
+      { test: { ...shared, name: 'chaos-hosted', include: ['test/chaos/hosted-run.ts'], testTimeout: 600_000 } },
     ],
   },
 });

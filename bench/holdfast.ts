@@ -10,6 +10,7 @@ import type { StackDocument } from './workloads.js';
 export interface HoldfastSite extends Site {
   /** How a command finds Temporal. */
   env: Environment;
+  readonly worker: NodeProcess;
   cli(...args: string[]): NodeProcess;
   apply(stack: StackDocument): NodeProcess;
   /** Kills the worker outright, and starts another at once. */
@@ -17,12 +18,16 @@ export interface HoldfastSite extends Site {
 }
 
 /** Adds a Temporal server and a worker process to a site. Its samples also have history events and memory. */
-export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) => Promise<T>): Promise<T> {
+export function withHoldfast<T>(
+  options: SiteOptions & { workerEnv?: Environment },
+  run: (site: HoldfastSite) => Promise<T>,
+): Promise<T> {
   return onSite(options, async (site) => {
     const { client, env } = await temporalOn(site);
     const cli = (...args: string[]): NodeProcess => site.start([CLI, ...args], env);
     const profile = site.writeJson('profile.json', { pacing: !options.unlimited });
-    const startWorker = (): NodeProcess => cli('worker', '--timing-profile', profile);
+    const startWorker = (): NodeProcess =>
+      site.start([CLI, 'worker', '--timing-profile', profile], { ...env, ...options.workerEnv });
     let worker = startWorker();
     await worker.causes(
       client.workflow.execute(WorkflowType.ping, { workflowId: 'worker-is-up', taskQueue: DEFAULT_TASK_QUEUE }),
@@ -43,6 +48,9 @@ export function withHoldfast<T>(options: SiteOptions, run: (site: HoldfastSite) 
       ...site,
       env,
       cli,
+      get worker() {
+        return worker;
+      },
       measure,
       apply: (stack) => cli('apply', site.writeJson(`${stack.name}.json`, stack), '--yes'),
       async replaceWorker() {

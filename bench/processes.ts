@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { attempt, sum } from 'es-toolkit';
 
 /** Paths are relative to the repository, where npm runs its scripts. */
 export const CLI = 'dist/bin/holdfast.cjs';
@@ -15,6 +16,8 @@ export interface NodeProcess {
   signal(signal: NodeJS.Signals): void;
   kill(): Promise<void>;
   peakMemoryMb(): number;
+  /** What it and its children hold now. A page that several share counts once. */
+  familyMemoryMb(): number;
 }
 
 /** Runs Node with the given settings, and none of the developer's own. */
@@ -49,6 +52,15 @@ export function startNode(args: string[], env: Environment = {}): NodeProcess {
       // The kernel's high-water mark misses no peak, as sampling would.
       const kibibytes = /^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1];
       return (Number(kibibytes) * 1024) / 1e6;
+    },
+    familyMemoryMb() {
+      const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').match(/\d+/g) ?? [];
+      // A child can end while it is being read.
+      const shareOf = (pid: string): number =>
+        Number(
+          /^Pss:\s*(\d+)/m.exec(attempt(() => readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1] ?? '')?.[1] ?? 0,
+        );
+      return (sum([String(child.pid), ...children].map(shareOf)) * 1024) / 1e6;
     },
   };
 }

@@ -40,7 +40,7 @@ test('a write-only argument gets an ephemeral value, which is never recorded, sh
   expect([first, second]).toEqual([expect.stringMatching(/^\w{24}$/), expect.stringMatching(/^\w{24}$/)]);
   expect(second).not.toBe(first);
 
-  const record = await world.holdfast.record(world.name);
+  const record = await world.holdfast.link.stackState(world.name);
   const runs = await everyRun(world.temporal);
   world.worker.kill('SIGKILL');
   const texts = [...runs.flatMap((run) => run.texts), ...exposedIn([await world.worker.done, shown, record])];

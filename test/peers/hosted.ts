@@ -1,7 +1,5 @@
 // A world whose worker hosts Terraform's providers, on moto.
-import { execFile } from 'node:child_process';
-import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { dirname } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from 'vitest';
 import { Holdfast, loadTerraform } from '../../src/index.js';
 import { cacheFolder } from '../../src/kinds/hosted/plugin/installed.js';
@@ -9,7 +7,7 @@ import { startFaultProxy } from '../support/fault-proxy.js';
 import { folderWith } from '../support/folders.js';
 import { newKey, spelled } from '../support/operating.js';
 import { installProviders, PROVIDERS } from '../support/providers.js';
-import { startMoto } from './moto.js';
+import { startMoto } from './moto-server.js';
 
 const INSTALL_MS = 600_000;
 
@@ -64,8 +62,7 @@ async function hostedWorld(newWorld, moto, pluginDir, { flags = [], ...settings 
       const allowed = ['--allow-provider', PROVIDERS.join()];
       hosted.worker = await world.spawnWorker({ ...env, ...reach }, [...allowed, ...flags, ...more]);
     },
-    /** Asks moto itself, through boto3. Each call is `[service, method, arguments]`, and a refusal gives `{ Error }`. */
-    ask: (...calls) => askMoto(moto, calls),
+    ask: moto.ask,
   };
   await hosted.startWorker();
   return hosted;
@@ -74,29 +71,4 @@ async function hostedWorld(newWorld, moto, pluginDir, { flags = [], ...settings 
 export function succeeded(account) {
   expect(account.outcome, JSON.stringify({ ...account, outputs: undefined }, null, 1)).toBe('succeeded');
   return account;
-}
-
-const BOTO = `
-import boto3, botocore, json, sys
-def ask(service, method, arguments={}, region='us-east-1'):
-    try: return getattr(boto3.client(service, region), method)(**arguments)
-    except botocore.exceptions.ClientError as error: return error.response
-print(json.dumps([ask(*call) for call in json.loads(sys.argv[1])], default=str))
-`;
-
-async function askMoto({ aws, prefix }, calls) {
-  const env = {
-    HOME: '/nonexistent',
-    AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_ENDPOINT_URL: aws.endpoint,
-    AWS_ACCESS_KEY_ID: aws.credentials.accessKeyId,
-    AWS_SECRET_ACCESS_KEY: aws.credentials.secretAccessKey,
-  };
-  const options = { env, maxBuffer: 2 ** 26 };
-  const { stdout } = await promisify(execFile)(
-    join(prefix, 'bin/python'),
-    ['-c', BOTO, JSON.stringify(calls)],
-    options,
-  );
-  return JSON.parse(stdout);
 }

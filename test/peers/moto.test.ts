@@ -4,8 +4,9 @@ import { loadStack } from '../../src/index.js';
 import { parseYaml } from '../../src/language/yaml.js';
 import { test, withFate } from '../support/world.js';
 import { countsOf } from './counts.js';
-import { startMoto, watchAccount } from './moto.js';
+import { watchAccount } from './moto.js';
 import { CASES } from './moto-cases.js';
+import { startMoto } from './moto-server.js';
 
 const EXAMPLES = new URL('../../examples/', import.meta.url);
 const INSTALL_MS = 600_000;

@@ -1,39 +1,5 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
-import { EC2, paginateDescribeInstances } from '@aws-sdk/client-ec2';
-import { installPeer } from './install.js';
-
-/** Starts moto on a free port of loopback, with none of the developer's settings. */
-export async function startMoto() {
-  const prefix = await installPeer('moto', ['moto', 'flask', 'flask-cors'], 'bin/moto_server');
-  const server = spawn(join(prefix, 'bin/moto_server'), ['--host', '127.0.0.1', '--port', '0'], {
-    stdio: ['ignore', 'ignore', 'pipe'],
-    env: { HOME: '/nonexistent', AWS_EC2_METADATA_DISABLED: 'true' },
-  });
-  const closed = once(server, 'close');
-  let log = '';
-  const endpoint = await new Promise((resolve, reject) => {
-    server.stderr.setEncoding('utf8').on('data', (text) => {
-      log += text;
-      const address = /Running on (http:\/\/127\.0\.0\.1:\d+)\s/.exec(log)?.[1];
-      if (address) resolve(address);
-    });
-    closed.then(() => reject(new Error(`moto ended before it listened:\n${log}`)), reject);
-  });
-  const aws = { endpoint, credentials: { accessKeyId: 'testing', secretAccessKey: 'testing' } };
-  return {
-    aws,
-    prefix,
-    ec2: new EC2({ ...aws, region: 'us-east-1', maxAttempts: 1 }),
-    /** Forgets everything that was made. */
-    reset: () => fetch(`${endpoint}/moto-api/reset`, { method: 'POST' }),
-    async stop() {
-      server.kill();
-      await closed;
-    },
-  };
-}
+// What moto holds of EC2.
+import { paginateDescribeInstances } from '@aws-sdk/client-ec2';
 
 async function cidrReservations(ec2) {
   const { Subnets } = await ec2.describeSubnets({});

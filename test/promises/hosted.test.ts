@@ -58,7 +58,7 @@ test('a hosted value reaches a native block, stays, and is put back with it afte
 
   const renamed = pet('length = 3', 'lifecycle { create_before_destroy = true }') + NAMED;
   const failing = disk('b', 'depends_on = [aws_ebs_volume.a]');
-  world.sim.inject({ action: 'CreateVolume', error: 'InvalidParameterValue' });
+  world.sim.inject({ kind: 'refuse', action: 'CreateVolume', code: 'InvalidParameterValue' });
   expect((await world.apply(renamed + failing)).outcome).toBe('failed');
   expect(world.volumes()).toMatchObject([{ tags }]);
   expect((await world.plan(pet() + NAMED)).changes).toEqual([]);

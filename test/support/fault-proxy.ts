@@ -19,13 +19,14 @@ export async function startFaultProxy(endpoint) {
     const name = nameOf(incoming, body.toString());
     const call = { name, body: body.toString(), key: /Credential=(\w+)/.exec(incoming.headers.authorization)?.[1] };
     calls.push(call);
-    const fault = faults.find(({ call: pattern, times }) => pattern.test(name) && times > 0);
+    const fault = faults.filter((one) => one.call.test(name) && one.times > 0 && one.skip-- <= 0)[0];
     if (fault) fault.times--;
+    call.fault = fault?.does;
     if (fault?.does === 'refuse') {
       const xml = `<ErrorResponse><Error><Code>${fault.code}</Code><Message>refused</Message></Error></ErrorResponse>`;
       const error = incoming.headers['x-amz-target'] ? JSON.stringify({ __type: fault.code, message: 'refused' }) : xml;
       fault.reached.resolve();
-      return outgoing.writeHead(400, { 'x-amzn-errortype': fault.code }).end(error);
+      return outgoing.writeHead(fault.status, { 'x-amzn-errortype': fault.code }).end(error);
     }
     if (fault?.does === 'lose request') return fault.reached.resolve();
     const path = incoming.url.replace(/^http:\/\/[^/]+/, '');
@@ -44,9 +45,9 @@ export async function startFaultProxy(endpoint) {
     endpoint: `http://127.0.0.1:${server.address().port}`,
     calls,
     callsTo: (pattern) => calls.filter(({ name }) => pattern.test(name)),
-    /** `does` is one of: refuse, lose request, lose reply, hold reply. */
-    inject(call, does, { times = 1, code = 'ValidationError' } = {}) {
-      const fault = { call, does, times, code, reached: deferred(), released: deferred() };
+    /** `does` is one of: refuse, lose request, lose reply, hold reply. The first `skip` such calls go through. */
+    inject(call, does, { times = 1, skip = 0, code = 'ValidationError', status = 400 } = {}) {
+      const fault = { call, does, times, skip, code, status, reached: deferred(), released: deferred() };
       faults.push(fault);
       return { reached: fault.reached.promise, release: fault.released.resolve };
     },
