@@ -14,7 +14,7 @@ export interface StackOptions {
   kinds?: string;
   pluginDir?: string;
   /** Set by the command, and by no flag. */
-  needsProviders?: boolean;
+  isOnlyChecked?: boolean;
   /** These three are for a Terraform path. */
   name?: string;
   region?: string;

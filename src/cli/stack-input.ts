@@ -20,8 +20,11 @@ export async function loadFromFlags(path: string, options: StackOptions): Promis
 async function load(path: string, options: StackOptions): Promise<LoadedStack> {
   const settings = { deadline: options.deadline, onFailure: options.onFailure, startNew: options.new };
   if (isTerraform(path)) {
-    const { loadTerraform } = await import('../terraform/convert/index.js');
-    return loadTerraform(path, { ...(await terraformOptions(options)), ...settings });
+    const { loadTerraform, outlineTerraform } = await import('../terraform/convert/index.js');
+    return (options.isOnlyChecked ? outlineTerraform : loadTerraform)(path, {
+      ...(await terraformOptions(options)),
+      ...settings,
+    });
   }
   if (options.name !== undefined || options.region !== undefined || options.workspace !== undefined) {
     throw new UsageError(
@@ -46,8 +49,8 @@ export async function terraformOptions(options: StackOptions): Promise<ConvertOp
   return { name, region, workspace, assignments, environment: process.env, ...(await catalogOptions(options)) };
 }
 
-async function catalogOptions({ kinds, pluginDir, needsProviders }: StackOptions): Promise<CatalogOptions> {
-  return { kinds: await loadKinds(kinds), pluginDir, needsProviders };
+async function catalogOptions({ kinds, pluginDir, isOnlyChecked }: StackOptions): Promise<CatalogOptions> {
+  return { kinds: await loadKinds(kinds), pluginDir, needsProviders: isOnlyChecked };
 }
 
 export function noteIssues(notices: Issue[]): void {

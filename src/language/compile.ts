@@ -80,13 +80,14 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
   );
   checkRefactorings(root, issues);
 
+  const given = disk ? counted(disk, parts) : submittedDisk(options.files);
   const configuration = {
     catalog,
     document,
     root,
     values,
     faults: issues.all,
-    disk: refusingUnknown(disk ? counted(disk, parts) : submittedDisk(options.files)),
+    disk: isOutline && [...values.values()].includes(UNKNOWN) ? given : refusingUnknown(given),
   };
   const start = { counts: new Map(), hosted: new Map() };
   const first = expand(configuration, start);

@@ -82,7 +82,9 @@ function formsOf(outline: Outline): JsonObject[] {
       // Left to itself, the generator would let any address hold any kind.
       const addresses = outline.kinds.map(({ type, typeName }) => `[address: \`${type}.\${string}\`]: ${typeName}`);
       const tsType = `{ ${addresses.join('; ')} }`;
-      return [{ type: 'object', patternProperties: Object.fromEntries(patterns), additionalProperties: false, tsType }];
+      // Any other type is its provider's to check.
+      const additionalProperties = { type: ['object', 'null'] };
+      return [{ type: 'object', patternProperties: Object.fromEntries(patterns), additionalProperties, tsType }];
     }
   }
 }

@@ -27,7 +27,7 @@ test('the executable runs commands, and exits with their codes', async () => {
 
 test('each package in the bundle comes with its licence', async () => {
   const modules = await modulesLoadedBy(['validate', EXAMPLE], {});
-  const packages = new Set(modules.flatMap((url) => /node_modules\/([^/]+)/.exec(url)?.[1] ?? []));
+  const packages = new Set(modules.flatMap((url) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? []));
   const notices = readFileSync(join(ROOT, 'dist/bin/LICENSES.txt'), 'utf8');
 
   expect([...packages]).toEqual(expect.arrayContaining(['commander', 'yaml', 'zod']));

@@ -35,6 +35,28 @@ test.for(['validate', 'plan', 'apply', 'import', 'recover', 'policy', 'convert']
   },
 );
 
+test('validate needs no inputs, as in Terraform, and names those that a plan does need', async () => {
+  const folder = folderWith({
+    'main.tf': `variable "region" {}
+      variable "key" { default = "id.pub" }
+      provider "aws" { region = var.region }
+      resource "aws_key_pair" "a" { public_key = file(var.key) }`,
+    'bad/main.tf': 'variable "a" {}\nresource "aws_key_pair" "a" { public_key = file("id.pub") }',
+  });
+  const run = (command, path) => runCli([command, path, '--name', 'a', '--region', 'us-east-1']).done;
+  const [valid, planned, bad] = await Promise.all([
+    run('validate', folder),
+    run('plan', folder),
+    run('validate', `${folder}/bad`),
+  ]);
+  expect(valid).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/region: has no value.*no such file, which a plan/s),
+  });
+  expect(planned).toMatchObject({ code: 2, stderr: expect.stringContaining('region: has no value') });
+  expect(bad).toMatchObject({ code: 2, stderr: expect.stringContaining('no such file') });
+});
+
 test('policy takes a stack file beside a Terraform folder with its name', async () => {
   const folder = folderWith({
     'main.tf': 'resource "aws_eip" "a" {}',

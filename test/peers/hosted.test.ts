@@ -150,6 +150,29 @@ test("what is someone else's is neither taken over nor rolled back, and drift is
   expect((await world.ask(['sns', 'list_topics']))[0].Topics).toHaveLength(2);
 });
 
+test("a replacement follows Terraform's order, and the plan says what cannot be undone", async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  const main = (version) =>
+    world.configuration(
+      block('resource "aws_sns_topic" "a"', `name = "a${version}"`) +
+        block(
+          'resource "aws_cloudwatch_log_group" "c"',
+          `name = "c${version}"`,
+          'lifecycle { create_before_destroy = true }',
+        ),
+    );
+  await world.converge(await main(1));
+  expect((await world.holdfast.plan(await main(2))).changes).toMatchObject([
+    { address: 'aws_sns_topic.a', action: 'replace', deleteFirst: true, effects: ['cannot be undone'] },
+    { address: 'aws_cloudwatch_log_group.c', action: 'replace', effects: [] },
+  ]);
+  const since = world.proxy.calls.length;
+  await world.converge(await main(2));
+  const order = (pattern) => world.proxy.calls.slice(since).flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
+  expect(order(/^(Create|Delete)Topic$/)).toEqual(['Delete', 'Create']);
+  expect(order(/^(Create|Delete)LogGroup$/)).toEqual(['Create', 'Delete']);
+});
+
 test('a provider that hangs costs a retry, and is ended', async ({ newWorld }) => {
   const world = await hostedWorld(newWorld, { profile: { callMs: 8000 } });
   const held = world.proxy.inject(/^CreateTopic$/, 'hold reply');

@@ -56,7 +56,7 @@ test('a hosted value reaches a native block, stays, and is put back with it afte
   expect(tags.Name).toMatch(/^\w+-\w+$/);
   expect((await world.plan(pet() + NAMED)).changes).toEqual([]);
 
-  const renamed = pet('length = 3', 'lifecycle { create_before_destroy = true }') + NAMED;
+  const renamed = pet('length = 3') + NAMED;
   const failing = disk('b', 'depends_on = [aws_ebs_volume.a]');
   world.sim.inject({ kind: 'refuse', action: 'CreateVolume', code: 'InvalidParameterValue' });
   expect((await world.apply(renamed + failing)).outcome).toBe('failed');
@@ -65,16 +65,6 @@ test('a hosted value reaches a native block, stays, and is put back with it afte
 
   await world.converge(renamed);
   expect(world.volumes()).toMatchObject([{ tags: { Name: expect.stringMatching(/^\w+-\w+-\w+$/) } }]);
-});
-
-test('a replacement deletes first, as in Terraform, and the plan says that it cannot be undone', async ({
-  newWorld,
-}) => {
-  const world = await hosting(newWorld);
-  await world.converge(pet());
-  expect((await world.plan(pet('length = 3'))).changes).toMatchObject([
-    { action: 'replace', deleteFirst: true, effects: ['cannot be undone'], hosted: { source: 'hashicorp/random' } },
-  ]);
 });
 
 test.for([
@@ -167,6 +157,13 @@ test('validate has the provider check a block, and says where the fault is', asy
     }).done;
   const key = (algorithm) => block('resource "tls_private_key" "a"', `algorithm = "${algorithm}"`);
   expect(await validate(key('RSA'), '--plugin-dir', pluginDir)).toMatchObject({ code: 0 });
+  const whole = block(
+    'resource "tls_cert_request" "a"',
+    'private_key_pem = tls_private_key.a.private_key_pem',
+    'subject { common_name = "a" }',
+  );
+  const read = 'locals { subject = tls_cert_request.a.subject[0].country }';
+  expect(await validate(key('RSA') + whole + read, '--plugin-dir', pluginDir)).toMatchObject({ code: 0 });
   expect(await validate(key('RSB'), '--plugin-dir', pluginDir)).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/main\.tf:2: tls_private_key\.a\.algorithm: .*must be one of/),

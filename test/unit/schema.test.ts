@@ -37,6 +37,7 @@ const FALLING_BACK = stack(
 );
 
 const LOOSELY_WRITTEN = {
+  'a hosted type': stack({ 'aws_sns_topic.a': { name: 'a' } }, { data: { 'aws_caller_identity.me': null } }),
   'fallbacks, for_each and locals': FALLING_BACK,
   'quoted numbers and booleans': stack(nodes({ count: '2', monitoring: 'Yes', root_block_device: { iops: ' 300' } })),
   'numbers as text': stack(nodes({ tags: { cost: 12, live: true } }), { name: 2024 }),
@@ -55,8 +56,6 @@ const MISTAKES = {
   'missing resources': stack(undefined),
   'resources with no value': stack(null),
   'an unknown setting': stack({}, { dedline: '1m' }),
-  'an unknown kind': stack({ 'aws_vcp.main': {} }),
-  'an unknown lookup': stack({}, { data: { 'aws_amis.all': {} } }),
   'an unknown argument': stack(nodes({ instance_typ: 't3.micro' })),
   'an unknown nested argument': stack(nodes({ root_block_device: { size: 8 } })),
   'a missing argument': stack({ 'aws_instance.node': { ami: 'ami-1' } }),
@@ -93,6 +92,7 @@ test('the type Stack takes the examples, can be loaded, and refuses each mistake
       Object.fromEntries([
         ['fallbacks', module(FALLING_BACK)],
         ...EXAMPLES.map(([path, document]) => [path, module(document)]),
+        ['an unknown kind', module(stack({ 'aws_vcp.main': {} }), '// @ts-expect-error')],
         ...Object.entries(MISTAKES).map(([name, document]) => [name, module(document, '// @ts-expect-error')]),
       ]),
     ),

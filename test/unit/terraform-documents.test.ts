@@ -196,6 +196,7 @@ test.for<[string, string, string | undefined, boolean]>([
   ['git::https://h/r.git?ref=v1', 'git::https://h/r.git?ref=v2', undefined, false],
   ['registry.opentofu.org/o/n/aws', 'o/n/aws', '>= 5, != 5.2.0, ~> 5.1.0', true],
   ['registry.terraform.io/o/n/aws', 'o/n/aws', '~> 5.0.0', false],
+  ['registry.terraform.io/o/n/aws', 'o/n/aws', '~> 4', true],
   ['registry.terraform.io/o/n/aws', 'o/n/aws', '6.0.0', false],
   ['registry.terraform.io/o/n/aws', 'o/other/aws', undefined, false],
 ])('%s at 5.1.0 for %s at %s: %s', ([Source, source, version, fits]) => {

@@ -11,7 +11,7 @@ import { loadFromFlags } from '../stack-input.js';
 import { report } from '../terminal.js';
 
 export async function validate(file: string, options: StackOptions & ReportOptions): Promise<number> {
-  const stack = await loadFromFlags(file, { ...options, needsProviders: true });
+  const stack = await loadFromFlags(file, { ...options, isOnlyChecked: true });
   const { name, region, addresses, hosted } = stack;
   if (hosted.length > 0) await askProviders(stack, options);
   report(options.json, { valid: true, name, region, blocks: addresses }, () => [
@@ -24,7 +24,7 @@ async function askProviders({ submission, locate }: LoadedStack, { kinds, plugin
   const { validateWithProviders } = await import('../../kinds/hosted/validation.js');
   const plugins = new ClientPlugins({ pluginDir });
   const faults = await validateWithProviders(
-    compileStack(catalogWith(await loadKinds(kinds), plugins), submission),
+    compileStack(catalogWith(await loadKinds(kinds), plugins), submission, undefined, true),
     plugins,
   );
   if (faults.length > 0) throw new StackError(locate ? faults.map(locate) : faults);

@@ -1,7 +1,7 @@
 // What follows from a provider's schema alone.
 import type { Field, Fields, Nested, WireType } from '../../model/hosted.js';
 import { definedEntries, isObject, type Json, type JsonObject, mapValues } from '../../model/json.js';
-import { isEmpty, isMap, type Plain, type PlainMap } from '../plain.js';
+import { isEmpty, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js';
 import { ANY, BOOL, NUMBER, objectType, STRING, type Type, tupleType } from '../values/types.js';
 
 export function isArgument(field: Field): boolean {
@@ -37,6 +37,13 @@ export function mapBodies<Body extends Plain>(
     isMap(body) ? change(body, key) : (body ?? null);
   if (Array.isArray(value)) return value.map(each);
   return nesting === 'map' && isMap(value) ? mapValues(value, each) : each(value);
+}
+
+/** Before its provider has planned it, a nested block has only what is written in it. */
+export function completed(field: Field, value: Plain | undefined): Plain {
+  if (value === undefined) return field.computed ? UNKNOWN : null;
+  if ('type' in field) return value;
+  return mapBodies(field, value, (body) => mapValues(field.fields, (inner, name) => completed(inner, body[name])));
 }
 
 export function bodiesOf({ nesting }: Nested, value: Plain | undefined): PlainMap[] {

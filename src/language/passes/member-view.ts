@@ -4,7 +4,7 @@ import type { BlockSchema } from '../../kinds/schema.js';
 import type { Fields } from '../../model/hosted.js';
 import { pick } from '../../model/json.js';
 import { UnsupportedError } from '../faults.js';
-import { holdsSensitive, typeOfWire, wireTypeOf } from '../hosted/fields.js';
+import { completed, holdsSensitive, typeOfWire, wireTypeOf } from '../hosted/fields.js';
 import { isMap, type Plain, type PlainMap } from '../plain.js';
 import { nativeNames, providerAttribute, providerAttributes } from '../provider/view.js';
 import { didYouMean } from '../suggest.js';
@@ -46,7 +46,7 @@ export function memberView({
   const read = (member: PlainMap, one: string): Value => {
     const field = fields?.[one];
     if (field) {
-      const value = convert(fromPlain(member[one]), typeOfWire(wireTypeOf(field)));
+      const value = convert(fromPlain(completed(field, member[one] ?? null)), typeOfWire(wireTypeOf(field)));
       return holdsSensitive(field, member[one]) ? withMarks(value, Mark.sensitive) : marked(value, [one], sensitive);
     }
     if (one === 'outputs' && isRemoteState(name)) return stateOutputs(member, sensitive);

@@ -1,5 +1,6 @@
 import { catalogWith } from '../../kinds/ec2/schemas.js';
 import { REQUIRED } from '../../language/document.js';
+import { NO_SUCH_FILE } from '../../language/functions/scalars/files.js';
 import { type Issue, StackError } from '../../language/issues.js';
 import { textOf } from '../../language/syntax/ast.js';
 import { type CatalogOptions, catalogFor, checked, type LoadedStack, type LoadOptions } from '../../load.js';
@@ -54,6 +55,47 @@ export async function loadTerraform(
   const stack = refusing(faults, () => checked(submission, { catalog, folder, locate }));
   checkRegion(stack.region, options);
   return Object.assign(stack, { notices: inFileOrder([...root.notices, ...stack.notices]) });
+}
+
+/**
+ * Checks a configuration as `terraform validate` does, which needs no inputs. The result is not for an apply.
+ *
+ * @throws StackError
+ */
+export async function outlineTerraform(
+  path: string,
+  options: ConvertOptions & Pick<LoadOptions, 'deadline'> = {},
+): Promise<LoadedStack> {
+  const catalog = catalogFor(options);
+  const root = readRoot(path, options, catalog);
+  const { document, modules, variables, folder, faults, locate } = root;
+  checkHoldsSomething(path, root);
+  const defaults = sectionOf(document, 'variables');
+  const checkWith = (values: JsonObject): LoadedStack => {
+    const outline = { ...document, variables: values };
+    const region = waitsForValue({ ...outline, variables: { ...values, ...variables } }, document.region)
+      ? (options.region ?? 'us-east-1')
+      : document.region;
+    const submission = { document: { ...outline, region }, variables, modules, deadline: options.deadline };
+    return checked(submission, { catalog, folder, locate, isOutline: true });
+  };
+  const lacking = Object.keys(defaults).filter(
+    (name) => defaults[name] === REQUIRED && !Object.hasOwn(variables, name),
+  );
+  const notices = lacking.map((name) =>
+    locate({ path: ['variables', name], message: 'has no value, which a plan needs' }),
+  );
+  const stack = refusing(faults, () => {
+    const result = outcomeOf(() => checkWith(defaults));
+    if (!Array.isArray(result)) return result;
+    if (!result.every(({ message }) => message.endsWith(NO_SUCH_FILE))) throw new StackError(result);
+    // A default often names a file that is the user's to bring, such as a key.
+    notices.push(...result.map((issue) => ({ ...issue, message: `${issue.message}, which a plan needs` })));
+    return checkWith(mapValues(defaults, () => REQUIRED));
+  });
+  if (options.region !== undefined && stack.region !== options.region)
+    notices.push({ path: [], message: `--region is passed over, as the provider's is ${stack.region}` });
+  return Object.assign(stack, { notices: inFileOrder([...root.notices, ...stack.notices, ...notices]) });
 }
 
 /**
@@ -140,7 +182,7 @@ function checkHoldsSomething(path: string, { document, faults }: Root): void {
 
 function checkRegion(found: string, { region }: ReadOptions): void {
   if (region !== undefined && found !== region)
-    throw StackError.at([], `--region supplies a missing region, but the provider's is ${found}`);
+    throw StackError.at([], `--region supplies a missing region, but the provider's is ${found}: leave it out`);
 }
 
 function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {

@@ -42,7 +42,8 @@ export function installedModules(root: string, environment: Environment): Map<st
 export function whyStale(installed: InstalledModule, source: string, version: string | undefined): string | undefined {
   if (essenceOf(installed.Source) !== essenceOf(source)) return 'was fetched from another source';
   const { Version: found } = installed;
-  const fits = !version || !found || meets(found, version);
+  // For a module, unlike a provider, Terraform gives `~> 4` no upper bound.
+  const fits = !version || !found || meets(found, version.replace(/~>(?=\s*v?\d+\s*(,|$))/g, '>='));
   return fits ? undefined : `was fetched at version ${found}, which is not ${version}`;
 }
 
