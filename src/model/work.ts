@@ -72,7 +72,7 @@ export type Site = {
   runId: string;
   /** The block's arguments whose values no message may repeat. */
   sensitive?: string[];
-  hosted?: Hosted;
+  hosted: Hosted | undefined;
 };
 
 export type Owner = { stack: string; stackId: string };

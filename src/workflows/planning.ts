@@ -47,7 +47,9 @@ async function awaitProof(
   const proven: string[] = [];
   const readAgain = async (address: string, members: Member[]): Promise<void> => {
     const askedAt = Date.now();
-    const seen = await readPresence({ target, profile, address, runId: ownRunId() }, members, waiter);
+    const { hosted, sensitive } = record.blocks[address] ?? {};
+    const site = { target, profile, address, runId: ownRunId(), hosted, sensitive };
+    const seen = await readPresence(site, members, waiter);
     for (const member of members) {
       const state = seen?.get(member.id)?.state;
       if (!state || (state === 'absent' && askedAt < absenceProvenAt(member, since, profile))) continue;

@@ -40,7 +40,10 @@ test('validate needs no inputs, as in Terraform, and names those that a plan doe
     'main.tf': `variable "region" {}
       variable "key" { default = "id.pub" }
       provider "aws" { region = var.region }
-      resource "aws_key_pair" "a" { public_key = file(var.key) }`,
+      resource "aws_key_pair" "a" {
+key_name = "a"
+public_key = file(var.key)
+}`,
     'bad/main.tf': 'variable "a" {}\nresource "aws_key_pair" "a" { public_key = file("id.pub") }',
   });
   const run = (command, path) => runCli([command, path, '--name', 'a', '--region', 'us-east-1']).done;

@@ -8,6 +8,7 @@ import { providerFields } from '../provider/fields.js';
 import { fromProvider } from '../provider/view.js';
 import { compileTemplate } from '../template.js';
 import { toPlain } from '../values/plain.js';
+import { Unknown } from '../values/value.js';
 import { countOf, memberScopes } from './members.js';
 import type { Pass } from './pass.js';
 
@@ -26,7 +27,10 @@ export function whyUnfit(node: Block | Lookup, pass: Pass): { argument: string; 
     for (const key of suspects.length > 0 ? keys : []) {
       const given = templates.map(([name, source]) => [
         name,
-        toPlain(compileTemplate(source, [...node.path, name]).evaluate(scopesFor(key))),
+        toPlain(
+          new Issues().attempt(() => compileTemplate(source, [...node.path, name]).evaluate(scopesFor(key))) ??
+            new Unknown(),
+        ),
       ]);
       const [lacked] = fromProvider(node.kind, Object.fromEntries(given), pass.evaluation.world).lacking;
       if (lacked) return { argument: lacked[0], reason: `the native kind cannot serve its ${lacked[0]}` };
