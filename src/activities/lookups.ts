@@ -16,6 +16,7 @@ import { isKnown } from '../language/plain.js';
 import type { Release } from '../model/hosted.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { keysOf, memberAddress } from '../model/keys.js';
+import { mayPass } from '../model/problem.js';
 import type { Args, PastLookups } from '../model/record.js';
 import type { Bound, DeferredLookup } from '../model/source.js';
 import type { LookedUp } from '../model/work.js';
@@ -137,8 +138,14 @@ async function read(
 ): Promise<JsonObject> {
   const kind = session.kinds.lookupOf(lookup.address, lookup.hosted);
   withhold([args], sensitive);
-  const found = await kind.matches(await session.calls.clientOf(kind), args, disk);
-  const matches = found.filter(({ id }) => !leaving.has(id));
+  const found = await kind.matches(await session.calls.clientOf(kind), args, disk).catch((error: unknown) => {
+    // A provider does not know the address.
+    if (!lookup.hosted || !(error instanceof ProblemError)) throw error;
+    const { kind: sort, code, message, ...more } = error.problem;
+    if (lookup.isOptional && !mayPass(error.problem)) return [];
+    throw new ProblemError(sort, code, `${address}: ${message}`, more);
+  });
+  const matches = found.filter(({ id }: JsonObject) => !leaving.has(id));
   const [match, ...others] = matches;
   if (lookup.isOptional && matches.length !== 1) return {};
   if (!match)

@@ -173,6 +173,22 @@ test("a replacement follows Terraform's order, and the plan says what cannot be 
   expect(order(/^(Create|Delete)LogGroup$/)).toEqual(['Create', 'Delete']);
 });
 
+test('what a search finds under another ID is not taken for its own twin', async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  world.proxy.inject(/^CreateKey$/, 'lose reply');
+  const key = block('resource "aws_kms_key" "a"', 'deletion_window_in_days = 7');
+  const { outputs } = await world.settle(
+    await world.configuration(key + block('output "id"', 'value = aws_kms_key.a.id')),
+  );
+
+  const [{ Keys }] = await world.ask(['kms', 'list_keys']);
+  const keys = await world.ask(...Keys.map(({ KeyId }) => ['kms', 'describe_key', { KeyId }]));
+  expect(keys.map(({ KeyMetadata }) => [KeyMetadata.KeyId === outputs.id, KeyMetadata.KeyState]).sort()).toEqual([
+    [false, 'PendingDeletion'],
+    [true, 'Enabled'],
+  ]);
+});
+
 test('a provider that hangs costs a retry, and is ended', async ({ newWorld }) => {
   const world = await hostedWorld(newWorld, { profile: { callMs: 8000 } });
   const held = world.proxy.inject(/^CreateTopic$/, 'hold reply');

@@ -10,7 +10,7 @@ const tableOf = (tables, subnetId) =>
  * By example:
  * - `counts` is everything that it makes. Without that, it cannot run at all.
  * - `takesImage` says that it has an `ami` variable, and `without` names the blocks to leave out.
- * - `stays` counts what moto keeps after a destroy, and `stuck` names the block that Holdfast must then report.
+ * - `stays` counts what moto keeps after a destroy.
  * - `skipped` gives the reason for each case that cannot run.
  */
 export const CASES = {
@@ -124,8 +124,5 @@ export const CASES = {
         expect(wayOutOf(nat.SubnetId).GatewayId).toBe(InternetGatewayId);
       }
     },
-    stays: { Addresses: 2 },
-    stuck: 'aws_eip.nat',
-    skipped: { 'has its addresses released': "moto's DeleteNatGateway does not disassociate the gateway's address" },
   },
 };

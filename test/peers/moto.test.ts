@@ -44,7 +44,7 @@ test('every example has a case', () => {
 });
 
 describe.for(Object.entries(CASES))('on moto, %s', ([name, example]) => {
-  const { takesImage, without = [], counts, check, stays = {}, stuck, skipped = {} } = example;
+  const { takesImage, without = [], counts, check, stays = {}, skipped = {} } = example;
 
   if (counts) {
     test('is applied, plans no changes, and is destroyed', async ({ newWorld }) => {
@@ -59,8 +59,8 @@ describe.for(Object.entries(CASES))('on moto, %s', ([name, example]) => {
       check(made);
 
       const account = await world.destroy();
-      expect(account.outcome, JSON.stringify(account, null, 1)).toBe(stuck ? 'needs-attention' : 'succeeded');
-      expect(withFate(account, 'kept').filter(({ address }) => address !== stuck)).toEqual([]);
+      expect(account.outcome, JSON.stringify(account, null, 1)).toBe('succeeded');
+      expect(withFate(account, 'kept')).toEqual([]);
       expect(countsOf(await madeSoFar())).toEqual(stays);
     });
   }

@@ -1,9 +1,13 @@
 // Blocks that Terraform's providers serve, beside native ones on the simulator. test/peers has those of AWS's types.
+import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname } from 'node:path';
-import { beforeAll, expect, inject, onTestFinished } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { beforeAll, expect, inject, onTestFinished, vi } from 'vitest';
 import { Holdfast } from '../../src/index.js';
 import { cacheFolder, installedVersions } from '../../src/kinds/hosted/plugin/installed.js';
+import { installPeer } from '../peers/install.js';
 import { folderWith } from '../support/folders.js';
 import { newKey } from '../support/operating.js';
 import { installProviders, PROVIDERS } from '../support/providers.js';
@@ -133,6 +137,34 @@ test('an ephemeral value reaches only a write-only argument', async ({ newWorld 
   await expect(world.plan(secret + disk('a', use))).rejects.toThrow('cannot take an ephemeral value');
   const output = block('output "a"', 'value = ephemeral.random_password.a.result', 'sensitive = true');
   await expect(world.plan(secret + disk('a') + output)).rejects.toThrow('cannot be ephemeral');
+});
+
+test('a provider of protocol 6 is served, and reaches its service as the worker is told to', async ({ newWorld }) => {
+  const things = new Map();
+  const service = createServer(async (request, response) => {
+    const body = await text(request);
+    if (request.method === 'DELETE') things.delete('a');
+    else if (request.method !== 'GET') things.set('a', body);
+    response.writeHead(things.has('a') || request.method === 'DELETE' ? 200 : 404).end(things.get('a'));
+  });
+  await once(service.listen(0, '127.0.0.1'), 'listening');
+  vi.stubEnv('REST_API_URI', `http://127.0.0.1:${service.address().port}`);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    service.close().closeAllConnections();
+  });
+  const prefix = await installPeer('restapi', ['terraform-provider-restapi=3.0.0'], 'plugins');
+  const world = await hosting(newWorld, { pluginDir: `${prefix}/plugins`, allowed: ['restapi'] });
+  const main = (size) =>
+    block('provider "restapi"', 'uri = "http://127.0.0.1:1"') +
+    block('resource "restapi_object" "a"', 'path = "/things"', `data = jsonencode({ id = "a", size = ${size} })`);
+
+  await world.converge(main(1));
+  expect((await world.plan(main(1))).changes).toEqual([]);
+  await world.converge(main(2));
+  expect([...things.values()].map((thing) => JSON.parse(thing))).toEqual([{ id: 'a', size: 2 }]);
+  await (await world.client.destroy(world.name)).result();
+  expect(things.size).toBe(0);
 });
 
 test('terraform_data needs no provider', async ({ newWorld }) => {

@@ -106,10 +106,17 @@ export class Connector {
         'SettingNotAllowed',
         `${refused} of ${source} is for the worker's environment to set`,
       );
-    // Such as CLOUDFLARE_API_TOKEN.
-    const prefix = `${source.split('/').at(-1)?.toUpperCase().replaceAll('-', '_')}_`;
+    // Such as CLOUDFLARE_API_TOKEN, or REST_API_URI for restapi.
+    const prefix = new RegExp(
+      `^${source
+        .split('/')
+        .at(-1)
+        ?.toUpperCase()
+        .match(/[A-Z0-9]/g)
+        ?.join('_?')}_`,
+    );
     const own = definedEntries(process.env).filter(
-      ([name]) => name.startsWith(prefix) && !/^(AWS|HOLDFAST|TEMPORAL)_/.test(name),
+      ([name]) => prefix.test(name) && !/^(AWS|HOLDFAST|TEMPORAL)_/.test(name),
     );
     return { place: { partition: '', account: '', region: '' }, settings, environment: Object.fromEntries(own) };
   }

@@ -1,5 +1,5 @@
 // A provider's create is one opaque call, which can fail at any point. This says what is known of how it ended.
-import type { JsonObject } from '../../model/json.js';
+import { type JsonObject, stringsIn } from '../../model/json.js';
 import type { Args } from '../../model/record.js';
 import { harmless } from '../calls.js';
 import { ProblemError } from '../errors.js';
@@ -47,10 +47,17 @@ export async function create(records: Records, request: CreateRequest<Args>): Pr
       throw whyNothing(records, message, notes, found !== undefined);
     }
     const marks = faults.length === 0 ? {} : wasCutOff(message) ? { isUnfinished: true } : { failure: redact(message) };
-    const id = records.idOf(state, key);
+    // A state that was cut short may lack the ARN that a search goes by.
+    const isItself = (other: Found): boolean => isNamedBy(other, state);
+    const id = found?.find(isItself)?.id ?? records.idOf(state, key);
     const made = { id, slot: 0, attributes: records.attributesOf(withPrefix(records, state, args), args, marks) };
-    return [made, ...(found ?? []).filter((other) => other.id !== id)];
+    return [made, ...(found ?? []).filter((other) => other.id !== id && !isItself(other))];
   });
+}
+
+function isNamedBy({ attributes }: Found, { values }: State): boolean {
+  const names = stringsIn([values.id, values.arn]).filter(Boolean);
+  return stringsIn([attributes?.id, attributes?.arn]).some((name) => names.includes(name));
 }
 
 /** The provider was given the whole name, and not every type reads the prefix back from that. */

@@ -1,6 +1,5 @@
 // Finds what a create has made, by its identity or by a search for its attempt tag.
 import { randomBytes } from 'node:crypto';
-import { uniq } from 'es-toolkit';
 import { argumentsFor } from '../../language/hosted/fields.js';
 import { isEmpty } from '../../language/plain.js';
 import { definedEntries, isObject, type JsonObject, stringsIn } from '../../model/json.js';
@@ -15,6 +14,7 @@ import type { Key } from './aws/ways.js';
 import { changesIn } from './changes.js';
 import { failure, messageOf } from './faults.js';
 import { type Outcome, Resources, type State } from './plugin/resources.js';
+import type { TypeSchema } from './plugin/schemas.js';
 import { ownerTagsIn, type Records } from './records.js';
 
 const TAGGING_API = 'aws_resourcegroupstaggingapi_resources';
@@ -90,7 +90,7 @@ export class Finder {
     if (!hosted.way.isTagged) return [];
     const names = hosted.way.isEc2
       ? ((await connection.taggedInEc2?.(key, value)) ?? []).map((id) => [id])
-      : (await this.taggedArns(key, value, isWanted)).map(importIdsOf);
+      : (await this.taggedArns(key, value, isWanted)).map((arn) => importIdsOf(arn, hosted.schema));
     const found: State[] = [];
     for (const candidates of names) {
       for (const id of candidates) {
@@ -176,9 +176,10 @@ function present({ state, faults }: Outcome): State | undefined {
   throw failure(faults);
 }
 
-function importIdsOf(arn: string): string[] {
+/** A type may take its ARN too, and would then have that as its `id`. So its own form is tried first. */
+function importIdsOf(arn: string, { identity = {} }: TypeSchema): string[] {
   const resource = arn.split(':').slice(5).join(':');
-  return uniq([resource.replace(/^[^/:]*[/:]/, ''), arn]).reverse();
+  return 'arn' in identity ? [arn] : [resource.replace(/^[^/:]*[/:]/, ''), arn];
 }
 
 /** The provider's own form, from which it reads the prefix back: a time of 18 digits, and 8 more in hexadecimal. */

@@ -101,16 +101,20 @@ export class Records {
     return { ...withoutTags(state.values, tags, args), [HOST_ATTRIBUTE]: Object.fromEntries(definedEntries(kept)) };
   }
 
-  /** Providers' IDs are often plain names, which two types can share, and those of local types need not differ at all. */
+  /**
+   * Providers' IDs are often plain names, which two types can share, and those of local types need not differ at all.
+   * Nor does an import always give the `id` that the create did, and a resource under two IDs would pass for its own twin.
+   */
   idOf({ values }: State, attempt: string): string {
     const { type, way } = this.hosted;
     const { place, calls } = this.connection;
-    const given = stringsIn([values.id, values.arn]).find(Boolean);
     if (way.foundBy === 'nothing' && !type.startsWith('aws_')) return `${type}:${digest(attempt)}`;
-    if (given && way.isTagged && (way.isEc2 || given.startsWith('arn:')) && redact(given) === given) return given;
-    // An import does not always give the ID that the create did.
-    const located = way.isTagged ? undefined : way.locate?.(values, place);
+    const located = way.locate?.(values, place);
     const key = located && 'key' in located ? located.key : undefined;
+    const isByArn = way.foundBy === 'search' && !way.isEc2;
+    const given = stringsIn(isByArn ? [values.arn, values.id] : [values.id, values.arn]).find(Boolean);
+    const whole = isObject(key) ? undefined : (key ?? given);
+    if (whole && way.isTagged && (way.isEc2 || whole.startsWith('arn:')) && redact(whole) === whole) return whole;
     const name =
       (isObject(key) ? stringsIn(mapValues(omit(key, ['region']), String)).join('/') : key) || given || digest(attempt);
     const { account, region } = calls.context.target;

@@ -1,6 +1,12 @@
-import { AllocateAddressCommand, ReleaseAddressCommand } from '@aws-sdk/client-ec2';
+import {
+  type Address,
+  AllocateAddressCommand,
+  DescribeNatGatewaysCommand,
+  ReleaseAddressCommand,
+} from '@aws-sdk/client-ec2';
 import { indexById } from '../../../model/lists.js';
 import { ProblemError } from '../../errors.js';
+import type { Ec2 } from '../client/ec2.js';
 import { tagsFrom } from '../client/filters.js';
 import { NOT_FOUND } from '../errors.js';
 import type { Ec2Kind } from '../kind.js';
@@ -79,7 +85,7 @@ export const eipKind: Ec2Kind<EipArgs> = {
     const address = await addressOf(ec2, id);
     if (address?.AssociationId) {
       // This is not left for EC2 to refuse: in a default VPC, a release can disassociate the address unasked.
-      if (!isHeldBy(address, holderIn(args))) {
+      if (!isHeldBy(address, holderIn(args)) && !(await isLeftByGateway(ec2, address))) {
         throw new ProblemError('in-use', 'InvalidIPAddress.InUse', describeHolding(address));
       }
       await disassociate(ec2, address);
@@ -88,3 +94,14 @@ export const eipKind: Ec2Kind<EipArgs> = {
     return 'gone';
   },
 };
+
+/** An association can outlast the NAT gateway that it was for, and is then nobody's. */
+async function isLeftByGateway(ec2: Ec2, { InstanceId, NetworkInterfaceId, AllocationId }: Address): Promise<boolean> {
+  if (InstanceId) return false;
+  const { NatGateways = [] } = await ec2.send(
+    new DescribeNatGatewaysCommand({ Filter: [{ Name: 'state', Values: ['deleted'] }] }),
+  );
+  return NatGateways.flatMap(({ NatGatewayAddresses = [] }) => NatGatewayAddresses).some(
+    (held) => held.AllocationId === AllocationId && held.NetworkInterfaceId === NetworkInterfaceId,
+  );
+}
