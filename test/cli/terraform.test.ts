@@ -44,7 +44,7 @@ test('validate needs no inputs, as in Terraform, and names those that a plan doe
 key_name = "a"
 public_key = file(var.key)
 }`,
-    'bad/main.tf': 'variable "a" {}\nresource "aws_key_pair" "a" { public_key = file("id.pub") }',
+    'bad/main.tf': 'variable "a" {}\nresource "aws_eip" "a" { tags = { a = file("id.pub") } }',
   });
   const run = (command, path) => runCli([command, path, '--name', 'a', '--region', 'us-east-1']).done;
   const [valid, planned, bad] = await Promise.all([

@@ -1,5 +1,5 @@
 // A provider's create is one opaque call, which can fail at any point. This says what is known of how it ended.
-import { type JsonObject, stringsIn } from '../../model/json.js';
+import { equal, type JsonObject, stringsIn } from '../../model/json.js';
 import type { Args } from '../../model/record.js';
 import { harmless } from '../calls.js';
 import { ProblemError } from '../errors.js';
@@ -9,7 +9,7 @@ import { refusalIn, wasCutOff } from './aws/errors.js';
 import { failure, messageOf, PROVIDER_ERROR } from './faults.js';
 import { Finder } from './finding.js';
 import type { State } from './plugin/resources.js';
-import type { Records } from './records.js';
+import { ownerTagsIn, type Records } from './records.js';
 
 export async function find(records: Records, attempt: Attempt<Args>): Promise<Found[]> {
   const states = await harmless(new Finder(records).made(attempt));
@@ -32,7 +32,8 @@ export async function create(records: Records, request: CreateRequest<Args>): Pr
         isFinal: true,
       });
   }
-  const config = records.configOf(new Finder(records).named(args, notes), records.spelled(ownerTags));
+  const tags = records.spelled(ownerTags);
+  const config = records.configOf(new Finder(records).named(args, notes), tags);
   const plan = await harmless(resources.plan(undefined, config));
   if (plan.faults.length > 0) throw failure(plan.faults);
 
@@ -46,7 +47,10 @@ export async function create(records: Records, request: CreateRequest<Args>): Pr
       if (found?.length) return found;
       throw whyNothing(records, message, notes, found !== undefined);
     }
-    const marks = faults.length === 0 ? {} : wasCutOff(message) ? { isUnfinished: true } : { failure: redact(message) };
+    // A service can take a create and pass over its tags, which an update then has to set.
+    const isWhole = faults.length === 0 && equal(ownerTagsIn(state), tags);
+    const hasFailed = faults.length > 0 && !wasCutOff(message);
+    const marks = hasFailed ? { failure: redact(message) } : isWhole ? {} : { isUnfinished: true, tags };
     // A state that was cut short may lack the ARN that a search goes by.
     const isItself = (other: Found): boolean => isNamedBy(other, state);
     const id = found?.find(isItself)?.id ?? records.idOf(state, key);

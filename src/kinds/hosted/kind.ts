@@ -92,8 +92,11 @@ async function observe(records: Records, member: Existing<Args>): Promise<Observ
   const state = await refresh(records, member);
   // A service's "not found" can be lag, which the engine waits out.
   if (!state) return records.hosted.way.foundBy === 'nothing' ? [{ id, status: 'gone', args: {}, attributes: {} }] : [];
-  const { failure: message, isUnfinished } = keptIn(member.attributes);
-  const attributes = records.attributesOf(state, args, { failure: message, isUnfinished });
+  const { failure: message, isUnfinished, tags } = keptIn(member.attributes);
+  const attributes = records.attributesOf(state, args, {
+    failure: message,
+    ...(isUnfinished && { isUnfinished, tags }),
+  });
   return [
     {
       id,
@@ -115,7 +118,8 @@ async function converge(
   const { resources, connection } = records;
   const prior = await refresh(records, member);
   if (!prior) throw new ProblemError('not-found', NOT_VISIBLE, `its provider does not show ${member.id}`);
-  const plan = await harmless(resources.plan(prior, records.configOf(args, ownerTagsIn(prior))));
+  const tags = { ...keptIn(member.attributes).tags, ...ownerTagsIn(prior) };
+  const plan = await harmless(resources.plan(prior, records.configOf(args, tags)));
   if (plan.faults.length > 0) throw new ProblemError('invalid', CANNOT_UPDATE, messageOf(plan.faults));
   const { changed, forcing } = changesIn(plan);
   if (forcing.length > 0)

@@ -93,7 +93,11 @@ export class Records {
   }
 
   /** @param args Tell a map of no tags from none. */
-  attributesOf(state: State, args: PlainMap, marks: Pick<Kept, 'failure' | 'isUnfinished'> = {}): JsonObject {
+  attributesOf(
+    state: State,
+    args: PlainMap,
+    marks: Partial<Pick<Kept, 'failure' | 'isUnfinished' | 'tags'>> = {},
+  ): JsonObject {
     const { release, schema } = this.hosted;
     this.withhold(state.values);
     const tags = this.hosted.way.isTagged ? ownerTagsIn(state) : {};
