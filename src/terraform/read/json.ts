@@ -35,6 +35,8 @@ const NESTED: Record<string, string[]> = {
   locals: [],
   module: [],
   output: ['precondition'],
+  required_providers: [],
+  terraform: ['required_providers'],
   variable: ['validation'],
 };
 const NESTED_ANYWHERE = [
