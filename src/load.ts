@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { diskAt } from './disk.js';
-import type { Catalog } from './kinds/catalog.js';
+import type { Catalog, Host } from './kinds/catalog.js';
 import { catalogWith } from './kinds/ec2/schemas.js';
 import { ClientPlugins } from './kinds/hosted/schemas.js';
 import type { KindSchema } from './kinds/schema.js';
@@ -30,6 +30,9 @@ export interface LoadOptions extends Omit<Submission, 'document' | 'files' | 'mo
   environment?: Environment;
 }
 
+/** For working out what a stack needs, before that is at hand. Variables may then lack their values. */
+export type Outlining = { outlineWith?: Host };
+
 export type CatalogOptions = Pick<LoadOptions, 'kinds' | 'pluginDir' | 'needsProviders'>;
 
 export function catalogFor({ kinds, ...options }: CatalogOptions): Catalog {
@@ -57,7 +60,10 @@ export interface LoadedStack {
  *
  * @throws StackError, with a file and a line for each issue
  */
-export function loadStackFile(file: string, { variableFiles = [], ...options }: LoadOptions = {}): LoadedStack {
+export function loadStackFile(
+  file: string,
+  { variableFiles = [], ...options }: LoadOptions & Outlining = {},
+): LoadedStack {
   const parsed = readYamlFile(file);
   if (parsed.value === null) throw new StackError([{ path: [], file, message: 'is empty' }]);
   const origins = new Map<string, VariableFile>();
@@ -96,17 +102,28 @@ export function loadStack(
 
 function withModules(
   document: Json,
-  { kinds, pluginDir, needsProviders, environment = {}, ...options }: Omit<LoadOptions, 'variableFiles'>,
+  {
+    kinds,
+    pluginDir,
+    needsProviders,
+    environment = {},
+    outlineWith,
+    ...options
+  }: Omit<LoadOptions, 'variableFiles'> & Outlining,
   folder: string,
   path: string,
   inRoot: Locate,
 ): LoadedStack {
-  const [catalog, findings] = [catalogFor({ kinds, pluginDir, needsProviders }), new Findings()];
+  const catalog = outlineWith ? catalogWith(kinds, outlineWith) : catalogFor({ kinds, pluginDir, needsProviders });
+  const findings = new Findings();
   const tree = new ModuleTree({ root: folder, path, catalog, environment, findings });
   if (isObject(document)) tree.collect({ document });
   const [{ modules }, { faults, notices }, locate] = [tree, findings, locator(inRoot, tree)];
   if (faults.length > 0) throw new StackError(faults.map(locate));
-  const stack = checked({ ...options, document, ...(modules && { modules }) }, { catalog, folder, locate });
+  const stack = checked(
+    { ...options, document, ...(modules && { modules }) },
+    { catalog, folder, locate, isOutline: outlineWith !== undefined },
+  );
   stack.notices.unshift(...notices);
   return stack;
 }

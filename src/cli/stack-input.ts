@@ -1,6 +1,6 @@
 import { formatIssue, type Issue } from '../language/issues.js';
 import { parseYaml } from '../language/yaml.js';
-import { type CatalogOptions, type LoadedStack, loadStackFile } from '../load.js';
+import { type CatalogOptions, type LoadedStack, type LoadOptions, loadStackFile } from '../load.js';
 import { type Json, mapValues } from '../model/json.js';
 import type { ConvertOptions } from '../terraform/convert/index.js';
 import { isFolder } from '../terraform/read/files.js';
@@ -26,18 +26,21 @@ async function load(path: string, options: StackOptions): Promise<LoadedStack> {
       ...settings,
     });
   }
+  return loadStackFile(path, { ...(await stackFileOptions(options)), ...settings });
+}
+
+export async function stackFileOptions(options: StackOptions): Promise<LoadOptions> {
   if (options.name !== undefined || options.region !== undefined || options.workspace !== undefined) {
     throw new UsageError(
       '--name, --region and --workspace are for a Terraform file or folder. A stack file states its own.',
     );
   }
-  return loadStackFile(path, {
+  return {
     variables: mapValues(Object.fromEntries((options.var ?? []).map(splitVariable)), parseVariable),
     variableFiles: options.varFile?.map((file) => (file.endsWith('.tfvars') ? readVariableFile(file) : file)),
     environment: process.env,
     ...(await catalogOptions(options)),
-    ...settings,
-  });
+  };
 }
 
 export async function terraformOptions(options: StackOptions): Promise<ConvertOptions> {
