@@ -1,5 +1,6 @@
 import type { Disk } from '../language/functions/builtin.js';
 import type { PlainMap } from '../language/plain.js';
+import type { Handover } from '../model/handover.js';
 import type { JsonObject } from '../model/json.js';
 import type { Args } from '../model/record.js';
 import type { Acted } from '../model/work.js';
@@ -54,10 +55,15 @@ export interface Kind<A extends Args = Args, Client = unknown> extends KindSchem
   inspect?(client: Client, members: Existing<A>[]): Promise<Observation<A>[]>;
   /** For a recovery or an import: also reads what a plan takes from the record. */
   examine?(client: Client, members: Existing<A>[]): Promise<Observation<A>[]>;
-  /** For an import, where Terraform does not know it by the ID that the record does. `state` is its entry in a state file. */
-  locate?(client: Client, given: string, args: A, state?: JsonObject): Promise<Located<A> | undefined>;
-  /** For a recovery, where its provider's `tagging` does not reach it: the member that has these of Holdfast's tags. */
-  recover?(client: Client, tags: Tags, args: A): Promise<Located<A> | undefined>;
+  /** For an import, where Terraform does not know it by the ID that the record does. */
+  locate?(client: Client, given: string, args: A, named: Named): Promise<Located<A> | undefined>;
+  /**
+   * For a recovery, where its provider's `tagging` does not reach it: the member that has these of Holdfast's tags or,
+   * failing that, whatever has the identity that its arguments give and none of those tags.
+   */
+  recover?(client: Client, tags: Tags, args: A): Promise<(Located<A> & { stackId?: string }) | undefined>;
+  /** For an export: what Terraform needs to know of these members, and the record does not say. */
+  handOver?(client: Client, members: Existing<A>[], withState: boolean): Promise<Handover>;
   /** Its provider's `tagging` reaches it. */
   takesTags?: boolean;
   /** For a member that is several resources, the tag on each that holds its ID. */
@@ -100,6 +106,12 @@ export interface Planned {
   isIrreversible?: boolean;
   /** What is wrong with the arguments, each with its path in them. With any, the rest means nothing. */
   faults?: { path: (string | number)[]; message: string }[];
+}
+
+/** The member that an import is for, and its entry in a state file. */
+export interface Named {
+  address: string;
+  state?: JsonObject;
 }
 
 export interface Located<A extends Args = Args> {

@@ -1,14 +1,19 @@
-import type { JsonObject } from './json.js';
 // Bringing resources that exist into a record: those of a lost one, or someone else's.
+import type { JsonObject } from './json.js';
 import type { Plan, TakenBlock } from './plan.js';
 import type { StackRecord, Target } from './record.js';
 import { membersOf } from './record.js';
 
+/** By member address, such as `TYPE.NAME[0]`. */
+export type Imported = {
+  ids: Record<string, string>;
+  /** For hosted members, their entries in a state file. These can hold secrets. */
+  states?: Record<string, JsonObject>;
+};
+
 export type Takeover =
   /** `stackId` picks one life of the stack, where there are several. */
-  | { operation: 'recover'; stackId?: string }
-  /** The resource's ID for each member address, such as `TYPE.NAME[0]`, and for a hosted one its entry in a state file. */
-  | { operation: 'import'; ids: Record<string, string>; states?: Record<string, JsonObject> };
+  { operation: 'recover'; stackId?: string } | ({ operation: 'import' } & Imported);
 
 /** A resource that is reported, and neither recorded nor touched. */
 export type Leftover = { address: string; id: string; reason: string };
@@ -44,12 +49,24 @@ export type AuditedStack = {
   untracked: Leftover[];
   /** What the record holds, and no read shows. */
   gone: { address: string; id: string }[];
+  /** The hosted blocks whose members were read. No search covers their types, so what no record holds of them may not show. */
+  hosted?: string[];
+  unchecked?: Unchecked[];
 };
+
+/** A block of the record that an audit can say nothing of. */
+export type Unchecked = { address: string; reason: string };
 
 export type Audit = { target: Target; stacks: AuditedStack[] };
 
 export function isFlagged({ untracked, gone }: AuditedStack): boolean {
   return untracked.length + gone.length > 0;
+}
+
+/** Undefined where it carries none. */
+export function statesIn(takeover: Takeover | undefined): Imported['states'] {
+  const states = takeover?.operation === 'import' ? takeover.states : undefined;
+  return Object.keys(states ?? {}).length > 0 ? states : undefined;
 }
 
 /** Leaves out whatever else an order holds. */

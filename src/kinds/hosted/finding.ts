@@ -118,11 +118,16 @@ export class Finder {
   }
 
   import(key: Key): Promise<Outcome> {
-    const { hosted, connection, resources } = this.records;
+    return this.records.resources.import(this.withRegion(key));
+  }
+
+  /** An import ID names the resource's region, where that is not its provider's. */
+  withRegion(key: Key): Key {
+    const { hosted, connection } = this.records;
     const { place, settings } = connection;
     const isElsewhere =
       typeof key === 'string' && 'region' in hosted.schema.fields && place.region !== (settings.region ?? place.region);
-    return resources.import(isElsewhere && !key.endsWith(`@${place.region}`) ? `${key}@${place.region}` : key);
+    return isElsewhere && !key.endsWith(`@${place.region}`) ? `${key}@${place.region}` : key;
   }
 
   /** An import lacks the arguments that the service does not show. They are taken as sent, unless a read says otherwise. */

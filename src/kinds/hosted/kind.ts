@@ -1,11 +1,10 @@
 // A hosted type as one more kind. The workflows know it only as they know any other.
 import { mapAsync } from 'es-toolkit';
 import { isKnown, type PlainMap } from '../../language/plain.js';
-import { HOST_ATTRIBUTE, PROVIDER_ARGUMENT, traitsKey, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
-import { equal, isObject, type JsonObject } from '../../model/json.js';
+import { PROVIDER_ARGUMENT, traitsKey, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
+import { isObject, type JsonObject } from '../../model/json.js';
 import { ANY_PATH } from '../../model/paths.js';
 import type { Args } from '../../model/record.js';
-import { OwnerTag } from '../../model/tags.js';
 import type { Acted } from '../../model/work.js';
 import { type Calls, harmless } from '../calls.js';
 import { NOT_VISIBLE, ProblemError } from '../errors.js';
@@ -18,9 +17,11 @@ import type { Connector } from './connection.js';
 import { create, find } from './create.js';
 import { failure, messageOf, PROVIDER_ERROR } from './faults.js';
 import { Finder } from './finding.js';
-import type { State } from './plugin/resources.js';
+import { handOver } from './handover.js';
 import { keptIn, ownerTagsIn, Records } from './records.js';
+import { refresh } from './refresh.js';
 import { type HostedType, kindSchemaOf } from './schemas.js';
+import { locate, recover } from './takeover.js';
 
 /** Terraform's own parallelism. */
 const LANES = 10;
@@ -52,8 +53,10 @@ export function hostedKind(hosted: HostedType, connector: Connector, provider: P
         reading(calls, member.args, (records) => observe(records, member));
       return (await mapAsync(members, observeOne, { concurrency: LANES })).flat();
     },
-    locate: (calls, given, args, raw) => reading(calls, args, (records) => locate(records, given, args, raw)),
+    locate: (calls, given, args, named) => reading(calls, args, (records) => locate(records, given, args, named)),
     recover: (calls, tags, args) => reading(calls, args, (records) => recover(records, tags, args)),
+    handOver: (calls, members, withState) =>
+      reading(calls, members[0]?.args ?? {}, (records) => handOver(records, members, withState)),
     steps: [
       { name: 'update, with its write-only arguments', on: [WRITE_ONLY_ARGUMENT], act: update },
       { name: 'update', on: [ANY_PATH], onCreate: true, mayFollowCreate: true, act: update },
@@ -72,19 +75,6 @@ function placeIn({ [PROVIDER_ARGUMENT]: settings, region }: PlainMap): JsonObjec
     [PROVIDER_ARGUMENT]: isKnown(settings) ? settings : undefined,
     region: isKnown(region) ? region : undefined,
   };
-}
-
-/** Undefined where it is gone. Another attempt's resource can since have taken its name. */
-async function refresh(
-  records: Records,
-  { attributes }: Pick<Existing<Args>, 'attributes'>,
-): Promise<State | undefined> {
-  const { state, faults } = await harmless(records.stateOf(attributes).then((known) => records.resources.read(known)));
-  if (faults.length > 0) throw failure(faults);
-  const [ours, theirs] = [keptIn(attributes).tags, state ? ownerTagsIn(state) : {}].map(
-    (tags) => tags[OwnerTag.attempt],
-  );
-  return ours && theirs && ours !== theirs ? undefined : state;
 }
 
 async function observe(records: Records, member: Existing<Args>): Promise<Observation[]> {
@@ -156,45 +146,4 @@ async function remove(records: Records, member: Existing<Args>): Promise<'gone'>
 
 async function hasItsPlace(records: Records, { attributes }: Existing<Args>): Promise<boolean> {
   return !(await harmless(records.stateOf(attributes).then((known) => records.resources.read(known)))).state;
-}
-
-/** @param raw Its entry in a state file, which has what no import can read, such as a private key. */
-async function locate(
-  records: Records,
-  given: string,
-  args: Args,
-  raw?: JsonObject,
-): Promise<{ seen: Observation } | undefined> {
-  const finder = new Finder(records);
-  let state: State | undefined;
-  if (raw && isObject(raw.attributes)) {
-    const kept = { schemaVersion: raw.schema_version, private: raw.private, isRaw: true };
-    state = await refresh(records, { attributes: { ...raw.attributes, [HOST_ATTRIBUTE]: kept } });
-  } else {
-    const imported = await finder.import(given);
-    if (imported.faults.length > 0 && !saysAbsent(messageOf(imported.faults))) throw failure(imported.faults);
-    state = imported.state && (await finder.completed(imported.state, args));
-  }
-  return state && { seen: adopted(records, state, args) };
-}
-
-async function recover(
-  records: Records,
-  tags: Record<string, string>,
-  args: Args,
-): Promise<{ seen: Observation } | undefined> {
-  const [finder, wanted] = [new Finder(records), records.spelled(tags)];
-  const { way } = records.hosted;
-  const isWanted = (its: Record<string, string>): boolean =>
-    Object.keys(wanted).every((key) => equal(its[key] ?? '', wanted[key]));
-  const [state] = way.locate?.(args, records.connection.place)
-    ? [await finder.atPlaceOf(args)]
-    : await finder.search(OwnerTag.stackId, wanted[OwnerTag.stackId] ?? '', isWanted);
-  if (!state || !way.isTagged || !isWanted(ownerTagsIn(state))) return undefined;
-  return { seen: adopted(records, await finder.completed(state, args), args) };
-}
-
-function adopted(records: Records, state: State, args: Args): Observation {
-  const id = records.idOf(state, crypto.randomUUID());
-  return { id, status: 'ready', args: {}, attributes: records.attributesOf(state, args) };
 }

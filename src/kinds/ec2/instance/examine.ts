@@ -1,4 +1,3 @@
-import { DescribeInstanceAttributeCommand } from '@aws-sdk/client-ec2';
 import { forEachAsync } from 'es-toolkit';
 import { concealed } from '../../../language/digests.js';
 import { indexById } from '../../../model/lists.js';
@@ -9,6 +8,7 @@ import { bidsById } from '../spot-instance-request/read.js';
 import { inspectInstances } from './read.js';
 import type { InstanceArgs } from './schema.js';
 import { requestOf } from './spot.js';
+import { asRead, readUserData } from './user-data.js';
 
 const LANES = 8;
 
@@ -26,13 +26,9 @@ export async function examineInstances(
   await forEachAsync(
     living,
     async (seen) => {
-      const { UserData } = await ec2.send(
-        new DescribeInstanceAttributeCommand({ InstanceId: seen.id, Attribute: 'userData' }),
-      );
-      const sent = Buffer.from(UserData?.Value ?? '', 'base64').toString();
+      const sent = await readUserData(ec2, seen.id);
       const wanted = stated.get(seen.id)?.args.user_data;
-      // Terraform sends a file as it is, where Holdfast reads it without a byte order mark and with LF.
-      const text = concealed(sent) === wanted ? sent : sent.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+      const text = concealed(sent) === wanted ? sent : asRead(sent);
       // EC2 does not tell empty user data from none.
       const isNone = text === '' && wanted !== concealed('');
       seen.args.user_data = isNone ? null : concealed(text);

@@ -15,6 +15,7 @@ import { instanceSchema } from './schema.js';
 import { settingSteps, tagInstance } from './settings.js';
 import { withdrawRequests, withRequests } from './spot.js';
 import { terminateOne, terminateTogether } from './terminate.js';
+import { handOverUserData } from './user-data.js';
 
 async function search(ec2: Ec2, filters: Filter[]): Promise<Observation<InstanceArgs>[]> {
   return (await describeInstances(ec2, filters)).map((found) => observeInstance(ec2, found));
@@ -28,6 +29,7 @@ export const instanceKind: Ec2Kind<InstanceArgs> = {
   inspect: async (ec2, members) => withRequests(ec2, members, await inspectInstances(ec2, members)),
 
   examine: examineInstances,
+  handOver: (ec2, members) => handOverUserData(ec2, members, ({ id }) => id),
 
   async create(ec2, { key, args, count, least, ownerTags }) {
     const { Instances } = await ec2.send(

@@ -11,6 +11,7 @@ import type { Ec2 } from '../client/ec2.js';
 import { NOT_FOUND } from '../errors.js';
 import { isStopped, spareAttachments } from '../instance/attachments.js';
 import { launchSpecification } from '../instance/launch.js';
+import { handOverUserData } from '../instance/user-data.js';
 import type { Ec2Kind } from '../kind.js';
 import { describedBy, required, tagged, writeTags } from '../shared/calls.js';
 import { BY_REQUEST, bidsById, describeBids, inspectBids, observeBid, statusOf, visibleBid } from './read.js';
@@ -40,6 +41,7 @@ export const spotInstanceRequestKind: Ec2Kind<SpotInstanceRequestArgs> = {
     (await describeBids(ec2, filters, ids)).map((bid) => observeBid(ec2, bid)),
   ),
   inspect: inspectBids,
+  handOver: (ec2, members) => handOverUserData(ec2, members, ({ attributes }) => attributes.spot_instance_id),
 
   async create(ec2, { key, args, ownerTags }) {
     const { SpotInstanceRequests } = await ec2.send(
