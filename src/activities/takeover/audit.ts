@@ -1,8 +1,14 @@
+import { ProblemError } from '../../kinds/errors.js';
+import { answered } from '../../kinds/pending.js';
+import { redact } from '../../kinds/redaction.js';
+import type { Observation } from '../../kinds/schema.js';
 import { memberAddress, typeOfAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
 import type { StackState } from '../../model/protocol.js';
-import { isUnresolved, membersOf } from '../../model/record.js';
-import type { Audit, AuditedStack } from '../../model/takeover.js';
+import { isProvisioners } from '../../model/provisioning.js';
+import { type BlockRecord, isUnresolved, membersOf, type StackRecord } from '../../model/record.js';
+import { addressTag } from '../../model/tags.js';
+import type { Audit, AuditedStack, Unchecked } from '../../model/takeover.js';
 import { observe } from '../plan.js';
 import type { Session } from '../session.js';
 import { listStacks, readStacksIn } from '../stacks.js';
@@ -21,7 +27,7 @@ export async function audit(session: Session): Promise<Audit> {
     ]),
   );
   const stacks: AuditedStack[] = [];
-  for (const state of states.map((whole) => auditable(session, whole))) {
+  for (const state of states) {
     const { name: stack, stackId, blocks } = state.record;
     const tagged = lives.get(`${stack} ${stackId}`) ?? [];
     lives.delete(`${stack} ${stackId}`);
@@ -50,35 +56,70 @@ export async function audit(session: Session): Promise<Audit> {
   return { target: session.target, stacks: stacks.sort((a, b) => a.stack.localeCompare(b.stack)) };
 }
 
-/** Leaves out the blocks of kinds whose provider has no tags. Nothing could be said of what they have left untracked. */
-function auditable({ kinds }: Session, state: StackState): StackState {
-  const types = new Set(kinds.kinds.flatMap(({ type, provider }) => (provider?.tagging ? [type] : [])));
-  const blocks = Object.entries(state.record.blocks).filter(([address]) => types.has(typeOfAddress(address)));
-  return { ...state, record: { ...state.record, blocks: Object.fromEntries(blocks) } };
+/** Undefined where its members can be read, and the tags show whatever it has left untracked too. */
+function whyUnchecked({ kinds }: Session, address: string, { hosted }: BlockRecord): string | undefined {
+  if (hosted) return hosted.foundBy === 'nothing' ? 'it exists only in the record' : undefined;
+  const { provider } = kinds.kinds.find(({ type }) => type === typeOfAddress(address)) ?? {};
+  return provider?.tagging ? undefined : 'its kind has no tags to go by';
+}
+
+/** One provider that this worker cannot run must not keep it from auditing the rest. */
+async function readBlocks(
+  session: Session,
+  record: StackRecord,
+): Promise<{ read: StackRecord['blocks']; observations: Map<string, Observation>; unchecked: Unchecked[] }> {
+  const [read, unchecked]: [StackRecord['blocks'], Unchecked[]] = [{}, []];
+  const observations = new Map<string, Observation>();
+  const readAll = async (blocks: StackRecord['blocks']): Promise<void> => {
+    for (const [id, seen] of await answered(() => observe(session, { ...record, blocks }))) observations.set(id, seen);
+    Object.assign(read, blocks);
+  };
+  const readable = Object.entries(record.blocks).filter(([address, block]) => {
+    const reason = whyUnchecked(session, address, block);
+    if (reason && !isProvisioners(address)) unchecked.push({ address, reason });
+    return !reason;
+  });
+  for (const blocks of groupBy(readable, ([, { hosted }]) => hosted?.source ?? '')) {
+    try {
+      await readAll(Object.fromEntries(blocks));
+    } catch (error) {
+      if (!blocks[0][1].hosted || !(error instanceof ProblemError) || error.problem.kind === 'passing') throw error;
+      unchecked.push(...blocks.map(([address]) => ({ address, reason: redact(error.problem.message) })));
+    }
+  }
+  return { read, observations, unchecked };
 }
 
 async function compare(
   session: Session,
   { record }: StackState,
   tagged: Tagged[],
-): Promise<Pick<AuditedStack, 'untracked' | 'gone'>> {
-  const observations = await observe(session, record);
+): Promise<Pick<AuditedStack, 'untracked' | 'gone' | 'hosted' | 'unchecked'>> {
+  const { read, observations, unchecked } = await readBlocks(session, record);
   const members = Object.entries(record.blocks).flatMap(([address, block]) =>
     membersOf(block).map((member) => ({ ...member, address })),
   );
+  // A provider can know a resource by its name, where the tags go by an ID that is only one of its attributes.
+  const held = members.flatMap(({ id, address, attributes }) => {
+    const others = record.blocks[address]?.hosted ? tagged.filter((find) => find.address === addressTag(address)) : [];
+    return [id, ...others.map(({ seen }) => seen.id).filter((other) => Object.values(attributes).includes(other))];
+  });
+  const hosted = Object.keys(read).filter((address) => read[address]?.hosted);
   const sought = new Set(
     Object.values(record.blocks).flatMap(({ intents }) => intents.filter(isUnresolved).map(({ attempt }) => attempt)),
   );
   const isGone = (id: string): boolean => ['gone', 'deleting'].includes(observations.get(id)?.status ?? 'gone');
   return {
-    untracked: outside(tagged, new Set(members.map(({ id }) => id))).map((find) =>
+    untracked: outside(tagged, new Set(held)).map((find) =>
       sought.has(find.attempt)
         ? { ...leftover(find), reason: 'it arrived late, and the next sweep removes it' }
         : leftover(find),
     ),
     gone: members
-      .filter(({ id, stray }) => !stray && isGone(id))
+      .filter(({ id, stray, address }) => !stray && address in read && isGone(id))
       .map(({ address, key, id }) => ({ address: memberAddress(address, key), id })),
+    ...(hosted.length > 0 && { hosted }),
+    ...(unchecked.length > 0 && { unchecked }),
   };
 }
 

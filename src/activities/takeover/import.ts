@@ -4,11 +4,12 @@ import type { Kind } from '../../kinds/kind.js';
 import type { CompiledStack } from '../../language/compile.js';
 import type { Desired } from '../../language/passes/arguments.js';
 import { didYouMean } from '../../language/suggest.js';
+import { PROVIDER_ARGUMENT } from '../../model/hosted.js';
 import { type JsonObject, own } from '../../model/json.js';
 import { type Key, memberAddress } from '../../model/keys.js';
 import { currentMembers, identifiersOf, idsIn } from '../../model/record.js';
 import { addressTag, holderTag, OwnerTag } from '../../model/tags.js';
-import type { Takeover } from '../../model/takeover.js';
+import type { Imported } from '../../model/takeover.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
 import { serviceOf } from '../session.js';
@@ -24,13 +25,14 @@ import {
 } from './walk.js';
 
 const MOST_FAULTS_SHOWN = 20;
+const PLACING = [PROVIDER_ARGUMENT, 'region'];
 
 /** Reads the resources that a user has named. If any cannot be taken over, none is. */
 export async function findNamed(
   session: Session,
   start: Learned,
   findings: Findings,
-  { ids, states = {} }: Omit<Extract<Takeover, { operation: 'import' }>, 'operation'>,
+  { ids, states = {} }: Imported,
 ): Promise<Learned> {
   const open = new Map(Object.entries(ids));
   const addresses: string[] = [];
@@ -46,7 +48,10 @@ export async function findNamed(
       open.delete(label);
       if (given === undefined) continue;
       if (!member) named.set(key, given);
-      else if (isKnownById(kind) && !identifiersOf(member, ['id']).includes(given))
+      else if (
+        isKnownById(kind) &&
+        ![label, ...identifiersOf(member, kind.hosted ? (kind.aliases ?? []) : ['id'])].includes(given)
+      )
         faults.push(`${label} is already ${member.id}`);
     }
     const adopted = await examine(
@@ -92,14 +97,20 @@ async function locate(
   await forEachAsync(
     chosen,
     async ([key, { args, unknown }]) => {
+      // Its provider would be asked in the wrong place.
+      if (kind.hosted && unknown.some((name) => PLACING.includes(name)))
+        throw new ProblemError(
+          'invalid',
+          'CannotImport',
+          `${address}: its region and its provider's settings have to be known; import what they refer to along with it`,
+        );
       const canTell = isKnownById(kind) || unknown.length === 0;
+      const label = memberAddress(address, key);
       const found = canTell
-        ? await kind.locate?.(
-            await session.calls.clientOf(kind),
-            named.get(key) ?? '',
-            args,
-            own(states, memberAddress(address, key)),
-          )
+        ? await kind.locate?.(await session.calls.clientOf(kind), named.get(key) ?? '', args, {
+            address: label,
+            state: own(states, label),
+          })
         : undefined;
       if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts });
     },

@@ -1,26 +1,17 @@
-import { omit } from 'es-toolkit';
 import { ProblemError } from '../../kinds/errors.js';
-import type { Kind } from '../../kinds/kind.js';
 import { Refactorings } from '../../language/graph/refactoring.js';
 import type { Desired } from '../../language/passes/arguments.js';
 import { stringsIn } from '../../model/json.js';
-import { type Key, memberAddress, membersAddress } from '../../model/keys.js';
+import { type Key, memberAddress } from '../../model/keys.js';
 import { groupBy } from '../../model/lists.js';
-import { addressTag, OwnerTag, ownerTags } from '../../model/tags.js';
+import { addressTag } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
 import { placeAt, stepsOfMember } from '../../planner/refactoring.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
+import { hostedLives, takeHosted } from './recover-hosted.js';
 import { outside, scan, type Tagged, whyOutside } from './scan.js';
-import {
-  type Adopted,
-  type Candidate,
-  examine,
-  type Findings,
-  findByArguments,
-  isKnownByArguments,
-  walk,
-} from './walk.js';
+import { type Adopted, examine, type Findings, findByArguments, isKnownByArguments, walk } from './walk.js';
 
 /** Finds the members of one life of a stack by their tags. With several lives and none picked, it takes nothing. */
 export async function findLost(
@@ -32,10 +23,14 @@ export async function findLost(
   const { stack } = start;
   const all = await scan(session, stack.name);
   const isLost = ({ isMember, seen }: Tagged): boolean => isMember && !seen.isCopy;
-  const lives = groupBy(all.filter(isLost), ({ stackId }) => stackId).map((life) => ({
+  const scanned = all.filter(isLost).map(({ stackId, seen }) => ({ stackId, id: seen.id }));
+  const isSettled =
+    Object.keys(findings.record.blocks).length > 0 || scanned.some(({ stackId }) => stackId === (picked ?? stackId));
+  const signs = isSettled ? scanned : [...scanned, ...(await hostedLives(session, start, findings.record, picked))];
+  const lives = groupBy(signs, ({ stackId }) => stackId).map((life) => ({
     stackId: life[0].stackId,
     resources: life.length,
-    examples: life.slice(0, 3).map(({ seen }) => seen.id),
+    examples: life.slice(0, 3).map(({ id }) => id),
   }));
   const stackId = chooseLife(stack.name, findings, lives, picked);
   if (stackId === undefined) return { lives, learned: start };
@@ -50,10 +45,10 @@ export async function findLost(
     ({ address }) => address,
   );
   const byAddress = new Map(groups.map((group) => [group[0].address, group]));
-  const learned = await walk(session, start, findings, async (address, kind, wanted) => {
+  const learned = await walk(session, start, findings, async (address, kind, wanted, dependsOn) => {
     const tagged = byAddress.get(addressTag(address)) ?? [];
     byAddress.delete(addressTag(address));
-    if (kind.recover) return takeHosted(session, address, kind, wanted, findings, stackId);
+    if (kind.recover) return takeHosted(session, { address, kind, wanted, dependsOn }, findings, stackId);
     if (kind.takesTags) return takeTagged(session, address, tagged, wanted);
     if (isKnownByArguments(kind)) return takeUntagged(session, address, wanted, findings);
     findings.warnings.push(
@@ -131,32 +126,6 @@ async function takeTagged(
   const keyOf = (key: Key): Key => (key === 0 && wanted.has(null) ? null : key === null && wanted.has(0) ? 0 : key);
   const candidates = tagged.map(({ key, seen }) => ({ key: keyOf(key), id: seen.id, glimpse: seen }));
   return examine(session, session.kinds.kindOf(address, undefined), candidates, wanted);
-}
-
-/** Only the stack's files say what to look for, and only Holdfast's tags prove whose it is. */
-async function takeHosted(
-  session: Session,
-  address: string,
-  kind: Kind,
-  wanted: Map<Key, Desired>,
-  findings: Findings,
-  stackId: string,
-): Promise<Adopted[]> {
-  const client = await session.calls.clientOf(kind);
-  const recorded = new Set(findings.members(address).map(({ key }) => key));
-  const candidates: Candidate[] = [];
-  const lost: Key[] = [];
-  for (const [key, { args }] of [...wanted].filter(([other]) => !recorded.has(other))) {
-    const tags = omit(ownerTags({ stack: findings.record.name, stackId }, address, '', [key]), [OwnerTag.attempt]);
-    const found = await kind.recover?.(client, tags, args);
-    if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen });
-    else lost.push(key);
-  }
-  if (lost.length > 0)
-    findings.warnings.push(
-      `${membersAddress(address, lost)} could not be found by its tags. Import it, or an apply makes it again`,
-    );
-  return examine(session, kind, candidates, wanted);
 }
 
 /** Inside someone else's resource, an equal one may always have been theirs. */

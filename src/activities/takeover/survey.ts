@@ -11,6 +11,7 @@ import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
 import type { PlanInput } from '../../planner/draft.js';
 import { scheduleApply } from '../../planner/schedule.js';
+import { keepingHosts, refuseChangeOfHost } from '../hosting.js';
 import { learn, startLearning } from '../lookups.js';
 import { checkPlace, observe, refuseNamesakes } from '../plan.js';
 import type { Session } from '../session.js';
@@ -28,14 +29,16 @@ export async function surveyStack(
   const { record: before, takeover } = request;
   const { target } = session;
   const { isNewHere } = checkPlace(compiled, before, target);
-  const findings = new Findings(session.kinds, before);
-  const [early, observations] = await Promise.all([learn(session, startLearning(compiled)), observe(session, before)]);
+  const findings = await answered(() => new Findings(session.kinds, before));
+  const start = await answered(() => keepingHosts(startLearning(compiled), before));
+  const [early, observations] = await Promise.all([learn(session, start), observe(session, before)]);
   const { lives, stackId, learned } =
     takeover.operation === 'recover'
       ? await findLost(session, early, findings, takeover.stackId)
       : { lives: [], stackId: before.stackId, learned: await findNamed(session, early, findings, takeover) };
   if (takeover.operation === 'import' && isNewHere && !compiled.startNew) await refuseNamesakes(session, before);
   const { stack, lookups } = learned;
+  refuseChangeOfHost(stack, before);
 
   const ttl = ttlAfter(before, stack.ttlMs);
   const record = {

@@ -9,6 +9,7 @@ import { currentMembers, membersOf, type StackRecord } from '../../model/record.
 import type { PlanInput } from '../../planner/draft.js';
 import { draftInPass } from '../../planner/drafting.js';
 import { refactor } from '../../planner/refactoring.js';
+import { keepingHosts } from '../hosting.js';
 import type { Learned } from '../lookups.js';
 import type { Session } from '../session.js';
 import { blocksOf, noteAdopted, takenIn } from './adopted.js';
@@ -31,13 +32,14 @@ export async function transfer(
   const refactored = refactor(learned.stack, before);
   const { record } = refactored;
   const result = { ...refactored, forgotten: await withParts(session, before, refactored.forgotten) };
-  const ids = await answered(() => stillToImport({ ...learned, record, observations, ask: session.ask }));
+  const kept = await answered(() => keepingHosts(learned, record));
+  const ids = await answered(() => stillToImport({ ...kept, record, observations, ask: session.ask }));
   if (Object.keys(ids).length === 0) return result;
 
   const findings = new Findings(session.kinds, record);
   // What is let go still carries the stack's tags, and would be stripped of the new ones too.
   for (const { members } of result.forgotten) for (const { id } of members) findings.ours.add(id);
-  const blocks = blocksOf((await findNamed(session, learned, findings, { ids })).stack, findings);
+  const blocks = blocksOf((await findNamed(session, kept, findings, { ids })).stack, findings);
   noteAdopted(findings, observations);
   // Nothing says which results of lookups the new members were made with.
   const withImports = { ...record, blocks, lookups: undefined };

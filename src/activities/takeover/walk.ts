@@ -87,7 +87,7 @@ export function walk(
   session: Session,
   start: Learned,
   findings: Findings,
-  take: (address: string, kind: Kind, wanted: Map<Key, Desired>) => Promise<Adopted[]>,
+  take: (address: string, kind: Kind, wanted: Map<Key, Desired>, dependsOn: string[]) => Promise<Adopted[]>,
 ): Promise<Learned> {
   const taken = new Set<string>();
   return learn(session, start, async (pass: Pass) => {
@@ -103,7 +103,9 @@ export function walk(
         const served = session.kinds.kindOf(address, hostedOf(kind));
         findings.add(
           address,
-          kind.completes ? alongWithOwners(kind, wanted, findings) : await take(address, served, wanted),
+          kind.completes
+            ? alongWithOwners(kind, wanted, findings)
+            : await take(address, served, wanted, block.dependsOn),
         );
       }
       taken.add(address);

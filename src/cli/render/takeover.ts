@@ -36,7 +36,7 @@ export function renderSurvey({ stack, operation, target, taken, left, plan, warn
 
 export function renderLives({ stack, lives }: Survey): Line[] {
   return [
-    { text: `EC2 holds ${lives.length} lives of ${stack}:`, tone: 'bold' },
+    { text: `There are ${lives.length} lives of ${stack}:`, tone: 'bold' },
     ...table(
       lives.map(({ stackId, resources, examples }, at) => [
         `${at + 1}.`,
@@ -60,16 +60,25 @@ export function renderAudit({ target, stacks }: Audit): Line[] {
 }
 
 function renderAudited(audited: AuditedStack): Line[] {
-  const { stack, stackId, record, resources, untracked, gone } = audited;
+  const { stack, stackId, record, resources, untracked, gone, hosted = [], unchecked = [] } = audited;
   const verdict = record === 'held' && isFlagged(audited) ? 'differs from its record' : VERDICTS[record];
   const flags = [
     ...untracked.map(({ address, id, reason }) => ['untracked', address, id, reason]),
-    ...gone.map(({ address, id }) => ['gone', address, id, 'the record holds it, and EC2 does not show it']),
+    ...gone.map(({ address, id }) => ['gone', address, id, 'the record holds it, and no read shows it']),
+  ];
+  const limits = [
+    ...hosted.map((address) => [
+      'partly checked',
+      address,
+      'it is hosted, so what no record holds of it is not looked for',
+    ]),
+    ...unchecked.map(({ address, reason }) => ['unchecked', address, reason]),
   ];
   return [
     '',
     { text: `${stack} (${stackId}) ${verdict}`, tone: isFlagged(audited) ? 'red' : undefined },
     ...table(resources.map(({ address, ids }) => [address, abridged(ids, 4)])),
+    ...table(limits).map(toned('yellow')),
     ...table(flags).map(toned('red')),
   ];
 }
