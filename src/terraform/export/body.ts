@@ -1,13 +1,17 @@
 // Writes the arguments of all of a block's members as one body.
 
 import { uniq } from 'es-toolkit';
-import type { Shape, Shapes } from '../../language/provider/shapes.js';
 import { accessed, type Expression, literal, objectOf, reference } from '../../language/syntax/ast.js';
+import type { Layout } from '../../model/handover.js';
 import { canonical, definedEntries, equal, isObject, type Json, type JsonObject, own } from '../../model/json.js';
 import type { Key } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Body, HclBlock } from '../hcl.js';
 import { table, varying } from './varying.js';
+
+/** Which arguments are nested blocks, and the value that each has where it is left out. */
+export type Shapes = Record<string, Shape>;
+type Shape = { unset: unknown } | { unset: unknown; fields: Shapes };
 
 export interface Members {
   keys: Key[];
@@ -20,6 +24,8 @@ export interface Secrets {
   paths: readonly string[];
   /** Gives a variable to stand for one. */
   declare(what: string, form?: string): Expression;
+  /** Gives a reference where another resource has that very text. */
+  refer?(text: string): Expression | undefined;
 }
 
 /** Without this, the provider would launch on demand. */
@@ -46,6 +52,20 @@ export function bodyOf(bodies: JsonObject[], shapes: Shapes, members: Members, s
   return body;
 }
 
+export function shapesIn(bodies: JsonObject[], layout: Layout = {}): Shapes {
+  const entries = uniq(bodies.flatMap(Object.keys)).map((name): [string, Shape] => {
+    const inner = own(layout, name);
+    const nested =
+      inner &&
+      shapesIn(
+        bodies.flatMap((body) => itemsIn(body[name])),
+        inner,
+      );
+    return [name, { unset: undefined, ...(nested && { fields: nested }) }];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** For each member, the argument with a variable in the place of all of it, or of its sensitive entries. */
 function hidden(name: string, values: Json[], members: Members, secrets: Secrets): Expression[] {
   if (secrets.paths.includes(name) || !values.every((value) => value === null || isObject(value)))
@@ -70,7 +90,9 @@ function hidden(name: string, values: Json[], members: Members, secrets: Secrets
 }
 
 /** One variable serves all members. Where their values differ, each finds its own in it by its key. */
-function variablesFor(what: string, values: Json[], keys: Key[], { declare }: Secrets): Expression[] {
+function variablesFor(what: string, values: Json[], keys: Key[], { declare, refer }: Secrets): Expression[] {
+  const references = values.flatMap((value) => (typeof value === 'string' && refer?.(value)) || []);
+  if (references.length === values.length) return references;
   const isShared = uniq(values.filter((value) => value !== null).map(canonical)).length <= 1;
   const variable = declare(what, isShared ? undefined : `a map by ${typeof keys[0] === 'number' ? 'index' : 'key'}`);
   return values.map((value, at) => {
@@ -96,7 +118,7 @@ function hiddenBlocks(
     const declare: Secrets['declare'] = (what, form) =>
       secrets.declare(`${type}${most > 1 ? `.${at}` : ''}.${what}`, form);
     const bodies = lists.map((items) => items[at] ?? {});
-    const body = bodyOf(bodies, fields, members, { paths, declare });
+    const body = bodyOf(bodies, fields, members, { ...secrets, paths, declare });
     if (lists.every(({ length }) => length > at)) return { type, ...body };
     const once = table(
       members.keys,

@@ -3,7 +3,7 @@
 import { uniq } from 'es-toolkit';
 import { accessed, type Expression, literal, reference } from '../../language/syntax/ast.js';
 import { unreadArguments } from './dialects.js';
-import type { Resource } from './resources.js';
+import { type Resource, secretText } from './resources.js';
 
 export interface Ignored {
   /** The value of `ignore_changes`. */
@@ -11,14 +11,23 @@ export interface Ignored {
   reasons: string[];
 }
 
-const DIGEST = 'Holdfast keeps only a digest of user_data. Add it, or a replacement will boot without it.';
+const DIGEST = 'Its user_data is left out. Add it, or a replacement will boot without it.';
+const UNREAD = 'An import cannot read this back, and Terraform would take it for a change.';
 
-export function secretsOf({ kind, members }: Resource): string[] {
-  return (kind.secret ?? []).filter((name) => members.some(({ args }) => args[name] !== undefined));
+/** The secret arguments that it has, and whose text is not at hand. */
+export function secretsOf(resource: Resource): string[] {
+  return (resource.kind.secret ?? []).filter((name) =>
+    resource.members.some(
+      (member) => member.args[name] !== undefined && secretText(resource, member, name) === undefined,
+    ),
+  );
 }
 
 export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | undefined {
-  const { kind, members } = resource;
+  const { kind, members, hosted, handover } = resource;
+  const { unread = [] } = handover;
+  if (hosted)
+    return unread.length > 0 ? { paths: { is: 'list', items: unread.map(reference) }, reasons: [UNREAD] } : undefined;
   const secrets = secretsOf(resource);
   if (kind.type === 'aws_spot_instance_request') {
     const why = 'An import reads back only part of a spot request, and Terraform would replace it for the rest.';
@@ -38,7 +47,7 @@ export function ignoredChanges(resource: Resource, all: Resource[]): Ignored | u
     { paths: secrets.map(reference), why: DIGEST },
     {
       paths: unreadArguments(kind.type, members).map(reference),
-      why: 'An import cannot read this back, and Terraform would take it for a change.',
+      why: UNREAD,
     },
     { paths: uniq(tagKeys.map(String)).map(tag), why: 'An aws_ec2_tag sets this tag.' },
     {

@@ -24,7 +24,7 @@ import { allMarksOf, typeOf } from '../../language/values/value.js';
 import { definedEntries, isObject, type Json, mapValues, own } from '../../model/json.js';
 import type { StackRecord } from '../../model/record.js';
 import type { HclBlock } from '../hcl.js';
-import type { Resource } from './resources.js';
+import { isRemade, type Resource } from './resources.js';
 
 /** Names no resource, so an output that holds it is written as its present value. */
 const SENSITIVE = reference('sensitive');
@@ -54,7 +54,7 @@ export function outputBlocks(record: StackRecord, resources: Resource[]): { bloc
 
   const intact = new Set(
     resources
-      .filter(({ isReshaped, address, origin }) => !isReshaped && address === origin)
+      .filter((resource) => !resource.isReshaped && resource.address === resource.origin && !isRemade(resource))
       .map(({ address }) => address),
   );
   const carriesOver = (expression: Expression): boolean => {

@@ -2,21 +2,25 @@
 
 import { ec2SchemaOf } from '../../kinds/ec2/schemas.js';
 import type { KindSchema } from '../../kinds/schema.js';
+import { standInFor } from '../../language/hosted/stand-in.js';
 import { HoldfastError } from '../../model/error.js';
 import { orderGraph } from '../../model/graph.js';
-import type { JsonObject } from '../../model/json.js';
-import type { Key } from '../../model/keys.js';
+import type { HandedMember, Handover } from '../../model/handover.js';
+import { type JsonObject, own } from '../../model/json.js';
+import { type Key, typeOfAddress } from '../../model/keys.js';
 import { isProvisioners } from '../../model/provisioning.js';
 import { type BlockRecord, currentMembers, type Member, membersOf } from '../../model/record.js';
 import { flattened, Names } from './names.js';
 
-export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestroy'> {
+export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestroy' | 'hosted'> {
   address: string;
   /** The block's address in the stack, which may be in a module. */
   origin: string;
   /** Its sensitive arguments. */
   sensitive: string[];
+  /** For a hosted block it only has the type. */
   kind: KindSchema;
+  handover: Handover;
   /** Their keys are one null, the indexes from 0 up, or all text. */
   members: Member[];
   /** Its members have other addresses, or other contents, than in the stack. */
@@ -24,7 +28,7 @@ export interface Resource extends Pick<BlockRecord, 'dependsOn' | 'preventDestro
 }
 
 /** Each comes after those that it uses. */
-export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
+export function resourcesOf(blocks: Record<string, BlockRecord>, handovers: Record<string, Handover>): Resource[] {
   const all = Object.entries(blocks);
   const { order } = orderGraph(new Map(all.map(([address, { dependsOn }]) => [address, dependsOn])));
   const addresses = Object.keys(blocks).sort();
@@ -35,12 +39,13 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
   return order.flatMap((address) => {
     const block = blocks[address];
     if (!block || isProvisioners(address)) return [];
-    const kind = ec2SchemaOf(address);
+    const { hosted } = block;
+    const kind = hosted ? standInFor(typeOfAddress(address), []) : ec2SchemaOf(address);
     if (!kind) throw new HoldfastError(`${address} is not of a built-in kind, so Terraform has no resource for it`);
     const members = currentMembers(membersOf(block));
-    const parts = (kind.type === 'aws_security_group_rule' ? byPeers(members) : [{ suffix: '', members }]).filter(
-      (part) => part.members.length > 0,
-    );
+    const parts = (
+      kind.type === 'aws_security_group_rule' && !hosted ? byPeers(members) : [{ suffix: '', members }]
+    ).filter((part) => part.members.length > 0);
     return parts.map((part, at): Resource => {
       const fits = fitsTerraform(part.members.map(({ key }) => key));
       return {
@@ -48,6 +53,8 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
         origin: address,
         sensitive: block.sensitive ?? [],
         kind,
+        hosted,
+        handover: own(handovers, address) ?? {},
         members: fits ? part.members : part.members.map((member) => ({ ...member, key: String(member.key) })),
         dependsOn: block.dependsOn.filter((used) => !isProvisioners(used)).map(flat),
         preventDestroy: block.preventDestroy,
@@ -55,6 +62,17 @@ export function resourcesOf(blocks: Record<string, BlockRecord>): Resource[] {
       };
     });
   });
+}
+
+/** Whether Terraform would make any of its members anew, as it can neither import it nor find it in a state. */
+export function isRemade({ hosted, members, handover }: Resource): boolean {
+  const isHanded = ({ importKey, state }: HandedMember = {}): boolean => Boolean(importKey ?? state);
+  return hosted !== undefined && !members.every(({ id }) => isHanded(own(handover.members ?? {}, id)));
+}
+
+/** The text of a secret argument, where a worker has read it. */
+export function secretText({ handover }: Resource, { args }: Member, name: string): string | undefined {
+  return own(handover.texts ?? {}, String(args[name]));
 }
 
 /** A count has no gaps, which a block that settled for fewer members can have. */
