@@ -6,6 +6,7 @@ export {
   type ApplyOptions,
   type ConnectOptions,
   type DestroyOptions,
+  type ExportOptions,
   Holdfast,
   type PlanOptions,
   type RequestOptions,

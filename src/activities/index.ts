@@ -4,6 +4,7 @@ import { answered } from '../kinds/pending.js';
 import { withhold } from '../kinds/redaction.js';
 import { evaluateOutputs } from '../language/passes/outputs.js';
 import type { GangState, LaunchOption, LaunchRequest } from '../model/capacity.js';
+import type { Handover, HandoverRequest } from '../model/handover.js';
 import type { JsonObject } from '../model/json.js';
 import type { OperationLedger, ResourceLedger } from '../model/ledger.js';
 import type { Inheritance } from '../model/order.js';
@@ -33,6 +34,7 @@ import { readPredecessor, readStack } from './stacks.js';
 import { infoOf, takeStep } from './steps.js';
 import { accountOf, admit, onStack } from './submissions.js';
 import { audit } from './takeover/audit.js';
+import { readHandover } from './takeover/handover.js';
 import { findRivals, readOwnership } from './takeover/ownership.js';
 import { surveyStack } from './takeover/survey.js';
 import { claim, tagMembers, untag } from './takeover/tags.js';
@@ -65,6 +67,7 @@ export interface Activities {
     leaving: string[],
   ): Promise<Answer<work.LookedUp>>;
   auditRegion(region: string): Promise<Answer<Audit>>;
+  readHandover(request: HandoverRequest): Promise<Answer<Handover>>;
 
   findRivals(site: work.Site, name: string, ids: string[]): Promise<Answer<work.Rival[]>>;
   readOwnership(site: work.Site, holder: work.Holder, blocks: Survey['taken']): Promise<Answer<work.Ownership>>;
@@ -142,6 +145,7 @@ export function createActivities(kinds: Kinds, patterns: Kind[], profile: Profil
       const identify = (): Promise<string> => accountOf(kinds.kinds, region, profile);
       return answering(kinds, { target: { region }, identify, profile }, audit);
     },
+    readHandover: (request) => answering(kinds, request, (session) => readHandover(session, request)),
 
     findRivals: (site, name, ids) => answering(kinds, site, (session) => findRivals(session, name, ids)),
     readOwnership: (site, holder, blocks) =>

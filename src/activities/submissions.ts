@@ -11,7 +11,7 @@ import type { Profile } from '../model/profile.js';
 import type { Submission } from '../model/protocol.js';
 import { Refusal } from '../model/protocol.js';
 import { noKeyFor } from '../model/sensitive.js';
-import type { Takeover } from '../model/takeover.js';
+import { statesIn, type Takeover } from '../model/takeover.js';
 import type { Admission, PlanRequest } from '../model/work.js';
 import { storedBytes } from '../payloads/compression.js';
 import { problemOf } from './problems.js';
@@ -29,7 +29,8 @@ export function admit(
     const stack = compileStack(kinds, { ...submission });
     if (stack.name !== name)
       throw StackError.at(['name'], `is ${stack.name}, but it was submitted to the stack ${name}`);
-    if (stack.holdsSecrets && !isEncrypting)
+    const states = statesIn(takeover);
+    if ((stack.holdsSecrets || states) && !isEncrypting)
       throw ApplicationFailure.nonRetryable(noKeyFor(name, 'worker'), Refusal.noKey);
     const [refusal] = providersOf(kinds.kinds).flatMap((provider) => provider.checkRegion?.(stack.region) ?? []);
     if (refusal) throw StackError.at(['region'], refusal.message);
@@ -40,7 +41,7 @@ export function admit(
       ttlMs: stack.ttlMs,
       addresses: stack.addresses,
       digest: requestDigest(submission, takeover),
-      bytes: storedBytes(submission),
+      bytes: storedBytes(submission) + (states ? storedBytes(states) : 0),
     };
   } catch (error) {
     if (!(error instanceof StackError)) throw error;

@@ -233,7 +233,7 @@ command(
   'get <path>',
   'fetch the modules and providers of a folder or a stack file, with terraform or tofu',
   'get infra',
-  [new Option('--plugin-dir <folder>', 'where providers are kept').env('HOLDFAST_PLUGIN_DIR'), kinds],
+  SOURCE,
   async (c) => (await import('./commands/get.js')).get(first(c), c.opts()),
 );
 command(
@@ -252,7 +252,7 @@ command(
   'take over resources that exist, named as ADDRESS=ID or by a Terraform state file',
   'import stack.yaml aws_vpc.main=vpc-0123456789abcdef0',
   [
-    new Option('--state <file>', 'take the IDs from a Terraform state file'),
+    new Option('--state <file>', 'take over what a Terraform state file holds'),
     new Option('--partial', 'with --state: leave with Terraform what the stack has no block for'),
     ...OPERATION,
     ...STACK,
@@ -265,7 +265,7 @@ command(
   'export <stack>',
   'print Terraform configuration and import blocks for a stack',
   'export gpu-lab > main.tf',
-  CLIENT,
+  [new Option('--state <file>', 'also write a Terraform state of the hosted resources, with their secrets'), ...CLIENT],
   async (c) => (await import('./commands/export.js')).exportStack(first(c), c.opts()),
 );
 command(

@@ -2,6 +2,7 @@ import type { Client } from '@temporalio/client';
 import { forEachAsync } from 'es-toolkit';
 import { StackError } from '../language/issues.js';
 import type { LoadedStack } from '../load.js';
+import type { Handovers } from '../model/handover.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Approval, Plan } from '../model/plan.js';
 import {
@@ -20,9 +21,9 @@ import {
   type StackSummary,
   stackRunsQuery,
 } from '../model/protocol.js';
-import { REGION } from '../model/record.js';
+import { currentMembers, membersOf, REGION, revisionOf } from '../model/record.js';
 import { noKeyFor } from '../model/sensitive.js';
-import type { Audit, Survey, Takeover } from '../model/takeover.js';
+import { type Audit, type Imported, type Survey, statesIn, type Takeover } from '../model/takeover.js';
 import type { TerraformExport } from '../terraform/export/index.js';
 import { connectToTemporal, type TemporalOptions } from './connect.js';
 import { RefusedError } from './errors.js';
@@ -36,6 +37,11 @@ export interface ConnectOptions extends TemporalOptions {
 }
 
 export type PlanOptions = ReadOptions;
+
+export interface ExportOptions extends ReadOptions {
+  /** Also gives a Terraform state of the hosted resources, with their secrets in clear. */
+  withState?: boolean;
+}
 
 export interface RequestOptions {
   /** Submitting the same work again under one ID gives the same operation. Other work is refused. */
@@ -114,7 +120,7 @@ export class Holdfast {
 
   /** Reads EC2 and says what a recovery or an import would take over. It changes nothing. */
   async survey(stack: LoadedStack, takeover: Takeover, options: ReadOptions = {}): Promise<Survey> {
-    const { name, submission } = await this.readyFor(stack);
+    const { name, submission } = await this.readyFor(stack, takeover);
     return runRead<Survey>(this.link, 'survey', [name, submission, takeover], options).catch(located(stack));
   }
 
@@ -131,18 +137,23 @@ export class Holdfast {
     });
   }
 
-  /** Takes over resources that exist, given EC2's ID for each member's address. */
+  /** Takes over resources that exist, given the ID for each member's address. `readTerraformState` gives `states` too. */
   async import(
     stack: LoadedStack,
     ids: Record<string, string>,
-    { approval, requestId }: TakeoverOptions = {},
+    { approval, requestId, states }: TakeoverOptions & Pick<Imported, 'states'> = {},
   ): Promise<OperationHandle> {
-    const { name, submission } = await this.readyFor(stack);
-    return this.submit<ImportRequest>(name, Message.import, requestId, { submission, ids, approval: sealOf(approval) });
+    const { name, submission } = await this.readyFor(stack, { operation: 'import', ids, states });
+    return this.submit<ImportRequest>(name, Message.import, requestId, {
+      submission,
+      ids,
+      states,
+      approval: sealOf(approval),
+    });
   }
 
   /** The stack's record as Terraform configuration and `import` blocks. It changes nothing. */
-  async export(name: string): Promise<TerraformExport> {
+  async export(name: string, { withState = false, ...options }: ExportOptions = {}): Promise<TerraformExport> {
     const { record, running } = await this.link.stackState(name);
     if (running) {
       throw new RefusedError(
@@ -151,8 +162,16 @@ export class Holdfast {
       );
     }
     // Imported here, so that other calls need not load every kind's schema.
-    const exported = (await import('../terraform/export/index.js')).exportRecord(record);
-    if (exported.imports.length > 0) return exported;
+    const { blocksToRead, exportRecord } = await import('../terraform/export/index.js');
+    const [addresses, revision] = [blocksToRead(record), revisionOf(record)];
+    const read =
+      addresses.length > 0
+        ? await runRead<Handovers>(this.link, 'export', [name, addresses, withState], options)
+        : { revision, blocks: {} };
+    if (read.revision !== revision)
+      throw new RefusedError(Refusal.busy, `${name} has changed meanwhile: export it again`);
+    if (Object.values(record.blocks).some((block) => currentMembers(membersOf(block)).length > 0))
+      return exportRecord(record, { handovers: read.blocks, withState });
     if (record.revision === 0) throw RefusedError.noStack(name);
     throw new RefusedError(
       Refusal.noStack,
@@ -231,8 +250,8 @@ export class Holdfast {
   }
 
   /** The submission itself is stored, so one that holds a secret is not even sent without a key. */
-  private async readyFor(stack: LoadedStack): Promise<LoadedStack> {
-    if (stack.holdsSecrets && !(await this.isEncrypting()))
+  private async readyFor(stack: LoadedStack, takeover?: Takeover): Promise<LoadedStack> {
+    if ((stack.holdsSecrets || statesIn(takeover)) && !(await this.isEncrypting()))
       throw new RefusedError(Refusal.noKey, noKeyFor(stack.name, 'client'));
     await this.link.reachOwnStack(stack.name);
     return stack;

@@ -32,7 +32,7 @@ const ACCEPT_MARGIN_MS = 12_000;
 /** `subject` is a stack's name or a region. A read that is given up on is cancelled. */
 export async function runRead<Result>(
   link: Link,
-  purpose: 'plan' | 'survey' | 'audit',
+  purpose: 'plan' | 'survey' | 'audit' | 'export',
   [subject, ...rest]: [string, ...unknown[]],
   { onWait, signal }: ReadOptions,
 ): Promise<Result> {

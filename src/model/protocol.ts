@@ -6,7 +6,7 @@ import type { Json } from './json.js';
 import type { Approval } from './plan.js';
 import type { PriorState } from './prior-state.js';
 import type { StackRecord } from './record.js';
-import type { Survey } from './takeover.js';
+import type { Imported, Survey } from './takeover.js';
 
 export const DEFAULT_ADDRESS = '127.0.0.1:7233';
 
@@ -19,6 +19,7 @@ export const WorkflowType = {
   plan: 'holdfastPlan',
   survey: 'holdfastSurvey',
   audit: 'holdfastAudit',
+  export: 'holdfastExport',
   ping: 'holdfastPing',
   migration: 'holdfastMigration',
 } as const;
@@ -33,7 +34,7 @@ export const workflowIds = {
   resource: (name: string, address: string): string =>
     `holdfast/${name}/resource/${shortened(address, MOST_ID_BYTES - `holdfast/${name}/resource/`.length)}`,
   migration: (name: string): string => `holdfast/${name}/migration`,
-  read: (name: string, purpose: 'plan' | 'survey' | 'audit' | 'ping', id: string): string =>
+  read: (name: string, purpose: 'plan' | 'survey' | 'audit' | 'export' | 'ping', id: string): string =>
     `holdfast/${name}/${purpose}/${id}`,
 };
 
@@ -159,7 +160,7 @@ export type DestroyRequest = RequestHeader & {
 
 type TakeoverRequest = RequestHeader & { submission: Submission; approval?: Pick<Survey, 'revision' | 'digest'> };
 export type RecoverRequest = TakeoverRequest & { stackId?: string };
-export type ImportRequest = TakeoverRequest & { ids: Record<string, string> };
+export type ImportRequest = TakeoverRequest & Imported;
 export type ExtendRequest = RequestHeader & { byMs: number };
 
 /** `replayed` is set where the request had been sent before, so that this one did nothing new. */

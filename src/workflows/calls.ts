@@ -98,7 +98,7 @@ export async function admit(name: string, submission: Submission, takeover?: Tak
 
 /** A stack and its record travel together, to the operation and to its plan. Past the limit that would be stuck. */
 export async function checkSize({ bytes }: Admission, submission: Submission, record: StackRecord): Promise<void> {
-  if (jsonBytes(submission) + jsonBytes(record) <= MOST_PAYLOAD_BYTES) return;
+  if (Math.max(bytes, jsonBytes(submission)) + jsonBytes(record) <= MOST_PAYLOAD_BYTES) return;
   if (bytes + (await quickly('measure the record').measureRecord(record)) <= MOST_PAYLOAD_BYTES) return;
   const message = 'the stack and its record are together over the limit of 2 MiB; submit a smaller one, or destroy it';
   throw ApplicationFailure.nonRetryable(message, Refusal.invalid);

@@ -1,6 +1,6 @@
 export { holdfastMigration } from '../migration/workflow.js';
 export { holdfastCheckup } from './checkup.js';
 export { holdfastOperation } from './operation/index.js';
-export { holdfastAudit, holdfastPing, holdfastPlan, holdfastSurvey } from './reads.js';
+export { holdfastAudit, holdfastExport, holdfastPing, holdfastPlan, holdfastSurvey } from './reads.js';
 export { holdfastResource } from './resource/index.js';
 export { holdfastStack } from './stack/index.js';

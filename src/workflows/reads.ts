@@ -1,11 +1,13 @@
 // Short workflows that change nothing, and create no stack.
 import { ApplicationFailure, defineQuery, setHandler } from '@temporalio/workflow';
+import type { Handovers } from '../model/handover.js';
+import { pick } from '../model/json.js';
 import type { Plan } from '../model/plan.js';
 import type { Answer } from '../model/problem.js';
 import { describeProblem } from '../model/problem.js';
 import type { Profile } from '../model/profile.js';
 import { Message, type OperationProgress, Refusal, type Submission } from '../model/protocol.js';
-import { emptyRecord, REGION } from '../model/record.js';
+import { emptyRecord, REGION, revisionOf } from '../model/record.js';
 import type { Audit, Survey, Takeover } from '../model/takeover.js';
 import type { PlanRequest } from '../model/work.js';
 import { admit, checkSize, patiently, readSettings } from './calls.js';
@@ -30,7 +32,7 @@ export function holdfastPlan(name: string, submission: Submission): Promise<Plan
 export function holdfastSurvey(name: string, submission: Submission, takeover: Takeover): Promise<Survey> {
   return reading(async (waitFor) => {
     checkTakeover(takeover);
-    const request = { ...(await prepare(name, submission)), takeover };
+    const request = { ...(await prepare(name, submission, takeover)), takeover };
     const { profile, deadlineMs } = request;
     const answer = await waitFor(profile, deadlineMs).persist(
       'read what there is',
@@ -52,6 +54,28 @@ export function holdfastAudit(region: string): Promise<Audit> {
       (a) => a.auditRegion(region),
       mayPassAtOutset,
     );
+  });
+}
+
+/** What an export needs to know of these blocks. */
+export function holdfastExport(name: string, addresses: string[], withState: boolean): Promise<Handovers> {
+  return reading(async (waitFor) => {
+    if (typeof name !== 'string' || !Array.isArray(addresses))
+      throw ApplicationFailure.nonRetryable("expected a stack's name and a list of addresses", Refusal.invalid);
+    const { profile } = await readSettings();
+    const { record = emptyRecord(name, '') } =
+      (await patiently(profile, "read the stack's record").readStack(name)) ?? {};
+    const waiter = waitFor(profile, profile.defaultDeadlineMs);
+    const { target } = record;
+    const blocks: Handovers['blocks'] = {};
+    for (const [address, block] of Object.entries(pick(record.blocks, addresses))) {
+      if (!target) break;
+      const request = { target, profile, address, block, withState: withState === true };
+      const answer = await waiter.persist(`read ${address}`, (a) => a.readHandover(request), mayTryAgain);
+      if (!answer?.ok) return answer;
+      blocks[address] = answer.value;
+    }
+    return { ok: true, value: { revision: revisionOf(record), blocks } };
   });
 }
 
@@ -84,8 +108,12 @@ function reading<T>(
   });
 }
 
-async function prepare(name: string, submission: Submission): Promise<Omit<PlanRequest, 'provenGone'>> {
-  const admission = await admit(name, submission);
+async function prepare(
+  name: string,
+  submission: Submission,
+  takeover?: Takeover,
+): Promise<Omit<PlanRequest, 'provenGone'>> {
+  const admission = await admit(name, submission, takeover);
   const { settings, deadlineMs } = admission;
   const { profile } = settings;
   const state = await patiently(profile, "read the stack's record").readStack(name);

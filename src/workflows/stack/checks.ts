@@ -52,7 +52,7 @@ const TAKEOVER: Rules<Omit<RecoverRequest, 'stackId'>> = {
 
 export const RECOVER: Rules<RecoverRequest> = { ...TAKEOVER, stackId: CHECKED_LATER };
 
-export const IMPORT: Rules<ImportRequest> = { ...TAKEOVER, ids: CHECKED_LATER };
+export const IMPORT: Rules<ImportRequest> = { ...TAKEOVER, ids: CHECKED_LATER, states: CHECKED_LATER };
 
 export const RELEASE: Rules<RequestHeader> = HEADER;
 
@@ -87,6 +87,9 @@ export function checkTakeover(takeover: Takeover): void {
       ? isObject(takeover.ids) && Object.values(takeover.ids).every((id) => typeof id === 'string' && id !== '')
       : takeover?.operation === 'recover' && ['string', 'undefined'].includes(typeof takeover.stackId);
   if (!isValid) refuse('an import needs ids, a map from addresses to IDs, and the stackId of a recovery is text');
+  const states = (takeover.operation === 'import' && takeover.states) || {};
+  if (!isObject(states) || !Object.values(states).every(isObject))
+    refuse('states: expected a map from addresses to the entries of a state file');
 }
 
 function isApproval(value: unknown): value is JsonObject {

@@ -102,7 +102,7 @@ function serve(requests: RequestQueue): void {
     requests.takeOver(request, { operation: 'recover', stackId: request.stackId ?? undefined }),
   );
   serveUpdate(Message.import, IMPORT, (request: ImportRequest) =>
-    requests.takeOver(request, { operation: 'import', ids: request.ids }),
+    requests.takeOver(request, { operation: 'import', ids: request.ids, states: request.states ?? undefined }),
   );
   serveUpdate(Message.release, RELEASE, (request: RequestHeader) => requests.release(request));
   serveUpdate(Message.extend, EXTEND, (request: ExtendRequest) => requests.extend(request));
