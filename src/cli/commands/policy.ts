@@ -1,4 +1,4 @@
-import { workerPolicy } from '../../kinds/ec2/policy.js';
+import { typesBeyondPolicy, workerPolicy } from '../../kinds/ec2/policy.js';
 import { Exit, UsageError } from '../exit.js';
 import type { StackOptions } from '../options.js';
 import { isTerraform, loadFromFlags } from '../stack-input.js';
@@ -19,5 +19,12 @@ export async function policy(files: string[], options: StackOptions): Promise<nu
     note(
       'iam:PassRole lets a stack give its instances any role. Narrow its Resource to the roles that stacks may use.',
     );
+  const beyond = typesBeyondPolicy(stacks);
+  if (beyond.length > 0)
+    note(
+      `The AWS provider serves these types, and needs permissions for them that this policy cannot list. Add those yourself: ${beyond.join(', ')}`,
+    );
+  if (files.length === 0)
+    note('This covers the native kinds. Name your stacks to learn which of their types need more.');
   return Exit.done;
 }

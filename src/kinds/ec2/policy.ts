@@ -6,7 +6,7 @@ import { EC2_SCHEMAS } from './schemas.js';
 import { READS } from './shared/permissions.js';
 
 /** A stack that has been loaded. */
-type PolicySubject = { region: string; addresses: string[]; submission: Submission };
+type PolicySubject = { region: string; addresses: string[]; hosted?: string[]; submission: Submission };
 
 export interface PolicyStatement {
   Sid: string;
@@ -50,6 +50,8 @@ const ON_BEHALF: { neededBy: string[]; statements: PolicyStatement[] }[] = [
   },
 ];
 
+const COMPUTED_LOCALLY = ['aws_iam_policy_document', 'aws_arn', 'aws_default_tags', 'aws_service_principal'];
+
 /** The IAM policy that a worker needs for these stacks or, without a list, for any stack in any region. */
 export function workerPolicy(only?: PolicySubject[]): Policy {
   const isForAny = only === undefined;
@@ -69,11 +71,25 @@ export function workerPolicy(only?: PolicySubject[]): Policy {
       ec2Actions(EC2_SCHEMAS.flatMap(({ type, permissions }) => (types.includes(type) ? permissions : []))),
       inRegions,
     ),
+    // An unanswered create of a hosted type is searched for by its tags, also in us-east-1 if the type is global.
+    allow('FindHosted', typesBeyondPolicy(stacks).length > 0 ? ['tag:GetResources'] : []),
     ...ON_BEHALF.flatMap(({ neededBy, statements }) =>
       isForAny || neededBy.some((name) => named.has(name)) ? structuredClone(statements) : [],
     ),
   ];
   return { Version: '2012-10-17', Statement: statements.filter(({ Action }) => Action.length > 0) };
+}
+
+/** The hosted types of AWS in these stacks, lookups as `data.TYPE`. No schema says which calls their provider makes. */
+export function typesBeyondPolicy(stacks: PolicySubject[]): string[] {
+  const types = stacks
+    .flatMap(({ hosted = [] }) => hosted)
+    .flatMap((address) => {
+      const type = typeOfAddress(address).replace(/^ephemeral-/, '');
+      if (!type.startsWith('aws_') || COMPUTED_LOCALLY.includes(type)) return [];
+      return /(^|\.)data\.[^.]+\.[^.]+$/.test(address) ? `data.${type}` : type;
+    });
+  return uniq(types).sort();
 }
 
 function allow(Sid: string, Action: string[], Condition?: PolicyStatement['Condition']): PolicyStatement {
