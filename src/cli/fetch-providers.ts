@@ -14,8 +14,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Requirement } from '../kinds/catalog.js';
 import { LOCK_FILE } from '../terraform/read/lock-file.js';
-import type { Requirement } from '../terraform/read/requirements.js';
 import { runTerraform } from './run-terraform.js';
 import { note } from './terminal.js';
 
@@ -31,7 +31,12 @@ export function fetchProviders(requirements: Requirement[], folder: string, plug
   const init = (name: string, flags: string[], errors: 'ignore' | 'inherit'): string | undefined => {
     const cwd = join(scratch, name);
     mkdirSync(cwd);
-    const required = Object.fromEntries(requirements.map((requirement, at) => [`p${at}`, requirement]));
+    const required = Object.fromEntries(
+      requirements.map(({ source, constraints }, at) => [
+        `p${at}`,
+        { source, version: constraints.join(', ') || undefined },
+      ]),
+    );
     writeFileSync(join(cwd, 'main.tf.json'), JSON.stringify({ terraform: { required_providers: required } }));
     if (existsSync(join(folder, LOCK_FILE))) copyFileSync(join(folder, LOCK_FILE), join(cwd, LOCK_FILE));
     const env = { TF_DATA_DIR: join(cwd, '.terraform'), TF_WORKSPACE: '', TF_CLI_ARGS: '', TF_CLI_ARGS_init: '' };

@@ -2,28 +2,31 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { catalogWith } from '../../kinds/ec2/schemas.js';
 import { defaultPluginDir } from '../../kinds/hosted/plugin/installed.js';
 import { isObject, type JsonObject, mapValues } from '../../model/json.js';
 import { sectionOf } from '../../terraform/read/credentials.js';
 import { isFolder } from '../../terraform/read/files.js';
 import { dataFolder } from '../../terraform/read/installed.js';
-import { requiredProviders } from '../../terraform/read/requirements.js';
+import { providersOfStackFile, providersOfTerraform } from '../../terraform/read/requirements.js';
 import { readTextFile, readYamlFile } from '../../text-files.js';
 import { Exit, UsageError } from '../exit.js';
 import { fetchProviders } from '../fetch-providers.js';
-import { loadKinds } from '../kinds.js';
+import type { StackOptions } from '../options.js';
 import { runTerraform } from '../run-terraform.js';
-import { isTerraform } from '../stack-input.js';
+import { isTerraform, stackFileOptions, terraformOptions } from '../stack-input.js';
+import { note } from '../terminal.js';
 
-export async function get(path: string, options: { pluginDir?: string; kinds?: string }): Promise<number> {
-  const catalog = catalogWith(await loadKinds(options.kinds));
+export async function get(path: string, options: StackOptions): Promise<number> {
   const folder = isFolder(path) ? path : dirname(path);
   // Fails where there is no such file.
   if (!isFolder(path)) readTextFile(path);
   const root = isTerraform(path) ? path : documentIn(path);
   if (!(typeof root === 'string' ? fetchModules(folder) : fetchCalls(root, folder))) return Exit.failed;
-  const requirements = requiredProviders(root, { folder, catalog, environment: process.env });
+  const requirements =
+    typeof root === 'string'
+      ? providersOfTerraform(path, await terraformOptions(options))
+      : providersOfStackFile(path, await stackFileOptions(options));
+  if (requirements.length === 0) note('It needs no provider.');
   const pluginDir = resolve(options.pluginDir || defaultPluginDir());
   return fetchProviders(requirements, folder, pluginDir) ? Exit.done : Exit.failed;
 }
