@@ -56,12 +56,14 @@ export interface Kind<A extends Args = Args, Client = unknown> extends KindSchem
   /** For a recovery or an import: also reads what a plan takes from the record. */
   examine?(client: Client, members: Existing<A>[]): Promise<Observation<A>[]>;
   /** For an import, where Terraform does not know it by the ID that the record does. */
-  locate?(client: Client, given: string, args: A, named: Named): Promise<Located<A> | undefined>;
+  locate?(client: Client, given: string, args: A, named?: Named): Promise<Located<A> | undefined>;
   /**
    * For a recovery, where its provider's `tagging` does not reach it: the member that has these of Holdfast's tags or,
    * failing that, whatever has the identity that its arguments give and none of those tags.
    */
-  recover?(client: Client, tags: Tags, args: A): Promise<(Located<A> & { stackId?: string }) | undefined>;
+  recover?(client: Client, tags: Tags, args: A): Promise<Located<A> | undefined>;
+  /** Where its provider's `tagging` does not reach it: takes Holdfast's tags off, if they name this life of a stack. */
+  disown?(client: Client, member: Existing<A>, stackId: string): Promise<void>;
   /** For an export: what Terraform needs to know of these members, and the record does not say. */
   handOver?(client: Client, members: Existing<A>[], withState: boolean): Promise<Handover>;
   /** Its provider's `tagging` reaches it. */
@@ -117,6 +119,8 @@ export interface Named {
 export interface Located<A extends Args = Args> {
   seen: Observation<A>;
   parts?: string[];
+  /** Holdfast's own tags on it, where `seen` does not show them. */
+  owner?: Tags;
 }
 
 export type Removal = 'gone' | 'going';

@@ -11,7 +11,6 @@ import { NOT_VISIBLE, ProblemError } from '../errors.js';
 import type { Changing, Existing, Kind } from '../kind.js';
 import type { Provider } from '../provider.js';
 import type { Observation } from '../schema.js';
-import { saysAbsent } from './aws/errors.js';
 import { changesIn, planMember } from './changes.js';
 import type { Connector } from './connection.js';
 import { create, find } from './create.js';
@@ -21,7 +20,7 @@ import { handOver } from './handover.js';
 import { keptIn, ownerTagsIn, Records } from './records.js';
 import { refresh } from './refresh.js';
 import { type HostedType, kindSchemaOf } from './schemas.js';
-import { locate, recover } from './takeover.js';
+import { disown, locate, recover } from './takeover.js';
 
 /** Terraform's own parallelism. */
 const LANES = 10;
@@ -55,6 +54,9 @@ export function hostedKind(hosted: HostedType, connector: Connector, provider: P
     },
     locate: (calls, given, args, named) => reading(calls, args, (records) => locate(records, given, args, named)),
     recover: (calls, tags, args) => reading(calls, args, (records) => recover(records, tags, args)),
+    disown: hosted.way.isTagged
+      ? (calls, member, stackId) => using(calls, member.args, (records) => disown(records, member, stackId))
+      : undefined,
     handOver: (calls, members, withState) =>
       reading(calls, members[0]?.args ?? {}, (records) => handOver(records, members, withState)),
     steps: [

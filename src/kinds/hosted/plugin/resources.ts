@@ -163,6 +163,6 @@ export class Resources {
   }
 }
 
-function privateOf(state: State | undefined): Uint8Array | undefined {
+export function privateOf(state: State | undefined): Uint8Array | undefined {
   return state?.private ? Buffer.from(state.private, 'base64') : undefined;
 }
