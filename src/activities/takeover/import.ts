@@ -112,7 +112,8 @@ async function locate(
             state: own(states, label),
           })
         : undefined;
-      if (found) candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts });
+      if (found)
+        candidates.push({ key, id: found.seen.id, glimpse: found.seen, parts: found.parts, owner: found.owner });
     },
     { concurrency: 8 },
   );
@@ -127,17 +128,17 @@ function absence(kind: Kind, given: string): string {
 
 function ownership(
   address: string,
-  { id, seen }: Adopted,
+  { id, seen, owner }: Adopted,
   { record, ours }: Findings,
   owners: Map<string, string>,
 ): string | undefined {
-  const tags = seen.tags ?? {};
+  const tags = owner ?? seen.tags ?? {};
   if (ours.has(id)) return `${id} is already another member of this stack`;
   if (owners.has(id)) return `${id} belongs to the stack ${owners.get(id)}`;
   // Its own tags are on what an import that was terminated had got to.
   const isOwn =
     [record.stackId, holderTag(record)].includes(tags[OwnerTag.stackId] ?? '') &&
-    tags[OwnerTag.address] === addressTag(address);
+    (owner !== undefined || tags[OwnerTag.address] === addressTag(address));
   if (tags[OwnerTag.stackId] === undefined || isOwn) return undefined;
   return `${id} belongs to ${tags[OwnerTag.address]} of the stack ${tags[OwnerTag.stack]}; release it from there, or recover that stack if it has no record`;
 }

@@ -72,7 +72,7 @@ async function seek(
     async ([key, { args }]) => {
       const tags = omit(ownerTags({ stack, stackId: stackId ?? '' }, address, '', [key]), unknown);
       const found = await kind.recover?.(await calls.clientOf(kind), tags, args);
-      if (found) finds.push({ ...found, key });
+      if (found) finds.push({ ...found, key, stackId: found.owner?.[OwnerTag.stackId] });
     },
     { concurrency: LANES },
   );

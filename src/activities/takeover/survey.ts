@@ -11,7 +11,7 @@ import { plural } from '../../model/words.js';
 import type { SurveyRequest, SurveyResult } from '../../model/work.js';
 import type { PlanInput } from '../../planner/draft.js';
 import { scheduleApply } from '../../planner/schedule.js';
-import { keepingHosts, refuseChangeOfHost } from '../hosting.js';
+import { keepingHosts, refuseChangeOfProvider } from '../hosting.js';
 import { learn, startLearning } from '../lookups.js';
 import { checkPlace, observe, refuseNamesakes } from '../plan.js';
 import type { Session } from '../session.js';
@@ -30,7 +30,7 @@ export async function surveyStack(
   const { target } = session;
   const { isNewHere } = checkPlace(compiled, before, target);
   const findings = await answered(() => new Findings(session.kinds, before));
-  const start = await answered(() => keepingHosts(startLearning(compiled), before));
+  const start = await answered(() => startLearning(keepingHosts(compiled, before)));
   const [early, observations] = await Promise.all([learn(session, start), observe(session, before)]);
   const { lives, stackId, learned } =
     takeover.operation === 'recover'
@@ -38,7 +38,7 @@ export async function surveyStack(
       : { lives: [], stackId: before.stackId, learned: await findNamed(session, early, findings, takeover) };
   if (takeover.operation === 'import' && isNewHere && !compiled.startNew) await refuseNamesakes(session, before);
   const { stack, lookups } = learned;
-  refuseChangeOfHost(stack, before);
+  refuseChangeOfProvider(stack, before);
 
   const ttl = ttlAfter(before, stack.ttlMs);
   const record = {

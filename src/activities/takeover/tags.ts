@@ -1,13 +1,15 @@
 // Puts Holdfast's tags on what it did not make, and takes them off again. Nothing here deletes a resource.
 
 import { chunk, uniq } from 'es-toolkit';
+import type { Calls } from '../../kinds/calls.js';
 import { isProblem } from '../../kinds/errors.js';
+import type { Kind } from '../../kinds/kind.js';
 import { canonical } from '../../model/json.js';
 import { groupBy } from '../../model/lists.js';
 import type { Taken } from '../../model/plan.js';
 import { holderTag, OwnerTag, ownerTags, stackIdIn } from '../../model/tags.js';
 import type { Survey } from '../../model/takeover.js';
-import type { Holder, Owner, Site, Untagging } from '../../model/work.js';
+import type { Holder, Owner, Site, Subject, Untagging } from '../../model/work.js';
 import type { Session } from '../session.js';
 import { forOneSlice } from '../steps.js';
 import { foreignAmong, readOwnerTags, taggedIds } from './ownership.js';
@@ -65,6 +67,15 @@ export async function untag(session: Session, { tag, values, known, holder }: Un
     return shown.filter((id) => !gone.has(id));
   });
   return tagged.length;
+}
+
+/** For members that no provider's `tagging` reaches. Can be repeated. */
+export async function disownMembers(kind: Kind, calls: Calls, members: Subject[], stackId: string): Promise<true> {
+  const client = await calls.clientOf(kind);
+  // One that fails must not keep the others tagged, nor end the activity with their calls in flight.
+  const results = await Promise.allSettled(members.map((member) => kind.disown?.(client, member, stackId)));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  return true;
 }
 
 /** Adds a recovery's claim to the members of its life. Returns how many lacked it, as `untag` does. */

@@ -32,7 +32,7 @@ export async function transfer(
   const refactored = refactor(learned.stack, before);
   const { record } = refactored;
   const result = { ...refactored, forgotten: await withParts(session, before, refactored.forgotten) };
-  const kept = await answered(() => keepingHosts(learned, record));
+  const kept = { ...learned, stack: await answered(() => keepingHosts(learned.stack, record)) };
   const ids = await answered(() => stillToImport({ ...kept, record, observations, ask: session.ask }));
   if (Object.keys(ids).length === 0) return result;
 

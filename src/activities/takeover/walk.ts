@@ -3,6 +3,7 @@
 import { forEachAsync } from 'es-toolkit';
 import type { Catalog } from '../../kinds/catalog.js';
 import type { Kind } from '../../kinds/kind.js';
+import type { Tags } from '../../kinds/provider.js';
 import { withhold } from '../../kinds/redaction.js';
 import { hostedOf, type Observation } from '../../kinds/schema.js';
 import { type Desired, promisedValue } from '../../language/passes/arguments.js';
@@ -36,6 +37,8 @@ export interface Candidate {
   glimpse?: Observation;
   /** Set where `glimpse` is all that can be read until these have been tagged. */
   parts?: string[];
+  /** Holdfast's tags on a hosted one. */
+  owner?: Tags;
 }
 
 export type Adopted = Adoption & Candidate & { seen: Observation };

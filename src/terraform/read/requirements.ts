@@ -41,6 +41,7 @@ function asked(compile: (host: Host) => void): Requirement[] {
       return {};
     },
     types: () => [],
+    functions: () => ({}),
     kind: () => undefined,
     lookup: () => undefined,
   });
