@@ -37,7 +37,7 @@ import { audit } from './takeover/audit.js';
 import { readHandover } from './takeover/handover.js';
 import { findRivals, readOwnership } from './takeover/ownership.js';
 import { surveyStack } from './takeover/survey.js';
-import { claim, tagMembers, untag } from './takeover/tags.js';
+import { claim, disownMembers, tagMembers, untag } from './takeover/tags.js';
 
 /**
  * Those that call a kind never throw, and Temporal never retries them: they answer, and the workflow decides. None has
@@ -74,6 +74,7 @@ export interface Activities {
   claimMembers(site: work.Site, holder: work.Holder, blocks: Survey['taken']): Promise<Answer<number>>;
   addOwnerTags(site: work.Site, owner: work.Owner, attempt: string, members: Taken[]): Promise<Answer<string[]>>;
   removeOwnerTags(site: work.Site, untagging: work.Untagging): Promise<Answer<number>>;
+  disownMembers(site: work.Site, subjects: Packed<work.Subject>, stackId: string): Promise<Answer<true>>;
 
   sendCreate(site: work.Site, input: work.CreateInput): Promise<Answer<work.Created>>;
   findCreated(site: work.Site, intent: Intent): Promise<Answer<work.Arrival[]>>;
@@ -154,6 +155,13 @@ export function createActivities(kinds: Kinds, patterns: Kind[], profile: Profil
     addOwnerTags: (site, owner, attempt, members) =>
       answering(kinds, site, (session) => tagMembers(session, site, owner, attempt, members)),
     removeOwnerTags: (site, untagging) => answering(kinds, site, (session) => untag(session, untagging)),
+    disownMembers: (site, subjects, stackId) =>
+      onBlock(
+        site,
+        () => unpack(subjects).flatMap(argumentsHeldBy),
+        undefined,
+        (kind, calls) => disownMembers(kind, calls, unpack(subjects), stackId),
+      ),
 
     sendCreate: (site, input) =>
       onBlock(

@@ -9,7 +9,7 @@ import { recallMissing } from '../late-calls.js';
 import { mayPassAtOutset } from '../planning.js';
 import { sweep } from '../teardown.js';
 import type { Operation } from './state.js';
-import { noteTransfers, untagAll } from './tagging.js';
+import { disownHosted, noteTransfers, untagAll } from './tagging.js';
 
 /** Takes Holdfast's tags off and empties the record. It changes no member. */
 export async function release(operation: Operation): Promise<void> {
@@ -39,6 +39,7 @@ export async function release(operation: Operation): Promise<void> {
   const untagging = { tag: OwnerTag.stackId, values: uniq([holder.stackId, holderTag(holder)]), known, holder };
   if (hasTags && !(await untagAll(operation, untagging, 'release again')))
     return operation.failOn({ code: 'CannotUntag', message: 'the record was kept' });
+  if (hasTags) await disownHosted(operation, known);
   for (const [address] of blocks.filter(([, { unanswered }]) => unanswered))
     operation.warnings.push(
       `${address} had a call that went unanswered and may still land. Nothing watches for it now`,

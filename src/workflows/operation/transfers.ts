@@ -7,7 +7,7 @@ import { OwnerTag } from '../../model/tags.js';
 import { addMembers, moveMembers } from '../../record/operations.js';
 import { acquire } from './import.js';
 import type { Operation } from './state.js';
-import { noteTransfers, untagAll } from './tagging.js';
+import { disownHosted, noteTransfers, untagAll } from './tagging.js';
 
 /** What is imported stays in the stack even if the rest of the apply is rolled back. */
 export async function takeIn(
@@ -49,6 +49,7 @@ export async function letGo(operation: Operation, { handedOver, forgotten = [], 
   const untagging = { tag: OwnerTag.stackId, values: [], known: forgotten, holder: record.holder };
   if (forgotten.length > 0 && !(await untagAll(operation, untagging, 'apply again')))
     return operation.failOn({ code: 'CannotUntag', message: 'what was to be left running is still in the record' });
+  await disownHosted(operation, forgotten);
   for (const { address, members } of forgotten)
     record.write(address, (block) => block.forget(members.map(({ id }) => id)));
   for (const address of watched) record.write(address, ({ intents }) => intents.splice(0));
