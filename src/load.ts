@@ -46,6 +46,7 @@ export interface LoadedStack {
   addresses: string[];
   /** Those that a provider serves. */
   hosted: string[];
+  hostedLookups: string[];
   /** Its submission has sensitive or ephemeral values. */
   holdsSecrets: boolean;
   /** Warnings, and what was dropped from Terraform's files. */
@@ -140,7 +141,7 @@ export function checked(
 ): LoadedStack {
   const files = new Map<string, string>();
   try {
-    const { name, region, addresses, hosted, holdsSecrets, warnings } = compileStack(
+    const { name, region, addresses, hosted, hostedLookups, holdsSecrets, warnings } = compileStack(
       catalog,
       submission,
       diskAt(folder, files),
@@ -151,6 +152,7 @@ export function checked(
       region,
       addresses,
       hosted,
+      hostedLookups,
       holdsSecrets,
       notices: warnings.map(locate),
       submission: { ...submission, files: Object.fromEntries(files) },
@@ -168,6 +170,9 @@ export function checked(
  * @throws StackError
  */
 export function loadSubmission(submission: Submission, options: CatalogOptions = {}): LoadedStack {
-  const { name, region, addresses, hosted, holdsSecrets, warnings } = compileStack(catalogFor(options), submission);
-  return { name, region, addresses, hosted, holdsSecrets, notices: warnings, submission };
+  const { name, region, addresses, hosted, hostedLookups, holdsSecrets, warnings } = compileStack(
+    catalogFor(options),
+    submission,
+  );
+  return { name, region, addresses, hosted, hostedLookups, holdsSecrets, notices: warnings, submission };
 }

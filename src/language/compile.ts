@@ -46,6 +46,7 @@ export interface CheckedStack extends CompiledStack {
   addresses: string[];
   /** Those of them that a provider serves. */
   hosted: string[];
+  hostedLookups: string[];
   /** The longest chain of stated timeouts, which a default deadline has to allow for. */
   timeoutChainMs: number;
   holdsSecrets: boolean;
@@ -119,6 +120,7 @@ export function compileStack(catalog: Catalog, submission: Submission, disk?: Di
     ...stack,
     addresses: blocks.map(({ address }) => address),
     hosted: blocks.flatMap(({ address, kind }) => (kind.hosted ? [address] : [])),
+    hostedLookups: stack.lookups.flatMap(({ address, kind }) => (kind.hosted && !empty.has(address) ? [address] : [])),
     timeoutChainMs: longestTimeoutChain(stack.blocks, empty),
     holdsSecrets: hasMetSecret || stack.references.marksAnything,
     warnings,

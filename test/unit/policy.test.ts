@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { loadStack, workerPolicy } from '../../src/index.js';
 import { filesIn, ROOT } from '../support/docs.js';
+import { folderWith } from '../support/folders.js';
 import { runCli } from '../support/processes.js';
 import { nodes, VPC } from '../support/stacks.js';
 
@@ -42,6 +43,20 @@ test('roles and keys are allowed only where a stack names one, however it does',
     stack(nodes({ root_block_device: '${{ encrypted = true, kms_key_id = "alias/disks" }}' })),
   ])
     expect(beyondEc2(written)).toContain('kms:CreateGrant');
+});
+
+test('the command names the hosted types whose permissions it cannot list', async () => {
+  const folder = folderWith({
+    'main.tf': `resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }
+      resource "aws_iam_role" "a" { assume_role_policy = data.aws_iam_policy_document.a.json }
+      resource "random_id" "a" { byte_length = 1 }
+      data "aws_iam_policy_document" "a" {}
+      data "aws_kms_key" "a" { key_id = "alias/a" }`,
+  });
+  const flags = ['--name', 'lab', '--region', 'us-east-1', '--plugin-dir', folderWith({})];
+  const { stdout, stderr } = await runCli(['policy', folder, ...flags]).done;
+  expect(stderr).toContain('Add those yourself: aws_iam_role, aws_kms_key (lookup)\n');
+  expect(actionsIn(JSON.parse(stdout))).toEqual(expect.arrayContaining(['ec2:CreateVpc', 'tag:GetResources']));
 });
 
 test('the command prints the policy alone on stdout, with no server, and refuses bad input', async () => {

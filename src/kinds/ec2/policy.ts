@@ -6,7 +6,13 @@ import { EC2_SCHEMAS } from './schemas.js';
 import { READS } from './shared/permissions.js';
 
 /** A stack that has been loaded. */
-type PolicySubject = { region: string; addresses: string[]; hosted?: string[]; submission: Submission };
+type PolicySubject = {
+  region: string;
+  addresses: string[];
+  hosted?: string[];
+  hostedLookups?: string[];
+  submission: Submission;
+};
 
 export interface PolicyStatement {
   Sid: string;
@@ -80,15 +86,14 @@ export function workerPolicy(only?: PolicySubject[]): Policy {
   return { Version: '2012-10-17', Statement: statements.filter(({ Action }) => Action.length > 0) };
 }
 
-/** The hosted types of AWS in these stacks, lookups as `data.TYPE`. No schema says which calls their provider makes. */
+/** The hosted types of AWS in these stacks. No schema says which calls their provider makes. */
 export function typesBeyondPolicy(stacks: PolicySubject[]): string[] {
-  const types = stacks
-    .flatMap(({ hosted = [] }) => hosted)
-    .flatMap((address) => {
-      const type = typeOfAddress(address).replace(/^ephemeral-/, '');
-      if (!type.startsWith('aws_') || COMPUTED_LOCALLY.includes(type)) return [];
-      return /(^|\.)data\.[^.]+\.[^.]+$/.test(address) ? `data.${type}` : type;
-    });
+  const calling = (addresses: string[] = []): string[] =>
+    addresses.map(typeOfAddress).filter((type) => type.startsWith('aws_') && !COMPUTED_LOCALLY.includes(type));
+  const types = stacks.flatMap(({ hosted, hostedLookups }) => [
+    ...calling(hosted),
+    ...calling(hostedLookups).map((type) => `${type} (lookup)`),
+  ]);
   return uniq(types).sort();
 }
 
