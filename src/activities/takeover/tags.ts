@@ -19,12 +19,11 @@ const RESOURCES_PER_CALL = 200;
 /** Returns the IDs of the members that it got to. */
 export async function tagMembers(
   session: Session,
-  { address, hosted }: Site,
+  { address }: Site,
   owner: Owner,
   attempt: string,
   members: Taken[],
 ): Promise<string[]> {
-  if (hosted) return members.map(({ id }) => id);
   const kind = session.kinds.kindOf(address, undefined);
   const { takesTags, partTag, provider } = kind;
   if (!takesTags || !provider?.tagging) return members.map(({ id }) => id);

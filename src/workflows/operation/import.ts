@@ -67,8 +67,10 @@ async function tagAll(operation: Operation, taken: Survey['taken']): Promise<Sur
   const { executor, record, profile, waiter, input } = operation;
   const { name: stack, stackId } = record.header;
   const attempt = importKey(stackId, input.operationId);
-  for (const [at, { address, members }] of taken.entries()) {
+  for (const [at, { address, members, hosted }] of taken.entries()) {
     if (operation.shouldStop()) return taken.slice(0, at);
+    // Only an update could tag it, and an import changes nothing.
+    if (hosted) continue;
     for (let [left, tries] = [members, 0]; left.length > 0 && !operation.shouldStop(); ) {
       const batch = left.slice(0, TAGGING_BATCH);
       // Unlike a read, this is waited for: a tag that landed after the rollback would stay.
