@@ -47,7 +47,8 @@ function providersIn(plugins) {
 }
 
 const typesIn = (plugins) => providersIn(plugins).map((path) => path.split('/')[1]);
-const WIDGET = 'terraform {\nrequired_providers {\nw = { source = "acme/widget", version = "~> 1.0" }\n}\n}\n';
+const WIDGET =
+  'terraform {\nrequired_providers {\nw = { source = "acme/widget", version = "~> 1.0" }\n}\n}\nresource "w_thing" "a" {}\n';
 const lock = (hashes = '') => `provider "${HOST}/acme/widget" {\nversion = "1.0.0"\n${hashes}\n}\n`;
 
 test('it fetches what any module needs at the locked version, and leaves the lock file and the backend alone', async () => {
@@ -81,12 +82,14 @@ test("a package that does not match the lock file's checksums is not installed",
   expect(providersIn(plugins)).toEqual([]);
 });
 
-test('a stack file gets the providers that it declares, and those of types that are not built in', async () => {
+test('a stack file gets the providers of the types that are not built in', async () => {
   const { get, home } = await setUp();
   const stack = {
+    name: 'lab',
+    region: 'us-east-1',
     required_providers: { widget: { source: 'acme/widget', version: '>= 1.1' } },
-    resources: { 'widget_thing.a': {}, 'random_id.a': {}, 'aws_vpc.a': {} },
-    data: { 'cloudinit_config.a': {}, 'terraform_remote_state.a': {} },
+    resources: { 'widget_thing.a': {}, 'random_id.a': {}, 'aws_eip.a': {} },
+    data: { 'cloudinit_config.a': {} },
   };
   const file = join(folderWith({ 'stack.yaml': JSON.stringify(stack) }), 'stack.yaml');
   expect((await get([file, '--plugin-dir', join(home, 'own')])).code).toBe(0);
