@@ -110,5 +110,6 @@ test('what Holdfast made moves to Terraform, whose plan has imports and no chang
   expect(addresses).toEqual([...members, ...parts].sort());
   const configuration = text.slice(0, text.indexOf('\nimport {'));
   expect(new Set(configuration.match(/\b[a-z]+-[0-9a-f]{17}\b/g))).toEqual(new Set([value.variables.ami]));
-  expect(text).not.toMatch(/swordfish|sha256/);
+  expect(text).toMatch(/user_data += "echo the secret is swordfish"/);
+  expect(text).not.toMatch(/sha256|left out/);
 });

@@ -37,9 +37,8 @@ test('it is set in place with one stop, a resize included, and what reads the ad
   expect(instances[0].publicIp).not.toBe(publicIp);
   expect(vpcs[0].tags.address).toBe(instances[0].publicIp);
   expect(world.callsTo('StopInstances')).toHaveLength(1);
-  expect(
-    JSON.stringify([plan, account, await world.holdfast.status(stack.name), await world.holdfast.export(stack.name)]),
-  ).not.toContain('-secret');
+  expect(JSON.stringify([plan, account, await world.holdfast.status(stack.name)])).not.toContain('-secret');
+  expect((await world.holdfast.export(stack.name)).text).toContain(`= ${JSON.stringify(NEW)}`);
   expect((await world.holdfast.plan(stack)).changes).toEqual([]);
 });
 
