@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { AwsCredentialIdentity } from '@smithy/types';
 import { installPeer } from './install.js';
 
 const PROVIDER = 'plugins/registry.terraform.io/hashicorp/aws';
@@ -24,6 +25,7 @@ export async function terraformIn(
   configuration: string,
   endpoint: string | undefined,
   cleanUp: (step: () => void | Promise<void>) => void,
+  { pluginDir, credentials }: { pluginDir?: string; credentials?: AwsCredentialIdentity } = {},
 ) {
   const prefix = await installPeer('terraform', ['terraform', 'terraform-provider-aws'], PROVIDER);
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-terraform-'));
@@ -35,6 +37,8 @@ export async function terraformIn(
     AWS_EC2_METADATA_DISABLED: 'true',
     // The provider block names EC2's and STS's endpoints. This keeps a call to any other service on loopback too.
     AWS_ENDPOINT_URL: endpoint,
+    AWS_ACCESS_KEY_ID: credentials?.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: credentials?.secretAccessKey,
     TF_VAR_endpoint: endpoint,
     TF_INPUT: '0',
   };
@@ -60,6 +64,6 @@ export async function terraformIn(
   }
 
   const terraform = (...args: string[]) => run(args);
-  await terraform('init', `-plugin-dir=${join(prefix, 'plugins')}`);
+  await terraform('init', `-plugin-dir=${pluginDir ?? join(prefix, 'plugins')}`);
   return Object.assign(terraform, { folder, console: (expression: string) => run(['console'], expression) });
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { formatIssue } from '../../src/language/issues.js';
@@ -54,11 +55,33 @@ test('what the stack lacks is listed in full, or left with Terraform on request'
     resource('aws_instance.nodes', [made('i-1')]),
   );
   const lines =
-    /module.network.aws_vpc.main: .*no such block.*\n.*the type aws_s3_bucket.*\n.*did you mean "aws_instance.node"/;
+    /module.network.aws_vpc.main: .*no such block.*\n.*aws_s3_bucket.logs: .*no such block.*\n.*did you mean "aws_instance.node"/;
   expect(() => read(state)).toThrow(lines);
   const { ids, notices } = read(state, { partial: true });
   expect(ids).toEqual({ 'aws_vpc.main': 'vpc-1' });
   expect(notices.map(formatIssue).join('\n')).toMatch(lines);
+});
+
+test("only a hosted member's entry is taken, and it needs no ID", () => {
+  const entry = { schema_version: 1, private: 'e30=', attributes: { key_name: 'me', key_pair_id: 'key-1', id: 'me' } };
+  const state = stateWith(
+    VPC,
+    resource('aws_key_pair.me', [{ ...entry, status: 'tainted', dependencies: ['aws_vpc.main'] }]),
+    resource('acme_rule.a', [{ index_key: 0, attributes: { port: 1 } }], { module: 'module.m[2]' }),
+  );
+  const hosted = ['aws_key_pair.me', 'module.m[*].acme_rule.a'];
+  const stack = { addresses: ['aws_vpc.main', ...hosted], hosted };
+  const { ids, states, notices } = readTerraformState(join(folderWith({ state }), 'state'), stack);
+  const rule = 'module.m[2].acme_rule.a[0]';
+  expect(ids).toEqual({ 'aws_vpc.main': 'vpc-1', 'aws_key_pair.me': 'me', [rule]: rule });
+  expect(states).toEqual({ 'aws_key_pair.me': entry, [rule]: { attributes: { port: 1 } } });
+  expect(notices.map(formatIssue)).toEqual([expect.stringContaining('aws_key_pair.me: is tainted')]);
+});
+
+test('entries that no record could hold are refused before they are sent', () => {
+  const big = made('a', { private: randomBytes(2 ** 20).toString('base64') });
+  const file = join(folderWith({ state: stateWith(resource('acme_blob.a', [big])) }), 'state');
+  expect(() => readTerraformState(file, { addresses: ['acme_blob.a'], hosted: ['acme_blob.a'] })).toThrow('split');
 });
 
 test.for([
