@@ -33,10 +33,10 @@ export interface LoadOptions extends Omit<Submission, 'document' | 'files' | 'mo
 /** For working out what a stack needs, before that is at hand. Variables may then lack their values. */
 export type Outlining = { outlineWith?: Host };
 
-export type CatalogOptions = Pick<LoadOptions, 'kinds' | 'pluginDir' | 'needsProviders'>;
+export type CatalogOptions = Pick<LoadOptions, 'kinds' | 'pluginDir' | 'needsProviders'> & Outlining;
 
-export function catalogFor({ kinds, ...options }: CatalogOptions): Catalog {
-  return catalogWith(kinds, new ClientPlugins(options));
+export function catalogFor({ kinds, outlineWith, ...options }: CatalogOptions): Catalog {
+  return catalogWith(kinds, outlineWith ?? new ClientPlugins(options));
 }
 
 /** A stack that has passed every offline check. */
@@ -115,8 +115,7 @@ function withModules(
   path: string,
   inRoot: Locate,
 ): LoadedStack {
-  const catalog = outlineWith ? catalogWith(kinds, outlineWith) : catalogFor({ kinds, pluginDir, needsProviders });
-  const findings = new Findings();
+  const [catalog, findings] = [catalogFor({ kinds, pluginDir, needsProviders, outlineWith }), new Findings()];
   const tree = new ModuleTree({ root: folder, path, catalog, environment, findings });
   if (isObject(document)) tree.collect({ document });
   const [{ modules }, { faults, notices }, locate] = [tree, findings, locator(inRoot, tree)];

@@ -12,7 +12,7 @@ const inRegion = (region) => `provider "aws" { region = "us-west-2" }
 
 test.for([
   ['native kinds, whatever is declared', { 'main.tf': requiring('aws = "~> 6.0"\ntls = "~> 4.0"') + EIP }, []],
-  ['the built-in provider', { 'main.tf': 'resource "terraform_data" "a" {}' }, []],
+  ['the built-in provider', {}, []],
   ['a region that is not given yet', { 'main.tf': `variable "r" {}\nprovider "aws" { region = var.r }\n${EIP}` }, []],
   ['an argument that asks for nothing', { 'main.tf': 'resource "aws_eip" "a" { public_ipv4_pool = null }' }, []],
   ['an alias in the same region', { 'main.tf': inRegion('us-west-2') }, []],
@@ -40,21 +40,23 @@ test.for([
     },
     [{ source: 'hashicorp/tls', constraints: ['~> 4.0, < 5', '> 4.1'] }],
   ],
-])('the providers for %s', ([, files, expected]) => {
-  expect(providersOfTerraform(folderWith(files), {})).toEqual(expected);
+])('the providers for %s', async ([, files, expected]) => {
+  expect(
+    await providersOfTerraform(folderWith({ 'other.tf': 'resource "terraform_data" "other" {}', ...files }), {}),
+  ).toEqual(expected);
 });
 
-test('a variable decides where its value asks for what a native kind lacks', () => {
+test('a variable decides where its value asks for what a native kind lacks', async () => {
   const folder = folderWith({
     'main.tf': 'variable "pool" { default = null }\nresource "aws_eip" "a" { public_ipv4_pool = var.pool }',
   });
-  expect(providersOfTerraform(folder, {})).toEqual([]);
-  expect(providersOfTerraform(folder, { assignments: [{ name: 'pool', text: 'ours' }] })).toEqual(AWS);
+  expect(await providersOfTerraform(folder, {})).toEqual([]);
+  expect(await providersOfTerraform(folder, { assignments: [{ name: 'pool', text: 'ours' }] })).toEqual(AWS);
 });
 
-test('a stack file needs no values for its variables', () => {
+test('a stack file needs no values for its variables', async () => {
   const resources = { 'aws_eip.a': {}, 'random_id.a': { byte_length: '${var.size}' } };
   const stack = { name: 'lab', region: 'us-east-1', variables: { size: '${required}' }, resources };
   const file = join(folderWith({ 'stack.yaml': JSON.stringify(stack) }), 'stack.yaml');
-  expect(providersOfStackFile(file, {})).toEqual([{ source: 'hashicorp/random', constraints: [] }]);
+  expect(await providersOfStackFile(file, {})).toEqual([{ source: 'hashicorp/random', constraints: [] }]);
 });

@@ -24,8 +24,8 @@ export async function get(path: string, options: StackOptions): Promise<number> 
   if (!(typeof root === 'string' ? fetchModules(folder) : fetchCalls(root, folder))) return Exit.failed;
   const requirements =
     typeof root === 'string'
-      ? providersOfTerraform(path, await terraformOptions(options))
-      : providersOfStackFile(path, await stackFileOptions(options));
+      ? await providersOfTerraform(path, await terraformOptions(options))
+      : await providersOfStackFile(path, await stackFileOptions(options));
   if (requirements.length === 0) note('It needs no provider.');
   const pluginDir = resolve(options.pluginDir || defaultPluginDir());
   return fetchProviders(requirements, folder, pluginDir) ? Exit.done : Exit.failed;

@@ -185,7 +185,7 @@ function checkRegion(found: string, { region }: ReadOptions): void {
     throw StackError.at([], `--region supplies a missing region, but the provider's is ${found}: leave it out`);
 }
 
-export function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {
+function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {
   const [variables, locals] = [sectionOf(document, 'variables'), sectionOf(document, 'locals')];
   const names = closure(referencesIn(setting), (name) =>
     name.startsWith('local.') ? referencesIn(own(locals, name.slice(6))) : [],
