@@ -32,7 +32,7 @@ export async function importInto(file: string, pairs: string[], options: ImportO
   const hosted = new Set(stack.hosted.map(withoutKeys));
   // A kind of a team's own is nothing to Terraform.
   const isTerraforms = (member: string): boolean =>
-    hosted.has(withoutKeys(member)) || ec2SchemaOf(member) !== undefined;
+    hosted.has(withoutKeys(member)) || ec2SchemaOf(withoutKeys(member)) !== undefined;
   return withClient(options, async (holdfast) => {
     const survey = await showingWaits((waits) => holdfast.survey(stack, { operation: 'import', ids, states }, waits));
     note(...renderSurvey(survey), '');
