@@ -179,7 +179,7 @@ test('hosted blocks are imported by ID, audited, recovered as far as is sound, a
     'aws_secretsmanager_secret.key',
   ]);
   expect(left.map(({ address }) => address).sort()).toEqual(['aws_iam_role.old', 'aws_iam_role_policy.guest']);
-  expect(warnings).toContainEqual(expect.stringContaining('random_pet.name existed only in the record, and is lost'));
+  expect(warnings).toContainEqual(expect.stringContaining('random_pet.name was known only to the record, and is lost'));
   const recovery = await other.holdfast.recover(stack);
   succeeded(await recovery.result());
   const folder = folderWith({ 'main.tf': main });

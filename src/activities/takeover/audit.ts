@@ -58,7 +58,7 @@ export async function audit(session: Session): Promise<Audit> {
 
 /** Undefined where its members can be read, and the tags show whatever it has left untracked too. */
 function whyUnchecked({ kinds }: Session, address: string, { hosted }: BlockRecord): string | undefined {
-  if (hosted) return hosted.foundBy === 'nothing' ? 'it exists only in the record' : undefined;
+  if (hosted) return hosted.foundBy === 'nothing' ? 'it makes nothing that could be left behind' : undefined;
   const { provider } = kinds.kinds.find(({ type }) => type === typeOfAddress(address)) ?? {};
   return provider?.tagging ? undefined : 'its kind has no tags to go by';
 }

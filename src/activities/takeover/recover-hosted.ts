@@ -53,7 +53,7 @@ export async function takeHosted(
   const lost = [...wanted.keys()].filter((key) => !found.has(key));
   const why =
     kind.hosted?.foundBy === 'nothing'
-      ? 'existed only in the record, and is lost. Import it, or an apply makes a new one and changes what reads it'
+      ? 'was known only to the record, and is lost. Import it, or an apply makes it anew, which can change what reads it'
       : 'could not be found by its tags or its identity. Import it, or an apply makes it again';
   if (lost.length > 0) findings.warnings.push(`${membersAddress(address, lost)} ${why}`);
   return examine(session, kind, candidates, wanted);
