@@ -1,9 +1,11 @@
 // Answers what a configuration asks about the files beside it.
-import { createHash } from 'node:crypto';
+import { createHash, getHashes } from 'node:crypto';
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { filesMatching } from './glob.js';
+import { ZIP } from './kinds/archive/schema.js';
+import { attributesOf, zipOf } from './kinds/archive/zip.js';
 import { onlyOutputs, STATE_OUTPUTS } from './kinds/remote-state/local.js';
 import { MOST_STATE_BYTES } from './kinds/remote-state/places.js';
 import { fail, LimitError } from './language/faults.js';
@@ -22,12 +24,20 @@ import { readUtf8 } from './read-file.js';
 
 /** Reads the disk relative to `directory`. Each answer and each fault is kept in `answers`, for `submittedDisk`. */
 export function diskAt(directory: string, answers: Map<string, string>): Disk {
+  // By path, the archives that the stack has made. They stand in front of any file there.
+  const made = new Map<string, Buffer>();
+  const answerTo = (path: string, about: string | undefined): string => {
+    const file = resolve(directory, path);
+    if (about?.startsWith(ZIP)) made.set(file, zipOf(directory, JSON.parse(about.slice(ZIP.length))));
+    const zip = made.get(file);
+    return (zip && answerAbout(zip, about)) ?? answerOf(directory, path, about);
+  };
   return (path, about) => {
     if (about === UNKNOWN_PATH) return '';
     const earlierFault = answers.get(faultKey(path, about));
     if (earlierFault !== undefined) fail(faultMessage(path, earlierFault));
     try {
-      const answer = answers.get(answerKey(path, about)) ?? answerOf(directory, path, about);
+      const answer = answers.get(answerKey(path, about)) ?? answerTo(path, about);
       answers.set(answerKey(path, about), answer);
       return answer;
     } catch (error) {
@@ -37,6 +47,14 @@ export function diskAt(directory: string, answers: Map<string, string>): Disk {
       return fail(faultMessage(path, reason));
     }
   };
+}
+
+function answerAbout(zip: Buffer, about: string | undefined): string | undefined {
+  if (about?.startsWith(ZIP)) return JSON.stringify(attributesOf(zip));
+  if (about === 'exists') return 'true';
+  if (about === 'base64') return zip.toString('base64');
+  if (about === CONTENTS) return `\0${zip.toString('base64')}\0`;
+  return about && getHashes().includes(about) ? createHash(about).update(zip).digest('hex') : undefined;
 }
 
 function answerOf(directory: string, path: string, about: string | undefined): string {

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { DefaultLogger, type LogLevel, type NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { checkAccess } from './activities/checkup.js';
 import { createActivities } from './activities/index.js';
+import { archiveLookup } from './kinds/archive/index.js';
 import { Catalog } from './kinds/catalog.js';
 import { ec2Probe } from './kinds/ec2/checkup.js';
 import type { AwsOptions } from './kinds/ec2/client/connections.js';
@@ -76,7 +77,7 @@ export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const profile = { ...DEFAULT_PROFILE, ...options.profile };
   const identity = `${process.pid}@${hostname()}`;
   const builtIn = ec2Kinds(aws);
-  builtIn.lookups.push(remoteStateLookup(aws, keys.length > 0));
+  builtIn.lookups.push(remoteStateLookup(aws, keys.length > 0), archiveLookup);
   const own = (options.kinds ?? []).map(checkKind).map(guarded);
   const host = new WorkerPlugins(options.providers ?? {}, aws);
   const kinds = new Catalog([...builtIn.kinds, provisionerKind(options), ...own], builtIn.lookups, host);

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Disk } from '../language/functions/builtin.js';
 import type { Fields, FoundBy, Hosted, Release } from '../model/hosted.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { covers } from '../model/paths.js';
@@ -28,6 +29,8 @@ export interface BlockSchema<A extends Args = Args> {
   terraform?: TerraformView;
   /** Set where a Terraform provider serves it, to that provider's own schema. Without a release, it is not at hand. */
   hosted?: { release?: Release; fields: Fields; foundBy: FoundBy };
+  /** For a lookup that needs only the client's files, and so is known offline. */
+  fromDisk?(query: A, disk: Disk): JsonObject;
   /** Rules that span arguments. `isSet` is true for unknown values too. */
   check?(args: Partial<A>, isSet: (name: string) => boolean): Fault[];
 }

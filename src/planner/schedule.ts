@@ -160,7 +160,7 @@ function listTransfers({ transfers }: ScheduleInput): Transfer[] {
 }
 
 function blockWarnings(
-  { address, capacity, createBeforeDestroy }: Block,
+  { address, kind, capacity, createBeforeDestroy }: Block,
   drafts: Draft[],
   { clear, inTurn }: Resolved,
 ): string[] {
@@ -172,6 +172,9 @@ function blockWarnings(
   return [
     ...(capacity?.together && uniq(options).length > 1
       ? [`${address} has together: true, but the members that it already has run on several options, and stay there`]
+      : []),
+    ...(kind.hosted?.release?.source === 'hashicorp/local' && drafts.some(({ action }) => action === 'create')
+      ? [`${address} is written on a worker, and at a relative path does not last: an output would bring it here`]
       : []),
     ...(createBeforeDestroy && drafts.some(goesFirst)
       ? [`${address} has create_before_destroy, but the old and the new cannot both exist, so the old goes first`]

@@ -2,9 +2,10 @@
 
 import { uniq } from 'es-toolkit';
 import { hostedOf } from '../kinds/schema.js';
+import { fileArgumentOf } from '../language/hosted/files.js';
 import type { Desired } from '../language/passes/arguments.js';
 import { isEmpty, isKnown } from '../language/plain.js';
-import { PROVIDER_ARGUMENT } from '../model/hosted.js';
+import { PROVIDER_ARGUMENT, WRITE_ONLY_ARGUMENT } from '../model/hosted.js';
 import { canonical, equal, isObject, type JsonObject, own } from '../model/json.js';
 import { keysOf, membersAddress } from '../model/keys.js';
 import { groupBy } from '../model/lists.js';
@@ -35,6 +36,8 @@ export function listChanges({ drafts, clear, inTurn }: Resolved): Change[] {
 
 /** A hosted block's provider shows in its region and its `tags_all`, unless the change of provider is all there is to say. */
 function shown({ kind, action, value }: Draft, difference: Difference): Difference[] {
+  if (kind.hosted && difference.path === WRITE_ONLY_ARGUMENT && fileArgumentOf(kind))
+    return [{ ...difference, path: 'content' }];
   if (!kind.hosted || difference.path !== PROVIDER_ARGUMENT || difference.forcesReplacement) return [difference];
   const tags = action === 'create' ? value?.tags_all : undefined;
   return isKnown(tags) && !isEmpty(tags) ? [{ path: 'tags_all', after: tags }] : [];

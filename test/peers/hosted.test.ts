@@ -1,7 +1,10 @@
 // What only AWS's provider can show of hosting, on moto.
+import { S3 } from '@aws-sdk/client-s3';
+import { strFromU8, unzipSync } from 'fflate';
 import { expect } from 'vitest';
 import { hostedTypesPage } from '../../src/dev/hosted-types.js';
 import { everyRun, exposedIn } from '../support/exposure.js';
+import { folderWith } from '../support/folders.js';
 import { childrenOf } from '../support/processes.js';
 import { installProviders } from '../support/providers.js';
 import { eventually, test } from '../support/world.js';
@@ -187,6 +190,44 @@ test('what a search finds under another ID is not taken for its own twin', async
     [false, 'PendingDeletion'],
     [true, 'Enabled'],
   ]);
+});
+
+test("the client's files, and an archive of them, are what is uploaded", async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  const object = (name, source, hash) =>
+    block(
+      `resource "aws_s3_object" "${name}"`,
+      'bucket = aws_s3_bucket.a.id',
+      `key = "${name}"`,
+      `source = ${source}`,
+      `source_hash = ${hash}`,
+    );
+  const main =
+    block('resource "aws_s3_bucket" "a"', 'bucket = "files"') +
+    block(
+      'data "archive_file" "a"',
+      'type = "zip"',
+      'source_dir = "${path.module}/src"',
+      'output_path = "a.zip"',
+      'excludes = ["cache"]',
+    ) +
+    object('plain', '"src/run.sh"', 'filemd5("src/run.sh")') +
+    object('zip', 'data.archive_file.a.output_path', 'data.archive_file.a.output_base64sha256');
+  const s3 = new S3({ ...world.moto.aws, region: 'us-east-1', forcePathStyle: true });
+  const stored = async (Key) =>
+    Buffer.from(await (await s3.getObject({ Bucket: 'files', Key })).Body.transformToByteArray());
+
+  for (const text of ['echo one\r\n', 'echo two\n']) {
+    const files = { 'main.tf': main, 'src/run.sh': text, 'src/lib/a': 'a', 'src/cache/b': 'b' };
+    await world.settle(await world.load(folderWith(files)));
+    expect(String(await stored('plain'))).toBe(text);
+    const packed = Object.entries(unzipSync(await stored('zip'))).map(([name, data]) => [name, strFromU8(data)]);
+    expect(packed).toEqual([
+      ['lib/a', 'a'],
+      ['run.sh', text],
+    ]);
+  }
+  await expect(world.configuration(main)).rejects.toThrow('src has no file to pack');
 });
 
 test('a provider that hangs costs a retry, and is ended', async ({ newWorld }) => {

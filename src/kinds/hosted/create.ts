@@ -10,6 +10,7 @@ import { failure, messageOf, PROVIDER_ERROR } from './faults.js';
 import { Finder } from './finding.js';
 import type { State } from './plugin/resources.js';
 import { ownerTagsIn, type Records } from './records.js';
+import { applyWithFile } from './upload.js';
 
 export async function find(records: Records, attempt: Attempt<Args>): Promise<Found[]> {
   const states = await harmless(new Finder(records).made(attempt));
@@ -38,7 +39,7 @@ export async function create(records: Records, request: CreateRequest<Args>): Pr
   if (plan.faults.length > 0) throw failure(plan.faults);
 
   return connection.change(async () => {
-    const { state, faults } = await resources.apply(plan);
+    const { state, faults } = await applyWithFile(records, plan, args);
     const message = messageOf(faults);
     // The provider sends a call again when its reply is lost, which can make a twin, or meet what the first made.
     const mayHaveMore = state ? hosted.way.foundBy === 'search' : hosted.way.foundBy !== 'nothing';

@@ -21,6 +21,7 @@ import { keptIn, ownerTagsIn, Records } from './records.js';
 import { refresh } from './refresh.js';
 import { type HostedType, kindSchemaOf } from './schemas.js';
 import { disown, locate, recover } from './takeover.js';
+import { applyWithFile } from './upload.js';
 
 /** Terraform's own parallelism. */
 const LANES = 10;
@@ -117,7 +118,7 @@ async function converge(
   if (forcing.length > 0)
     throw new ProblemError('invalid', CANNOT_UPDATE, `only a replacement could change its ${forcing.join(', ')}`);
   if (changed.length === 0) return { attributes: records.attributesOf(prior, args) };
-  const { state, faults } = await connection.change(() => resources.apply(plan));
+  const { state, faults } = await connection.change(() => applyWithFile(records, plan, args));
   if (!state || faults.length > 0) throw failure(faults);
   return { attributes: records.attributesOf(state, args) };
 }

@@ -4,6 +4,7 @@ import { omit } from 'es-toolkit';
 import { z } from 'zod';
 import { WRITE_ONLY } from '../../language/hosted/arguments.js';
 import { holdsSensitive, wireTypeOfAll } from '../../language/hosted/fields.js';
+import { fileArgumentOf } from '../../language/hosted/files.js';
 import { isMap, type Plain, type PlainMap, UNKNOWN } from '../../language/plain.js';
 import { shortened } from '../../model/address.js';
 import { HOST_ATTRIBUTE, PROVIDER_ARGUMENT, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
@@ -45,6 +46,11 @@ export function ownerTagsIn({ values }: State): Tags {
   return mapValues(pick({ ...tags, ...(isObject(values.tags) && values.tags) }, OWNER_KEYS), String);
 }
 
+/** The write-only arguments and the file's content, where the call that is being made sends them. */
+export function revealedIn({ [WRITE_ONLY_ARGUMENT]: text }: PlainMap): JsonObject {
+  return typeof text === 'string' && text.startsWith('{') ? JSON.parse(text) : {};
+}
+
 /** One hosted type on one connection. */
 export class Records {
   readonly resources: Resources;
@@ -68,8 +74,8 @@ export class Records {
 
   /** The arguments as the provider takes them. A write-only one that has not been revealed is given as `unrevealed`. */
   configOf(args: PlainMap, tags: Tags, unrevealed: Plain = null): PlainMap {
-    const { [WRITE_ONLY_ARGUMENT]: text, [PROVIDER_ARGUMENT]: _, ...own } = args;
-    const revealed: JsonObject = typeof text === 'string' && text.startsWith('{') ? JSON.parse(text) : {};
+    const own = omit(args, [WRITE_ONLY_ARGUMENT, PROVIDER_ARGUMENT]);
+    const revealed: JsonObject = omit(revealedIn(args), [fileArgumentOf(this.hosted) ?? '']);
     withholdTexts(stringsIn(revealed));
     const config = mapValues(own, (value, name) =>
       value === WRITE_ONLY && this.hosted.schema.fields[name]?.writeOnly ? (revealed[name] ?? unrevealed) : value,

@@ -11,6 +11,8 @@ export async function refresh(
   records: Records,
   { attributes }: Pick<Existing<Args>, 'attributes'>,
 ): Promise<State | undefined> {
+  // Some local types do their work again at each read, which would fail as their create did.
+  if (records.hosted.way.foundBy === 'nothing' && keptIn(attributes).failure) return records.stateOf(attributes);
   const { state, faults } = await harmless(records.stateOf(attributes).then((known) => records.resources.read(known)));
   if (faults.length > 0) throw failure(faults);
   const [ours, theirs] = [keptIn(attributes).tags, state ? ownerTagsIn(state) : {}].map(

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { BUILT_IN } from '../../language/graph/providers.js';
 import { isArgument } from '../../language/hosted/fields.js';
+import { fileArgumentOf } from '../../language/hosted/files.js';
 import { type FoundBy, type Release, type Section, type Signature, WRITE_ONLY_ARGUMENT } from '../../model/hosted.js';
 import { canonical, isObject, mapValues } from '../../model/json.js';
 import { ANY_PATH } from '../../model/paths.js';
@@ -64,7 +65,10 @@ export function kindSchemaOf(hosted: HostedType): KindSchema {
     updatable: [ANY_PATH],
     clearedWhenUnset: [ANY_PATH],
     aliases: ['id', 'arn', 'name'],
-    secret: Object.values(schema.fields).some(({ writeOnly }) => writeOnly) ? [WRITE_ONLY_ARGUMENT] : undefined,
+    secret:
+      fileArgumentOf(hosted) || Object.values(schema.fields).some(({ writeOnly }) => writeOnly)
+        ? [WRITE_ONLY_ARGUMENT]
+        : undefined,
     repeatedIn: type === 'terraform_data' ? { input: 'output' } : way.isTagged ? { tags: 'tags_all' } : undefined,
     claims(args) {
       const { region = null, assume_role: role = null } = isObject(args.provider) ? args.provider : {};

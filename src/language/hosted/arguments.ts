@@ -11,6 +11,7 @@ import { toPlain } from '../values/plain.js';
 import { allMarksOf } from '../values/value.js';
 import { conformBody } from './conform.js';
 import { givesSensitive, holdsSensitive } from './fields.js';
+import { contentAt, fileArgumentOf } from './files.js';
 
 /** Stands in the place of a write-only argument, whose value only the call that sends it is given. */
 export const WRITE_ONLY = '(write-only)';
@@ -38,12 +39,15 @@ export function hostedArguments(fields: Fields, given: PlainMap, marked: string[
     ...Object.entries(kind.repeatedIn ?? {}).flatMap(([name, other]) => (isMarked(name) ? [other] : [])),
   ];
   const writeOnly = Object.keys(values).filter((name) => fields[name]?.writeOnly);
-  if (writeOnly.length > 0) {
-    const secrets = pick(values, writeOnly);
+  const file = fileArgumentOf(kind) ?? '';
+  const content = values[file] ? contentAt(values[file], options.evaluation.world.disk, [...path, file]) : undefined;
+  if (writeOnly.length > 0 || content !== undefined) {
+    // A file travels as they do, so that the record holds only its digest.
+    const secrets: PlainMap = { ...pick(values, writeOnly), ...(content !== undefined && { [file]: content }) };
     const text = isKnown(secrets) && canonical(secrets);
     values[WRITE_ONLY_ARGUMENT] = !text ? UNKNOWN : revealSecrets ? text : concealed(text);
     for (const name of writeOnly) values[name] = WRITE_ONLY;
-    sensitive.push(WRITE_ONLY_ARGUMENT);
+    if (writeOnly.length > 0) sensitive.push(WRITE_ONLY_ARGUMENT);
   }
   const provider = configurationOf(options);
   if (provider) values[PROVIDER_ARGUMENT] = provider.value;

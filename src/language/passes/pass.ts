@@ -3,7 +3,7 @@
 import { intersection, uniq } from 'es-toolkit';
 import type { BlockSchema } from '../../kinds/schema.js';
 import { PROVIDER_ARGUMENT } from '../../model/hosted.js';
-import { canonical, equal, own } from '../../model/json.js';
+import { canonical, equal, own, stringsIn } from '../../model/json.js';
 import { type Count, type Key, keysOf, memberAddress } from '../../model/keys.js';
 import { isTagMap } from '../../model/paths.js';
 import type { Args, PastLookups } from '../../model/record.js';
@@ -12,13 +12,14 @@ import type { CompiledStack } from '../compile.js';
 import { digestOf } from '../digests.js';
 import { type Discoveries, worldOf } from '../graph/expand.js';
 import type { Block, Lookup, Node } from '../graph/nodes.js';
+import { askForUnknown, fileArgumentOf } from '../hosted/files.js';
 import { type Issues, StackError } from '../issues.js';
 import { LIMITS } from '../limits.js';
 import { isEphemeral, MOMENT } from '../names.js';
 import { parsePartlyKnown } from '../parse-fields.js';
 import { isKnown, isMap, type Plain, type PlainMap, UNKNOWN } from '../plain.js';
 import { settingFields } from '../settings.js';
-import { compileTemplate } from '../template.js';
+import { compileTemplate, locate } from '../template.js';
 import { toPlain } from '../values/plain.js';
 import { argumentsOf, type Desired, sensitivePaths } from './arguments.js';
 import { Evaluation } from './evaluation.js';
@@ -62,6 +63,8 @@ export class Pass {
   readonly counts = new Map<string, Count>();
   readonly sensitive = new Map<string, string[]>();
   readonly inherited = new Map<string, string[]>();
+  /** By block, the paths of the client's files that its members send. */
+  readonly filesSent = new Map<string, string[]>();
   /** Those that have a result, and those that have none yet. */
   readonly answered: Query[] = [];
   readonly unanswered: Query[] = [];
@@ -175,6 +178,9 @@ export class Pass {
       .map((desired) => desired.inherited ?? [])
       .reduce((some, others) => intersection(some, others));
     if (inherited.length > 0) this.inherited.set(block.address, inherited);
+    const argument = fileArgumentOf(block.kind);
+    if (argument)
+      this.filesSent.set(block.address, stringsIn([...wanted.values()].map(({ args }) => args[argument] ?? null)));
     return wanted;
   }
 
@@ -249,6 +255,13 @@ export class Pass {
     return true;
   }
 
+  private readOffline({ kind, path }: Lookup, { args, unknown: [open] }: Desired): Plain {
+    const { disk } = this.evaluation.world;
+    if (open === undefined) return locate(path, () => kind.fromDisk?.(args, disk) ?? null);
+    askForUnknown(disk, [...path, open]);
+    return UNKNOWN;
+  }
+
   private look(lookup: Lookup, count: Count): boolean {
     const { lookups = {}, past = {}, isLearning } = this.options;
     const desiredFor = keysOf(count).length > 0 ? argumentsOf({ ...lookup, evaluation: this.evaluation }) : undefined;
@@ -256,6 +269,16 @@ export class Pass {
     if (this.options.issues) askForStates(lookup, members, this.evaluation);
     const sensitive = uniq(members.flatMap((member) => member.sensitive ?? []));
     if (sensitive.length > 0) this.sensitive.set(lookup.address, sensitive);
+    if (lookup.kind.fromDisk) {
+      this.values.set(
+        lookup.address,
+        gathered(
+          count,
+          members.map((member) => this.readOffline(lookup, member)),
+        ),
+      );
+      return true;
+    }
     const queries = members.map(
       ({ key, args }): Query => ({
         address: memberAddress(lookup.address, key),

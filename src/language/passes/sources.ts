@@ -17,7 +17,7 @@ import type { Pass } from './pass.js';
 
 /** @param files All that was submitted. */
 export function sourceOf(
-  { templates, origin, reach }: { templates: JsonObject; origin: Origin; reach: Reach },
+  { address = '', templates, origin, reach }: { address?: string; templates: JsonObject; origin: Origin; reach: Reach },
   pass: Pass,
   files: Record<string, string>,
 ): Source {
@@ -55,10 +55,10 @@ export function sourceOf(
     inherited: unlessEmpty(among(resources, (name) => pass.inherited.get(name))),
     fields: unlessEmpty(among(reach.reads.keys(), (name) => fieldsRead(name, reach, pass))),
     releases: unlessEmpty({ ...pass.stack.functions.releases }),
-    files: filesFor(reach, files),
-    reads: among(resources, (address) => ({
-      attributes: attributesRead(address, reach, pass),
-      count: pass.counts.get(address) ?? null,
+    files: filesFor([...reach.paths, ...(pass.filesSent.get(address) ?? [])], files),
+    reads: among(resources, (name) => ({
+      attributes: attributesRead(name, reach, pass),
+      count: pass.counts.get(name) ?? null,
     })),
     awaits: unlessEmpty(others.filter((name) => pass.deferred.has(name))),
     region: [origin, ...Object.values(definitions)].some(({ dialect }) => dialect) ? region : undefined,
@@ -89,10 +89,10 @@ function fieldsRead(name: string, { reads }: Reach, { counts, evaluation }: Pass
   return fields && (named.length < read.length ? fields : pick(fields, named));
 }
 
-function filesFor({ paths }: Reach, files: Record<string, string>): Record<string, string> {
+function filesFor(paths: string[], files: Record<string, string>): Record<string, string> {
   const named = pick(
     files,
-    Object.keys(files).filter((key) => [...paths].some((end) => key.includes(end))),
+    Object.keys(files).filter((key) => paths.some((end) => key.includes(end))),
   );
   // A template can read further files.
   return Object.values(named).some((text) => /file\w*\s*\(/.test(text)) ? files : named;
