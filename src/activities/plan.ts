@@ -121,7 +121,7 @@ export function checkPlace({ accounts }: CompiledStack, record: StackRecord, tar
     );
   const isNewHere = !equal(record.target, target);
   if (record.target?.region !== target.region && Object.keys(record.blocks).length > 0) {
-    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}`;
+    const message = `the stack is in ${record.target?.region}, and has to be destroyed before it can move to ${target.region}. If it has a provider for each, give --region ${record.target?.region}`;
     throw new ProblemError('invalid', 'WrongRegion', message);
   }
   return { isNewHere };

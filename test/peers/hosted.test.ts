@@ -230,6 +230,39 @@ test("the client's files, and an archive of them, are what is uploaded", async (
   await expect(world.configuration(main)).rejects.toThrow('src has no file to pack');
 });
 
+test('a name is no proof: an object is not written over, and a namesake is not deleted', async ({ newWorld }) => {
+  const world = await hostedWorld(newWorld);
+  const bucket = block('resource "aws_s3_bucket" "a"', 'bucket = "again"');
+  // moto gives a bucket the tags of the last one of that name.
+  for (const _life of [1, 2]) {
+    await world.converge(await world.configuration(bucket));
+    succeeded(await world.destroy());
+    expect(await world.ask(['s3', 'list_buckets'])).toMatchObject([{ Buckets: [] }]);
+  }
+
+  const place = { Bucket: 'theirs', Key: 'a' };
+  const [, { ETag }] = await world.ask(
+    ['s3', 'create_bucket', { Bucket: 'theirs' }],
+    ['s3', 'put_object', { ...place, Body: 'theirs' }],
+  );
+  const object = block('resource "aws_s3_object" "a"', 'bucket = "theirs"', 'key = "a"', 'content = "ours"');
+  expect(await world.apply(await world.configuration(object))).toMatchObject({ failure: { code: 'AlreadyExists' } });
+  expect(await world.ask(['s3', 'head_object', place])).toMatchObject([{ ETag }]);
+
+  const stack = await world.configuration(topic('a'));
+  await world.converge(stack);
+  const TopicArn = 'arn:aws:sns:us-east-1:123456789012:a';
+  await world.ask(['sns', 'delete_topic', { TopicArn }], ['sns', 'create_topic', { Name: 'a' }]);
+  await world.apply(stack);
+  const refused = await world.destroy();
+  expect(await world.ask(['sns', 'list_topics'])).toMatchObject([{ Topics: [{ TopicArn }] }]);
+
+  const [, Key, Value] = /tag it (\S+?)=(\S+)\./.exec(JSON.stringify(refused));
+  await world.ask(['sns', 'tag_resource', { ResourceArn: TopicArn, Tags: [{ Key, Value }] }]);
+  succeeded(await world.destroy());
+  expect(await world.ask(['sns', 'list_topics'])).toMatchObject([{ Topics: [] }]);
+});
+
 test('a provider that hangs costs a retry, and is ended', async ({ newWorld }) => {
   const world = await hostedWorld(newWorld, { profile: { callMs: 8000 } });
   const held = world.proxy.inject(/^CreateTopic$/, 'hold reply');

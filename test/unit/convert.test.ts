@@ -208,6 +208,24 @@ test('a region is needed, and --region supplies only a missing one', async () =>
   );
 });
 
+test('--region picks among providers, so that a stack stays where it is when it gains one', async () => {
+  const folder = configured(
+    `provider "aws" {\nalias = "eu"\nregion = "eu-west-1"\n}\n${instance('provider = aws.eu')}resource "aws_eip" "b" {}`,
+  );
+  expect(await loadTerraform(folder)).toMatchObject({ region: 'us-east-1', hosted: ['aws_instance.a'] });
+  expect(await loadTerraform(folder, { region: 'eu-west-1' })).toMatchObject({
+    region: 'eu-west-1',
+    hosted: ['aws_eip.b'],
+  });
+});
+
+test('an archive as a resource is made by the client too', async () => {
+  const archive = 'resource "archive_file" "z" {\ntype = "zip"\nsource_file = "a.txt"\noutput_path = "z.zip"\n}\n';
+  const hashes = 'tags = { same = archive_file.z.output_sha256 == filesha256(archive_file.z.output_path) }';
+  const stack = await loadTerraform(configured(archive + instance(hashes), { 'a.txt': 'a' }));
+  expect(membersOf(stack).members).toMatchObject({ 'aws_instance.a': { tags: { same: 'true' } } });
+});
+
 test('a region can wait for the value of a variable', async () => {
   const text = `variable "region" {}\nlocals { region = var.region }\nprovider "aws" { region = local.region }\n`;
   const { stack } = await converted(

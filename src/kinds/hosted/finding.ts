@@ -47,7 +47,7 @@ export class Finder {
     }
     if (!state) return {};
     // Many of their creates would succeed, and a rollback would then delete what was someone else's.
-    if (way.isTagged && !args.overwrite) {
+    if ((way.isTagged && !args.overwrite) || way.holdsData) {
       const owner = ownerTagsIn(state)[OwnerTag.stack];
       const remedy = owner ? `it belongs to the stack ${owner}` : 'import it, or choose another name';
       throw new ProblemError('conflict', 'AlreadyExists', `there is such an ${type} already: ${remedy}`);

@@ -5,6 +5,7 @@ import { PROVIDER_ARGUMENT, traitsKey, WRITE_ONLY_ARGUMENT } from '../../model/h
 import { isObject, type JsonObject } from '../../model/json.js';
 import { ANY_PATH } from '../../model/paths.js';
 import type { Args } from '../../model/record.js';
+import { OwnerTag } from '../../model/tags.js';
 import type { Acted } from '../../model/work.js';
 import { type Calls, harmless } from '../calls.js';
 import { NOT_VISIBLE, ProblemError } from '../errors.js';
@@ -18,7 +19,7 @@ import { failure, messageOf, PROVIDER_ERROR } from './faults.js';
 import { Finder } from './finding.js';
 import { handOver } from './handover.js';
 import { keptIn, ownerTagsIn, Records } from './records.js';
-import { refresh } from './refresh.js';
+import { refresh, refuseUntagged } from './refresh.js';
 import { type HostedType, kindSchemaOf } from './schemas.js';
 import { disown, locate, recover } from './takeover.js';
 import { applyWithFile } from './upload.js';
@@ -86,10 +87,10 @@ async function observe(records: Records, member: Existing<Args>): Promise<Observ
   // A service's "not found" can be lag, which the engine waits out.
   if (!state) return records.hosted.way.foundBy === 'nothing' ? [{ id, status: 'gone', args: {}, attributes: {} }] : [];
   const { failure: message, isUnfinished, tags } = keptIn(member.attributes);
-  const attributes = records.attributesOf(state, args, {
-    failure: message,
-    ...(isUnfinished && { isUnfinished, tags }),
-  });
+  // The record goes on knowing which tags it should have.
+  const expected = Object.keys(tags).length > 0 &&
+    (isUnfinished || !(OwnerTag.attempt in ownerTagsIn(state))) && { tags };
+  const attributes = records.attributesOf(state, args, { failure: message, isUnfinished, ...expected });
   return [
     {
       id,
@@ -111,7 +112,8 @@ async function converge(
   const { resources, connection } = records;
   const prior = await refresh(records, member);
   if (!prior) throw new ProblemError('not-found', NOT_VISIBLE, `its provider does not show ${member.id}`);
-  const tags = { ...keptIn(member.attributes).tags, ...ownerTagsIn(prior) };
+  refuseUntagged(records, member, prior);
+  const tags = { ...ownerTagsIn(prior), ...keptIn(member.attributes).tags };
   const plan = await harmless(resources.plan(prior, records.configOf(args, tags)));
   if (plan.faults.length > 0) throw new ProblemError('invalid', CANNOT_UPDATE, messageOf(plan.faults));
   const { changed, forcing } = changesIn(plan);
@@ -137,6 +139,7 @@ async function remove(records: Records, member: Existing<Args>): Promise<'gone'>
     }
   }
   const prior = await refresh(records, member);
+  if (prior && !member.isUndone) refuseUntagged(records, member, prior);
   const isNew = member.isUndone && records.hosted.way.foundBy !== 'nothing';
   // What has only just been made may not show yet, and a provider takes "not found" for done.
   const doomed =

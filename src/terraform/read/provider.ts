@@ -13,11 +13,15 @@ const CARRIED_BLOCKS = ['default_tags', 'ignore_tags'];
 const ACCESS = /^(access_key|secret_key|token)$|assume_role|profile|shared_/;
 
 /** Adds the providers to the document. For the root module, it gives the block that the stack takes its settings from. */
-export function addProviders(blocks: SourceBlock[], draft: Draft): SourceBlock | undefined {
+export function addProviders(blocks: SourceBlock[], draft: Draft, region?: string): SourceBlock | undefined {
   const providers = blocks.filter(({ type }) => type === 'provider');
   const used = blocks.flatMap(awsProvidersOf);
-  // The default one, unless no block uses that.
-  const main = draft.module ? undefined : (used.find((name) => name === 'aws') ?? used[0] ?? 'aws');
+  // The default one, unless no block uses that, or only another is for the region that is asked for.
+  const usual = used.find((name) => name === 'aws') ?? used[0] ?? 'aws';
+  const there = providers
+    .filter((block) => isAws(block) && region && textOf(argumentOf(block, 'region')?.value) === region)
+    .map(nameOf);
+  const main = draft.module ? undefined : there.includes(usual) ? usual : (there[0] ?? usual);
   for (const block of providers) {
     const name = nameOf(block);
     const own = settingsOfStack(block, draft);

@@ -57,7 +57,7 @@ export function readRoot(path: string, options: ReadOptions, catalog: Catalog): 
   const settings = readSettings(folder, findings);
   const draft = new Draft(catalog, findings);
   addBlocks(blocks, draft);
-  const provider = addProviders(blocks, draft);
+  const provider = addProviders(blocks, draft, options.region);
   const stated = provider ? providerSettings(provider, draft) : {};
 
   // The folder's will not do: two teams' folders called infra would be one stack, and delete each other's resources.

@@ -21,7 +21,7 @@ export function respelled(written: SourceBlock[]): SourceBlock[] {
   const renamed = new Map<string, string>();
   const blocks = written.map((block) => {
     const successor =
-      block.type === 'data'
+      block.type === 'data' || (block.type === 'resource' && block.labels[0] === 'archive_file')
         ? successorOf(
             withMaps(block, (type) => type === 'vars'),
             taken,
@@ -62,7 +62,7 @@ export function asMap({ type, attributes, source, at, end }: SourceBlock): Argum
   return { name: type, value: objectOf(attributes.map(({ name, value }) => [name, value])), source, at, end };
 }
 
-/** What takes the place of a lookup that is no more. */
+/** What takes the place of a lookup that is no more, or of an archive as a resource. */
 function successorOf(block: SourceBlock, taken: Set<string>): SourceBlock | undefined {
   const [type, name = ''] = block.labels;
   const free = (prefix: string, wanted: string): string => {
@@ -70,6 +70,8 @@ function successorOf(block: SourceBlock, taken: Set<string>): SourceBlock | unde
     taken.add(`${prefix}.${wanted}`);
     return wanted;
   };
+  if (block.type === 'resource')
+    return { ...block, type: 'data', labels: ['archive_file', free('data.archive_file', name)] };
   const vpc = type === 'aws_subnet_ids' && argumentOf(block, 'vpc_id');
   if (vpc) {
     const attributes: Argument[] = [

@@ -24,6 +24,8 @@ export interface Way {
   /** It is given Holdfast's tags. */
   isTagged: boolean;
   isEc2: boolean;
+  /** What a create would write over is lost. */
+  holdsData?: boolean;
   naming?: Naming;
   /** Undefined where an argument that it takes is not set. */
   locate?(values: JsonObject, place: Place): Locator | undefined;
@@ -98,14 +100,14 @@ const EC2 =
 const SEARCHABLE =
   /^aws_(kms_key|efs_(file_system|access_point)|ecs_(service|task_definition)|cloudfront_distribution)$/;
 
-/** An object can have only ten tags. */
-const UNTAGGED = /^aws_s3_(bucket_)?object(_copy)?$/;
+/** An object can have only ten tags, so it gets none. Nor can one that is written over be put back. */
+const OBJECTS = /^aws_s3_(bucket_)?object(_copy)?$/;
 
 export function wayOf(written: string, { fields, identity }: TypeSchema): Way {
   const type = written.replace(/^aws_alb(?=_|$)/, 'aws_lb');
   if (MAKES_NOTHING.test(type)) return { foundBy: 'nothing', isTagged: false, isEc2: false };
-  const isTagged = 'tags_all' in fields && 'tags' in fields && !UNTAGGED.test(type);
-  const common = { isTagged, isEc2: isTagged && EC2.test(type) };
+  const isTagged = 'tags_all' in fields && 'tags' in fields && !OBJECTS.test(type);
+  const common = { isTagged, holdsData: OBJECTS.test(type), isEc2: isTagged && EC2.test(type) };
   const naming = namingOf(type, fields);
   const keys = Object.keys(identity ?? {}).filter((name) => identity?.[name]?.isRequired);
   const isFromArguments = identity && keys.every((name) => fields[name]?.required || name === naming?.argument);
