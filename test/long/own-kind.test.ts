@@ -108,7 +108,9 @@ test('a stack of only such kinds asks AWS nothing, and can gain an instance late
   await world.converge(world.stack(WEB, {}, { kinds }));
   expect([held(), world.sim.calls]).toEqual([['web 192.0.2.1'], []]);
 
-  expect((await world.holdfast.audit('us-east-1')).stacks).toEqual([]);
+  expect((await world.holdfast.audit('us-east-1')).stacks).toMatchObject([
+    { gone: [], unchecked: [{ address: 'dns_record.web' }] },
+  ]);
 
   await world.converge(world.stack({ ...WEB, ...nodes() }, {}, { kinds }));
   expect(world.sim.inventory().instances).toHaveLength(1);
@@ -153,7 +155,7 @@ test('the CLI and its worker load them with --kinds', async ({ newWorld }) => {
   const file = world.file(world.document(WEB));
   const apply = (...flags) => world.cli(['apply', file, '--yes', ...flags]).done;
 
-  expect(await apply()).toMatchObject({ code: 2, stderr: expect.stringContaining('load that with --kinds') });
+  expect(await apply()).toMatchObject({ code: 2, stderr: expect.stringContaining('own with --kinds') });
   expect(await apply('--kinds', built('service'))).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('a list of kinds'),
