@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { Client } from '@temporalio/client';
@@ -85,15 +86,22 @@ export async function startTemporalServer({
   };
 }
 
+/** Below those that the system hands out, one of which any connection could take before the server has started. */
+const UNASSIGNED_PORTS = [20_000, 32_000] as const;
+
 /** The port if it is free on loopback, and otherwise undefined. Port 0 gives any free one. */
 export async function freePort(port: number): Promise<number | undefined> {
+  for (let tries = port === 0 ? 20 : 0; tries > 0; tries--) {
+    const found = await freePort(randomInt(...UNASSIGNED_PORTS));
+    if (found) return found;
+  }
+  if (port === 0) return undefined;
   const probe = createServer().listen(port, '127.0.0.1');
   try {
     await once(probe, 'listening');
   } catch {
     return undefined;
   }
-  const address = probe.address();
   await once(probe.close(), 'close');
-  return typeof address === 'object' ? address?.port : undefined;
+  return port;
 }

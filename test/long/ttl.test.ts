@@ -98,6 +98,12 @@ test('an extension that comes during an apply is kept', async ({ newWorld }) => 
 test("an extension is taken by a new run that has yet to read the worker's settings", async ({ newWorld }) => {
   const world = await newWorld();
   const { endedAt } = await world.converge(world.stack(VPC, { ttl: '1h' }));
+  // The run that follows the apply needs this worker until it is waiting for the ttl.
+  await eventually(async () => {
+    const { events } = await stackWorkflow(world).fetchHistory();
+    expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).toBeTruthy();
+    expect(events.some((event) => event.timerStartedEventAttributes)).toBe(true);
+  });
   await world.worker.stop();
   const { nativeConnection: connection, name: taskQueue } = world;
   const withoutActivities = await Worker.create({

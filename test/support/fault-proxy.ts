@@ -9,6 +9,15 @@ function nameOf({ method, url, headers }, body) {
   return action ?? `${method} ${url.replace(/^http:\/\/[^/]+/, '')}`;
 }
 
+/** In the form of that service's protocol. */
+function errorBody(service, code) {
+  const error = `<Error><Code>${code}</Code><Message>refused</Message></Error>`;
+  if (service === 's3') return error;
+  if (service === 'ec2') return `<Response><Errors>${error}</Errors></Response>`;
+  const isXml = ['iam', 'sns', 'rds', 'sts', 'elasticloadbalancing'].includes(service);
+  return isXml ? `<ErrorResponse>${error}</ErrorResponse>` : JSON.stringify({ __type: code, message: 'refused' });
+}
+
 export async function startFaultProxy(endpoint) {
   const { hostname, port } = new URL(endpoint);
   const calls = [];
@@ -23,8 +32,7 @@ export async function startFaultProxy(endpoint) {
     if (fault) fault.times--;
     call.fault = fault?.does;
     if (fault?.does === 'refuse') {
-      const xml = `<ErrorResponse><Error><Code>${fault.code}</Code><Message>refused</Message></Error></ErrorResponse>`;
-      const error = incoming.headers['x-amz-target'] ? JSON.stringify({ __type: fault.code, message: 'refused' }) : xml;
+      const error = errorBody(/\/([\w-]+)\/aws4_request/.exec(incoming.headers.authorization)?.[1], fault.code);
       fault.reached.resolve();
       return outgoing.writeHead(fault.status, { 'x-amzn-errortype': fault.code }).end(error);
     }
