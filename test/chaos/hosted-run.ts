@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { typeOfAddress } from '../../src/model/keys.js';
-import { onMoto, succeeded } from '../peers/hosted.js';
+import { onMoto } from '../peers/hosted.js';
 import { BASE, blocksOf, countIn, TYPES, typesFound } from '../peers/hosted-types.js';
 import { childrenOf } from '../support/processes.js';
 import { eventually, test } from '../support/world.js';
@@ -66,7 +66,8 @@ async function take(world, { types, onFailure, faults, interruption }) {
   const account = await ended;
   world.proxy.clearFaults();
 
-  if (interruption.by !== 'cancel') succeeded(account);
+  // A create that was never sent is still looked for, so a success too can need attention.
+  if (interruption.by !== 'cancel') expect(account.failure, 'stopped without cause').toBeUndefined();
   const isUndone = account.failure && onFailure === 'rollback' && !account.warnings.join().includes('not rolled back');
   await eventually(async () => {
     const there = await countIn(world, FINDABLE);
@@ -87,7 +88,7 @@ test.for(seeds)('the sequence of seed %i leaves moto as the record has it', asyn
   const world = await hostedWorld(newWorld, { profile: { heartbeatMs: 6000, lookupWindowMs: 2000 } });
   await world.converge(await world.configuration(BASE));
   for (const drawn of fc.sample(fc.noBias(step), { seed, numRuns: 4 })) await take(world, drawn);
-  succeeded(await world.destroy());
+  expect((await world.destroy()).failure, 'stopped without cause').toBeUndefined();
   const left = await countIn(
     world,
     FINDABLE.filter((type) => !/role_policy|s3_object/.test(type)),
