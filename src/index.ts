@@ -36,7 +36,8 @@ export type { Audit, AuditedStack, Leftover, Survey, Takeover } from './model/ta
 export { createDataConverter } from './secrets/codec.js';
 export { findKeys } from './secrets/find-keys.js';
 export { type EncryptionKey, KeyError } from './secrets/keys.js';
-export { type Conversion, type ConvertOptions, convertTerraform, loadTerraform } from './terraform/convert/index.js';
+export { type Conversion, type ConvertOptions, convertTerraform } from './terraform/convert/index.js';
 export type { TerraformExport } from './terraform/export/index.js';
+export { loadTerraform } from './terraform/load.js';
 export { readTerraformState, type StateImport } from './terraform/read/state.js';
 export { removedBlocks } from './terraform/removed.js';

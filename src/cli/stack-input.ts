@@ -2,7 +2,7 @@ import { formatIssue, type Issue } from '../language/issues.js';
 import { parseYaml } from '../language/yaml.js';
 import { type CatalogOptions, type LoadedStack, type LoadOptions, loadStackFile } from '../load.js';
 import { type Json, mapValues } from '../model/json.js';
-import type { ConvertOptions } from '../terraform/convert/index.js';
+import type { TerraformOptions } from '../terraform/load.js';
 import { isFolder } from '../terraform/read/files.js';
 import { readVariableFile } from '../terraform/read/variables.js';
 import { UsageError } from './exit.js';
@@ -20,7 +20,7 @@ export async function loadFromFlags(path: string, options: StackOptions): Promis
 async function load(path: string, options: StackOptions): Promise<LoadedStack> {
   const settings = { deadline: options.deadline, onFailure: options.onFailure, startNew: options.new };
   if (isTerraform(path)) {
-    const { loadTerraform, outlineTerraform } = await import('../terraform/convert/index.js');
+    const { loadTerraform, outlineTerraform } = await import('../terraform/load.js');
     return (options.isOnlyChecked ? outlineTerraform : loadTerraform)(path, {
       ...(await terraformOptions(options)),
       ...settings,
@@ -43,7 +43,7 @@ export async function stackFileOptions(options: StackOptions): Promise<LoadOptio
   };
 }
 
-export async function terraformOptions(options: StackOptions): Promise<ConvertOptions> {
+export async function terraformOptions(options: StackOptions): Promise<TerraformOptions> {
   const { name, region, workspace, varOrder = [] } = options;
   const files = (options.varFile ?? []).map((file) => ({ file }));
   const singles = (options.var ?? []).map(splitVariable).map(([variable, text]) => ({ name: variable, text }));

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import * as terraform from '../../src/index.js';
 import { catalogWith } from '../../src/kinds/ec2/schemas.js';
 import { compileStack } from '../../src/language/compile.js';
 import { concealed } from '../../src/language/digests.js';
@@ -13,7 +14,6 @@ import { Pass } from '../../src/language/passes/pass.js';
 import { parseYaml } from '../../src/language/yaml.js';
 import { loadStack, loadStackFile } from '../../src/load.js';
 import { memberAddress } from '../../src/model/keys.js';
-import * as terraform from '../../src/terraform/convert/index.js';
 import { folderWith } from '../support/folders.js';
 
 const convertTerraform = (path, options) => terraform.convertTerraform(path, { name: 'lab', ...options });

@@ -2,14 +2,14 @@
 import type { Host, Requirement } from '../../kinds/catalog.js';
 import { BUILT_IN } from '../../language/graph/providers.js';
 import { type LoadOptions, loadStackFile } from '../../load.js';
-import { type ConvertOptions, outlineTerraform } from '../convert/index.js';
+import { outlineTerraform, type TerraformOptions } from '../load.js';
 
 /**
  * Its modules have to be installed. Its name and its region, and variables with no default, need not be given.
  *
  * @throws StackError
  */
-export function providersOfTerraform(path: string, options: ConvertOptions): Promise<Requirement[]> {
+export function providersOfTerraform(path: string, options: TerraformOptions): Promise<Requirement[]> {
   const { name = 'any', region = 'us-east-1' } = options;
   return asked((outlineWith) => outlineTerraform(path, { ...options, name, region, outlineWith }));
 }
