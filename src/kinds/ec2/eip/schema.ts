@@ -32,7 +32,7 @@ export const eipSchema: Ec2Schema<EipArgs> = {
     holding_interface_id: 'The network interface that then had it, or empty text.',
   },
   terraform: eipView,
-  permissions: ['AllocateAddress', 'ReleaseAddress', 'DescribeNatGateways', ...ASSOCIATION_ACTIONS, ...TAG_ACTIONS],
+  permissions: ['AllocateAddress', 'ReleaseAddress', ...ASSOCIATION_ACTIONS, ...TAG_ACTIONS],
   repeatedIn: { instance: 'holding_instance_id', network_interface: 'holding_interface_id' },
   ifUnanswered: 'find-then-new-key',
   updatable: [...EIP_HOLDERS, 'tags'],
