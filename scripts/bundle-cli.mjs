@@ -8,7 +8,7 @@ import { build } from 'rolldown';
 const UNBUNDLED_COMMANDS = ['dev', 'init', 'simulate', 'worker'];
 
 /** Temporal's and AWS's SDKs hold the credentials and the TLS, so an `npm update` has to reach them. */
-const INSTALLED_PACKAGES = /^@(temporalio|aws-sdk|smithy|cdktn)\//;
+const INSTALLED_PACKAGES = /^@(temporalio|grpc|aws-sdk|smithy|cdktn)\//;
 
 const { output } = await build({
   input: { holdfast: 'dist/cli/main.js' },

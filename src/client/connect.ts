@@ -5,6 +5,7 @@ import { createDataConverter, encryptingKeyId } from '../secrets/codec.js';
 import { findDevKeys } from '../secrets/find-keys.js';
 import { type EncryptionKey, keysFromEnvironment } from '../secrets/keys.js';
 import { UnreachableError } from './errors.js';
+import { retryInterceptors } from './retries.js';
 
 /** What is left unset is found as Temporal's own tools find it. */
 export interface TemporalOptions {
@@ -24,6 +25,7 @@ export async function connectToTemporal(options: TemporalOptions): Promise<Clien
     ...config.connectionOptions,
     address,
     connectTimeout: CONNECT_MS,
+    interceptors: retryInterceptors(),
   }).catch((error: unknown) => {
     throw UnreachableError.temporal(address, error);
   });

@@ -51,7 +51,9 @@ function misread({ resources }): string[] {
     return [...providerFields(kind)].flatMap(([name, { is, type, unset }]) => {
       const values = members.filter((member) => name in member).map((member) => member[name]);
       const isFixed = is === 'lacked' && type && unset !== undefined;
-      const isMisread = isFixed && values.length > 0 && !values.some((value) => equal(value, unset));
+      // A create leaves null some blocks that the first refresh reads as empty.
+      const fits = (value) => equal(value, unset) || (value === null && equal(unset, []));
+      const isMisread = isFixed && values.length > 0 && !values.some(fits);
       return isMisread ? [`${kind.type}.${name} is ${JSON.stringify(values[0])}, not ${JSON.stringify(unset)}`] : [];
     });
   });
