@@ -91,11 +91,7 @@ const UNASSIGNED_PORTS = [20_000, 32_000] as const;
 
 /** The port if it is free on loopback, and otherwise undefined. Port 0 gives any free one. */
 export async function freePort(port: number): Promise<number | undefined> {
-  for (let tries = port === 0 ? 20 : 0; tries > 0; tries--) {
-    const found = await freePort(randomInt(...UNASSIGNED_PORTS));
-    if (found) return found;
-  }
-  if (port === 0) return undefined;
+  if (port === 0) return anyFreePort();
   const probe = createServer().listen(port, '127.0.0.1');
   try {
     await once(probe, 'listening');
@@ -104,4 +100,12 @@ export async function freePort(port: number): Promise<number | undefined> {
   }
   await once(probe.close(), 'close');
   return port;
+}
+
+async function anyFreePort(): Promise<number | undefined> {
+  for (let tries = 0; tries < 20; tries++) {
+    const found = await freePort(randomInt(...UNASSIGNED_PORTS));
+    if (found) return found;
+  }
+  return undefined;
 }

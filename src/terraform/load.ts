@@ -56,11 +56,13 @@ export async function outlineTerraform(
   checkHoldsSomething(path, root);
   const defaults = sectionOf(document, 'variables');
   const checkWith = (values: JsonObject): LoadedStack => {
-    const outline = { ...document, variables: values };
-    const region = waitsForValue({ ...outline, variables: { ...values, ...variables } }, document.region)
-      ? (options.region ?? 'us-east-1')
-      : document.region;
-    const submission = { document: { ...outline, region }, variables, modules, deadline: options.deadline };
+    const region = regionToCheck({ ...document, variables: { ...values, ...variables } }, options);
+    const submission = {
+      document: { ...document, variables: values, region },
+      variables,
+      modules,
+      deadline: options.deadline,
+    };
     return checked(submission, { catalog, folder, locate, isOutline: true });
   };
   const lacking = Object.keys(defaults).filter(
@@ -111,7 +113,12 @@ export function checkRegion(found: string, { region }: ReadOptions): void {
     throw StackError.at([], `--region supplies a missing region, but the provider's is ${found}: leave it out`);
 }
 
-export function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {
+/** Any region serves to check the rest, while the real one waits for a variable's value. */
+export function regionToCheck(document: JsonObject, { region = 'us-east-1' }: ReadOptions): Json | undefined {
+  return waitsForValue(document, document.region) ? region : document.region;
+}
+
+function waitsForValue(document: JsonObject, setting: Json | undefined): boolean {
   const [variables, locals] = [sectionOf(document, 'variables'), sectionOf(document, 'locals')];
   const names = closure(referencesIn(setting), (name) =>
     name.startsWith('local.') ? referencesIn(own(locals, name.slice(6))) : [],

@@ -9,8 +9,8 @@ import {
   checkRegion,
   outcomeOf,
   refusing,
+  regionToCheck,
   type TerraformOptions,
-  waitsForValue,
 } from '../load.js';
 import { argumentOf } from '../read/blocks.js';
 import { isSecret, sectionOf } from '../read/credentials.js';
@@ -45,8 +45,7 @@ export async function convertTerraform(path: string, options: ConvertOptions = {
   checkHoldsSomething(path, root);
   document.variables = presentValues(root);
   const check = (): LoadedStack => {
-    // Any region serves to check the rest, while the real one waits for a variable's value.
-    const region = waitsForValue(document, document.region) ? (options.region ?? 'us-east-1') : document.region;
+    const region = regionToCheck(document, options);
     return checked({ document: { ...document, region }, modules }, { catalog, folder, locate, isOutline: true });
   };
 
